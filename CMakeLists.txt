@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.25)
+project(Convoy VERSION 1.0.0 DESCRIPTION "An OpenSSL provider that gathers calls into GPU batches" LANGUAGES C CXX)
+
+option(CONVOY_WERROR "Treat warnings as errors" OFF)
+option(CONVOY_TESTS "Build the tests" ON)
+set(CONVOY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+                    $<$<BOOL:${CONVOY_WERROR}>:-Werror>)
+if(CONVOY_SANITIZE)
+  add_compile_options(-fsanitize=${CONVOY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
+  add_link_options(-fsanitize=${CONVOY_SANITIZE})
+endif()
+
+# scripts/setup puts here the tools and libraries that the distribution lacks.
+set(CONVOY_DEPS ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "Where scripts/setup installs")
+file(GLOB CONVOY_NVIDIA_TOOLS ${CONVOY_DEPS}/venv/lib/python3*/site-packages/nvidia/cu13/bin)
+
+find_package(OpenSSL 3.0 REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Kernels.cmake)
+
+# All that lies below the provider. Tests link it directly.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp gpu/*.cpp cpu/*.cpp)
+add_library(convoy_core STATIC ${core_sources})
+target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
+target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
+target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+file(GLOB kernel_lists CONFIGURE_DEPENDS gpu/kernels/*/modules.cmake)
+foreach(kernel_list IN LISTS kernel_lists)
+  include(${kernel_list})
+endforeach()
+convoy_embed_kernel_modules(convoy_core)
+
+if(CONVOY_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

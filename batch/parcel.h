@@ -1,0 +1,94 @@
+// The data of a call: its requests, room for their results, and the keys that they use.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace convoy::batch {
+
+// Constants that many requests share. A device may cache them for as long as a weak pointer to the key is alive.
+class Key : public std::enable_shared_from_this<Key> {
+ public:
+  virtual ~Key() = default;
+};
+
+// A view of one request and its result. Both are plain data, aligned to 16 bytes, whose layout the workload defines.
+struct Item {
+  MutableBytes request;
+  MutableBytes result;
+  const Key* key = nullptr;
+  bool declined = false;  // Set by a healthy device that wants the CPU to answer this one.
+
+  template <class Request>
+  Request& request_as() const {
+    return *reinterpret_cast<Request*>(request.data());
+  }
+  template <class Result>
+  Result& result_as() const {
+    return *reinterpret_cast<Result*>(result.data());
+  }
+};
+
+// Owns all that a device reads or writes, so that the caller may leave while a device is still at work.
+class Parcel {
+ public:
+  // Appends an item, whose request the caller must fill completely. Earlier views become invalid.
+  Item add(std::size_t request_size, std::size_t result_size);
+  Item add(std::size_t request_size, std::size_t result_size, const std::shared_ptr<const Key>& key);
+
+  Item operator[](std::size_t index);
+  std::size_t size() const { return entries_.size(); }
+
+  // Empties the parcel and keeps its memory.
+  void clear();
+  void wipe() { convoy::wipe({storage_.data(), used_}); }
+
+ private:
+  struct Entry {
+    std::uint32_t offset;
+    std::uint32_t request_size;
+    std::uint32_t result_size;
+    const Key* key;
+  };
+
+  static constexpr std::size_t aligned(std::size_t size) { return (size + 15) & ~std::size_t{15}; }
+
+  SecretVector<std::uint8_t> storage_;
+  std::size_t used_ = 0;
+  std::vector<Entry> entries_;
+  std::vector<std::shared_ptr<const Key>> keys_;
+};
+
+inline Item Parcel::add(std::size_t request_size, std::size_t result_size) {
+  const std::size_t end = used_ + aligned(request_size) + aligned(result_size);
+  if (end > storage_.size()) storage_.resize(2 * end);
+  entries_.push_back({static_cast<std::uint32_t>(used_), static_cast<std::uint32_t>(request_size),
+                      static_cast<std::uint32_t>(result_size), nullptr});
+  used_ = end;
+  return (*this)[entries_.size() - 1];
+}
+
+inline Item Parcel::add(std::size_t request_size, std::size_t result_size, const std::shared_ptr<const Key>& key) {
+  if (keys_.empty() || keys_.back() != key) keys_.push_back(key);
+  Item item = add(request_size, result_size);
+  item.key = entries_.back().key = key.get();
+  return item;
+}
+
+inline Item Parcel::operator[](std::size_t index) {
+  const Entry& entry = entries_[index];
+  std::uint8_t* request = storage_.data() + entry.offset;
+  return {{request, entry.request_size}, {request + aligned(entry.request_size), entry.result_size}, entry.key};
+}
+
+inline void Parcel::clear() {
+  used_ = 0;
+  entries_.clear();
+  keys_.clear();
+}
+
+}  // namespace convoy::batch

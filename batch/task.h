@@ -1,0 +1,27 @@
+// What a caller brings to the engine: numbered items, each of which can be answered by a device or by the CPU.
+#pragma once
+
+#include <cstddef>
+
+#include "batch/parcel.h"
+
+namespace convoy::batch {
+
+// Every item ends in one call of `decode` or of `compute`. A single call has the one item 0, and stays on the caller's
+// stack. The items of an array are visited from several threads at once, each item by one thread.
+class Task {
+ public:
+  // Adds the item's request to the parcel. Returns false, adding nothing, if only the CPU can answer it.
+  virtual bool encode(std::size_t index, Parcel& parcel) = 0;
+
+  // Takes a device's checked result.
+  virtual void decode(std::size_t index, const Item& item) = 0;
+
+  // Answers the item on the CPU. May follow `encode`.
+  virtual void compute(std::size_t index) = 0;
+
+ protected:
+  ~Task() = default;
+};
+
+}  // namespace convoy::batch

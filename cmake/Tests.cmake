@@ -1,0 +1,40 @@
+# Declares tests. The engine's settings are fixed for the life of a process, so a test program runs once per route.
+
+# convoy_route_environment(OUT ROUTE): the variables that force every eligible call onto a route.
+function(convoy_route_environment out route)
+  set(environment CONVOY_BACKEND=${route} CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000)
+  if(route STREQUAL cuda)
+    list(APPEND environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/emulator)
+  endif()
+  set(${out} ${environment} PARENT_SCOPE)
+endfunction()
+
+# convoy_add_test(NAME COMMAND word... [ROUTES route...] [ENVIRONMENT NAME=VALUE...] [LABELS label...])
+# Adds NAME, or NAME.ROUTE for each route that this build has, labelled with the route. Tests labelled `slow` run only
+# under `scripts/test --all`.
+function(convoy_add_test name)
+  cmake_parse_arguments(arg "" "" "COMMAND;ROUTES;ENVIRONMENT;LABELS" ${ARGN})
+  if(NOT arg_ROUTES)
+    add_test(NAME ${name} COMMAND ${arg_COMMAND})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" LABELS "${arg_LABELS}" TIMEOUT 900
+                                            SKIP_RETURN_CODE 77)
+  endif()
+  foreach(route IN LISTS arg_ROUTES)
+    if(route STREQUAL cuda AND NOT CONVOY_HAS_CUDA OR route STREQUAL vector AND NOT CONVOY_HAS_VECTOR)
+      continue()
+    endif()
+    convoy_route_environment(environment ${route})
+    convoy_add_test(${name}.${route} COMMAND ${arg_COMMAND} ENVIRONMENT ${environment} ${arg_ENVIRONMENT}
+                    LABELS ${route} ${arg_LABELS})
+  endforeach()
+endfunction()
+
+# convoy_gtest(NAME SOURCES file... [LIBRARIES target...] [the options of convoy_add_test])
+# Builds the GoogleTest program build/test/NAME_test and adds it.
+function(convoy_gtest name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES;ROUTES;ENVIRONMENT;LABELS" ${ARGN})
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE test_support ${arg_LIBRARIES})
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+  convoy_add_test(${name} COMMAND ${name}_test ROUTES ${arg_ROUTES} ENVIRONMENT ${arg_ENVIRONMENT} LABELS ${arg_LABELS})
+endfunction()

@@ -1,0 +1,42 @@
+/* Lets one kernel source compile as CUDA, as OpenCL C 1.2 and on the host (C or C++, WebAssembly included). */
+#pragma once
+
+#if defined(__OPENCL_VERSION__)
+
+typedef uchar u8;
+typedef uint u32;
+typedef ulong u64;
+/* Inlining is left to the compiler: forcing it makes PoCL's builds twenty times slower. */
+#define KERNEL_FN static
+#define KERNEL_ENTRY __kernel void
+#define KERNEL_GLOBAL __global
+#define KERNEL_CONSTANT __constant
+#define KERNEL_UNROLL _Pragma("unroll")
+#define KERNEL_NO_UNROLL _Pragma("unroll 1")
+#define KERNEL_THREAD_INDEX ((u32)get_global_id(0))
+
+#else
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint8_t u8;
+typedef uint32_t u32;
+typedef uint64_t u64;
+#define KERNEL_GLOBAL
+
+#if defined(__CUDACC__)
+#define KERNEL_FN static __device__ __forceinline__
+#define KERNEL_ENTRY extern "C" __global__ void
+#define KERNEL_CONSTANT static __device__ const
+#define KERNEL_UNROLL _Pragma("unroll")
+#define KERNEL_NO_UNROLL _Pragma("unroll 1")
+#define KERNEL_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+#else
+#define KERNEL_FN static inline
+#define KERNEL_CONSTANT static const
+#define KERNEL_UNROLL _Pragma("GCC unroll 16")
+#define KERNEL_NO_UNROLL
+#endif
+
+#endif

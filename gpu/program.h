@@ -1,0 +1,36 @@
+// The host's half of a family of kernels: it packs a batch, launches it, and checks what comes back.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "batch/workload.h"
+#include "gpu/channel.h"
+#include "gpu/runner.h"
+
+namespace convoy::gpu {
+
+// One program serves all the channels of an open device, from several threads at once. It holds what stays on the
+// device between batches, such as tables and keys. The functions mirror those of batch::Stream, and leave the
+// channel's queue finished. The destructor runs after every channel is gone, and must wipe secrets from the device.
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  virtual void prepare(const batch::Workload& workload, Channel& channel) = 0;
+  virtual void run(const batch::Workload& workload, std::span<batch::Item> items, Channel& channel) = 0;
+  virtual void forget_dead_keys(Channel& /*channel*/) {}
+};
+
+struct ProgramType {
+  // The most requests in one batch, or 0 for a workload of another family.
+  std::size_t (*capacity)(const batch::Workload& workload, const Adapter& adapter);
+  // Must be quick: slow work belongs in `prepare`.
+  std::unique_ptr<Program> (*make)(Runner& runner, const Adapter& adapter);
+};
+
+// Every family; see programs/all.cpp.
+std::span<const ProgramType* const> program_types();
+
+}  // namespace convoy::gpu

@@ -1,0 +1,13 @@
+// The list of kernel families. A new one needs a line here.
+#include <initializer_list>
+
+#include "gpu/program.h"
+
+namespace convoy::gpu {
+
+std::span<const ProgramType* const> program_types() {
+  static constexpr std::initializer_list<const ProgramType*> kTypes = {};
+  return {kTypes.begin(), kTypes.size()};
+}
+
+}  // namespace convoy::gpu

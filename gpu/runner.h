@@ -1,0 +1,76 @@
+// The little that Convoy needs of a GPU's driver. cuda/ and opencl/ each implement it. Every failure throws.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+
+#include "base/bytes.h"
+#include "gpu/module.h"
+#include "workloads/names.h"
+
+namespace convoy::gpu {
+
+// Memory on the device. It starts as garbage, and is aligned to at least 128 bytes.
+class Buffer {
+ public:
+  virtual ~Buffer() = default;
+};
+
+// Host memory that the device copies from and to directly.
+class PinnedMemory {
+ public:
+  virtual ~PinnedMemory() = default;
+  virtual MutableBytes bytes() = 0;
+};
+
+// A compiled entry point. Its parameters are some buffers, and then one 32-bit count.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+struct LaunchShape {
+  std::size_t threads;  // Rounded up to whole groups, so a kernel must check its index.
+  std::size_t group_size;
+};
+
+// Commands run in order, and may not have run until `finish` returns. For one thread at a time.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual void upload(Buffer& to, std::size_t offset, Bytes from) = 0;
+  virtual void download(MutableBytes to, const Buffer& from, std::size_t offset) = 0;
+  virtual void zero(Buffer& buffer, std::size_t offset, std::size_t size) = 0;
+  virtual void launch(const Kernel& kernel, LaunchShape shape, std::initializer_list<const Buffer*> buffers,
+                      std::uint32_t count) = 0;
+  virtual void finish() = 0;
+};
+
+// An open device. Thread-safe, and must outlive all that it makes.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual std::unique_ptr<Buffer> allocate(std::size_t size) = 0;
+  virtual std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t size) = 0;
+  virtual std::unique_ptr<Queue> make_queue() = 0;
+
+  // Loads or compiles the module on first use. The kernel lives as long as the runner.
+  virtual const Kernel& kernel(const Module& module, const std::string& entry) = 0;
+};
+
+// A device that a driver has listed.
+struct Adapter {
+  std::string name;
+  workloads::Route route;
+  std::size_t compute_units;
+  bool is_cpu;
+  std::function<std::unique_ptr<Runner>()> open;
+};
+
+}  // namespace convoy::gpu

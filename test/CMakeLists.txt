@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Tests.cmake)
+
+# Tests spend their time in the library, so they are compiled for a quick build.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC convoy_core GTest::gtest_main)
+target_compile_definitions(test_support PRIVATE CONVOY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                CONVOY_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
