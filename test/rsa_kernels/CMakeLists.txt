@@ -1,0 +1,1 @@
+convoy_gtest(rsa_workload SOURCES workload_test.cpp)
