@@ -12,7 +12,7 @@ using Value = std::vector<std::uint8_t>;  // Big-endian, as long as the key.
 
 // A typical request, another, and one whose operand is n - 1.
 constexpr std::size_t kKnownAnswers = 3;
-constexpr std::size_t kFactors = 9;
+constexpr std::uint32_t kFactors = 9;
 
 // power = root^e = the product of the factors, mod n.
 struct Relation {
