@@ -1,0 +1,31 @@
+// ESTATE on the host. Time and addresses depend on lengths only, never on a key, a message or a verdict.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "convoy/estate.h"
+
+namespace convoy::estate {
+
+using Variant = convoy_estate_variant;
+using Message = convoy_estate_message;
+
+inline constexpr std::size_t kVariantCount = 3;
+inline constexpr std::size_t kBlockSize = 16;  // Also that of a key, a nonce and a tag.
+
+// What is to be done to a message.
+struct Job {
+  Variant variant;
+  bool opening;
+};
+
+// Seals or opens with the fastest code that this CPU runs. Sets each message's verdict to 1, or to 0 if it was opened
+// and is not genuine, and then its output is zeros. Neighbours with the same lengths run side by side.
+void crypt(Job job, std::span<const Message> messages, std::uint8_t* verdicts);
+
+// Whether the variant runs on AES-NI.
+bool has_instructions_for(Variant variant);
+
+}  // namespace convoy::estate

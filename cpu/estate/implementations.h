@@ -1,0 +1,20 @@
+// The ways in which a CPU can compute ESTATE. estate.h chooses among them, and tests try each.
+#pragma once
+
+#include "cpu/estate/estate.h"
+
+namespace convoy::estate {
+
+inline constexpr std::size_t kWideLanes = 8;
+
+struct Implementation {
+  const char* name;
+  std::size_t lanes;  // How many messages `run` takes. They must all have the same lengths.
+  bool (*supports)(Variant variant);
+  void (*run)(Job job, const Message* messages, std::uint8_t* verdicts);
+};
+
+extern const Implementation kAesNi, kWideAesNi;
+extern const Implementation kPortable, kWidePortable;
+
+}  // namespace convoy::estate
