@@ -43,6 +43,8 @@ foreach(kernel_list IN LISTS kernel_lists)
 endforeach()
 convoy_embed_kernel_modules(convoy_core)
 
+add_subdirectory(wasm)
+
 if(CONVOY_TESTS)
   enable_testing()
   add_subdirectory(test)

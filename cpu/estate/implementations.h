@@ -16,5 +16,6 @@ struct Implementation {
 
 extern const Implementation kAesNi, kWideAesNi;
 extern const Implementation kPortable, kWidePortable;
+inline constexpr const Implementation* kImplementations[] = {&kAesNi, &kWideAesNi, &kPortable, &kWidePortable};
 
 }  // namespace convoy::estate

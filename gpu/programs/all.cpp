@@ -2,11 +2,12 @@
 #include <initializer_list>
 
 #include "gpu/program.h"
+#include "gpu/programs/estate.h"
 
 namespace convoy::gpu {
 
 std::span<const ProgramType* const> program_types() {
-  static constexpr std::initializer_list<const ProgramType*> kTypes = {};
+  static constexpr std::initializer_list<const ProgramType*> kTypes = {&kEstateProgram};
   return {kTypes.begin(), kTypes.size()};
 }
 

@@ -17,7 +17,7 @@ struct Subject {
 
 std::vector<Subject> subjects() {
   std::vector<Subject> all;
-  for (const Implementation* one : {&estate::kPortable, &estate::kWidePortable, &estate::kAesNi, &estate::kWideAesNi}) {
+  for (const Implementation* one : estate::kImplementations) {
     for (const EstateVariant& variant : kEstateVariants) {
       if (one->supports(variant.id)) all.push_back({one, variant});
     }

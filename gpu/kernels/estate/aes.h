@@ -75,16 +75,21 @@ ESTATE_INLINE estate_block aes_add_tweak(estate_block x, u32 tweak, u32 round) {
   return x;
 }
 
+/* Adds the key and the tweak that end one round, and runs the next round as far as its own key. */
+ESTATE_INLINE estate_block aes_advance(const estate_block* round_keys, u32 tweak, estate_block x, u32 round) {
+  x = estate_xor(x, round_keys[round]);
+  if (round > 0 && round % 2 == 0) x = aes_add_tweak(x, tweak, round);
+  x = aes_sub_bytes(x);
+  return round == 9 ? x : aes_mix_columns(x, round + 1);
+}
+
 /* Enciphers a sliced block. */
 ESTATE_INLINE estate_block aes_encipher(const estate_block* round_keys, u32 tweak, estate_block x) {
-  x = estate_xor(x, round_keys[0]);
   KERNEL_UNROLL
-  for (u32 round = 1; round <= 10; ++round) {
-    x = aes_sub_bytes(x);
-    if (round < 10) x = aes_mix_columns(x, round);
-    if (round == 10 || (round == 6 && tweak == ESTATE_TWEAK_SIX_ROUNDS)) break;
-    x = estate_xor(x, round_keys[round]);
-    if (round % 2 == 0) x = aes_add_tweak(x, tweak, round);
+  for (u32 round = 0; round < 6; ++round) x = aes_advance(round_keys, tweak, x, round);
+  if (tweak != ESTATE_TWEAK_SIX_ROUNDS) {
+    KERNEL_UNROLL
+    for (u32 round = 6; round < 10; ++round) x = aes_advance(round_keys, tweak, x, round);
   }
   /* Both ciphers end with key 10, and with rows that lag by two rounds. */
   KERNEL_UNROLL
