@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -39,8 +40,9 @@ class Device {
  public:
   struct Traits {
     std::string name;
-    std::size_t route;  // Whose counters it adds to: an index into the engine's route names.
-    bool shares_cores;  // Whether it computes on the cores that callers run on.
+    std::size_t route;                // Whose counters it adds to: an index into the engine's route names.
+    bool shares_cores;                // Whether it computes on the cores that callers run on.
+    bool computes_on_worker = false;  // Whether `run` itself does the work, so that its cost is that thread's CPU time.
   };
 
   virtual ~Device() = default;
@@ -53,6 +55,12 @@ class Device {
   // Starts the device afresh, with a stream for each batch that can be in flight. Called again after a fault, perhaps
   // while an earlier stream still hangs, so the new streams share no memory with the old.
   virtual std::vector<std::unique_ptr<Stream>> open() = 0;
+};
+
+// Lists one family of devices. It may load drivers, so it runs in the background.
+struct Finder {
+  std::function<std::vector<std::unique_ptr<Device>>()> find;
+  bool survives_fork;  // Whether a child can use the family after its parent has.
 };
 
 }  // namespace convoy::batch

@@ -2,6 +2,7 @@
 // same: each RSA size class is a workload, for instance.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -26,6 +27,9 @@ class Workload {
 
   const Traits& traits() const { return traits_; }
 
+  // A small number that no other workload in the process has.
+  std::size_t id() const { return id_; }
+
   // Known answers, numbered from 0. A device must get them all right before its first batch, and is timed on repeats
   // of number 0, which should be typical. Called on worker threads, at any time until the process ends, so these may
   // use BIGNUMs but no library context.
@@ -34,7 +38,10 @@ class Workload {
   virtual bool is_known_answer(std::size_t number, const Item& item) const = 0;
 
  private:
+  static inline std::atomic<std::size_t> next_id_{0};
+
   Traits traits_;
+  std::size_t id_ = next_id_++;
 };
 
 }  // namespace convoy::batch

@@ -1,0 +1,29 @@
+// When to try again after a failure.
+#pragma once
+
+#include <algorithm>
+
+#include "batch/system.h"
+
+namespace convoy::batch {
+
+// The pause doubles while the failures keep coming, and is short again after a good spell.
+class Backoff {
+ public:
+  bool is_first_try() const { return pause_ == 0; }
+
+  // Returns the time of the next try.
+  Seconds after_failure(Seconds now) {
+    pause_ = now < next_try_ + kLongest ? std::min(2 * pause_, kLongest) : kShortest;
+    return next_try_ = now + pause_;
+  }
+
+ private:
+  static constexpr Seconds kShortest = 0.1;
+  static constexpr Seconds kLongest = 60;
+
+  Seconds pause_ = 0;
+  Seconds next_try_ = -kForever;
+};
+
+}  // namespace convoy::batch

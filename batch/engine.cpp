@@ -1,0 +1,130 @@
+#include "batch/engine.h"
+
+#include <sched.h>
+
+#include <utility>
+
+#include "batch/array_run.h"
+#include "batch/blocking_call.h"
+#include "batch/depot.h"
+#include "batch/job_call.h"
+
+namespace convoy::batch {
+namespace {
+
+// Reading a thread's CPU clock is a system call, so the CPU's cost is only sampled.
+constexpr std::uint32_t kTimeOneCallIn = 64;
+
+// A caller's stay in a lane.
+class Visit {
+ public:
+  Visit(Lane& lane, Seconds now) : lane_(lane), number_(lane.crowd.enter(thread_ordinal(), now)) {}
+  ~Visit() {
+    if (is_helping_) --lane_.helpers;
+    lane_.crowd.leave();
+  }
+
+  void compute(Task& task, Outcome why) {
+    is_helping_ = why == Reason::kSharedLoad;
+    if (number_ % kTimeOneCallIn != 0) return task.compute(0);
+    const Seconds start = thread_cpu_time();
+    task.compute(0);
+    lane_.learn_cpu_cost(thread_cpu_time() - start);
+  }
+
+ private:
+  Lane& lane_;
+  const std::uint32_t number_;
+  bool is_helping_ = false;
+};
+
+// Returns false if the caller came back in the child of a fork.
+bool look_for_others(Lane& lane, const Options& options, Seconds now) {
+  ASYNC_WAIT_CTX* context = JobCall::current_context();
+  const Lane::Look look = lane.should_look(context != nullptr, now);
+  if (look == Lane::Look::kNo) return true;
+  bool is_same_process = true;
+  if (!context) {
+    sched_yield();
+  } else if (const auto* call = JobCall::of(context, options.share_descriptor)) {
+    is_same_process = static_cast<JobCall&>(**call).step_aside(lane.crowd);
+  }
+  if (look == Lane::Look::kAsScout) lane.scout_returned();
+  return is_same_process;
+}
+
+// Submits the task, and takes the result once `wait` says that it is there.
+template <class Wait>
+Outcome travel(Depot& depot, Lane& lane, Task& task, const std::shared_ptr<Call>& call, Seconds now, const Wait& wait) {
+  call->parcel.clear();
+  if (!task.encode(0, call->parcel)) return Reason::kUnsupported;
+  const auto refusal = depot.submit(lane, call, now);
+  if (!refusal && !wait()) return Reason::kForked;
+  if (call->is_abandoned) return Reason::kFault;
+
+  const Outcome outcome = refusal ? Outcome(*refusal) : call->outcomes[0];
+  if (outcome.is_offloaded()) task.decode(0, call->parcel[0]);
+
+  // A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
+  if (lane.workload.traits().secret) call->parcel.wipe();
+  call->parcel.clear();
+  return outcome;
+}
+
+}  // namespace
+
+Engine::Engine(Options options, std::vector<Finder> finders, Reason without_device)
+    : depot_(std::make_shared<Depot>(std::move(options), std::move(finders), without_device)),
+      options_(depot_->options()),
+      counters_(depot_->counters()) {}
+
+void Engine::run(const Workload& workload, Task& task) {
+  const Workload::Traits& traits = workload.traits();
+  const bool is_too_quick = !options_.crossover && traits.cpu_seconds < 2 * kJobHandOff;
+  if (is_too_quick || !is_enabled(traits.operation)) {
+    task.compute(0);
+    return counters_.count_calls(traits.operation,
+                                 is_enabled(traits.operation) ? Reason::kBelowCrossover : Reason::kDisabled);
+  }
+  Lane& lane = depot_->lane_for(workload);
+  const Seconds arrival = now();
+  Visit visit(lane, arrival);
+  const Outcome outcome = offload(lane, task, arrival);
+  if (!outcome.is_offloaded()) visit.compute(task, outcome);
+  counters_.count_calls(traits.operation, outcome);
+}
+
+bool Engine::is_crowd_enough(Lane& lane, Seconds now) {
+  const std::size_t crowd = std::max<std::size_t>(lane.crowd.peak(), 1);
+  if (crowd < options_.crossover.value_or(2)) return false;
+  if (now >= lane.next_review || (options_.offloads_every_call() && lane.crossover == kNever)) depot_->review(lane);
+  return crowd >= lane.crossover;
+}
+
+Outcome Engine::offload(Lane& lane, Task& task, Seconds arrival) {
+  if (!is_crowd_enough(lane, arrival)) {
+    const Reason reason = lane.refusal;
+    const bool may_change =
+        reason == Reason::kBelowCrossover || reason == Reason::kStarting || reason == Reason::kFault;
+    if (!may_change || options_.offloads_every_call()) return reason;
+    if (!look_for_others(lane, options_, arrival)) return Reason::kForked;
+    if (lane.crowd.peak() < 2 || !is_crowd_enough(lane, arrival = now())) return lane.refusal.load();
+  }
+  if (ASYNC_WAIT_CTX* context = JobCall::current_context()) {
+    const auto* call = JobCall::of(context, options_.share_descriptor);
+    if (!call) return Reason::kNoResources;
+    return travel(*depot_, lane, task, *call, arrival, [&] { return static_cast<JobCall&>(**call).wait(lane.crowd); });
+  }
+  const auto call = std::make_shared<BlockingCall>();
+  return travel(*depot_, lane, task, call, arrival, [&] { return call->wait(), true; });
+}
+
+void Engine::run_array(const Workload& workload, Task& task, std::size_t count) {
+  ArrayRun(*depot_, depot_->lane_for(workload), task, count, is_enabled(workload.traits().operation)).run();
+}
+
+void Engine::forget_dead_keys() { depot_->forget_dead_keys(); }
+void Engine::stop() { depot_->stop(); }
+bool Engine::has_spoiled_forks() const { return depot_->has_spoiled_forks(); }
+
+}  // namespace convoy::batch

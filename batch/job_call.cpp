@@ -1,0 +1,109 @@
+#include "batch/job_call.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+namespace convoy::batch {
+namespace {
+
+using Slot = std::shared_ptr<Call>;
+
+// Its address names our descriptor within a wait context.
+const char kDescriptorKey = 0;
+
+JobCall& call_in(void* slot) { return static_cast<JobCall&>(**static_cast<Slot*>(slot)); }
+
+// Under ASYNC_block_pause a pause returns at once, which OpenSSL gives no way to see. So a job that keeps coming back
+// unanswered, with no other job in between, sleeps a little each time. Not inlined, because the job may have changed
+// threads since its caller last took the address of a thread-local.
+[[gnu::noinline]] void avoid_spinning(const JobCall* call, unsigned& early_resumes) {
+  thread_local const JobCall* last_resumed = nullptr;
+  if (std::exchange(last_resumed, call) != call) early_resumes = 0;
+  if (++early_resumes > 100) usleep(20);
+}
+
+}  // namespace
+
+ASYNC_WAIT_CTX* JobCall::current_context() {
+  ASYNC_JOB* job = ASYNC_get_current_job();
+  return job ? ASYNC_get_wait_ctx(job) : nullptr;
+}
+
+const std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_descriptor) {
+  OSSL_ASYNC_FD descriptor = -1;
+  void* slot = nullptr;
+  if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).doorbell_->is_inherited()) {
+    ASYNC_WAIT_CTX_clear_fd(context, &kDescriptorKey);
+    on_context_freed(context, &kDescriptorKey, descriptor, std::exchange(slot, nullptr));
+  }
+  if (!slot) {
+    const auto doorbell = share_descriptor ? Doorbell::of_this_thread() : Doorbell::make();
+    if (!doorbell) return nullptr;
+    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(doorbell));
+    if (!ASYNC_WAIT_CTX_set_wait_fd(context, &kDescriptorKey, doorbell->descriptor(), made.get(), on_context_freed)) {
+      return nullptr;
+    }
+    slot = made.release();
+  } else if (call_in(slot).is_abandoned) {
+    auto fresh = std::make_shared<JobCall>(call_in(slot).doorbell_);
+    call_in(slot).orphan();
+    *static_cast<Slot*>(slot) = std::move(fresh);
+  }
+  call_in(slot).follow_callback(context);
+  return static_cast<Slot*>(slot);
+}
+
+void JobCall::follow_callback(ASYNC_WAIT_CTX* context) {
+  ASYNC_callback_fn callback = nullptr;
+  void* argument = nullptr;
+  if (ASYNC_WAIT_CTX_get_callback(context, &callback, &argument)) ASYNC_WAIT_CTX_set_status(context, ASYNC_STATUS_OK);
+  if (callback == callback_ && argument == callback_argument_) return;
+  const std::lock_guard lock(callback_mutex_);
+  callback_ = callback;
+  callback_argument_ = argument;
+}
+
+void JobCall::wake() {
+  if (callback_) {
+    const std::lock_guard lock(callback_mutex_);
+    if (state_.exchange(State::kCalledBack) != State::kOrphaned) callback_.load()(callback_argument_);
+    return;
+  }
+  bool is_orphaned = false;
+  doorbell_->ring([&] { is_orphaned = state_.exchange(State::kRung) == State::kOrphaned; });
+  if (is_orphaned) doorbell_->answer();
+}
+
+// Pauses at least once, even if already woken, since the application is owed the pause that a callback announces.
+bool JobCall::wait(Crowd& crowd) {
+  paused_in_ = &crowd;
+  for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
+    ASYNC_pause_job();
+    if (doorbell_->is_inherited()) return false;
+    if (state_ != State::kWaiting) break;
+  }
+  paused_in_ = nullptr;
+  if (state_.exchange(State::kWaiting) == State::kRung) doorbell_->answer();
+  return true;
+}
+
+bool JobCall::step_aside(Crowd& crowd) {
+  wake();
+  return wait(crowd);
+}
+
+void JobCall::orphan() {
+  if (doorbell_->is_inherited()) return;
+  if (paused_in_) paused_in_->leave();
+  const std::lock_guard lock(callback_mutex_);
+  if (state_.exchange(State::kOrphaned) == State::kRung) doorbell_->answer();
+}
+
+void JobCall::on_context_freed(ASYNC_WAIT_CTX* /*context*/, const void* /*key*/, OSSL_ASYNC_FD /*descriptor*/,
+                               void* slot) {
+  call_in(slot).orphan();
+  delete static_cast<Slot*>(slot);
+}
+
+}  // namespace convoy::batch

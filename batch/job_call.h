@@ -1,0 +1,54 @@
+// A call whose ASYNC job pauses until it is answered.
+#pragma once
+
+#include <openssl/async.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "batch/call.h"
+#include "batch/crowd.h"
+#include "batch/doorbell.h"
+
+namespace convoy::batch {
+
+// A wait context keeps one of these for all its calls. The application may free the context while the job is paused,
+// and then the job's stack is never unwound, so nothing that must be released lives there.
+class JobCall final : public Call {
+ public:
+  // The wait context of the running job, or null outside a job.
+  static ASYNC_WAIT_CTX* current_context();
+
+  // The context's call, made on first use; null if there is no descriptor to be had. Valid until asked for again.
+  static const std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, bool share_descriptor);
+
+  explicit JobCall(std::shared_ptr<Doorbell> doorbell) : doorbell_(std::move(doorbell)) {}
+
+  void wake() override;
+
+  // Pauses until woken. Returns false if the job was resumed in the child of a fork, where no answer will come. Leaves
+  // the crowd on the job's behalf if the context is freed meanwhile.
+  bool wait(Crowd& crowd);
+
+  // Lets the thread's other jobs run.
+  bool step_aside(Crowd& crowd);
+
+ private:
+  enum class State { kWaiting, kRung, kCalledBack, kOrphaned };
+
+  static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
+  void follow_callback(ASYNC_WAIT_CTX* context);
+  void orphan();
+
+  const std::shared_ptr<Doorbell> doorbell_;
+  std::atomic<State> state_{State::kWaiting};
+  Crowd* paused_in_ = nullptr;
+
+  // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.
+  std::recursive_mutex callback_mutex_;
+  std::atomic<ASYNC_callback_fn> callback_{nullptr};
+  void* callback_argument_ = nullptr;
+};
+
+}  // namespace convoy::batch

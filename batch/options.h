@@ -1,0 +1,33 @@
+// How the engine is set up.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "batch/system.h"
+
+namespace convoy::batch {
+
+struct Options {
+  std::span<const std::string_view> operation_names;
+  std::span<const std::string_view> route_names;
+
+  std::uint32_t enabled_operations = ~0U;  // A bit for each operation that may be offloaded.
+  std::optional<std::size_t> crossover;    // The smallest batch to offload, or nothing to measure it.
+  Seconds max_wait = 200e-6;               // How long a call may wait for others to join it.
+  double max_gpu_load = 1;                 // The share of time that a GPU may be busy.
+  Seconds deadline = 2;                    // How far a batch may overrun before its device is set aside.
+  Seconds start_deadline = 120;            // The same for loading a driver and compiling kernels.
+  bool share_descriptor = false;           // Whether the ASYNC jobs of a thread wait on one descriptor.
+  std::size_t cores = 0;                   // 0 asks the system.
+  std::function<void(const std::string&)> log = [](const std::string&) {};
+
+  bool offloads_every_call() const { return crossover == 1; }
+};
+
+}  // namespace convoy::batch

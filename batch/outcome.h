@@ -1,0 +1,45 @@
+// Who answered a request: a route, or the CPU for a reason.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace convoy::batch {
+
+enum class Reason : std::uint8_t {
+  kBelowCrossover,
+  kUnsupported,
+  kDisabled,
+  kNoDevice,
+  kForked,
+  kOverloaded,
+  kFault,
+  kStarting,
+  kSharedLoad,
+  kConfirmation,
+  kNoResources,
+};
+
+inline constexpr std::array<std::string_view, 11> kReasonNames = {
+    "below_crossover", "unsupported", "disabled",    "no_device",    "forked",      "overloaded",
+    "fault",           "starting",    "shared_load", "confirmation", "no_resources"};
+
+class Outcome {
+ public:
+  constexpr Outcome(Reason reason) : code_(static_cast<std::uint8_t>(reason)) {}
+  static constexpr Outcome route(std::size_t route) { return static_cast<Reason>(kReasonNames.size() + route); }
+
+  constexpr bool is_offloaded() const { return code_ >= kReasonNames.size(); }
+
+  // Reasons come first, and then routes.
+  constexpr std::size_t index() const { return code_; }
+
+  bool operator==(const Outcome&) const = default;
+
+ private:
+  std::uint8_t code_;
+};
+
+}  // namespace convoy::batch

@@ -1,0 +1,21 @@
+// Runs a workload's known answers on a stream, to check a device and to time it.
+#pragma once
+
+#include <cstddef>
+
+#include "batch/cost.h"
+#include "batch/device.h"
+#include "batch/workload.h"
+
+namespace convoy::batch {
+
+// Runs a batch, and returns what it cost: CPU time where the stream itself computes, and otherwise the wall's time.
+Seconds run_timed(const Device::Traits& device, Stream& stream, const Workload& workload, std::span<Item> items);
+
+// Prepares the workload, and throws unless the stream gets every known answer right. Returns a first, rough cost.
+BatchCost self_test(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity);
+
+// Times a batch of one and a larger batch, in a few milliseconds on a quick device. Throws on a wrong answer.
+BatchCost measure(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity);
+
+}  // namespace convoy::batch
