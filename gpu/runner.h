@@ -36,6 +36,8 @@ class Kernel {
 struct LaunchShape {
   std::size_t threads;  // Rounded up to whole groups, so a kernel must check its index.
   std::size_t group_size;
+
+  std::size_t groups() const { return (threads + group_size - 1) / group_size; }
 };
 
 // Commands run in order, and may not have run until `finish` returns. For one thread at a time.

@@ -1,0 +1,206 @@
+#include "gpu/cuda/cuda.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "gpu/cuda/driver.h"
+
+namespace convoy::gpu {
+namespace cuda {
+namespace {
+
+constexpr int kOldestCapability = 75;
+
+// A card's primary context, which is shared with any other user of CUDA in the process.
+class Card {
+ public:
+  Card(const Driver& driver, int device) : driver_(driver), device_(device) {
+    driver.retain_context(&context_, device);
+  }
+  Card(const Card&) = delete;
+  ~Card() { driver_.release_context.unchecked(device_); }
+
+  // The driver, with this card current on the calling thread.
+  const Driver& operator()() const {
+    driver_.set_context(context_);
+    return driver_;
+  }
+
+  template <class Handle>
+  void destroy(const Entry<Handle> Driver::*entry, Handle handle) const {
+    driver_.set_context.unchecked(context_);
+    (driver_.*entry).unchecked(handle);
+  }
+
+ private:
+  const Driver driver_;
+  const int device_;
+  Context context_ = nullptr;
+};
+
+// Owns one of the driver's handles, once a call has filled it in.
+template <class Handle, Entry<Handle> Driver::*kDestroy>
+struct Held {
+  explicit Held(const Card& owner) : card(owner) {}
+  Held(const Held&) = delete;
+  ~Held() {
+    if (handle) card.destroy(kDestroy, handle);
+  }
+
+  const Card& card;
+  Handle handle{};
+};
+
+struct CudaBuffer final : Buffer {
+  CudaBuffer(const Card& card, std::size_t size) : memory(card) { card().allocate(&memory.handle, size); }
+  Held<Address, &Driver::free> memory;
+};
+
+Address address_of(const Buffer& buffer) { return static_cast<const CudaBuffer&>(buffer).memory.handle; }
+
+class CudaPinnedMemory final : public PinnedMemory {
+ public:
+  CudaPinnedMemory(const Card& card, std::size_t size) : memory_(card), size_(size) {
+    card().allocate_pinned(&memory_.handle, size, 0);
+  }
+  MutableBytes bytes() override { return {static_cast<std::uint8_t*>(memory_.handle), size_}; }
+
+ private:
+  Held<void*, &Driver::free_pinned> memory_;
+  std::size_t size_;
+};
+
+struct CudaKernel final : Kernel {
+  Function function = nullptr;
+};
+
+class CudaQueue final : public Queue {
+ public:
+  explicit CudaQueue(const Card& card) : card_(card), stream_(card), finished_(card) {
+    card().create_stream(&stream_.handle, kStreamNonBlocking);
+    // Waiting on the stream itself would spin, and take a core from the callers.
+    card().create_event(&finished_.handle, kEventBlockingSync | kEventDisableTiming);
+  }
+
+  void upload(Buffer& to, std::size_t offset, Bytes from) override {
+    if (!from.empty()) card_().upload(address_of(to) + offset, from.data(), from.size(), stream_.handle);
+  }
+
+  void download(MutableBytes to, const Buffer& from, std::size_t offset) override {
+    if (!to.empty()) card_().download(to.data(), address_of(from) + offset, to.size(), stream_.handle);
+  }
+
+  void zero(Buffer& buffer, std::size_t offset, std::size_t size) override {
+    if (size > 0) card_().fill(address_of(buffer) + offset, 0, size, stream_.handle);
+  }
+
+  void launch(const Kernel& kernel, LaunchShape shape, std::initializer_list<const Buffer*> buffers,
+              std::uint32_t count) override {
+    std::array<Address, kMostBuffers> addresses{};
+    std::array<void*, kMostBuffers + 1> arguments{};
+    std::size_t next = 0;
+    for (const Buffer* buffer : buffers) {
+      addresses.at(next) = address_of(*buffer);
+      arguments[next] = &addresses[next];
+      ++next;
+    }
+    arguments[next] = &count;
+    card_().launch(static_cast<const CudaKernel&>(kernel).function, static_cast<unsigned>(shape.groups()), 1, 1,
+                   static_cast<unsigned>(shape.group_size), 1, 1, 0, stream_.handle, arguments.data(), nullptr);
+  }
+
+  void finish() override {
+    const Driver& driver = card_();
+    driver.record_event(finished_.handle, stream_.handle);
+    driver.wait_for_event(finished_.handle);
+  }
+
+ private:
+  static constexpr std::size_t kMostBuffers = 8;
+
+  const Card& card_;
+  Held<Stream, &Driver::destroy_stream> stream_;
+  Held<Event, &Driver::destroy_event> finished_;
+};
+
+class CudaRunner final : public Runner {
+ public:
+  CudaRunner(const Driver& driver, int device) : card_(driver, device) {}
+
+  std::unique_ptr<Buffer> allocate(std::size_t size) override { return std::make_unique<CudaBuffer>(card_, size); }
+  std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t size) override {
+    return std::make_unique<CudaPinnedMemory>(card_, size);
+  }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(card_); }
+
+  const Kernel& kernel(const Module& module, const std::string& entry) override {
+    std::unique_lock finding(modules_mutex_);
+    Loaded& loaded = modules_.try_emplace(&module, card_).first->second;
+    finding.unlock();
+
+    const std::lock_guard loading(loaded.mutex);
+    if (!loaded.image.handle) {
+      if (module.cuda_image.empty()) throw std::logic_error(std::string(module.name) + " has no CUDA code");
+      card_().load_image(&loaded.image.handle, module.cuda_image.data());
+    }
+    CudaKernel& kernel = loaded.kernels[entry];
+    if (!kernel.function) card_().find_function(&kernel.function, loaded.image.handle, entry.c_str());
+    return kernel;
+  }
+
+ private:
+  // Each has its own lock, so that loading one module holds up no batch of another.
+  struct Loaded {
+    explicit Loaded(const Card& card) : image(card) {}
+    std::mutex mutex;
+    Held<Image, &Driver::unload_image> image;
+    std::map<std::string, CudaKernel> kernels;
+  };
+
+  Card card_;
+  std::mutex modules_mutex_;
+  std::map<const Module*, Loaded> modules_;
+};
+
+std::vector<Adapter> list_cards(const Driver& driver) {
+  int count = 0;
+  driver.device_count(&count);
+  std::vector<Adapter> adapters;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int device = 0;
+    driver.device(&device, ordinal);
+    const auto attribute = [&](int which) {
+      int value = 0;
+      driver.device_attribute(&value, which, device);
+      return value;
+    };
+    if (10 * attribute(kCapabilityMajor) + attribute(kCapabilityMinor) < kOldestCapability) continue;
+    std::array<char, 256> name{};
+    driver.device_name(name.data(), name.size() - 1, device);
+    adapters.push_back({.name = name.data(),
+                        .route = workloads::kCuda,
+                        .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
+                        .is_cpu = false,
+                        .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); }});
+  }
+  return adapters;
+}
+
+}  // namespace
+}  // namespace cuda
+
+std::vector<Adapter> cuda_adapters() {
+  if (std::ranges::all_of(embedded_modules(), [](const Module& module) { return module.cuda_image.empty(); }))
+    return {};
+  const SharedLibrary library("libcuda.so.1");
+  if (!library.exists()) return {};
+  const cuda::Driver driver{library};
+  const cuda::Status status = driver.init.unchecked(0);
+  if (status == cuda::kNoDevice || status == cuda::kStubLibrary) return {};
+  if (status != cuda::kSuccess) cuda::fail(library, "cuInit", status);
+  return cuda::list_cards(driver);
+}
+
+}  // namespace convoy::gpu

@@ -1,0 +1,25 @@
+// A GPU as the batch engine sees it: any adapter, running every kernel family.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "batch/device.h"
+#include "gpu/runner.h"
+
+namespace convoy::gpu {
+
+class GpuDevice final : public batch::Device {
+ public:
+  explicit GpuDevice(Adapter adapter) : adapter_(std::move(adapter)) {}
+
+  Traits traits() const override { return {adapter_.name, adapter_.route, adapter_.is_cpu}; }
+  std::size_t capacity(const batch::Workload& workload) const override;
+  std::vector<std::unique_ptr<batch::Stream>> open() override;
+
+ private:
+  Adapter adapter_;
+};
+
+}  // namespace convoy::gpu

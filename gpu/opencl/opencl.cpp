@@ -1,0 +1,225 @@
+#include "gpu/opencl/opencl.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "gpu/opencl/loader.h"
+
+namespace convoy::gpu {
+namespace opencl {
+namespace {
+
+constexpr cl_uint kNvidia = 0x10DE;
+
+struct Context {
+  Context(const Loader& loader, cl_device_id id)
+      : cl(loader),
+        device(id),
+        handle(create("opening a device", cl.clReleaseContext, cl.clCreateContext, nullptr, 1U, &device, nullptr,
+                      nullptr)) {}
+
+  Held<cl_command_queue> make_queue() const {
+    return create("making a queue", cl.clReleaseCommandQueue, cl.clCreateCommandQueue, handle.get(), device, 0UL);
+  }
+  Held<cl_mem> allocate(cl_mem_flags flags, std::size_t size) const {
+    return create("allocating", cl.clReleaseMemObject, cl.clCreateBuffer, handle.get(), flags, size, nullptr);
+  }
+
+  const Loader cl;
+  cl_device_id device;
+  const Held<cl_context> handle;
+};
+
+struct OpenClBuffer final : Buffer {
+  OpenClBuffer(const Context& context, std::size_t size) : memory(context.allocate(CL_MEM_READ_WRITE, size)) {}
+  Held<cl_mem> memory;
+};
+
+cl_mem memory_of(const Buffer& buffer) { return static_cast<const OpenClBuffer&>(buffer).memory.get(); }
+
+// OpenCL has no pinned memory by name. Drivers pin a buffer that they allocate on the host, while it is mapped.
+class MappedMemory final : public PinnedMemory {
+ public:
+  MappedMemory(const Context& context, cl_command_queue queue, std::size_t size)
+      : cl_(context.cl), queue_(queue), memory_(context.allocate(CL_MEM_ALLOC_HOST_PTR, size)) {
+    cl_int status = CL_SUCCESS;
+    void* start = cl_.clEnqueueMapBuffer(queue, memory_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, nullptr,
+                                         nullptr, &status);
+    check(status, "mapping memory");
+    bytes_ = {static_cast<std::uint8_t*>(start), size};
+  }
+  ~MappedMemory() override {
+    cl_.clEnqueueUnmapMemObject(queue_, memory_.get(), bytes_.data(), 0, nullptr, nullptr);
+    cl_.clFinish(queue_);
+  }
+
+  MutableBytes bytes() override { return bytes_; }
+
+ private:
+  const Loader& cl_;
+  cl_command_queue queue_;
+  Held<cl_mem> memory_;
+  MutableBytes bytes_;
+};
+
+struct OpenClKernel final : Kernel {
+  OpenClKernel(const Context& context, cl_program program, const std::string& entry)
+      : handle(
+            create("finding a kernel", context.cl.clReleaseKernel, context.cl.clCreateKernel, program, entry.c_str())) {
+    check(context.cl.clGetKernelWorkGroupInfo(handle.get(), context.device, CL_KERNEL_WORK_GROUP_SIZE,
+                                              sizeof largest_group, &largest_group, nullptr),
+          "describing a kernel");
+  }
+
+  Held<cl_kernel> handle;
+  std::size_t largest_group = 0;
+  mutable std::mutex arguments_mutex;  // Arguments are set on the kernel, which all queues share.
+};
+
+class OpenClQueue final : public Queue {
+ public:
+  explicit OpenClQueue(const Context& context) : cl_(context.cl), queue_(context.make_queue()) {}
+
+  void upload(Buffer& to, std::size_t offset, Bytes from) override {
+    if (from.empty()) return;
+    check(cl_.clEnqueueWriteBuffer(queue_.get(), memory_of(to), CL_FALSE, offset, from.size(), from.data(), 0, nullptr,
+                                   nullptr),
+          "uploading");
+  }
+
+  void download(MutableBytes to, const Buffer& from, std::size_t offset) override {
+    if (to.empty()) return;
+    check(cl_.clEnqueueReadBuffer(queue_.get(), memory_of(from), CL_FALSE, offset, to.size(), to.data(), 0, nullptr,
+                                  nullptr),
+          "downloading");
+  }
+
+  void zero(Buffer& buffer, std::size_t offset, std::size_t size) override {
+    if (size == 0) return;
+    const cl_uint pattern = 0;
+    const std::size_t width = (offset | size) % sizeof pattern == 0 ? sizeof pattern : 1;
+    check(cl_.clEnqueueFillBuffer(queue_.get(), memory_of(buffer), &pattern, width, offset, size, 0, nullptr, nullptr),
+          "wiping");
+  }
+
+  void launch(const Kernel& any_kernel, LaunchShape shape, std::initializer_list<const Buffer*> buffers,
+              std::uint32_t count) override {
+    const auto& kernel = static_cast<const OpenClKernel&>(any_kernel);
+    shape.group_size = std::min(shape.group_size, kernel.largest_group);
+    const std::size_t threads = shape.groups() * shape.group_size;
+
+    const std::lock_guard lock(kernel.arguments_mutex);
+    cl_uint position = 0;
+    for (const Buffer* buffer : buffers) {
+      cl_mem memory = memory_of(*buffer);
+      check(cl_.clSetKernelArg(kernel.handle.get(), position++, sizeof(cl_mem), static_cast<void*>(&memory)),
+            "passing a buffer");
+    }
+    check(cl_.clSetKernelArg(kernel.handle.get(), position, sizeof count, &count), "passing a count");
+    check(cl_.clEnqueueNDRangeKernel(queue_.get(), kernel.handle.get(), 1, nullptr, &threads, &shape.group_size, 0,
+                                     nullptr, nullptr),
+          "launching");
+  }
+
+  void finish() override { check(cl_.clFinish(queue_.get()), "waiting"); }
+
+ private:
+  const Loader& cl_;
+  Held<cl_command_queue> queue_;
+};
+
+Held<cl_program> compile(const Context& context, const Module& module) {
+  const Loader& cl = context.cl;
+  const char* source = module.opencl_source.data();
+  const std::size_t length = module.opencl_source.size();
+  auto program = create("reading a module", cl.clReleaseProgram, cl.clCreateProgramWithSource, context.handle.get(), 1U,
+                        &source, &length);
+  if (cl.clBuildProgram(program.get(), 1, &context.device, "-cl-std=CL1.2 -w", nullptr, nullptr) == CL_SUCCESS) {
+    return program;
+  }
+  std::size_t size = 0;
+  cl.clGetProgramBuildInfo(program.get(), context.device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::vector<char> log(size + 1);
+  cl.clGetProgramBuildInfo(program.get(), context.device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  throw std::runtime_error("cannot compile " + std::string(module.name) + ": " + log.data());
+}
+
+class OpenClRunner final : public Runner {
+ public:
+  OpenClRunner(const Loader& loader, cl_device_id device) : context_(loader, device), mapper_(context_.make_queue()) {}
+
+  std::unique_ptr<Buffer> allocate(std::size_t size) override { return std::make_unique<OpenClBuffer>(context_, size); }
+  std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t size) override {
+    return std::make_unique<MappedMemory>(context_, mapper_.get(), size);
+  }
+  std::unique_ptr<Queue> make_queue() override { return std::make_unique<OpenClQueue>(context_); }
+
+  const Kernel& kernel(const Module& module, const std::string& entry) override {
+    std::unique_lock finding(modules_mutex_);
+    Compiled& compiled = modules_[&module];
+    finding.unlock();
+
+    const std::lock_guard compiling(compiled.mutex);
+    if (!compiled.program) compiled.program = compile(context_, module);
+    return compiled.kernels.try_emplace(entry, context_, compiled.program.get(), entry).first->second;
+  }
+
+ private:
+  // Each has its own lock, so that compiling one module holds up no batch of another.
+  struct Compiled {
+    std::mutex mutex;
+    Held<cl_program> program{nullptr, nullptr};
+    std::map<std::string, OpenClKernel> kernels;
+  };
+
+  Context context_;
+  Held<cl_command_queue> mapper_;
+  std::mutex modules_mutex_;
+  std::map<const Module*, Compiled> modules_;
+};
+
+template <class Value>
+Value describe(const Loader& cl, cl_device_id device, cl_device_info what) {
+  Value value{};
+  check(cl.clGetDeviceInfo(device, what, sizeof value, &value, nullptr), "describing a device");
+  return value;
+}
+
+// OpenCL reports an empty list as an error, and a broken platform should not hide the others.
+template <class Handle, class List>
+std::vector<Handle> list_of(const List& list) {
+  cl_uint count = 0;
+  if (list(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Handle> handles(count);
+  check(list(count, handles.data(), nullptr), "listing");
+  return handles;
+}
+
+std::vector<Adapter> list_devices(const Loader& cl, bool skip_nvidia) {
+  std::vector<Adapter> adapters;
+  for (cl_platform_id platform : list_of<cl_platform_id>(cl.clGetPlatformIDs)) {
+    const auto list = [&](auto... arguments) { return cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...); };
+    for (cl_device_id device : list_of<cl_device_id>(list)) {
+      if (skip_nvidia && describe<cl_uint>(cl, device, CL_DEVICE_VENDOR_ID) == kNvidia) continue;
+      adapters.push_back({.name = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_NAME).data(),
+                          .route = workloads::kOpenCl,
+                          .compute_units = describe<cl_uint>(cl, device, CL_DEVICE_MAX_COMPUTE_UNITS),
+                          .is_cpu = (describe<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+                          .open = [cl, device] { return std::make_unique<OpenClRunner>(cl, device); }});
+    }
+  }
+  return adapters;
+}
+
+}  // namespace
+}  // namespace opencl
+
+std::vector<Adapter> opencl_adapters(bool skip_nvidia) {
+  const SharedLibrary library("libOpenCL.so.1");
+  if (!library.exists()) return {};
+  return opencl::list_devices(opencl::Loader{library}, skip_nvidia);
+}
+
+}  // namespace convoy::gpu
