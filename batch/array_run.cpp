@@ -128,7 +128,7 @@ void ArrayRun::compute(Range range, Reason reason) {
   const bool is_typical =
       count > 0 && reason != Reason::kUnsupported && lane_.cpu_cost * static_cast<double>(count) > kCpuSlice / 8;
   const Seconds start = is_typical ? thread_cpu_time() : 0;
-  for (std::size_t index = range.first; index < range.end; ++index) task_.compute(index);
+  task_.compute_range(range.first, range.end);
   if (is_typical) lane_.learn_cpu_cost((thread_cpu_time() - start) / static_cast<double>(count));
   depot_.counters().count_calls(lane_.workload.traits().operation, reason, count);
 }

@@ -20,6 +20,11 @@ class Task {
   // Answers the item on the CPU. May follow `encode`.
   virtual void compute(std::size_t index) = 0;
 
+  // The same for a run of an array's items, which a CPU may answer faster side by side.
+  virtual void compute_range(std::size_t first, std::size_t end) {
+    for (std::size_t index = first; index < end; ++index) compute(index);
+  }
+
  protected:
   ~Task() = default;
 };
