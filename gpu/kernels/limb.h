@@ -92,3 +92,12 @@ KERNEL_FN void limb_mul_wide(u32* low, u32* high, u32 a, u32 b) {
   *low = (u32)product;
   *high = (u32)(product >> 32);
 }
+
+/* The high limb of high:low * 2^count, for a count below 32. */
+KERNEL_FN u32 limb_shift_left(u32 high, u32 low, u32 count) {
+#if defined(__CUDACC__)
+  return __funnelshift_l(low, high, count);
+#else
+  return (u32)(((u64)high << 32 | low) << count >> 32);
+#endif
+}

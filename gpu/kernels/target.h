@@ -6,8 +6,11 @@
 typedef uchar u8;
 typedef uint u32;
 typedef ulong u64;
+typedef int s32;
+typedef long s64;
 /* Inlining is left to the compiler: forcing it makes PoCL's builds twenty times slower. */
 #define KERNEL_FN static
+#define KERNEL_CALLED_FN static __attribute__((noinline))
 #define KERNEL_ENTRY __kernel void
 #define KERNEL_GLOBAL __global
 #define KERNEL_CONSTANT __constant
@@ -23,10 +26,14 @@ typedef ulong u64;
 typedef uint8_t u8;
 typedef uint32_t u32;
 typedef uint64_t u64;
+typedef int32_t s32;
+typedef int64_t s64;
 #define KERNEL_GLOBAL
 
 #if defined(__CUDACC__)
 #define KERNEL_FN static __device__ __forceinline__
+/* For a large function with many callers: one copy spares the instruction cache, and the compiler's time. */
+#define KERNEL_CALLED_FN [[maybe_unused]] static __device__ __noinline__
 #define KERNEL_ENTRY extern "C" __global__ void
 #define KERNEL_CONSTANT static __device__ const
 #define KERNEL_UNROLL _Pragma("unroll")
@@ -34,6 +41,7 @@ typedef uint64_t u64;
 #define KERNEL_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 #else
 #define KERNEL_FN static inline
+#define KERNEL_CALLED_FN static inline
 #define KERNEL_CONSTANT static const
 #define KERNEL_UNROLL _Pragma("GCC unroll 16")
 #define KERNEL_NO_UNROLL

@@ -3,11 +3,12 @@
 
 #include "gpu/program.h"
 #include "gpu/programs/estate.h"
+#include "gpu/programs/p256.h"
 
 namespace convoy::gpu {
 
 std::span<const ProgramType* const> program_types() {
-  static constexpr std::initializer_list<const ProgramType*> kTypes = {&kEstateProgram};
+  static constexpr std::initializer_list<const ProgramType*> kTypes = {&kP256Program, &kEstateProgram};
   return {kTypes.begin(), kTypes.size()};
 }
 

@@ -1,0 +1,193 @@
+#include "gpu/programs/p256.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstring>
+
+#include "gpu/programs/p256_batch.h"
+#include "gpu/programs/p256_keys.h"
+#include "gpu/tuning.h"
+#include "workloads/p256.h"
+
+namespace convoy::gpu {
+namespace {
+
+constexpr std::size_t kWarp = 32;
+constexpr std::size_t kFewestLanes = 4;
+constexpr std::size_t kJobsPerUnit = 512;
+constexpr std::size_t kEntryBytes = 2 * sizeof(u256);
+constexpr std::size_t kRatioBytes = sizeof(u256);
+
+u32 tuned(const char* name, std::size_t fallback, std::size_t least, std::size_t most) {
+  return static_cast<u32>(tuning(name, fallback, least, most));
+}
+
+// docs/p256.md explains each of these.
+struct Settings {
+  const Adapter& adapter;
+  u32 group_size = tuned("P256_GROUP_WARPS", adapter.is_cpu ? 1 : 4, 1, 8) * kWarp;
+  u32 new_key_window = tuned("P256_NEW_KEY_WINDOW", 4, 2, 6);
+  u32 key_window = tuned("P256_KEY_WINDOW", 8, 2, 12);
+  u32 generator_window = tuned("P256_GENERATOR_WINDOW", 16, 2, 18);
+  u32 widen_after = tuned("P256_WIDEN_AFTER", 1 << 20, 0, 1 << 30);
+  u32 key_slots = tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 16384);
+  u32 key_earn = tuned("P256_KEY_EARN", 64, 1, 65535);
+  u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
+  u32 most_lanes = tuned("P256_LANES", 16, 1, kWarp);
+  u32 lane_threads = tuned("P256_LANE_THREADS", 64, 0, 1 << 20);
+};
+
+// Where the generator's table is.
+struct Generator {
+  const Buffer* buffer;
+  u32 window;
+  u32 seal;
+};
+
+std::shared_ptr<P256KeyTable> new_generator_table() {
+  return std::shared_ptr<P256KeyTable>(new P256KeyTable{p256_generator_key(), 0, Channel::fresh_nonces(1)});
+}
+
+// A channel's input: a header, and then the jobs.
+struct Input {
+  Input(Channel& channel, std::size_t count)
+      : memory(channel.input().reserve<std::uint8_t>(sizeof(p256_header) + count * sizeof(p256_job))),
+        jobs(reinterpret_cast<p256_job*>(&memory[sizeof(p256_header)]), count) {}
+
+  p256_header set_header(p256_header header) const {
+    header.checksum = p256_header_checksum(header);
+    std::memcpy(memory.data(), &header, sizeof header);
+    return header;
+  }
+
+  MutableBytes memory;
+  std::span<p256_job> jobs;
+};
+
+class P256Program final : public Program {
+ public:
+  P256Program(Runner& runner, Adapter adapter)
+      : runner_(runner),
+        adapter_(std::move(adapter)),
+        settings_{adapter_},
+        keys_({.slots = settings_.key_slots, .earn = settings_.key_earn, .period = settings_.key_period}) {}
+
+  void prepare(const batch::Workload& workload, Channel& channel) override {
+    if (!generator_) load(channel);
+    run(workload, {}, channel);  // Some drivers compile at the first launch.
+  }
+
+  void run(const batch::Workload& /*workload*/, std::span<batch::Item> items, Channel& channel) override {
+    build_earned_tables(channel);
+    const P256KeyCache::Visit visit = keys_.visit(items.size());
+    if (visit.now >= settings_.widen_after && !widening_.test_and_set()) widen_generator(channel);
+    const Generator& generator = *generator_.load(std::memory_order_acquire);
+
+    const std::size_t count = items.size() + P256Batch::kCanaries;
+    const Input input(channel, count);
+    const P256Batch batch(input.jobs, items, visit, *generator_key_table_);
+    const u32 lanes = lanes_for(count);
+    const p256_header header = input.set_header({.new_keys = batch.new_keys(),
+                                                 .new_key_window = settings_.new_key_window,
+                                                 .slots = settings_.key_slots + 1,
+                                                 .slot_window = settings_.key_window,
+                                                 .generator_window = generator.window,
+                                                 .generator_seal = generator.seal,
+                                                 .lanes = lanes});
+    const auto results = channel.output().reserve<p256_result>(count);
+    const std::size_t row_bytes = p256_row_size(settings_.new_key_window) * (kEntryBytes + kRatioBytes);
+    const Buffer& scratch = channel.scratch(row_bytes * batch.new_keys() * lanes);
+
+    channel.input().upload();
+    channel.queue().launch(
+        lanes > 1 ? *verify_lanes_ : *verify_, {count * lanes, settings_.group_size},
+        {channel.input().buffer(), channel.output().buffer(), generator.buffer, pool_.get(), &scratch},
+        static_cast<u32>(count));
+    channel.output().download();
+    channel.queue().finish();
+    keys_.credit(batch.unpack(results, header));
+  }
+
+ private:
+  void load(Channel& channel) {
+    const Module& module = module_named("p256");
+    build_tables_ = &runner_.kernel(module, "p256_build_tables");
+    verify_ = &runner_.kernel(module, "p256_verify");
+    if (adapter_.route == workloads::kCuda) verify_lanes_ = &runner_.kernel(module, "p256_verify_lanes");
+
+    pool_ = runner_.allocate(kEntryBytes * p256_table_size(settings_.key_window) * (settings_.key_slots + 1));
+    generator_key_table_ = new_generator_table();
+    build(channel, *pool_, settings_.key_window, {generator_key_table_});
+    narrow_generator_ = {pool_.get(), settings_.key_window, generator_key_table_->seal};
+    generator_ = &narrow_generator_;
+  }
+
+  // Spreading a signature over lanes shortens the wait but adds to the work, so it is for a card with idle threads.
+  u32 lanes_for(std::size_t count) const {
+    const std::size_t room = adapter_.compute_units * settings_.lane_threads / count;
+    const std::size_t lanes = std::bit_floor(std::min<std::size_t>(room, settings_.most_lanes));
+    return verify_lanes_ && lanes >= kFewestLanes ? static_cast<u32>(lanes) : 1;
+  }
+
+  void build_earned_tables(Channel& channel) {
+    const P256KeyTables tables = keys_.claim();
+    if (tables.empty()) return;
+    build(channel, *pool_, settings_.key_window, tables);
+    keys_.publish(tables);
+  }
+
+  // A wide table saves a tenth or more of each verification, but only a busy process repays its making and its memory.
+  void widen_generator(Channel& channel) {
+    const u32 window = settings_.generator_window;
+    const auto table = new_generator_table();
+    wide_buffer_ = runner_.allocate(kEntryBytes * p256_table_size(window));
+    build(channel, *wide_buffer_, window, {table});
+    wide_generator_ = {wide_buffer_.get(), window, table->seal};
+    generator_.store(&wide_generator_, std::memory_order_release);
+  }
+
+  // Nothing checks the tables here: each verification checks the entries that it reads.
+  void build(Channel& channel, const Buffer& pool, u32 window, const P256KeyTables& tables) {
+    const Input input(channel, tables.size());
+    input.set_header({.slots = settings_.key_slots + 1, .slot_window = window});
+    std::ranges::transform(tables, input.jobs.begin(), [](const auto& table) { return p256_table_job(*table); });
+    const std::size_t entries = tables.size() * p256_table_size(window);
+    const Buffer& scratch = channel.scratch(entries * kRatioBytes);
+    channel.input().upload();
+    channel.queue().launch(*build_tables_, {entries / p256_run_size(window), kWarp},
+                           {channel.input().buffer(), &pool, &scratch}, static_cast<u32>(tables.size()));
+    channel.queue().finish();
+  }
+
+  Runner& runner_;
+  const Adapter adapter_;
+  const Settings settings_;
+  P256KeyCache keys_;
+
+  const Kernel* build_tables_ = nullptr;
+  const Kernel* verify_ = nullptr;
+  const Kernel* verify_lanes_ = nullptr;  // CUDA only.
+  std::unique_ptr<Buffer> pool_;          // The key tables. The first is the generator's.
+  std::shared_ptr<P256KeyTable> generator_key_table_;
+
+  std::atomic<const Generator*> generator_ = nullptr;
+  Generator narrow_generator_{};
+  std::atomic_flag widening_;
+  std::unique_ptr<Buffer> wide_buffer_;
+  Generator wide_generator_{};
+};
+
+std::size_t capacity(const batch::Workload& workload, const Adapter& adapter) {
+  return &workload == &workloads::p256_verify() ? adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries : 0;
+}
+
+std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
+  return std::make_unique<P256Program>(runner, adapter);
+}
+
+}  // namespace
+
+const ProgramType kP256Program = {capacity, make};
+
+}  // namespace convoy::gpu

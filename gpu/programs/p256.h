@@ -1,0 +1,10 @@
+// The host's half of the P-256 kernels; see docs/p256.md.
+#pragma once
+
+#include "gpu/program.h"
+
+namespace convoy::gpu {
+
+extern const ProgramType kP256Program;
+
+}  // namespace convoy::gpu

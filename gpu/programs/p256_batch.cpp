@@ -1,0 +1,109 @@
+#include "gpu/programs/p256_batch.h"
+
+#include <cstring>
+#include <stdexcept>
+
+#include "gpu/channel.h"
+
+namespace convoy::gpu {
+namespace {
+
+using workloads::P256KeyForm;
+using workloads::P256Request;
+using workloads::P256Verdict;
+
+static_assert(offsetof(p256_job, key_form) == offsetof(P256Request, key_form) &&
+              offsetof(p256_job, nonce) == sizeof(P256Request));
+static_assert(P256KeyForm{P256_COMPRESSED_EVEN} == P256KeyForm::kCompressedEven &&
+              P256KeyForm{P256_COMPRESSED_ODD} == P256KeyForm::kCompressedOdd &&
+              P256KeyForm{P256_UNCOMPRESSED} == P256KeyForm::kUncompressed);
+static_assert(P256Verdict{P256_VALID} == P256Verdict::kValid &&
+              P256Verdict{P256_INVALID_SIGNATURE} == P256Verdict::kInvalidSignature &&
+              P256Verdict{P256_INVALID_KEY} == P256Verdict::kInvalidKey);
+
+// A signature that OpenSSL made over SHA-256("canary") with the private key 1.
+constexpr P256Request kGoodCanary = {
+    .digest = {0xE1, 0x00, 0xFB, 0xCE, 0x00, 0x8C, 0x04, 0xEC, 0x40, 0x63, 0x7A, 0xF0, 0xAF, 0x91, 0xFB, 0x2F,
+               0x05, 0xAE, 0xED, 0xC2, 0x3F, 0x85, 0x6A, 0x2D, 0x3C, 0x0B, 0x15, 0x80, 0x62, 0x5D, 0x75, 0x5E},
+    .r = {0x25, 0xE8, 0x04, 0x7F, 0x35, 0xBE, 0xC8, 0x34, 0xF7, 0x58, 0x74, 0xF1, 0x15, 0x8F, 0x3C, 0x31,
+          0x7F, 0x73, 0xB6, 0xB8, 0xFA, 0xE1, 0x33, 0xAF, 0x68, 0xA5, 0xE4, 0xCE, 0x46, 0xC7, 0x36, 0x79},
+    .s = {0x41, 0x42, 0x48, 0x0D, 0x0C, 0xDA, 0xAE, 0x6A, 0xB5, 0x76, 0xB6, 0x44, 0x2E, 0xFB, 0x58, 0x8D,
+          0xB3, 0x48, 0xE1, 0xCD, 0x15, 0x3B, 0x3F, 0xE6, 0x19, 0x94, 0x59, 0x2F, 0x06, 0x6B, 0x24, 0x24},
+    .key_x = {0x6B, 0x17, 0xD1, 0xF2, 0xE1, 0x2C, 0x42, 0x47, 0xF8, 0xBC, 0xE6, 0xE5, 0x63, 0xA4, 0x40, 0xF2,
+              0x77, 0x03, 0x7D, 0x81, 0x2D, 0xEB, 0x33, 0xA0, 0xF4, 0xA1, 0x39, 0x45, 0xD8, 0x98, 0xC2, 0x96},
+    .key_y = {0x4F, 0xE3, 0x42, 0xE2, 0xFE, 0x1A, 0x7F, 0x9B, 0x8E, 0xE7, 0xEB, 0x4A, 0x7C, 0x0F, 0x9E, 0x16,
+              0x2B, 0xCE, 0x33, 0x57, 0x6B, 0x31, 0x5E, 0xCE, 0xCB, 0xB6, 0x40, 0x68, 0x37, 0xBF, 0x51, 0xF5},
+    .key_form = P256KeyForm::kUncompressed};
+
+constexpr P256Request kBadCanary = [] {
+  P256Request request = kGoodCanary;
+  request.digest[0] ^= 1;
+  return request;
+}();
+
+void fill_job(p256_job& job, const P256Request& request, std::uint32_t nonce, const P256KeyTable* table) {
+  std::memcpy(&job, &request, sizeof request);
+  job.nonce = nonce;
+  job.slot = table ? table->slot : P256_NO_SLOT;
+  job.seal = table ? table->seal : nonce;
+}
+
+}  // namespace
+
+P256Key p256_generator_key() { return {kGoodCanary.key_x, kGoodCanary.key_y, kGoodCanary.key_form}; }
+
+p256_job p256_table_job(const P256KeyTable& table) {
+  p256_job job;
+  fill_job(job, {.key_x = table.key.x, .key_y = table.key.y, .key_form = table.key.form}, table.seal, &table);
+  job.digest.limb[0] = static_cast<u32>(p256_key_checksum(&job));
+  return job;
+}
+
+P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Visit& visit,
+                     const P256KeyTable& generator_table)
+    : jobs_(jobs), sent_(jobs.size()), first_nonce_(Channel::fresh_nonces(jobs.size())) {
+  const std::size_t last = jobs.size() - 1;
+  std::size_t front = 1;
+  std::size_t back = last;
+  for (batch::Item& item : items) {
+    const auto& request = item.request_as<const P256Request>();
+    const P256KeyTable* table = visit.directory->use(request, visit.now);
+    pack(table ? --back : front++, request, table, &item);
+  }
+  // Each canary goes its neighbour's way, so it tries a path that is in use and makes the batch no slower.
+  const bool any_new = front > 1;
+  const bool all_new = any_new && back == last;
+  pack(0, kGoodCanary, any_new ? nullptr : &generator_table, nullptr);
+  pack(last, kBadCanary, all_new ? nullptr : &generator_table, nullptr);
+  new_keys_ = static_cast<std::uint32_t>(all_new ? jobs.size() : any_new ? front : 0);
+}
+
+void P256Batch::pack(std::size_t place, const P256Request& request, const P256KeyTable* table, batch::Item* item) {
+  fill_job(jobs_[place], request, first_nonce_ + static_cast<std::uint32_t>(place), table);
+  sent_[place] = {p256_job_checksum(&jobs_[place]), item};
+}
+
+std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> results,
+                                                  const p256_header& header) const {
+  std::vector<const P256Request*> proven;
+  proven.reserve(new_keys_);
+  for (std::size_t place = 0; place < sent_.size(); ++place) {
+    const p256_result result = results[place];
+    const auto [checksum, item] = sent_[place];
+    if (result.checksum != checksum + p256_verdict_checksum(result.verdict, header.checksum)) {
+      throw std::runtime_error("a P-256 result has the wrong checksum");
+    }
+    if (result.verdict < P256_VALID || result.verdict > P256_INVALID_KEY) {
+      throw std::runtime_error("a P-256 sum left the curve: a table or the arithmetic is damaged");
+    }
+    if (item) {
+      item->result_as<workloads::P256Result>().verdict = P256Verdict{result.verdict};
+      if (place < new_keys_ && result.verdict == P256_VALID) proven.push_back(&item->request_as<const P256Request>());
+    } else if (result.verdict != (place == 0 ? P256_VALID : P256_INVALID_SIGNATURE)) {
+      throw std::runtime_error("a P-256 canary got the wrong verdict");
+    }
+  }
+  return proven;
+}
+
+}  // namespace convoy::gpu
