@@ -2,6 +2,7 @@
 // a batch take the same path, and none runs much longer than the rest.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -44,10 +45,7 @@ class EstateWorkload final : public batch::Workload {
 
   // The index into kEstateBuckets, which is past the end for a message that no workload covers.
   static std::size_t bucket_of(const estate::Message& message) {
-    std::size_t bucket = 0;
-    for (const std::size_t limit : kEstateBuckets)
-      bucket += message.size > limit || message.aad_size > limit - message.size;
-    return bucket;
+    return std::ranges::lower_bound(kEstateBuckets, message.aad_size + message.size) - kEstateBuckets.begin();
   }
 
   static const EstateWorkload& of(estate::Job job, std::size_t bucket);

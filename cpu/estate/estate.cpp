@@ -9,7 +9,7 @@ namespace {
 
 bool starts_with_full_lanes(std::span<const Message> messages) {
   return messages.size() >= kWideLanes && std::ranges::all_of(messages.first(kWideLanes), [&](const Message& message) {
-           return message.size == messages[0].size && message.aad_size == messages[0].aad_size;
+           return have_same_lengths(message, messages[0]);
          });
 }
 

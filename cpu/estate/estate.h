@@ -15,6 +15,13 @@ using Message = convoy_estate_message;
 inline constexpr std::size_t kVariantCount = 3;
 inline constexpr std::size_t kBlockSize = 16;  // Also that of a key, a nonce and a tag.
 
+// This many neighbours with the same lengths run side by side, several times faster.
+inline constexpr std::size_t kWideLanes = 8;
+
+inline bool have_same_lengths(const Message& a, const Message& b) {
+  return a.size == b.size && a.aad_size == b.aad_size;
+}
+
 // What is to be done to a message.
 struct Job {
   Variant variant;
@@ -22,7 +29,7 @@ struct Job {
 };
 
 // Seals or opens with the fastest code that this CPU runs. Sets each message's verdict to 1, or to 0 if it was opened
-// and is not genuine, and then its output is zeros. Neighbours with the same lengths run side by side.
+// and is not genuine, and then its output is zeros.
 void crypt(Job job, std::span<const Message> messages, std::uint8_t* verdicts);
 
 // Whether the variant runs on AES-NI.

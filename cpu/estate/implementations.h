@@ -5,8 +5,6 @@
 
 namespace convoy::estate {
 
-inline constexpr std::size_t kWideLanes = 8;
-
 struct Implementation {
   const char* name;
   std::size_t lanes;  // How many messages `run` takes. They must all have the same lengths.

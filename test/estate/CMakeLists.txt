@@ -3,6 +3,9 @@ target_link_libraries(estate_cases PUBLIC test_support)
 set_source_files_properties(model.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 convoy_gtest(estate_cpu SOURCES cpu_test.cpp LIBRARIES estate_cases)
+if(CONVOY_HAS_CUDA)
+  convoy_gtest(estate_emulator SOURCES emulator_test.cpp LIBRARIES estate_cases cuda_emulator)
+endif()
 
 function(estate_program name)
   add_executable(estate_${name} ${name}.cpp)

@@ -1,6 +1,5 @@
 // Runs under Valgrind, which reports any branch or address that depends on bytes marked as undefined. With the argument
-// `leak` it also looks up a table by a sealed byte, to show that the marks reach the results and that the check can
-// fail.
+// `leak` it also looks up a table by a sealed byte, to show that the check can fail.
 #include <valgrind/memcheck.h>
 
 #include <cstdio>
@@ -27,10 +26,12 @@ bool round_trip(const estate::Implementation& implementation, estate::Variant va
   }
   implementation.run({variant, false}, messages.data(), verdicts.data());
   if (leak) Data(256)[tags[0]] = 1;
+  std::uint8_t secret_bits = 0;
+  (void)VALGRIND_GET_VBITS(tags.data(), &secret_bits, 1);
   tags[0] ^= forge;
   implementation.run({variant, true}, messages.data(), verdicts.data());
   VALGRIND_MAKE_MEM_DEFINED(verdicts.data(), verdicts.size());
-  return verdicts[0] == !forge;
+  return verdicts[0] == !forge && secret_bits == 0xFF;  // Marks that were lost on the way would prove nothing.
 }
 
 }  // namespace
