@@ -49,20 +49,21 @@ ESTATE_INLINE estate_block aes_mix_columns(estate_block x, u32 round) {
 /* Fills in 11 sliced and slanted round keys. */
 KERNEL_FN void aes_expand_key(estate_block* round_keys, estate_block key) {
   key = round_keys[0] = aes_slice(key);
-  u32 constant = 1;
+  u32 round_constant = 1;
   KERNEL_UNROLL
   for (u32 round = 1; round <= 10; ++round) {
     const estate_block substituted = aes_sub_bytes(key);
     KERNEL_UNROLL
     for (u32 i = 0; i < 4; ++i) {
       /* Column 0 takes in column 3, one row down, and then each column takes in all those before it. */
-      estate_word word = key.w[i] ^ (estate_rotate(substituted.w[i], 8 + 3) & 0x11111111) ^ (constant >> i & 0x11);
+      estate_word word =
+          key.w[i] ^ (estate_rotate(substituted.w[i], 8 + 3) & 0x11111111) ^ (round_constant >> i & 0x11);
       word ^= word << 1 & 0xEEEEEEEE;
       word ^= word << 2 & 0xCCCCCCCC;
       key.w[i] = word;
       round_keys[round].w[i] = aes_shift_rows(word, 3 * round);
     }
-    constant = constant << 1 ^ (constant >> 7) * 0x11B;
+    round_constant = round_constant << 1 ^ (round_constant >> 7) * 0x11B;
   }
 }
 

@@ -81,19 +81,19 @@ KERNEL_FN void gift_expand_key(estate_block* round_keys, estate_block key) {
 /* Enciphers a sliced block. */
 ESTATE_INLINE estate_block gift_encipher(const estate_block* round_keys, u32 tweak, estate_block x) {
   const estate_word zero = {0};
-  u32 constant = 0;
+  u32 round_constant = 0;
   KERNEL_UNROLL
   for (u32 cycle = 0; cycle < 8; ++cycle) {
     if (cycle > 0) x.w[0] ^= tweak * 0x01010101;
     KERNEL_UNROLL
     for (u32 phase = 0; phase < 5; ++phase) {
       const u32 round = 5 * cycle + phase;
-      constant = (constant << 1 & 63) | ((constant >> 5 ^ constant >> 4 ^ 1) & 1);
+      round_constant = (round_constant << 1 & 63) | ((round_constant >> 5 ^ round_constant >> 4 ^ 1) & 1);
       x = gift_sub_cells(x);
       x.w[0] = gift_permute(x.w[0], 3, phase);
       x.w[1] = gift_permute(x.w[1], 2, phase) ^ round_keys[round / 2].w[round % 2 * 2];
       x.w[2] = gift_permute(x.w[2], 1, phase) ^ round_keys[round / 2].w[round % 2 * 2 + 1];
-      x.w[3] ^= gift_reorder(zero | constant | 0x80000000, phase);
+      x.w[3] ^= gift_reorder(zero | round_constant | 0x80000000, phase);
     }
   }
   return x;
