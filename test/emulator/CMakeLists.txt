@@ -3,7 +3,7 @@ if(NOT CONVOY_HAS_CUDA)
   return()
 endif()
 
-set(hot_sources ptx/arithmetic.cpp machine/warp.cpp machine/warp_exchange.cpp machine/warp_memory.cpp)
+set(hot_sources ptx/arithmetic.cpp ptx/shortcuts.cpp machine/warp.cpp machine/warp_exchange.cpp machine/warp_memory.cpp)
 set(cold_sources
     ptx/builder.cpp ptx/decode_data.cpp ptx/decode_flow.cpp ptx/reader.cpp ptx/source.cpp ptx/symbols.cpp
     machine/launch.cpp machine/memory.cpp

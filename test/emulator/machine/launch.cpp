@@ -7,6 +7,7 @@
 
 #include "test/emulator/failure.h"
 #include "test/emulator/machine/warp.h"
+#include "test/emulator/ptx/shortcuts.h"
 
 namespace convoy::emulator {
 namespace {
@@ -65,6 +66,7 @@ Program without_carry(Program program, std::uint64_t carry) {
   const std::uint32_t index = program.carries[carry];
   program.steps[index].operand[program.instructions[index].operands - 1] =
       static_cast<std::uint16_t>(program.constants.at(0));
+  link_steps(program);
   return program;
 }
 

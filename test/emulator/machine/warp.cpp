@@ -69,11 +69,7 @@ void Warp::require_same_barrier(const Warp& other) const {
 void Warp::follow(Path path) {
   Mask lanes = path.lanes;
   for (current_ = path.next; lanes != 0; ++current_) {
-    if (lanes == alive_ && lane_to_flip_ == 0) {  // Nearly all the time is spent here.
-      const Step* step = &program_.steps[current_];
-      for (Plane* const planes = planes_.data(); step->run != nullptr; ++step) step->run(*step, planes);
-      current_ = static_cast<std::uint32_t>(step - program_.steps.data());
-    }
+    if (lane_to_flip_ == 0) run_steps(lanes);
     const Kind kind = instruction().kind;
     const Mask active = guarded(lanes);
     if (is_tracing() && kind != Kind::kArithmetic) grid_.outcome.trace(std::uint64_t{current_} << 32 | active);
@@ -127,6 +123,24 @@ void Warp::follow(Path path) {
   }
 }
 
+// Goes on to the next stop. Handlers know no mask, so what they overwrite in other lanes is put back afterwards.
+inline void Warp::run_steps(Mask lanes) {
+  const bool is_whole = lanes == ~Mask{0} && !is_tracing();
+  const Step* const steps = is_whole ? program_.whole_warp_steps.data() : program_.steps.data();
+  const auto run = [&] {
+    current_ = static_cast<std::uint32_t>(steps[current_].run(steps + current_, planes_.data()) - steps);
+  };
+  if (lanes == alive_) return run();
+
+  const std::vector<std::uint16_t>& written = program_.written_planes[current_];
+  if (written.empty()) return;  // At a stop, or midway between two after a flip.
+  std::vector<Plane>& saved = grid_.saved_planes;
+  if (saved.size() < written.size()) saved.resize(written.size());
+  for (std::size_t i = 0; i < written.size(); ++i) saved[i] = planes_[written[i]];
+  run();
+  for (std::size_t i = 0; i < written.size(); ++i) copy_lanes(planes_[written[i]], saved[i], ~lanes);
+}
+
 // Lanes that are joined by others look again at what they were waiting for.
 void Warp::park(Path path) {
   for (Path& other : parked_) {
@@ -154,12 +168,13 @@ void Warp::enter_block(Mask lanes) {
   grid_.outcome.report.thread_instructions += program_.blocks[block].instructions * std::popcount(lanes);
 }
 
-// Handlers know no mask, so what they overwrite in other lanes is put back.
+// A single step, for a guard or a flip.
 void Warp::compute(Mask lanes) {
   const std::size_t outputs = instruction().outputs;
   Plane before[3];
   for (std::size_t i = 0; i < outputs; ++i) before[i] = operand(i);
-  instruction().arithmetic(program_.steps[current_], planes_.data());
+  const Step alone[] = {program_.steps[current_], {stop}};
+  instruction().arithmetic(alone, planes_.data());
   for (std::size_t i = 0; i < outputs; ++i) copy_lanes(operand(i), before[i], ~lanes);
 
   if ((lanes & lane_to_flip_) != 0 && instructions_before_flip_ == 0) {

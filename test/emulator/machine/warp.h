@@ -45,6 +45,7 @@ struct Grid {
   const std::vector<Plane> initial_planes;
   Storage shared;
   std::vector<KnownBuffer> buffers;  // In order of first use, which is what a trace knows them by.
+  std::vector<Plane> saved_planes;
   Outcome outcome;
 };
 
@@ -67,6 +68,7 @@ class Warp {
   };
 
   void follow(Path path);
+  void run_steps(Mask lanes);
   void park(Path path);
   bool should_yield() const;
   Mask guarded(Mask lanes) const;

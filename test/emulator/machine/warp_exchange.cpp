@@ -2,28 +2,12 @@
 #include <bit>
 
 #include "test/emulator/machine/warp.h"
+#include "test/emulator/ptx/shuffle.h"
 
 namespace convoy::emulator {
 namespace {
 
 constexpr std::uint32_t kUndefined = 0xBAD5EED5;
-
-// The lane that each lane reads, and whether it is within the clamp, as the PTX manual defines them.
-template <Mode kMode>
-void choose_sources(Plane& sources, Plane& in_range, const Plane& distances, const Plane& controls) {
-  for (int lane = 0; lane < int{kLanes}; ++lane) {
-    const auto distance = static_cast<int>(distances[lane] & 31);
-    const auto segment = static_cast<int>(controls[lane] >> 8 & 31);
-    const int limit = (lane & segment) | (static_cast<int>(controls[lane] & 31) & ~segment);
-    const int source = kMode == Mode::kUp          ? lane - distance
-                       : kMode == Mode::kDown      ? lane + distance
-                       : kMode == Mode::kButterfly ? lane ^ distance
-                                                   : (lane & segment) | (distance & ~segment);
-    const bool is_in_range = kMode == Mode::kUp ? source >= limit : source <= limit;
-    in_range[lane] = is_in_range;
-    sources[lane] = is_in_range ? source : lane;
-  }
-}
 
 }  // namespace
 
@@ -47,11 +31,10 @@ bool Warp::members_have_arrived(Mask lanes) const {
 }
 
 void Warp::shuffle(Mask lanes) {
-  const std::size_t outputs = instruction().outputs;
-  const Plane& values = operand(outputs);
-  const Plane& distances = operand(outputs + 1);
-  const Plane& controls = operand(outputs + 2);
-  const Plane& members = operand(outputs + 3);
+  const Plane& values = operand(2);
+  const Plane& distances = operand(3);
+  const Plane& controls = operand(4);
+  const Plane& members = operand(5);
   const Mode mode = instruction().mode;
   Plane sources;
   Plane in_range;
@@ -67,7 +50,7 @@ void Warp::shuffle(Mask lanes) {
     results[lane] = (members[lane] >> sources[lane] & 1) != 0 ? results[lane] : kUndefined;
   }
   write(0, results, lanes);
-  if (outputs == 2) write(1, in_range, lanes);
+  write(1, in_range, lanes);
 }
 
 void Warp::vote(Mask lanes) {

@@ -50,7 +50,7 @@ std::vector<Lifetime> find_lifetimes(const std::vector<Draft>& drafts, std::uint
     lifetime.block = block;
   };
   for (std::uint32_t i = 0; i < drafts.size(); ++i) {
-    const auto& [instruction, operands, guard, leaves_function] = drafts[i];
+    const auto& [instruction, operands, guard, leaves_function, is_needless] = drafts[i];
     block += instruction.kind == Kind::kBlock;
     touch(guard, 2 * i, false);
     for (std::size_t k = instruction.outputs; k < operands.size(); ++k) touch(operands[k], 2 * i, false);
@@ -114,16 +114,19 @@ std::uint32_t append_function(Program& program, const std::vector<Draft>& drafts
     return static_cast<std::uint16_t>(word < kFirstRegister ? word : planes[word - kFirstRegister]);
   };
   const auto entry = static_cast<std::uint32_t>(program.steps.size());
+  std::vector<std::uint32_t> places{entry};
+  for (const Draft& draft : drafts) places.push_back(places.back() + !draft.is_needless);
   for (const Draft& draft : drafts) {
+    if (draft.is_needless) continue;
     Instruction instruction = draft.instruction;
     instruction.operands = static_cast<std::uint8_t>(draft.operands.size());
     instruction.guard = plane_of(draft.guard);
-    if (instruction.kind == Kind::kBranch && !draft.leaves_function) instruction.target += entry;
+    if (instruction.kind == Kind::kBranch && !draft.leaves_function) instruction.target = places[instruction.target];
     const auto index = static_cast<std::uint32_t>(program.steps.size());
     if (instruction.kind == Kind::kBlock) program.blocks[instruction.target].start = index;
     if (instruction.reads_carry) program.carries.push_back(index);
 
-    Step step{.run = instruction.is_guarded ? nullptr : instruction.arithmetic};
+    Step step{};
     std::transform(draft.operands.begin(), draft.operands.end(), step.operand.begin(), plane_of);
     program.steps.push_back(step);
     program.instructions.push_back(instruction);

@@ -18,6 +18,7 @@ struct Draft {
   Words operands;
   Word guard = 0;
   bool leaves_function = false;  // If so, a branch's target is in the program. If not, it is among the drafts.
+  bool is_needless = false;
 };
 
 // Reserves planes and returns the first. Throws beyond what a Step can index.

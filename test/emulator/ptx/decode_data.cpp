@@ -1,4 +1,5 @@
 // Decodes arithmetic, loads, stores, shuffles and votes.
+#include <optional>
 #include <utility>
 
 #include "test/emulator/ptx/decoder.h"
@@ -60,6 +61,34 @@ void Decoder::compute(std::string_view opcode, Words outputs, const Words& input
 // ld and cvt may write a narrow value to a 64-bit register.
 void Decoder::extend(const Words& destination, bool is_signed) {
   compute(is_signed ? "shr.s32" : "shr.u32", {destination[1]}, {destination[0], symbols_.constant(32)});
+}
+
+// nvcc moves many constants into registers that nothing else writes. Those moves are left with nothing to do.
+void Decoder::propagate_constants() {
+  constexpr Word kVaries = ~Word{0};
+  const Step::Handler move = find_arithmetic("mov.b32")->run;
+  std::vector<bool> is_constant(linkage_.program.planes);
+  for (const auto& [value, plane] : linkage_.program.constants) is_constant[plane] = true;
+
+  std::vector<std::optional<Word>> values(symbols_.registers());
+  for (const Draft& draft : drafts_) {
+    const bool moves_constant = draft.instruction.arithmetic == move && !draft.instruction.is_guarded &&
+                                draft.operands[1] < kFirstRegister && is_constant[draft.operands[1]];
+    for (std::size_t k = 0; k < draft.instruction.outputs; ++k) {
+      if (draft.operands[k] < kFirstRegister) continue;
+      std::optional<Word>& value = values[draft.operands[k] - kFirstRegister];
+      value = moves_constant && !value ? draft.operands[1] : kVaries;
+    }
+  }
+  const auto constant_in = [&](Word word) {
+    return word < kFirstRegister ? kVaries : values[word - kFirstRegister].value_or(kVaries);
+  };
+  for (Draft& draft : drafts_) {
+    draft.is_needless = draft.instruction.outputs > 0 && constant_in(draft.operands[0]) != kVaries;
+    for (Word& word : draft.operands) {
+      if (constant_in(word) != kVaries) word = constant_in(word);
+    }
+  }
 }
 
 void Decoder::arithmetic() {
@@ -171,8 +200,9 @@ void Decoder::shuffle() {
                     : has(".down") ? Mode::kDown
                     : has(".bfly") ? Mode::kButterfly
                                    : Mode::kIndex;
-  emit({.kind = Kind::kShuffle, .mode = mode}, symbols_.destination(operand(0), operand(0).parts.empty() ? 1 : 2),
-       {input(1), input(2), input(3), input(4)});
+  Words outputs = symbols_.destination(operand(0), operand(0).parts.empty() ? 1 : 2);
+  if (outputs.size() == 1) outputs.push_back(symbols_.new_registers(1));
+  emit({.kind = Kind::kShuffle, .mode = mode}, outputs, {input(1), input(2), input(3), input(4)});
 }
 
 void Decoder::vote() {

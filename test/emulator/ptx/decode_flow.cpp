@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "test/emulator/ptx/decoder.h"
+#include "test/emulator/ptx/shortcuts.h"
 
 namespace convoy::emulator {
 
@@ -20,6 +21,7 @@ Program decode(const Source& source, const Function& kernel, const Addresses& gl
   for (Step& step : program.steps) {
     std::replace(step.operand.begin(), step.operand.end(), linkage.dynamic_shared_address, dynamic_start);
   }
+  link_steps(program);
   return std::move(program);
 }
 
@@ -33,6 +35,7 @@ Frame Decoder::decode() {
   while (!label_scopes_.empty()) statement();
   guard_ = {};
   leave();
+  propagate_constants();
   exit_early();
   frame_.entry = append_function(linkage_.program, drafts_, symbols_.registers());
   frame_.is_complete = true;

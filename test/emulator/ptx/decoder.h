@@ -40,6 +40,7 @@ class Decoder {
   void leave();
   void exit_early();
 
+  void propagate_constants();
   void arithmetic();
   void move_halves();
   void memory_access(bool is_load);

@@ -85,8 +85,9 @@ struct Handler {
     }
   }
 
-  [[gnu::flatten]] static void run(const Step& step, Plane* file) {
-    apply(step, file, std::index_sequence_for<Inputs...>(), std::make_index_sequence<kStart.back()>());
+  [[gnu::flatten]] static const Step* run(const Step* step, Plane* file) {
+    apply(*step, file, std::index_sequence_for<Inputs...>(), std::make_index_sequence<kStart.back()>());
+    return step[1].run(step + 1, file);
   }
 };
 

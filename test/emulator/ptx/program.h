@@ -25,11 +25,15 @@ inline constexpr std::uint32_t kLocalWindow = 0x7E000003;
 
 // The part of an instruction that straight-line arithmetic needs, kept apart so that it packs the cache.
 struct Step {
-  using Handler = void (*)(const Step&, Plane*);
+  // Does its step and goes on to the next, with no regard for masks. Returns the step at which that had to stop.
+  using Handler = const Step* (*)(const Step*, Plane*);
 
-  Handler run;                                      // Null unless this is unguarded arithmetic.
+  Handler run;
   std::array<std::uint16_t, kMaxOperands> operand;  // Planes: the outputs, and then the inputs.
 };
+
+// The handler of a step that needs the warp's attention: all but unguarded arithmetic.
+const Step* stop(const Step* step, Plane* planes);
 
 // Each comment lists the outputs, and then the inputs.
 enum class Kind : std::uint8_t {
@@ -92,6 +96,8 @@ struct Program {
   Extent max_block, required_block;
   std::vector<Step> steps;
   std::vector<Instruction> instructions;  // One for each step.
+  std::vector<Step> whole_warp_steps;     // The same, but shuffles need not stop if all 32 lanes are active.
+  std::vector<std::vector<std::uint16_t>> written_planes;  // For a step after a stop: all written up to the next stop.
   std::vector<Block> blocks;
   std::uint32_t entry = 0;
 

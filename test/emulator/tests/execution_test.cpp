@@ -70,6 +70,36 @@ TEST_F(Execution, ShufflesStayInTheirSegment) {
   EXPECT_EQ(run("shfl.sync.bfly.b32 x, tid, 5, 31, -1;", none), tabulate(32, [](Index i) { return i ^ 5; }));
 }
 
+// A guard makes an instruction run alone, and by its plain definition.
+TEST_F(Execution, ShortcutsAgreeWithThePlainInstructions) {
+  const Values inputs = tabulate(128, [](Index i) { return i * 0x9E3779B1; });
+  const auto expect_agreement = [&](const std::string& first, const std::string& second) {
+    // Each operand is 0, 1, -1 or -2, or in the last warp anything.
+    std::string start = "setp.eq.u32 p, x, x; setp.lt.u32 q, tid, 96;";
+    for (const char digit : {'0', '1', '2', '3'}) {
+      const std::string r = {'r', digit};
+      start += "mul.lo.u32 x, x, 0x2C1B3C6D; mov.u32 " + r + ", x; @q shr.s32 " + r + ", x, 30;";
+    }
+    start += "add.cc.u32 x, x, x;";
+    const std::string end = "addc.u32 x, r2, r2; mad.lo.u32 x, r3, 0x297A2D39, x; @q add.u32 x, x, 5;";
+    EXPECT_EQ(run(start + first + second + end, inputs), run(start + "@p " + first + "@p " + second + end, inputs))
+        << first << second;
+  };
+  for (const std::string low : {"mad.lo.cc.u32", "madc.lo.cc.u32"}) {
+    for (const std::string high : {"madc.hi.cc.u32", "madc.hi.u32"}) {
+      for (const char* operands : {" r3, r0, r1, r3;", " r3, r1, r0, r2;", " r3, r0, r0, r3;"}) {
+        expect_agreement(low + " r2, r0, r1, r2;", high + operands);
+      }
+      expect_agreement(low + " r2, r2, r1, r0;", high + " r3, r2, r1, r3;");
+    }
+  }
+  for (const std::string mode : {"up", "down", "bfly", "idx"}) {
+    for (const char* controls : {"31", "0x1807", "r0"}) {
+      expect_agreement("shfl.sync." + mode + ".b32 r2|q, x, r2, " + controls + ", -1;", "mov.u32 r3, 0;");
+    }
+  }
+}
+
 TEST_F(Execution, VotesCountOnlyTheirMembers) {
   const std::string halves = "setp.ne.u32 p, x, 0; and.b32 r0, tid, 2; shl.b32 r0, 3, r0;";
   const std::string to_x = "selp.u32 x, 1, 0, q;";
