@@ -4,11 +4,12 @@
 #include "gpu/program.h"
 #include "gpu/programs/estate.h"
 #include "gpu/programs/p256.h"
+#include "gpu/programs/rsa.h"
 
 namespace convoy::gpu {
 
 std::span<const ProgramType* const> program_types() {
-  static constexpr std::initializer_list<const ProgramType*> kTypes = {&kP256Program, &kEstateProgram};
+  static constexpr std::initializer_list<const ProgramType*> kTypes = {&kP256Program, &kRsaProgram, &kEstateProgram};
   return {kTypes.begin(), kTypes.size()};
 }
 

@@ -1,0 +1,127 @@
+// Chooses how many threads share each RSA request, and so which module runs a batch.
+#include "gpu/programs/rsa.h"
+
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "gpu/programs/rsa_batch.h"
+#include "gpu/tuning.h"
+
+namespace convoy::gpu {
+namespace {
+
+using workloads::RsaKind;
+using workloads::RsaWorkload;
+
+constexpr std::size_t kWarpSize = 32;
+
+// The limbs that a thread holds of each number. A wide team answers sooner, and a narrow one wastes less.
+struct Forms {
+  std::size_t wide;
+  std::size_t narrow;
+};
+
+Forms forms_of(const RsaWorkload& workload, workloads::Route route) {
+  const std::size_t limbs = workload.limbs();
+  if (route != workloads::kCuda) return {limbs, limbs};
+  if (limbs % 3 == 0) return {6, 6};  // A team's size is a power of two.
+  return {std::max<std::size_t>(4, limbs / kWarpSize), 8};
+}
+
+std::string entry_of(RsaKind kind) {
+  constexpr const char* kEntries[] = {"rsa_public", "rsa_private", "rsa_product", "rsa_product_check"};
+  return kEntries[static_cast<std::size_t>(kind)];
+}
+
+class RsaProgram final : public Program {
+ public:
+  RsaProgram(Runner& runner, const Adapter& adapter)
+      : runner_(runner),
+        route_(adapter.route),
+        // Wide teams gain nothing once a unit's four schedulers have a warp each, and other batches take their share.
+        most_wide_threads_(adapter.compute_units * kWarpSize * tuning("RSA_WIDE_WARPS", 2, 0, 1 << 16)),
+        group_size_(adapter.is_cpu && route_ != workloads::kCuda
+                        ? 1
+                        : kWarpSize * tuning("RSA_GROUP_WARPS", route_ == workloads::kCuda ? 1 : 2, 1, 8)),
+        key_slots_(tuning("RSA_KEY_SLOTS", 1024, 1, 1 << 16)) {}
+
+  // The engine's known answers make a small batch, so they would never reach the narrow form.
+  void prepare(const batch::Workload& any_workload, Channel& channel) override {
+    const RsaWorkload& workload = *RsaWorkload::from(any_workload);
+    const Forms forms = forms_of(workload, route_);
+    launch_of(workload, forms.wide);
+    if (forms.narrow != forms.wide) check_known_answers(workload, launch_of(workload, forms.narrow), channel);
+  }
+
+  void run(const batch::Workload& any_workload, std::span<batch::Item> items, Channel& channel) override {
+    if (items.empty()) return;
+    const RsaWorkload& workload = *RsaWorkload::from(any_workload);
+    const Forms forms = forms_of(workload, route_);
+    const bool is_small = items.size() * workload.limbs() / forms.wide <= most_wide_threads_;
+    run_rsa_batch(workload, items, launch_of(workload, is_small ? forms.wide : forms.narrow), cache_for(workload),
+                  channel);
+  }
+
+  void forget_dead_keys(Channel& channel) override {
+    std::unique_lock lock(mutex_);
+    if (!cache_) return;
+    lock.unlock();
+    cache_->forget_dead_keys(channel.queue());
+  }
+
+ private:
+  RsaLaunch launch_of(const RsaWorkload& workload, std::size_t own_limbs) {
+    const Module& module = module_named("rsa_" + std::to_string(own_limbs));
+    return {runner_.kernel(module, entry_of(workload.kind())), workload.limbs() / own_limbs, group_size_};
+  }
+
+  RsaKeyCache* cache_for(const RsaWorkload& workload) {
+    if (workload.kind() != RsaKind::kPrivate) return nullptr;
+    const std::lock_guard lock(mutex_);
+    return cache_ ? &*cache_ : &cache_.emplace(runner_, key_slots_);
+  }
+
+  void check_known_answers(const RsaWorkload& workload, const RsaLaunch& launch, Channel& channel) {
+    batch::Parcel parcel;
+    for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, parcel);
+    std::vector<batch::Item> items(parcel.size());
+    for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel[i];
+    run_rsa_batch(workload, items, launch, cache_for(workload), channel);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (workload.is_known_answer(i, items[i])) continue;
+      throw std::runtime_error(workload.traits().name + ": a known answer is wrong");
+    }
+  }
+
+  Runner& runner_;
+  const workloads::Route route_;
+  const std::size_t most_wide_threads_;
+  const std::size_t group_size_;
+  const std::size_t key_slots_;
+  std::mutex mutex_;
+  std::optional<RsaKeyCache> cache_;  // Made at the first private operation.
+};
+
+// On CUDA, private operations fill the device twice over. The cheaper kinds need more to outweigh a launch.
+std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter) {
+  const RsaWorkload* workload = RsaWorkload::from(any_workload);
+  if (!workload) return 0;
+  constexpr std::size_t kMostBytes = std::size_t{256} << 20;
+  const std::size_t limbs_per_unit = adapter.route == workloads::kCuda ? 4096 : adapter.is_cpu ? 1024 : 16384;
+  const std::size_t requests = adapter.compute_units * limbs_per_unit / workload->limbs();
+  return std::min(workload->kind() == RsaKind::kPrivate ? requests : 4 * requests,
+                  kMostBytes / workload->traits().item_bytes);
+}
+
+std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
+  return std::make_unique<RsaProgram>(runner, adapter);
+}
+
+}  // namespace
+
+const ProgramType kRsaProgram = {capacity, make};
+
+}  // namespace convoy::gpu

@@ -1,0 +1,178 @@
+#include "gpu/programs/rsa_batch.h"
+
+#include <cstring>
+#include <optional>
+#include <stdexcept>
+#include <unordered_map>
+#include <vector>
+
+#include "gpu/programs/rsa_packing.h"
+
+namespace convoy::gpu {
+namespace {
+
+using workloads::Limbs;
+using workloads::MutableLimbs;
+using workloads::RsaKey;
+using workloads::RsaKind;
+
+constexpr std::size_t kTaskWords = sizeof(rsa_task) / 4;
+constexpr std::size_t kReceiptWords = sizeof(rsa_receipt) / 4;
+
+// A match and a mismatch; see RsaWorkload.
+constexpr std::size_t kCanaries = 2;
+
+class Batch {
+ public:
+  Batch(const workloads::RsaWorkload& workload, std::span<const batch::Item> items, RsaKeyCache* cache,
+        Channel& channel)
+      : workload_(workload),
+        limbs_(static_cast<std::uint32_t>(workload.limbs())),
+        result_limbs_(workload.kind() == RsaKind::kProductCheck ? 0 : limbs_),
+        items_(items.begin(), items.end()),
+        answers_(items.size()),
+        channel_(channel) {
+    if (cache) lease_.emplace(*cache);
+    for (std::size_t number = 0; !result_limbs_ && number < kCanaries; ++number) {
+      workload.add_known_request(number, canaries_);
+    }
+    for (std::size_t number = 0; number < canaries_.size(); ++number) items_.push_back(canaries_[number]);
+  }
+
+  void run(const RsaLaunch& launch) {
+    const MutableLimbs input = channel_.input().reserve<std::uint32_t>(place_keys());
+    const Limbs output = channel_.output().reserve<std::uint32_t>(items_.size() * (kReceiptWords + result_limbs_));
+    pack_keys(input);
+    pack_requests(input);
+    execute(launch);
+    const std::span receipts(reinterpret_cast<const rsa_receipt*>(output.data()), items_.size());
+    const Limbs results = output.subspan(items_.size() * kReceiptWords);
+    check(receipts, results);
+    deliver(receipts, results);
+    if (workload_.traits().secret) channel_.output().wipe_host();
+    if (lease_) lease_->finish();
+  }
+
+ private:
+  struct PlacedKey {
+    const RsaKey* key;
+    bool is_cached;
+    std::uint32_t offset;
+    std::uint64_t checksum;
+  };
+
+  // Finds each distinct key in the cache, or gives it room after the tasks. Returns the length of the input.
+  std::size_t place_keys() {
+    std::unordered_map<const RsaKey*, std::uint32_t> indexes;
+    std::size_t end = items_.size() * kTaskWords;
+    std::size_t operand_words = 0;
+    key_indexes_.reserve(items_.size());
+    for (const batch::Item& item : items_) {
+      const RsaKey* key = &workloads::rsa_key_of(item);
+      const auto [entry, is_new] = indexes.try_emplace(key, static_cast<std::uint32_t>(keys_.size()));
+      key_indexes_.push_back(entry->second);
+      operand_words += workloads::rsa_operands(item).size();
+      if (!is_new) continue;
+      if (const auto hit = lease_ ? lease_->find(*key) : std::nullopt) {
+        keys_.push_back({key, true, hit->offset, hit->checksum});
+      } else {
+        keys_.push_back({key, false, static_cast<std::uint32_t>(end)});
+        end += packed_key_words(workload_);
+      }
+    }
+    first_operand_ = (end + 31) / 32 * 32;  // A number then spans the fewest cache lines.
+    return first_operand_ + operand_words;
+  }
+
+  void pack_keys(MutableLimbs input) {
+    for (PlacedKey& placed : keys_) {
+      if (placed.is_cached) continue;
+      const MutableLimbs packed = input.subspan(placed.offset, packed_key_words(workload_));
+      pack_key(packed, workload_, *placed.key);
+      placed.checksum = sum_words(packed, 0);
+      if (lease_) lease_->offer(*placed.key, packed, placed.checksum, channel_.queue());
+    }
+  }
+
+  void pack_requests(MutableLimbs input) {
+    std::uint32_t nonce = Channel::fresh_nonces(items_.size());
+    auto offset = static_cast<std::uint32_t>(first_operand_);
+    sent_checksums_.reserve(items_.size());
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      const Limbs operands = workloads::rsa_operands(items_[i]);
+      const PlacedKey& key = keys_[key_indexes_[i]];
+      rsa_task task{nonce++, key.offset, key.is_cached, offset, static_cast<std::uint32_t>(operands.size()) / limbs_};
+      task.seal = rsa_task_seal(&task, limbs_);
+      std::memcpy(&input[i * kTaskWords], &task, sizeof(task));
+      std::ranges::copy(operands, &input[offset]);
+      offset += static_cast<std::uint32_t>(operands.size());
+      sent_checksums_.push_back(checksum_start(task.nonce) + key.checksum + sum_words(operands, RSA_SUM_OPERANDS) +
+                                checksum_term(RSA_SUM_OPERAND_COUNT, task.operand_count));
+    }
+  }
+
+  void execute(const RsaLaunch& launch) {
+    Staging& input = channel_.input();
+    Staging& output = channel_.output();
+    Queue& queue = channel_.queue();
+    const LaunchShape threads{items_.size() * launch.team_size, launch.group_size};
+    const auto shape = static_cast<std::uint32_t>(items_.size() * RSA_SHAPE_REQUEST + launch.team_size);
+    input.upload();
+    if (lease_) {
+      queue.launch(launch.kernel, threads, {input.buffer(), &lease_->buffer(), output.buffer()}, shape);
+    } else {
+      queue.launch(launch.kernel, threads, {input.buffer(), output.buffer()}, shape);
+    }
+    output.download();
+    if (workload_.traits().secret) {
+      input.wipe_device();
+      output.wipe_device();
+    }
+    queue.finish();
+    if (workload_.traits().secret) input.wipe_host();
+  }
+
+  void check(std::span<const rsa_receipt> receipts, Limbs results) const {
+    const auto require = [&](bool holds, const char* fault) {
+      if (!holds) throw std::runtime_error(workload_.traits().name + ": " + fault);
+    };
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      const std::uint64_t received = checksum_term(RSA_SUM_VERDICT, receipts[i].verdict) +
+                                     sum_words(results.subspan(i * result_limbs_, result_limbs_), RSA_SUM_RESULT);
+      require(receipts[i].checksum == sent_checksums_[i] + received, "a result does not match its checksum");
+      require(!result_limbs_ || receipts[i].verdict == 1, "a result failed its check against the public key");
+    }
+    require(result_limbs_ || (receipts[answers_].verdict == 1 && receipts[answers_ + 1].verdict == 0),
+            "a canary got the wrong verdict");
+  }
+
+  void deliver(std::span<const rsa_receipt> receipts, Limbs results) const {
+    for (std::size_t i = 0; i < answers_; ++i) {
+      const Limbs result =
+          result_limbs_ ? results.subspan(i * result_limbs_, result_limbs_) : Limbs(&receipts[i].verdict, 1);
+      std::ranges::copy(result, workloads::rsa_result(items_[i]).begin());
+    }
+  }
+
+  const workloads::RsaWorkload& workload_;
+  const std::uint32_t limbs_;
+  const std::size_t result_limbs_;  // 0 where the verdict is the result.
+  std::vector<batch::Item> items_;  // The caller's, and then any canaries.
+  const std::size_t answers_;
+  Channel& channel_;
+  batch::Parcel canaries_;
+  std::optional<RsaKeyCache::Lease> lease_;
+  SecretVector<PlacedKey> keys_;
+  std::vector<std::uint32_t> key_indexes_;
+  std::size_t first_operand_ = 0;
+  SecretVector<std::uint64_t> sent_checksums_;
+};
+
+}  // namespace
+
+void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<const batch::Item> items, const RsaLaunch& launch,
+                   RsaKeyCache* cache, Channel& channel) {
+  Batch(workload, items, cache, channel).run(launch);
+}
+
+}  // namespace convoy::gpu
