@@ -19,8 +19,8 @@ using workloads::EstateRequest;
 using workloads::EstateResult;
 using workloads::EstateWorkload;
 
-constexpr std::size_t kMostMessages = 1 << 16;
-constexpr std::size_t kMostBytes = 64 << 20;  // Of requests and results. The staging takes about half of that.
+constexpr std::size_t kMostMessages = 1 << 14;  // The host is the bottleneck, and a batch this size stays in its cache.
+constexpr std::size_t kMostBytes = 64 << 20;    // Of requests and results. The staging takes about half of that.
 
 constexpr std::size_t kBlockWords = kBlockSize / sizeof(u32);
 constexpr std::size_t kHeadWords = ESTATE_STRINGS * kBlockWords;
@@ -82,12 +82,10 @@ class Batch {
 
   // The checksum's terms for some whole blocks of a record.
   u64 sum(const u32* record, std::size_t first, std::size_t end, std::size_t position_base) const {
-    const u32* weights = weights_.data() + position_base;
+    const u32 *words = record + first, *weights = weights_.data() + position_base + first;
+    const std::size_t count = (end - first) & ~(kBlockWords - 1);  // Seeing whole blocks, the compiler uses vectors.
     u64 total = 0;
-    for (std::size_t block = first; block < end; block += kBlockWords) {
-      KERNEL_UNROLL
-      for (std::size_t i = 0; i < kBlockWords; ++i) total += u64{record[block + i]} * weights[block + i];
-    }
+    for (std::size_t i = 0; i < count; ++i) total += u64{words[i]} * weights[i];
     return total;
   }
 
