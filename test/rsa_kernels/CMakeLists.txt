@@ -1,3 +1,20 @@
-convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp rig.cpp ROUTES opencl cuda
+add_library(rsa_rig STATIC rig.cpp)
+target_link_libraries(rsa_rig PUBLIC test_support)
+
+convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp LIBRARIES rsa_rig ROUTES opencl cuda
              ENVIRONMENT GTEST_FILTER=-Large/*)
 convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES opencl cuda LABELS slow)
+if(CONVOY_HAS_CUDA)
+  convoy_gtest(rsa_emulator SOURCES emulator_test.cpp LIBRARIES rsa_rig cuda_emulator ROUTES cuda)
+endif()
+
+find_program(CONVOY_VALGRIND valgrind)
+if(CONVOY_VALGRIND AND NOT CONVOY_SANITIZE)
+  add_executable(rsa_constant_time constant_time.cpp)
+  target_link_libraries(rsa_constant_time PRIVATE test_support)
+  target_compile_options(rsa_constant_time PRIVATE -O2)  # An optimiser is what turns masks into branches.
+  set(valgrind ${CONVOY_VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:rsa_constant_time>)
+  convoy_add_test(rsa_constant_time COMMAND ${valgrind})
+  convoy_add_test(rsa_constant_time_sees_a_leak COMMAND ${valgrind} leak)
+  set_tests_properties(rsa_constant_time_sees_a_leak PROPERTIES PASS_REGULAR_EXPRESSION "depends on uninitialised value")
+endif()
