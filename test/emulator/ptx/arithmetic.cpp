@@ -123,6 +123,14 @@ u32 look_up_logic(u32 a, u32 b, u32 c, u32 table) {
 u32 funnel_left(u32 low, u32 high, u32 count) { return shift_left(high, count) | shift_right(low, 32 - count); }
 u32 funnel_right(u32 low, u32 high, u32 count) { return shift_right(low, count) | shift_left(high, 32 - count); }
 
+// Splits a into parts of type A, and multiplies each by the next byte of b.
+template <class A, class Byte>
+u32 dot_product(u32 a, u32 b) {
+  u32 sum = 0;
+  for (u32 i = 0; i < 4 / sizeof(A); ++i) sum += static_cast<A>(a >> kBits<A> * i) * static_cast<Byte>(b >> 8 * i);
+  return sum;
+}
+
 class Table {
  public:
   Table() {
@@ -144,6 +152,10 @@ class Table {
     define_conversions<s16>(".s16");
     define_conversions<u32>(".u32");
     define_conversions<s32>(".s32");
+    define_dot_products<u8, u8>(".u32", ".u32");
+    define_dot_products<u8, s8>(".u32", ".s32");
+    define_dot_products<s8, u8>(".s32", ".u32");
+    define_dot_products<s8, s8>(".s32", ".s32");
     define_others();
   }
 
@@ -253,6 +265,14 @@ class Table {
       define("cvt.s16", type, [](T a) { return a; });
       define("cvt.u16", type, [](T a) { return static_cast<u16>(a); });
     }
+  }
+
+  template <class A, class B>
+  void define_dot_products(const std::string& first, Names second) {
+    using Half = SignedLike<A, s16, u16>;
+    define("dp4a" + first, second, [](u32 a, u32 b, u32 c) { return dot_product<A, B>(a, b) + c; });
+    define("dp2a.lo" + first, second, [](u32 a, u32 b, u32 c) { return dot_product<Half, B>(a, b) + c; });
+    define("dp2a.hi" + first, second, [](u32 a, u32 b, u32 c) { return dot_product<Half, B>(a, b >> 16) + c; });
   }
 
   void define_others() {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "gpu/module.h"
 #include "test/emulator/tests/fixture.h"
 
 namespace convoy::emulator {
@@ -40,6 +41,22 @@ TEST_F(DriverApi, NobodyCanTakeItForAGpu) {
   ASSERT_EQ(cuDeviceGetName(name, sizeof name, 0), CUDA_SUCCESS);
   EXPECT_STREQ(name, "Convoy CUDA emulator");
   EXPECT_EQ(cuDeviceGetName(name, sizeof name, 1), CUDA_ERROR_INVALID_DEVICE);
+}
+
+TEST_F(DriverApi, EveryShippedKernelLoads) {
+  constexpr std::string_view kEntry = ".entry ";
+  for (const gpu::Module& shipped : gpu::embedded_modules()) {
+    if (shipped.cuda_image.empty()) continue;
+    CUmodule module = nullptr;
+    ASSERT_EQ(cuModuleLoadData(&module, shipped.cuda_image.data()), CUDA_SUCCESS) << shipped.name;
+    std::string_view rest(reinterpret_cast<const char*>(shipped.cuda_image.data()), shipped.cuda_image.size());
+    ASSERT_NE(rest.find(kEntry), rest.npos) << shipped.name;
+    for (std::size_t at = 0; (at = rest.find(kEntry)) != rest.npos;) {
+      rest.remove_prefix(at + kEntry.size());
+      const std::string name(rest.substr(0, rest.find('(')));
+      EXPECT_EQ(cuModuleGetFunction(&kernel_, module, name.c_str()), CUDA_SUCCESS) << name;
+    }
+  }
 }
 
 TEST_F(DriverApi, EachThreadNeedsItsOwnCurrentContext) {
