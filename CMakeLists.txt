@@ -45,6 +45,8 @@ convoy_embed_kernel_modules(convoy_core)
 
 add_subdirectory(wasm)
 
+add_subdirectory(provider)
+
 if(CONVOY_TESTS)
   enable_testing()
   add_subdirectory(test)

@@ -1,0 +1,118 @@
+// OpenSSL's dispatch tables: reading the default provider's, and building ours to match.
+#pragma once
+
+#include <openssl/core.h>
+#include <openssl/core_dispatch.h>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "provider/errors.h"
+
+namespace convoy::provider {
+
+// A place in a dispatch table, with the type of function that belongs there.
+template <int kNumber, class Signature>
+struct Slot {
+  static constexpr int kId = kNumber;
+  using Function = Signature;
+
+  static OSSL_DISPATCH filled_by(Function* function) { return {kId, reinterpret_cast<void (*)()>(function)}; }
+};
+
+// CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)
+#define CONVOY_SLOT(ID, name) ::convoy::provider::Slot<OSSL_FUNC_##ID, OSSL_FUNC_##name##_fn>
+
+// One algorithm's functions in the default provider.
+class Functions {
+ public:
+  explicit Functions(const OSSL_DISPATCH* table) {
+    for (; table->function_id != 0; ++table) {
+      if (static_cast<std::size_t>(table->function_id) < by_id_.size()) by_id_[table->function_id] = table->function;
+    }
+  }
+
+  bool has(int id) const { return by_id_[id] != nullptr; }
+
+  // Null if the default provider has none.
+  template <class S>
+  typename S::Function* get() const {
+    return reinterpret_cast<typename S::Function*>(by_id_[S::kId]);
+  }
+
+  // An entry that is the default provider's own, for a function that is given no object of ours.
+  template <class S>
+  OSSL_DISPATCH borrow() const {
+    return S::filled_by(get<S>());
+  }
+
+ private:
+  std::array<void (*)(), 64> by_id_{};
+};
+
+// The dispatch table of those of our entries that the default provider also has, so that OpenSSL takes the same paths
+// through both.
+inline std::vector<OSSL_DISPATCH> matching(const Functions& theirs, std::span<const OSSL_DISPATCH> ours) {
+  std::vector<OSSL_DISPATCH> table;
+  for (const OSSL_DISPATCH& entry : ours) {
+    if (theirs.has(entry.function_id)) table.push_back(entry);
+  }
+  table.push_back({0, nullptr});
+  return table;
+}
+
+// An object of the default provider's, which this does not own, and the functions that work on it.
+class Forwarder {
+ public:
+  Forwarder(const Functions& functions, void* inner) : functions_(&functions), inner_(inner) {}
+
+  const Functions& functions() const { return *functions_; }
+  void* inner() const { return inner_; }
+
+  template <class S, class... Arguments>
+  auto forward(Arguments... arguments) const {
+    return functions_->get<S>()(inner_, arguments...);
+  }
+
+ private:
+  const Functions* functions_;
+  void* inner_;
+};
+
+// The same, owning the object. FreeSlot frees it.
+template <class FreeSlot>
+class Wrapper : public Forwarder {
+ public:
+  using Forwarder::Forwarder;
+  Wrapper(const Wrapper&) = delete;
+  ~Wrapper() {
+    if (inner()) forward<FreeSlot>();
+  }
+};
+
+// An entry whose first argument is an Object, and which passes the call on unchanged.
+template <class S, class Object>
+OSSL_DISPATCH forwarded() {
+  return S::filled_by([](auto object, auto... arguments) {
+    return static_cast<const Object*>(object)->template forward<S>(arguments...);
+  });
+}
+
+// An entry whose first argument is an Object, and which calls one of its methods.
+template <class S, class Object, auto kMethod>
+OSSL_DISPATCH method() {
+  return S::filled_by([](void* object, auto... arguments) {
+    return guarded([&] { return (static_cast<Object*>(object)->*kMethod)(arguments...); });
+  });
+}
+
+// An entry that frees an Object.
+template <class S, class Object>
+OSSL_DISPATCH deleting() {
+  return S::filled_by([](void* object) { delete static_cast<Object*>(object); });
+}
+
+}  // namespace convoy::provider

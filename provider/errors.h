@@ -1,0 +1,33 @@
+// Putting errors on OpenSSL's queue, and keeping exceptions from crossing into C.
+#pragma once
+
+#include <exception>
+#include <string_view>
+
+namespace convoy::provider {
+
+enum class Error {
+  kBadSetting = 1,
+  kInternal,
+  kWrongUse,
+  kBadLength,
+  kBadSignature,
+  kAuthenticationFailed,
+};
+
+// `detail` should say what to do about it. Returns 0, which is how OpenSSL's functions fail.
+int raise(Error error, std::string_view detail = {}, const char* file = __builtin_FILE(),
+          int line = __builtin_LINE()) noexcept;
+
+// Runs the body of an entry point. An exception becomes an error on the queue, and 0 or null.
+template <class Body>
+auto guarded(const Body& body) noexcept -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    raise(Error::kInternal, error.what());
+    return {};
+  }
+}
+
+}  // namespace convoy::provider

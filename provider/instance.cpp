@@ -1,0 +1,37 @@
+#include "provider/instance.h"
+
+#include <stdexcept>
+#include <string>
+
+namespace convoy::provider {
+
+Instance::Instance(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core)
+    : library_(OSSL_LIB_CTX_new_child(handle, core)) {
+  if (!library_) throw std::runtime_error("cannot make a child library context");
+}
+
+Instance::~Instance() {
+  if (OSSL_PROVIDER* loaded = default_) OSSL_PROVIDER_unload(loaded);
+}
+
+// Loaded at first use rather than with us. By then the application has loaded its own, in either order, and the child
+// context mirrors that one, which draws on the application's [random] section. One loaded earlier would not.
+OSSL_PROVIDER* Instance::default_provider() {
+  OSSL_PROVIDER* known = default_.load(std::memory_order_acquire);
+  if (known) return known;
+  Owned<OSSL_PROVIDER> loaded(OSSL_PROVIDER_load(library(), "default"));
+  if (!loaded) throw std::runtime_error("OpenSSL's default provider cannot be loaded, and Convoy needs it");
+  return default_.compare_exchange_strong(known, loaded.get()) ? loaded.release() : known;
+}
+
+const OSSL_ALGORITHM* Instance::default_algorithm(int operation, std::string_view name) {
+  int no_cache = 0;
+  const OSSL_ALGORITHM* algorithm = OSSL_PROVIDER_query_operation(default_provider(), operation, &no_cache);
+  const std::string wanted = ":" + std::string(name) + ":";
+  for (; algorithm && algorithm->algorithm_names; ++algorithm) {
+    if ((":" + std::string(algorithm->algorithm_names) + ":").find(wanted) != std::string::npos) return algorithm;
+  }
+  return nullptr;
+}
+
+}  // namespace convoy::provider

@@ -1,0 +1,36 @@
+// Elliptic-curve keys.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/bytes.h"
+#include "provider/algorithms.h"
+#include "provider/keymgmt/derived.h"
+#include "provider/keymgmt/key.h"
+
+namespace convoy::provider {
+
+class EcKey final : public Key {
+ public:
+  using Key::Key;
+
+  bool is_p256() const;
+
+  // The public key in SEC 1's encoding, or empty if there is none. For P-256 keys only.
+  Bytes public_point() const;
+
+  void changed() override {
+    is_p256_.reset();
+    public_point_.reset();
+  }
+
+ private:
+  // Apart, because a call that stays on the CPU needs only the first, which is much cheaper.
+  Derived<bool> is_p256_;
+  Derived<std::vector<std::uint8_t>> public_point_;
+};
+
+void add_ec_key_management(AlgorithmList& list);
+
+}  // namespace convoy::provider

@@ -1,0 +1,111 @@
+// Key management that is complete for every curve and size, because the default provider does all of it. OpenSSL picks
+// a provider by an algorithm's name and never tries a second, so we cannot take only the keys that we accelerate.
+#pragma once
+
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "provider/algorithms.h"
+#include "provider/keymgmt/key.h"
+
+namespace convoy::provider {
+
+// KeyType derives from Key. Tag tells apart algorithms that share a KeyType.
+template <class KeyType, class Tag = KeyType>
+class KeyManagement {
+ public:
+  static std::vector<OSSL_DISPATCH> entries() {
+    return {
+        New::filled_by(make),
+        deleting<Free, KeyHandle>(),
+        Duplicate::filled_by(duplicate),
+        Match::filled_by(match),
+        changing<CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import)>(),
+        changing<CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params)>(),
+        asking<CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)>(),
+        asking<CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params)>(),
+        asking<CONVOY_SLOT(KEYMGMT_VALIDATE, keymgmt_validate)>(),
+        asking<CONVOY_SLOT(KEYMGMT_EXPORT, keymgmt_export)>(),
+        forwarded_to_provider<CONVOY_SLOT(KEYMGMT_GETTABLE_PARAMS, keymgmt_gettable_params), theirs>(),
+        forwarded_to_provider<CONVOY_SLOT(KEYMGMT_SETTABLE_PARAMS, keymgmt_settable_params), theirs>(),
+        theirs().template borrow<CONVOY_SLOT(KEYMGMT_IMPORT_TYPES, keymgmt_import_types)>(),
+        theirs().template borrow<CONVOY_SLOT(KEYMGMT_EXPORT_TYPES, keymgmt_export_types)>(),
+        theirs().template borrow<CONVOY_SLOT(KEYMGMT_QUERY_OPERATION_NAME, keymgmt_query_operation_name)>(),
+
+        // A generator holds nothing of ours, so OpenSSL is given the default provider's own.
+        StartGenerator::filled_by(start_generator),
+        SetTemplate::filled_by(set_template),
+        Generate::filled_by(generate),
+        forwarded_parameter_list<CONVOY_SLOT(KEYMGMT_GEN_SETTABLE_PARAMS, keymgmt_gen_settable_params), theirs>(),
+        theirs().template borrow<CONVOY_SLOT(KEYMGMT_GEN_SET_PARAMS, keymgmt_gen_set_params)>(),
+        theirs().template borrow<CONVOY_SLOT(KEYMGMT_GEN_CLEANUP, keymgmt_gen_cleanup)>(),
+#ifdef OSSL_FUNC_KEYMGMT_GEN_GET_PARAMS
+        forwarded_parameter_list<CONVOY_SLOT(KEYMGMT_GEN_GETTABLE_PARAMS, keymgmt_gen_gettable_params), theirs>(),
+        theirs().template borrow<CONVOY_SLOT(KEYMGMT_GEN_GET_PARAMS, keymgmt_gen_get_params)>(),
+#endif
+    };
+  }
+
+ private:
+  using New = CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new);
+  using Free = CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free);
+  using Duplicate = CONVOY_SLOT(KEYMGMT_DUP, keymgmt_dup);
+  using Match = CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match);
+  using StartGenerator = CONVOY_SLOT(KEYMGMT_GEN_INIT, keymgmt_gen_init);
+  using SetTemplate = CONVOY_SLOT(KEYMGMT_GEN_SET_TEMPLATE, keymgmt_gen_set_template);
+  using Generate = CONVOY_SLOT(KEYMGMT_GEN, keymgmt_gen);
+
+  static const Functions& theirs() { return default_functions<KeyManagement>(); }
+
+  template <class S, class... Arguments>
+  static auto call(Arguments... arguments) {
+    return theirs().template get<S>()(arguments...);
+  }
+
+  // Takes ownership of one of the default provider's keys, which may be null.
+  static void* adopt(void* inner) {
+    std::unique_ptr<void, Free::Function*> owned(inner, theirs().template get<Free>());
+    return guarded([&]() -> void* {
+      if (!owned) return nullptr;
+      auto key = std::make_shared<KeyType>(theirs(), owned.get());
+      std::ignore = owned.release();
+      return new KeyHandle{std::move(key)};
+    });
+  }
+
+  static void* make(void* provctx) {
+    return adopt(guarded([&] { return call<New>(Instance::from(provctx).default_context()); }));
+  }
+  static void* duplicate(const void* key, int selection) {
+    return adopt(call<Duplicate>(KeyHandle::inner_of(key), selection));
+  }
+  static int match(const void* one, const void* other, int selection) {
+    return call<Match>(KeyHandle::inner_of(one), KeyHandle::inner_of(other), selection);
+  }
+
+  static void* start_generator(void* provctx, int selection, const OSSL_PARAM* parameters) {
+    return guarded(
+        [&] { return call<StartGenerator>(Instance::from(provctx).default_context(), selection, parameters); });
+  }
+  static int set_template(void* generator, void* key) { return call<SetTemplate>(generator, KeyHandle::inner_of(key)); }
+  static void* generate(void* generator, OSSL_CALLBACK* progress, void* argument) {
+    return adopt(call<Generate>(generator, progress, argument));
+  }
+
+  template <class S>
+  static OSSL_DISPATCH asking() {
+    return S::filled_by([](auto key, auto... arguments) { return call<S>(KeyHandle::inner_of(key), arguments...); });
+  }
+
+  template <class S>
+  static OSSL_DISPATCH changing() {
+    return S::filled_by([](void* key, auto... arguments) {
+      const int result = call<S>(KeyHandle::inner_of(key), arguments...);
+      if (key) static_cast<KeyHandle*>(key)->key->changed();
+      return result;
+    });
+  }
+};
+
+}  // namespace convoy::provider

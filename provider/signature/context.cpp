@@ -1,0 +1,145 @@
+// A signature context's life, and its hold on the message. The ends of operations are in context_entries.cpp.
+#include "provider/signature/context.h"
+
+#include <openssl/core_names.h>
+#include <openssl/err.h>
+
+#include <array>
+#include <stdexcept>
+#include <utility>
+
+namespace convoy::provider {
+namespace {
+
+using New = CONVOY_SLOT(SIGNATURE_NEWCTX, signature_newctx);
+using Free = CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx);
+
+void* required(void* context) {
+  if (!context) throw std::runtime_error("the default provider could not make a signature context");
+  return context;
+}
+
+}  // namespace
+
+SignatureContext::SignatureContext(Instance& instance, const Functions& functions, const Functions& plain,
+                                   const char* properties)
+    : Wrapper(functions, required(functions.get<New>()(instance.default_context(), properties))),
+      instance_(instance),
+      plain_(plain),
+      properties_(properties ? std::optional<std::string>(properties) : std::nullopt) {}
+
+SignatureContext::SignatureContext(const SignatureContext& other)
+    : Wrapper(other.functions(), required(other.forward<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>())),
+      instance_(other.instance_),
+      plain_(other.plain_),
+      properties_(other.properties_),
+      key_(other.key_),
+      streaming_(other.streaming_),
+      message_(other.message_),
+      is_default_behind_(other.is_default_behind_),
+      signature_(other.signature_) {}
+
+int SignatureContext::initialised(int result, const void* keydata, const Streaming* streaming,
+                                  const OSSL_PARAM* parameters) {
+  parameters_changed();
+  message_.reset();
+  is_default_behind_ = false;
+  streaming_ = streaming;
+  if (result <= 0) {
+    // The default provider may or may not have taken the new key, so only it can answer until the next one.
+    if (keydata) key_.reset();
+    return result;
+  }
+  KeyHandle::share(keydata, key_);
+  note_signature(parameters);
+  if (!streaming || !key_ || !may_offload(streaming->purpose)) return result;
+  message_.emplace();
+  // The default provider also gives these to its digest.
+  return parameters && parameters->key ? start_hashing(*message_, parameters) : result;
+}
+
+int SignatureContext::update(const Streaming& streaming, Bytes part) {
+  catch_up();
+  if (!message_) return streaming.update(*this, part);
+  if (message_->can_keep(part)) {
+    message_->keep(part);
+    return 1;
+  }
+  if (message_->is_kept() && !start_hashing(*message_, nullptr)) return 0;
+  return EVP_DigestUpdate(message_->hash(), part.data(), part.size());
+}
+
+int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
+  catch_up();
+  parameters_changed();
+  const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters);
+  if (result > 0) note_signature(parameters);
+  return result;
+}
+
+int SignatureContext::set_digest_parameters(const OSSL_PARAM* parameters) {
+  catch_up();
+  if (message_ && message_->is_kept() && !start_hashing(*message_, nullptr)) return 0;
+  const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_MD_PARAMS, signature_set_ctx_md_params)>(parameters);
+  return result > 0 && message_ ? EVP_MD_CTX_set_params(message_->hash(), parameters) : result;
+}
+
+void SignatureContext::note_signature([[maybe_unused]] const OSSL_PARAM* parameters) {
+#ifdef OSSL_SIGNATURE_PARAM_SIGNATURE
+  const OSSL_PARAM* given = OSSL_PARAM_locate_const(parameters, OSSL_SIGNATURE_PARAM_SIGNATURE);
+  if (!given || given->data_type != OSSL_PARAM_OCTET_STRING || !given->data) return;
+  const auto* start = static_cast<const std::uint8_t*>(given->data);
+  signature_.assign(start, start + given->data_size);
+#endif
+}
+
+bool SignatureContext::start_hashing(Message& message, const OSSL_PARAM* parameters) const {
+  std::array<char, 64> name{};
+  OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, name.data(), name.size() - 1),
+                         OSSL_PARAM_END};
+  const Owned<EVP_MD> digest(get(wanted) ? EVP_MD_fetch(library(), name.data(), properties()) : nullptr);
+  return digest && message.start_hashing(digest.get(), parameters);
+}
+
+// Gives the default provider what was kept, and everything from now on.
+bool SignatureContext::pass_on_message() {
+  const bool is_taken = !message_ || message_->kept().empty() || streaming_->update(*this, message_->kept()) > 0;
+  message_.reset();
+  return is_taken;
+}
+
+// What a context allows after its final call differs between versions, so the default provider's is brought to the
+// same point and left to decide. That is put off until needed, since most contexts are simply freed.
+void SignatureContext::catch_up() {
+  if (!std::exchange(is_default_behind_, false)) return;
+  ERR_set_mark();
+  streaming_->spend(*this);
+  ERR_pop_to_mark();
+}
+
+int SignatureContext::recover(Output digest, Bytes signature) {
+  return forward<CONVOY_SLOT(SIGNATURE_VERIFY_RECOVER, signature_verify_recover)>(digest.data, digest.size, digest.room,
+                                                                                  signature.data(), signature.size());
+}
+
+int SignatureContext::verify_plainly(Bytes signature, Bytes digest) const {
+  const Wrapper<Free> plain(plain_, required(plain_.get<New>()(instance_.default_context(), properties())));
+  if (plain.forward<CONVOY_SLOT(SIGNATURE_VERIFY_INIT, signature_verify_init)>(key_->inner(), nullptr) <= 0 ||
+      !copy_parameters(plain)) {
+    return 0;
+  }
+  return plain.forward<CONVOY_SLOT(SIGNATURE_VERIFY, signature_verify)>(signature.data(), signature.size(),
+                                                                        digest.data(), digest.size());
+}
+
+int SignatureContext::sign_plainly(Output signature, Bytes digest) const {
+  const Wrapper<Free> plain(plain_, required(plain_.get<New>()(instance_.default_context(), properties())));
+  if (plain.forward<CONVOY_SLOT(SIGNATURE_SIGN_INIT, signature_sign_init)>(key_->inner(), nullptr) <= 0 ||
+      !copy_parameters(plain)) {
+    return 0;
+  }
+  return plain.forward<CONVOY_SLOT(SIGNATURE_SIGN, signature_sign)>(signature.data, signature.size, signature.room,
+                                                                    digest.data(), digest.size());
+}
+
+}  // namespace convoy::provider

@@ -1,0 +1,109 @@
+// What the signature algorithms share. The default provider's context sees every init and parameter, so it alone
+// decides what is allowed. This class reduces OpenSSL's many ways of signing and verifying to two questions for a
+// subclass, each about one digest.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "provider/instance.h"
+#include "provider/keymgmt/key.h"
+#include "provider/signature/message.h"
+
+namespace convoy::provider {
+
+// What is being signed or verified.
+class Subject {
+ public:
+  // The caller's digest, or the message's, which is only hashed now. Nothing if we do not have the message.
+  virtual std::optional<Bytes> digest() = 0;
+
+  // Lets the default provider answer the whole call, and returns what it does. May follow `digest`.
+  virtual int ask_default() = 0;
+
+ protected:
+  ~Subject() = default;
+};
+
+// Where a signature or a recovered digest goes. A null `data` asks only for the size.
+struct Output {
+  std::uint8_t* data;
+  std::size_t* size;
+  std::size_t room;
+};
+
+class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx)> {
+ public:
+  enum class Purpose { kSign, kVerify };
+
+  // `plain` is for the algorithm that takes any digest: "ECDSA" where `functions` may be for "ECDSA-SHA256".
+  SignatureContext(Instance& instance, const Functions& functions, const Functions& plain, const char* properties);
+  SignatureContext(const SignatureContext& other);
+  virtual ~SignatureContext() = default;
+
+  // The entries that are the same for every subclass. The context that they are given is a SignatureContext.
+  static std::vector<OSSL_DISPATCH> common_entries();
+
+ protected:
+  // Whether the current key could be offloaded at all. If not, a message goes straight to the default provider.
+  virtual bool may_offload(Purpose purpose) const = 0;
+
+  virtual int verify(Bytes signature, Subject& subject) = 0;
+  virtual int sign(Output /*signature*/, Subject& subject) { return subject.ask_default(); }
+  virtual int recover(Output digest, Bytes signature);
+
+  // Called after every init and every change of parameters, whether or not it succeeded.
+  virtual void parameters_changed() {}
+
+  // Gives a fresh context of the plain algorithm, initialised with our key, the parameters that ours has. It answers
+  // for a message that was too long to keep.
+  virtual bool copy_parameters(const Forwarder& /*plain*/) const { return true; }
+
+  // Null before the first init, and after one that failed.
+  const Key* key() const { return key_.get(); }
+  OSSL_LIB_CTX* library() const { return instance_.library(); }
+  const char* properties() const { return properties_ ? properties_->c_str() : nullptr; }
+  bool get(OSSL_PARAM* wanted) const {
+    return forward<CONVOY_SLOT(SIGNATURE_GET_CTX_PARAMS, signature_get_ctx_params)>(wanted) == 1;
+  }
+
+ private:
+  friend struct SignatureEntries;
+
+  // One of OpenSSL's ways to pass a message in parts.
+  struct Streaming {
+    Purpose purpose;
+    bool is_message_api;  // Whether a one-shot call brings a message, not a digest.
+    int (*update)(const Forwarder& context, Bytes part);
+    void (*spend)(const Forwarder& context);  // Finalises, with no result.
+  };
+
+  int initialised(int result, const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters);
+  int update(const Streaming& streaming, Bytes part);
+  int set_parameters(const OSSL_PARAM* parameters);
+  int set_digest_parameters(const OSSL_PARAM* parameters);
+  void note_signature(const OSSL_PARAM* parameters);
+
+  bool start_hashing(Message& message, const OSSL_PARAM* parameters) const;
+  bool pass_on_message();
+  void catch_up();
+
+  template <class Ask, class Finish, class Plain>
+  int finish_message(Bytes last_part, const Ask& ask, const Finish& finish, const Plain& plain);
+  int verify_plainly(Bytes signature, Bytes digest) const;
+  int sign_plainly(Output signature, Bytes digest) const;
+
+  Instance& instance_;
+  const Functions& plain_;
+  const std::optional<std::string> properties_;
+  std::shared_ptr<Key> key_;
+
+  const Streaming* streaming_ = nullptr;
+  std::optional<Message> message_;       // Absent while the default provider is being given the message.
+  bool is_default_behind_ = false;       // We finished a message, and the default provider's context does not know yet.
+  std::vector<std::uint8_t> signature_;  // The message API sets it as a parameter.
+};
+
+}  // namespace convoy::provider

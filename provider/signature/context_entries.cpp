@@ -1,0 +1,229 @@
+// OpenSSL's entry points for signatures, each brought down to a SignatureContext's `sign` or `verify`.
+#include "provider/signature/context.h"
+
+namespace convoy::provider {
+namespace {
+
+using Sign = CONVOY_SLOT(SIGNATURE_SIGN, signature_sign);
+using Verify = CONVOY_SLOT(SIGNATURE_VERIFY, signature_verify);
+using Recover = CONVOY_SLOT(SIGNATURE_VERIFY_RECOVER, signature_verify_recover);
+using DigestSignUpdate = CONVOY_SLOT(SIGNATURE_DIGEST_SIGN_UPDATE, signature_digest_sign_update);
+using DigestSignFinal = CONVOY_SLOT(SIGNATURE_DIGEST_SIGN_FINAL, signature_digest_sign_final);
+using DigestVerifyUpdate = CONVOY_SLOT(SIGNATURE_DIGEST_VERIFY_UPDATE, signature_digest_verify_update);
+using DigestVerifyFinal = CONVOY_SLOT(SIGNATURE_DIGEST_VERIFY_FINAL, signature_digest_verify_final);
+#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
+using MessageSignUpdate = CONVOY_SLOT(SIGNATURE_SIGN_MESSAGE_UPDATE, signature_sign_message_update);
+using MessageSignFinal = CONVOY_SLOT(SIGNATURE_SIGN_MESSAGE_FINAL, signature_sign_message_final);
+using MessageVerifyUpdate = CONVOY_SLOT(SIGNATURE_VERIFY_MESSAGE_UPDATE, signature_verify_message_update);
+using MessageVerifyFinal = CONVOY_SLOT(SIGNATURE_VERIFY_MESSAGE_FINAL, signature_verify_message_final);
+#endif
+
+template <class Digest, class AskDefault>
+class SubjectOf final : public Subject {
+ public:
+  SubjectOf(Digest digest, AskDefault ask_default) : digest_(digest), ask_default_(ask_default) {}
+  std::optional<Bytes> digest() override { return digest_(); }
+  int ask_default() override { return ask_default_(); }
+
+ private:
+  Digest digest_;
+  AskDefault ask_default_;
+};
+
+template <class Update>
+int update_by(const Forwarder& context, Bytes part) {
+  return context.forward<Update>(part.data(), part.size());
+}
+
+// With no room for a signature, or with an empty one, the default provider fails just after finalising its digest.
+template <class Final>
+void spend_signing(const Forwarder& context) {
+  std::uint8_t signature = 0;
+  std::size_t size = 0;
+  context.forward<Final>(&signature, &size, 0UL);
+}
+
+void spend_verifying(const Forwarder& context) {
+  const std::uint8_t signature = 0;
+  context.forward<DigestVerifyFinal>(&signature, 0UL);
+}
+
+}  // namespace
+
+// `ask` puts the subclass's question. The default provider's answer comes from `finish`, given what was kept and
+// `last_part`, or else from `plain`, given our digest.
+template <class Ask, class Finish, class Plain>
+int SignatureContext::finish_message(Bytes last_part, const Ask& ask, const Finish& finish, const Plain& plain) {
+  catch_up();
+  if (message_ && !message_->is_kept() && !update(*streaming_, last_part)) return 0;
+  std::optional<Message> hashed;
+  const auto digest = [&]() -> std::optional<Bytes> {
+    if (!message_) return std::nullopt;
+    if (!message_->is_kept()) return message_->finish();
+    if (!hashed && !(start_hashing(hashed.emplace(*message_), nullptr) &&
+                     EVP_DigestUpdate(hashed->hash(), last_part.data(), last_part.size()))) {
+      hashed.reset();
+    }
+    return hashed ? hashed->finish() : std::nullopt;
+  };
+  const auto ask_default = [&] {
+    if (!message_ || message_->is_kept()) return pass_on_message() ? finish() : 0;
+    const auto ours = digest();
+    return ours ? plain(*ours) : 0;
+  };
+  SubjectOf subject(digest, ask_default);
+  const int result = ask(subject);
+  is_default_behind_ = message_.has_value();
+  message_.reset();
+  return result;
+}
+
+struct SignatureEntries {
+  using Context = SignatureContext;
+  using Streaming = Context::Streaming;
+  using Purpose = Context::Purpose;
+
+  static constexpr Streaming kDigestSigning{Purpose::kSign, false, update_by<DigestSignUpdate>,
+                                            spend_signing<DigestSignFinal>};
+  static constexpr Streaming kDigestVerifying{Purpose::kVerify, false, update_by<DigestVerifyUpdate>, spend_verifying};
+#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
+  static constexpr Streaming kMessageSigning{Purpose::kSign, true, update_by<MessageSignUpdate>,
+                                             spend_signing<MessageSignFinal>};
+  static constexpr Streaming kMessageVerifying{Purpose::kVerify, true, update_by<MessageVerifyUpdate>,
+                                               [](const Forwarder& context) { context.forward<MessageVerifyFinal>(); }};
+#endif
+
+  // An entry that calls a function below.
+  template <class S, auto kFunction>
+  static OSSL_DISPATCH entry() {
+    return S::filled_by([](void* context, auto... arguments) {
+      return guarded([&] { return kFunction(*static_cast<Context*>(context), arguments...); });
+    });
+  }
+
+  template <class S, const Streaming* kStreaming>
+  static int plain_init(Context& context, void* key, const OSSL_PARAM* parameters) {
+    const int result = context.forward<S>(KeyHandle::inner_of(key), parameters);
+    return context.initialised(result, key, kStreaming, parameters);
+  }
+
+  template <class S, const Streaming* kStreaming = nullptr>
+  static OSSL_DISPATCH init() {
+    return entry<S, plain_init<S, kStreaming>>();
+  }
+
+  template <class S, const Streaming* kStreaming>
+  static int digest_init(Context& context, const char* digest, void* key, const OSSL_PARAM* parameters) {
+    context.catch_up();  // Only a finalised context may change its digest.
+    const int result = context.forward<S>(digest, KeyHandle::inner_of(key), parameters);
+    return context.initialised(result, key, kStreaming, parameters);
+  }
+
+  template <const Streaming* kStreaming>
+  static int update(Context& context, const std::uint8_t* part, std::size_t size) {
+    return context.update(*kStreaming, {part, size});
+  }
+
+  template <class Finish>
+  static int end_signing(Context& context, Output signature, Bytes last_part, const Finish& finish) {
+    context.catch_up();
+    if (!signature.data) return finish();
+    return context.finish_message(
+        last_part, [&](Subject& subject) { return context.sign(signature, subject); }, finish,
+        [&](Bytes digest) { return context.sign_plainly(signature, digest); });
+  }
+
+  template <class Finish>
+  static int end_verifying(Context& context, Bytes signature, Bytes last_part, const Finish& finish) {
+    return context.finish_message(
+        last_part, [&](Subject& subject) { return context.verify(signature, subject); }, finish,
+        [&](Bytes digest) { return context.verify_plainly(signature, digest); });
+  }
+
+  // Under the message API, a one-shot call brings a message. Whether it may follow updates is for the default provider
+  // to say.
+  static bool brings_message(Context& context) {
+    if (!context.streaming_ || !context.streaming_->is_message_api) return false;
+    if (context.message_ && !context.message_->kept().empty()) context.pass_on_message();
+    return true;
+  }
+
+  static int sign(Context& context, std::uint8_t* data, std::size_t* size, std::size_t room, const std::uint8_t* input,
+                  std::size_t input_size) {
+    const auto by_default = [&] { return context.forward<Sign>(data, size, room, input, input_size); };
+    if (brings_message(context)) return end_signing(context, {data, size, room}, {input, input_size}, by_default);
+    if (!data) return by_default();
+    SubjectOf subject([&] { return Bytes(input, input_size); }, by_default);
+    return context.sign({data, size, room}, subject);
+  }
+
+  static int verify(Context& context, const std::uint8_t* signature, std::size_t size, const std::uint8_t* input,
+                    std::size_t input_size) {
+    const auto by_default = [&] { return context.forward<Verify>(signature, size, input, input_size); };
+    if (brings_message(context)) return end_verifying(context, {signature, size}, {input, input_size}, by_default);
+    SubjectOf subject([&] { return Bytes(input, input_size); }, by_default);
+    return context.verify({signature, size}, subject);
+  }
+
+  static int recover(Context& context, std::uint8_t* data, std::size_t* size, std::size_t room,
+                     const std::uint8_t* signature, std::size_t signature_size) {
+    return context.recover({data, size, room}, {signature, signature_size});
+  }
+
+  template <class S>
+  static int sign_final(Context& context, std::uint8_t* data, std::size_t* size, std::size_t room) {
+    return end_signing(context, {data, size, room}, {}, [&] { return context.forward<S>(data, size, room); });
+  }
+
+  static int digest_verify_final(Context& context, const std::uint8_t* signature, std::size_t size) {
+    return end_verifying(context, {signature, size}, {},
+                         [&] { return context.forward<DigestVerifyFinal>(signature, size); });
+  }
+
+#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
+  static int message_verify_final(Context& context) {
+    return end_verifying(context, context.signature_, {}, [&] { return context.forward<MessageVerifyFinal>(); });
+  }
+#endif
+
+  static std::vector<OSSL_DISPATCH> all() {
+    using DigestSignInit = CONVOY_SLOT(SIGNATURE_DIGEST_SIGN_INIT, signature_digest_sign_init);
+    using DigestVerifyInit = CONVOY_SLOT(SIGNATURE_DIGEST_VERIFY_INIT, signature_digest_verify_init);
+    return {
+        deleting<CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx), Context>(),
+        init<CONVOY_SLOT(SIGNATURE_SIGN_INIT, signature_sign_init)>(),
+        init<CONVOY_SLOT(SIGNATURE_VERIFY_INIT, signature_verify_init)>(),
+        init<CONVOY_SLOT(SIGNATURE_VERIFY_RECOVER_INIT, signature_verify_recover_init)>(),
+        entry<Sign, sign>(),
+        entry<Verify, verify>(),
+        entry<Recover, recover>(),
+
+        entry<DigestSignInit, digest_init<DigestSignInit, &kDigestSigning>>(),
+        entry<DigestSignUpdate, update<&kDigestSigning>>(),
+        entry<DigestSignFinal, sign_final<DigestSignFinal>>(),
+        entry<DigestVerifyInit, digest_init<DigestVerifyInit, &kDigestVerifying>>(),
+        entry<DigestVerifyUpdate, update<&kDigestVerifying>>(),
+        entry<DigestVerifyFinal, digest_verify_final>(),
+#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
+        init<CONVOY_SLOT(SIGNATURE_SIGN_MESSAGE_INIT, signature_sign_message_init), &kMessageSigning>(),
+        entry<MessageSignUpdate, update<&kMessageSigning>>(),
+        entry<MessageSignFinal, sign_final<MessageSignFinal>>(),
+        init<CONVOY_SLOT(SIGNATURE_VERIFY_MESSAGE_INIT, signature_verify_message_init), &kMessageVerifying>(),
+        entry<MessageVerifyUpdate, update<&kMessageVerifying>>(),
+        entry<MessageVerifyFinal, message_verify_final>(),
+#endif
+
+        method<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params), Context, &Context::set_parameters>(),
+        method<CONVOY_SLOT(SIGNATURE_SET_CTX_MD_PARAMS, signature_set_ctx_md_params), Context,
+               &Context::set_digest_parameters>(),
+        forwarded<CONVOY_SLOT(SIGNATURE_GET_CTX_PARAMS, signature_get_ctx_params), Context>(),
+        forwarded<CONVOY_SLOT(SIGNATURE_GET_CTX_MD_PARAMS, signature_get_ctx_md_params), Context>(),
+        forwarded<CONVOY_SLOT(SIGNATURE_GETTABLE_CTX_MD_PARAMS, signature_gettable_ctx_md_params), Context>(),
+        forwarded<CONVOY_SLOT(SIGNATURE_SETTABLE_CTX_MD_PARAMS, signature_settable_ctx_md_params), Context>(),
+    };
+  }
+};
+
+std::vector<OSSL_DISPATCH> SignatureContext::common_entries() { return SignatureEntries::all(); }
+
+}  // namespace convoy::provider

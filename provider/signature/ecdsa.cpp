@@ -1,0 +1,94 @@
+#include "provider/signature/ecdsa.h"
+
+#include <openssl/core_names.h>
+
+#include "provider/keymgmt/ec.h"
+#include "provider/process.h"
+#include "provider/signature/algorithm.h"
+#include "provider/signature/p256_request.h"
+#include "workloads/names.h"
+
+namespace convoy::provider {
+namespace {
+
+using workloads::P256Request;
+using workloads::P256Result;
+using workloads::P256Verdict;
+
+class EcdsaContext final : public SignatureContext {
+ public:
+  using SignatureContext::SignatureContext;
+
+  // Whatever is malformed is left to the default provider, for the sake of its exact return value and errors.
+  bool fill(P256Request& request, Bytes signature, Subject& subject) {
+    if (!read_der_signature(request, signature) || !read_public_key(request, ec_key().public_point())) return false;
+    const auto digest = subject.digest();
+    if (!digest || !takes_digest_of_size(digest->size())) return false;
+    read_digest(request, *digest);
+    return true;
+  }
+
+ private:
+  const EcKey& ec_key() const { return static_cast<const EcKey&>(*key()); }
+
+  bool may_offload(Purpose purpose) const override {
+    return purpose == Purpose::kVerify && key() && ec_key().is_p256();
+  }
+  int verify(Bytes signature, Subject& subject) override;
+  void parameters_changed() override { digest_size_.reset(); }
+
+  bool takes_digest_of_size(std::size_t size) {
+    if (!digest_size_) {
+      std::size_t required = 0;
+      OSSL_PARAM wanted[] = {OSSL_PARAM_size_t(OSSL_SIGNATURE_PARAM_DIGEST_SIZE, &required), OSSL_PARAM_END};
+      if (!get(wanted)) return false;
+      digest_size_ = required;
+    }
+    return *digest_size_ == 0 || *digest_size_ == size;
+  }
+
+  std::optional<std::size_t> digest_size_;  // 0 for any.
+};
+
+class Verification final : public batch::Task {
+ public:
+  Verification(EcdsaContext& context, Bytes signature, Subject& subject)
+      : context_(context), signature_(signature), subject_(subject) {}
+
+  int result() const { return result_; }
+
+  bool encode(std::size_t /*index*/, batch::Parcel& parcel) override {
+    P256Request request;
+    if (!context_.fill(request, signature_, subject_)) return false;
+    parcel.add(sizeof request, sizeof(P256Result)).request_as<P256Request>() = request;
+    return true;
+  }
+
+  void decode(std::size_t /*index*/, const batch::Item& item) override {
+    result_ = item.result_as<P256Result>().verdict == P256Verdict::kValid ? 1 : 0;
+  }
+
+  void compute(std::size_t /*index*/) override { result_ = subject_.ask_default(); }
+
+ private:
+  EcdsaContext& context_;
+  Bytes signature_;
+  Subject& subject_;
+  int result_ = 0;
+};
+
+int EcdsaContext::verify(Bytes signature, Subject& subject) {
+  if (!may_offload(Purpose::kVerify)) {
+    engine().count_unsupported(workloads::kEcdsaVerify);
+    return subject.ask_default();
+  }
+  Verification verification(*this, signature, subject);
+  engine().run(workloads::p256_verify(), verification);
+  return verification.result();
+}
+
+}  // namespace
+
+void add_ecdsa(AlgorithmList& list) { add_signature_algorithms<EcdsaContext>(list, "ECDSA"); }
+
+}  // namespace convoy::provider

@@ -1,0 +1,42 @@
+// The message of a hash-and-sign operation, held back from the default provider until its route is known.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/owned.h"
+
+namespace convoy::provider {
+
+// A short message is kept as it is, so that the default provider can still be given all of it and a call that stays on
+// the CPU is hashed only there. A long one is hashed here as it comes.
+class Message {
+ public:
+  Message() = default;
+  Message(const Message& other);
+
+  bool is_kept() const { return !hash_; }
+  Bytes kept() const { return kept_; }
+  bool can_keep(Bytes more) const { return is_kept() && more.size() <= kLongestKept - kept_.size(); }
+  void keep(Bytes more) { kept_.insert(kept_.end(), more.begin(), more.end()); }
+
+  // Moves what was kept into a running hash.
+  bool start_hashing(const EVP_MD* digest, const OSSL_PARAM* parameters);
+  EVP_MD_CTX* hash() const { return hash_.get(); }
+
+  // Ends the running hash. Later calls give the same digest.
+  std::optional<Bytes> finish();
+
+ private:
+  static constexpr std::size_t kLongestKept = 16384;
+
+  SecretVector<std::uint8_t> kept_;
+  Owned<EVP_MD_CTX> hash_;
+  std::array<std::uint8_t, EVP_MAX_MD_SIZE> digest_{};
+  std::optional<unsigned> digest_size_;
+};
+
+}  // namespace convoy::provider

@@ -1,0 +1,22 @@
+// Library contexts with and without Convoy, and keys in them.
+#pragma once
+
+#include <string>
+
+#include "base/owned.h"
+
+namespace convoy::test {
+
+// Configured by build/convoy.cnf, with settings from the environment.
+OSSL_LIB_CTX* convoy_library();
+
+// The default provider alone: the specification that Convoy is held to.
+OSSL_LIB_CTX* reference_library();
+
+// The same key in another library context.
+Owned<EVP_PKEY> copy_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selection = EVP_PKEY_KEYPAIR);
+
+// Empties OpenSSL's error queue into text.
+std::string take_errors();
+
+}  // namespace convoy::test

@@ -1,0 +1,38 @@
+// Proof of which route did the work. A fallback would hide a broken device, so every offload test asks for it.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace convoy::test {
+
+// The route that CONVOY_BACKEND forces this run onto, or "cpu".
+std::string route();
+
+// How much the counters have grown since this was made.
+class Counted {
+ public:
+  Counted();
+
+  // Throws if there is no such counter.
+  std::uint64_t operator[](const std::string& name) const;
+
+  // Whether exactly `calls` of the operation were answered by this run's route, and none by the CPU or after a fault.
+  // `rejections` says how many of them were invalid P-256 signatures, which on the vector route the CPU confirms.
+  testing::AssertionResult offloaded(const std::string& operation, std::uint64_t calls,
+                                     std::uint64_t rejections = 0) const;
+
+  // Whether exactly `calls` of the operation were answered by the CPU for this reason, and none by this run's route.
+  testing::AssertionResult on_cpu(const std::string& operation, std::uint64_t calls, const std::string& reason) const;
+
+  // Those that have grown.
+  std::string describe() const;
+
+ private:
+  std::map<std::string, std::uint64_t> start_;
+};
+
+}  // namespace convoy::test
