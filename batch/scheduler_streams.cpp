@@ -104,6 +104,12 @@ Scheduler::Verdict Scheduler::judge(Station& station, const Lane& lane, Seconds 
       now < deadline && !lane.has_array_piece() && lane.queued() < device.capacity && !has_everyone_come(lane, now);
   if (is_gathering || now < station.rest_until || lane.queued() < smallest_batch(lane, device)) return look_again;
 
+  // A device whose units are all busy gains nothing from a small batch now, so the batch grows until they are not.
+  const Seconds until_needed = device.wait - device.cost.fixed;
+  if (until_needed > 0 && !lane.has_array_piece() && lane.queued() < device.capacity) {
+    return {.ask_again = now + std::max(until_needed, kShortestPoll)};
+  }
+
   // A device that would refuse this batch must not count as the sooner one.
   for (Prospect& other : prospects_) {
     if (lane.queued() < smallest_batch(lane, other)) other.wait = kForever;
