@@ -14,7 +14,7 @@ target_include_directories(cuda_emulator PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cuda_emulator SYSTEM PUBLIC ${CONVOY_CUDA_BIN}/../include)
 target_link_libraries(cuda_emulator PRIVATE Threads::Threads)
 target_link_options(cuda_emulator PRIVATE LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_compile_options(cuda_emulator PRIVATE -O1 -fno-semantic-interposition)
+target_compile_options(cuda_emulator PRIVATE -O2 -fno-semantic-interposition)
 # No libcuda.so link is made, so nothing can link the emulator by accident.
 set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 

@@ -111,6 +111,8 @@ void Decoder::instruction() {
   if (name == "shfl") return shuffle();
   if (name == "vote") return vote();
   if (name == "membar" || name == "fence" || name == "prefetch") return;  // Memory is never stale here.
+  // nvcc 13.0 makes one of `u16 * 5ULL + u16 * 7ULL + u32`, and so loses the sum's bit 32, which few tests would see.
+  if (name == "dp2a" || name == "dp4a") reader_.fail("nvcc may have narrowed a 64-bit sum to", opcode_);
   if (name == "ret") {
     leave();
     start_block();

@@ -22,6 +22,11 @@ struct Carried {
   std::uint32_t carry;
 };
 
+// A 64-bit value as it lies in its planes. Code on this vectorises far better than code on one 64-bit integer.
+struct Halves {
+  std::uint32_t low, high;
+};
+
 struct Arithmetic {
   Step::Handler run;
   std::uint8_t output_planes;
@@ -48,6 +53,8 @@ template <class T>
 [[gnu::always_inline]] inline T read(std::uint32_t* const* planes, std::size_t lane) {
   if constexpr (std::is_same_v<T, Carry>) {
     return {planes[0][lane]};
+  } else if constexpr (std::is_same_v<T, Halves>) {
+    return {planes[0][lane], planes[1][lane]};
   } else if constexpr (sizeof(T) == 8) {
     return static_cast<T>(std::uint64_t{planes[1][lane]} << 32 | planes[0][lane]);
   } else {
@@ -60,6 +67,9 @@ template <class T>
   if constexpr (kIsCarried<T>) {
     write(planes, lane, result.value);
     planes[kPlanes<T> - 1][lane] = result.carry;
+  } else if constexpr (std::is_same_v<T, Halves>) {
+    planes[0][lane] = result.low;
+    planes[1][lane] = result.high;
   } else {
     planes[0][lane] = static_cast<std::uint32_t>(result);  // NOLINT(bugprone-signed-char-misuse): it extends.
     if constexpr (sizeof(T) == 8) planes[1][lane] = static_cast<std::uint32_t>(result >> 32);

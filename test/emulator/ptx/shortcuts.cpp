@@ -27,6 +27,27 @@ Vector vector_of(Other vector) {
   return reinterpret_cast<Vector>(vector);
 }
 
+struct Product {
+  Vector low, high;
+};
+
+Product product(Vector a, Vector b) {
+  const __m256i even = _mm256_mul_epu32(raw(a), raw(b));
+  const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(raw(a), 32), _mm256_srli_epi64(raw(b), 32));
+  return {vector_of(_mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xAA)),
+          vector_of(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA))};
+}
+
+const Step* multiply_wide(const Step* step, Plane* planes) {
+  const auto operand = [&, operands = step->operand](std::size_t index) { return vectors(planes[operands[index]]); };
+  for (std::size_t i = 0; i < kVectors; ++i) {
+    const auto [low, high] = product(operand(2)[i], operand(3)[i]);
+    operand(0)[i] = low;
+    operand(1)[i] = high;
+  }
+  return step[1].run(step + 1, planes);
+}
+
 // mad.lo.cc or madc.lo.cc, and then madc.hi.cc or madc.hi with the same factors.
 template <bool kCarriesIn, bool kCarriesOut>
 const Step* multiply_and_add(const Step* step, Plane* planes) {
@@ -41,10 +62,7 @@ const Step* multiply_and_add(const Step* step, Plane* planes) {
   const Vector* const low_addend = operand(0, 4);
   const Vector* const high_addend = operand(1, kCarriesOut ? 4 : 3);
   for (std::size_t i = 0; i < kVectors; ++i) {
-    const __m256i even = _mm256_mul_epu32(raw(a[i]), raw(b[i]));
-    const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(raw(a[i]), 32), _mm256_srli_epi64(raw(b[i]), 32));
-    const Vector low = vector_of(_mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xAA));
-    const Vector high = vector_of(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA));
+    const auto [low, high] = product(a[i], b[i]);
     const Vector c = low_addend[i];
     const Vector d = high_addend[i];
     const Vector sum = kCarriesIn ? low + c + carry[i] : low + c;
@@ -84,12 +102,15 @@ const Step* shuffle_whole_warp(const Step* step, Plane* planes) {
   return step[1].run(step + 1, planes);
 }
 
-// A handler for this step and the next together, or null.
-Step::Handler fused_pair(const Step* step) {
+// A handler for this step, or for it and the next together. Null if there is none.
+Step::Handler quicker_handler(const Step* step) {
+  static const Step::Handler wide = find_arithmetic("mul.wide.u32")->run;
   static const Step::Handler low_first = find_arithmetic("mad.lo.cc.u32")->run;
   static const Step::Handler low_next = find_arithmetic("madc.lo.cc.u32")->run;
   static const Step::Handler high_next = find_arithmetic("madc.hi.cc.u32")->run;
   static const Step::Handler high_last = find_arithmetic("madc.hi.u32")->run;
+  if (step->run == wide) return multiply_wide;
+
   const bool carries_in = step[0].run == low_next;
   const bool carries_out = step[1].run == high_next;
   if ((!carries_in && step[0].run != low_first) || (!carries_out && step[1].run != high_last)) return nullptr;
@@ -114,7 +135,7 @@ Step::Handler whole_warp_shuffle(Mode mode, bool has_no_limits) {
 
 #else
 
-Step::Handler fused_pair(const Step* /*step*/) { return nullptr; }
+Step::Handler quicker_handler(const Step* /*step*/) { return nullptr; }
 Step::Handler whole_warp_shuffle(Mode /*mode*/, bool /*has_no_limits*/) { return stop; }
 
 #endif
@@ -147,7 +168,7 @@ void link_steps(Program& program) {
   }
   list_written_planes(program);
   for (std::size_t i = 0; i + 1 < steps.size(); ++i) {
-    if (const Step::Handler fused = fused_pair(&steps[i])) steps[i].run = fused;
+    if (const Step::Handler quicker = quicker_handler(&steps[i])) steps[i].run = quicker;
   }
 
   program.whole_warp_steps = steps;

@@ -37,9 +37,6 @@ TEST_F(Instructions, ArithmeticWrapsAndHonoursSigns) {
                 {"mul.hi.s32 x, -2, 3;", 0xFFFFFFFF},
                 {"mad.lo.s32 x, 6, 7, -2;", 40},
                 {"mad.hi.u32 x, 0x80000000, 6, 1;", 4},
-                {"dp2a.lo.u32.u32 x, 0x00030002, 0x09090504, 1;", 24},
-                {"dp2a.hi.s32.u32 x, 0xFFFF0002, 0xFF040909, 0;", 0xFFFFFF09},
-                {"dp4a.u32.s32 x, 0xFF030201, 0x01FF0101, 0;", 255},
                 {"min.s32 x, -1, 1;", 0xFFFFFFFF},
                 {"min.u32 x, -1, 1;", 1},
                 {"max.s32 x, -1, 1;", 1},
@@ -106,6 +103,9 @@ TEST_F(Instructions, ShiftsClampAndBitFieldsStopAtTheTop) {
                   {"shr.u64 d0, 0x8000000100000000, 32;", 0x80000001},
                   {"shr.u64 d0, 0x8000000100000000, 63;", 1},
                   {"shr.s64 d0, 0x8000000100000000, 32;", 0xFFFFFFFF80000001},
+                  {"shr.u64 d0, -1, 0;", 0xFFFFFFFFFFFFFFFF},
+                  {"shr.u64 d0, -1, 64;", 0},
+                  {"bfi.b64 d0, 0xFAB, 0xF00000000F, 28, 8;", 0xFAB000000F},
                   {"bfe.u64 d0, 0xAB00000000, 28, 12;", 0xAB0}});
 }
 
@@ -162,6 +162,7 @@ TEST_F(Instructions, WhatIsNotKnownIsRefusedByName) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
             "CUDA emulator: cuModuleGetFunction: PTX line 11: unknown instruction 'sin.approx.f32'\n");
   EXPECT_EQ(load("add.sat.s32 x, x, x;"), CUDA_ERROR_INVALID_PTX);
+  EXPECT_EQ(load("dp2a.lo.u32.u32 x, x, x, x;"), CUDA_ERROR_INVALID_PTX);
   EXPECT_EQ(load("add.u32 x, x, r4;"), CUDA_ERROR_INVALID_PTX);
   EXPECT_EQ(load("bra nowhere;"), CUDA_ERROR_INVALID_PTX);
   EXPECT_EQ(load("call f;", ".func f() { call f; ret; }"), CUDA_ERROR_INVALID_PTX);
