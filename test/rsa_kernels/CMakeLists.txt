@@ -1,5 +1,7 @@
-add_library(rsa_rig STATIC rig.cpp)
+add_library(rsa_rig STATIC rig.cpp host_launch.cpp)
 target_link_libraries(rsa_rig PUBLIC test_support)
+# An optimiser is what turns masks into branches, and drops wipes.
+set_source_files_properties(host_launch.cpp constant_time.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp LIBRARIES rsa_rig ROUTES opencl cuda
              ENVIRONMENT GTEST_FILTER=-Large/*)
@@ -11,8 +13,7 @@ endif()
 find_program(CONVOY_VALGRIND valgrind)
 if(CONVOY_VALGRIND AND NOT CONVOY_SANITIZE)
   add_executable(rsa_constant_time constant_time.cpp)
-  target_link_libraries(rsa_constant_time PRIVATE test_support)
-  target_compile_options(rsa_constant_time PRIVATE -O2)  # An optimiser is what turns masks into branches.
+  target_link_libraries(rsa_constant_time PRIVATE rsa_rig)
   set(valgrind ${CONVOY_VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:rsa_constant_time>)
   convoy_add_test(rsa_constant_time COMMAND ${valgrind})
   convoy_add_test(rsa_constant_time_sees_a_leak COMMAND ${valgrind} leak)

@@ -3,70 +3,44 @@
 #include <valgrind/memcheck.h>
 
 #include <cstdio>
-#include <cstring>
 #include <string_view>
 #include <vector>
 
-#include "gpu/programs/rsa_packing.h"
+#include "test/rsa_kernels/host_launch.h"
 #include "test/support/rsa_keys.h"
-
-#define RSA_OWN_LIMBS 64
-#define KERNEL_ENTRY static void
-#define KERNEL_THREAD_INDEX 0
-#include "gpu/kernels/rsa/entries.cl"
 
 namespace convoy::test {
 namespace {
 
 using namespace workloads;
 
-struct Output {
-  rsa_receipt receipt;
-  u32 result[RSA_OWN_LIMBS];
-};
-
 void mark_secret(Limbs number) { VALGRIND_MAKE_MEM_UNDEFINED(number.data(), number.size_bytes()); }
 
 // A mark that was lost on the way would prove nothing.
-bool is_marked(const u32& limb) {
-  u32 undefined_bits = 0;
+bool is_marked(const std::uint32_t& limb) {
+  std::uint32_t undefined_bits = 0;
   return VALGRIND_GET_VBITS(&limb, &undefined_bits, sizeof limb) == 1 && undefined_bits != 0;
 }
 
 // Runs the first known request, with its operands and the private key secret.
 bool answers_in_constant_time(RsaKind kind, bool leak) {
-  const RsaWorkload& workload = *RsaWorkload::of(kind, 32 * RSA_OWN_LIMBS);
+  const RsaWorkload& workload = *RsaWorkload::of(kind, kHostKernelBits);
   batch::Parcel parcel;
   workload.add_known_request(0, parcel);
   const batch::Item item = parcel[0];
-  const Limbs operands = rsa_operands(item);
   const RsaKey::Secrets& secrets = *rsa_key_of(item).secrets();
-  mark_secret(operands);
+  mark_secret(rsa_operands(item));
   for (const auto* number : {&secrets.p, &secrets.q, &secrets.dp, &secrets.dq, &secrets.p_unit, &secrets.q_unit}) {
     mark_secret(*number);
   }
 
-  const u32 key_offset = sizeof(rsa_task) / 4;
-  const auto operand_offset = static_cast<u32>(key_offset + gpu::packed_key_words(workload));
-  rsa_task task = {1, key_offset, 0, operand_offset, static_cast<u32>(operands.size() / RSA_OWN_LIMBS)};
-  task.seal = rsa_task_seal(&task, RSA_OWN_LIMBS);
-  std::vector<u32> input(operand_offset);
-  std::memcpy(input.data(), &task, sizeof task);
-  gpu::pack_key(std::span(input).subspan(key_offset), workload, rsa_key_of(item));
-  input.insert(input.end(), operands.begin(), operands.end());
-
-  Output output{};
-  const u32 shape = RSA_SHAPE_REQUEST + 1;
-  if (kind == RsaKind::kPublic) rsa_public(input.data(), &output.receipt, shape);
-  if (kind == RsaKind::kPrivate) rsa_private(input.data(), nullptr, &output.receipt, shape);
-  if (kind == RsaKind::kProduct) rsa_product(input.data(), &output.receipt, shape);
-  if (kind == RsaKind::kProductCheck) rsa_product_check(input.data(), &output.receipt, shape);
-  if (leak && output.result[0] % 2) std::puts("odd");
-
-  const u32* answer = kind == RsaKind::kProductCheck ? &output.receipt.verdict : output.result;
-  std::memcpy(item.result.data(), answer, item.result.size());
+  HostLaunch launch(workload, item);
+  launch.run();
+  launch.deliver();
+  if (leak && rsa_result(item)[0] % 2) std::puts("odd");
+  const bool was_marked = is_marked(rsa_result(item)[0]);
   VALGRIND_MAKE_MEM_DEFINED(item.result.data(), item.result.size());
-  return is_marked(*answer) && workload.is_known_answer(0, item);
+  return was_marked && workload.is_known_answer(0, item);
 }
 
 // What making a key and a request, and reading a result, do with secrets.

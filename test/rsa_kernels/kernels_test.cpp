@@ -4,6 +4,7 @@
 #include <deque>
 #include <thread>
 
+#include "test/rsa_kernels/host_launch.h"
 #include "test/rsa_kernels/rig.h"
 
 namespace convoy::test {
@@ -79,6 +80,22 @@ TEST_P(RsaProduct, MixesKeysAndCountsOfFactors) {
   requests_.add_product(key, {key.number(-1), key.number(-1)});
   requests_.add_product(key, {key.number(3), key.number(0L)});
   requests_.add_product(key, {key.number(3), Data(bits_ / 8, 0x55)});  // n itself, which must come out as 0.
+  check_in_every_form(requests_);
+}
+
+// The last multiplication of a product of two takes the first factor's Montgomery form and the second factor as they
+// are. So its operands, or its result, can be chosen to need carries that random numbers would never make.
+TEST_P(RsaProduct, CarriesRippleThroughExtremeOperandsAndResults) {
+  const std::deque<Key> keys = public_keys(bits_, random_);
+  for (const Key& key : keys) {
+    const Data r_inverse = key.divided_by_r(key.number(1));
+    const Data divisor = key.random(random_);
+    const Data inverse = key.inverse(divisor);
+    for (std::size_t round = 0; round < 65536 / bits_; ++round) {
+      requests_.add_product(key, {key.product({key.extreme(random_), r_inverse}), key.extreme(random_)});
+      requests_.add_product(key, {divisor, key.product({key.extreme(random_), inverse})});
+    }
+  }
   check_in_every_form(requests_);
 }
 
@@ -194,6 +211,36 @@ TEST(RsaKeyCache, ConcurrentBatchesAreRightWhileKeysComeAndGo) {
   const std::jthread first(work, 0);
   const std::jthread second(work, 1);
   work(2);
+}
+
+// Apart from the public key, any word of the stack that differs between two runs is a leftover. The few that remain
+// are the checksum and registers that the compiler has spilt; half of a number would be 32.
+TEST(RsaOneThreadForm, LeavesNoNumberInItsPrivateMemory) {
+  Random random;
+  const Key keys[] = {Key(rsa_key(kHostKernelBits)), Key(rsa_key(kHostKernelBits, 65537, 1))};
+  for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct}) {
+    const auto stack_after = [&](const Key& key) {
+      const Data x = key.random(random);
+      Requests requests;
+      if (kind == RsaKind::kPublic) requests.add_public(key, x);
+      if (kind == RsaKind::kPrivate) requests.add_private(key, x, key.random(random));
+      if (kind == RsaKind::kProduct) requests.add_product(key, {x, x});
+      HostLaunch launch(requests.workload(), requests.items()[0]);
+      std::vector<std::uint32_t> stack = launch.run_and_keep_stack();
+      launch.deliver();
+      requests.expect_right_answers();
+      const workloads::RsaKey::Modulus& modulus = key.offloaded()->modulus();
+      for (const auto* number : {&modulus.n, &modulus.r_squared}) {
+        for (const std::uint32_t public_limb : *number) std::ranges::replace(stack, public_limb, 0U);
+      }
+      return stack;
+    };
+    const std::vector<std::uint32_t> first = stack_after(keys[0]);
+    const std::vector<std::uint32_t> second = stack_after(keys[1]);
+    std::size_t leftovers = 0;
+    for (std::size_t i = 0; i < first.size(); ++i) leftovers += first[i] != second[i];
+    EXPECT_LT(leftovers, 24);
+  }
 }
 
 TEST(RsaProgram, GivesTheKnownAnswersOfEveryKind) {

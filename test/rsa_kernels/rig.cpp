@@ -70,8 +70,12 @@ Data Key::extreme(Random& random) const { return number(bignum(extreme_data(rand
 Data Key::divided_by_r(const Data& x) const {
   const Owned<BIGNUM> r(BN_new());
   BN_set_bit(r.get(), static_cast<int>(offloaded_->modulus().class_bits));
-  const Owned<BIGNUM> inverse(BN_mod_inverse(nullptr, r.get(), n_.get(), context()));
-  return product({x, number(inverse.get())});
+  return product({x, inverse(number(r.get()))});
+}
+
+Data Key::inverse(const Data& x) const {
+  const Owned<BIGNUM> inverse(BN_mod_inverse(nullptr, bignum(x).get(), n_.get(), context()));
+  return inverse ? number(inverse.get()) : number(0L);
 }
 
 Data Key::raised_to_e(const Data& x) const {

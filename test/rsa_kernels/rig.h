@@ -27,6 +27,7 @@ class Key {
   Data random(Random& random) const;
   Data extreme(Random& random) const;      // Made of limbs that provoke carries.
   Data divided_by_r(const Data& x) const;  // The number whose Montgomery form is x.
+  Data inverse(const Data& x) const;       // 0 if there is none.
   Data raised_to_e(const Data& x) const;
   Data product(const std::vector<Data>& factors) const;
 
