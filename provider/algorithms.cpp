@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "provider/cipher/estate.h"
 #include "provider/exchange/ecdh.h"
 #include "provider/keymgmt/ec.h"
 #include "provider/signature/ecdsa.h"
@@ -15,6 +16,7 @@ struct Family {
 };
 
 constexpr Family kFamilies[] = {
+    {OSSL_OP_CIPHER, add_estate},
     {OSSL_OP_KEYMGMT, add_ec_key_management},
     {OSSL_OP_KEYEXCH, add_ecdh},
     {OSSL_OP_SIGNATURE, add_ecdsa},

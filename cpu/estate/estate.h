@@ -22,6 +22,12 @@ inline bool have_same_lengths(const Message& a, const Message& b) {
   return a.size == b.size && a.aad_size == b.aad_size;
 }
 
+// An output may be its input or lie apart from it, but not this.
+inline bool overlap_partly(const std::uint8_t* a, const std::uint8_t* b, std::size_t size) {
+  const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(a) - reinterpret_cast<std::uintptr_t>(b);
+  return distance != 0 && (distance < size || -distance < size);
+}
+
 // What is to be done to a message.
 struct Job {
   Variant variant;

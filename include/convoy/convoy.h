@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "convoy/estate.h"
 #include "convoy/p256.h"
 #include "convoy/status.h"
 

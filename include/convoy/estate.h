@@ -1,9 +1,15 @@
-/* ESTATE authenticated encryption of arrays of messages. Include <convoy/convoy.h>. */
+/* ESTATE authenticated encryption of arrays. See convoy.h for the rules that all array functions share. */
 #ifndef CONVOY_ESTATE_H
 #define CONVOY_ESTATE_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "convoy/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #define CONVOY_ESTATE_KEY_SIZE 16
 #define CONVOY_ESTATE_NONCE_SIZE 16
@@ -28,5 +34,19 @@ typedef struct convoy_estate_message {
   size_t size;  /* Of the input, and so of the output. */
   uint8_t* tag; /* Sealing writes it, and opening only reads it. */
 } convoy_estate_message;
+
+/* A message's result is CONVOY_OK, or CONVOY_BAD_ARGUMENT for a null pointer, an impossible size or an output that
+ * partly overlaps its input, and then nothing is written. Lengths may differ, and have no limit. Messages with more
+ * than 8,192 bytes of text and associated data together run on the calling thread. */
+CONVOY_API convoy_status convoy_estate_seal(convoy_estate_variant variant, const convoy_estate_message* messages,
+                                            size_t count, convoy_status* results);
+
+/* The same, or CONVOY_DECRYPTION_FAILED for a message that is not genuine, and then its output is zeros. */
+CONVOY_API convoy_status convoy_estate_open(convoy_estate_variant variant, const convoy_estate_message* messages,
+                                            size_t count, convoy_status* results);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
