@@ -186,11 +186,9 @@ void Warp::compute(Mask lanes) {
 void Warp::return_to_callers(Mask lanes) {
   while (lanes != 0) {
     const std::uint32_t block = operand(0)[std::countr_zero(lanes)];
-    Plane differences = operand(0);
-    for (std::uint32_t& difference : differences) difference ^= block;
-    const Mask others = lanes & nonzero_lanes(differences);
-    park({program_.blocks[block].start, lanes & ~others});
-    lanes = others;
+    const Mask together = lanes & lanes_equal_to(operand(0), block);
+    park({program_.blocks[block].start, together});
+    lanes &= ~together;
   }
 }
 

@@ -21,11 +21,13 @@ inline constexpr Plane kLaneBits = [] {
   return bits;
 }();
 
-inline Mask nonzero_lanes(const Plane& plane) {
+inline Mask lanes_equal_to(const Plane& values, std::uint32_t value) {
   Mask mask = 0;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) mask |= kLaneBits[lane] & -Mask{plane[lane] != 0};
+  for (std::size_t lane = 0; lane < kLanes; ++lane) mask |= kLaneBits[lane] & -Mask{values[lane] == value};
   return mask;
 }
+
+inline Mask nonzero_lanes(const Plane& values) { return ~lanes_equal_to(values, 0); }
 
 inline void copy_lanes(Plane& to, const Plane& from, Mask lanes) {
 #pragma GCC ivdep
@@ -79,7 +81,7 @@ class Warp {
   void retain_local_memory(Mask lanes);
 
   void access_memory(Mask lanes);
-  void access_window(std::uint32_t window, Plane offsets, Mask lanes);
+  void access_window(std::uint32_t window, const Plane& wanted, Mask lanes);
   void access_local(const Plane& offsets, bool is_uniform, Mask lanes);
   void transfer(std::uint8_t* base, const Plane& offsets, std::uint32_t word_stride, Mask lanes);
   DeviceBuffer& buffer(std::uint32_t window, Mask lanes);

@@ -13,12 +13,6 @@ constexpr std::uint32_t kBanks = 32;
 std::uint32_t element_count(const Instruction& access) { return access.operands - 2U; }
 std::uint32_t access_bytes(const Instruction& access) { return element_count(access) * access.element_bytes; }
 
-Mask lanes_equal_to(const Plane& values, std::uint32_t value) {
-  Mask mask = 0;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) mask |= kLaneBits[lane] & -Mask{values[lane] == value};
-  return mask;
-}
-
 template <class T>
 void gather(Plane& values, const std::uint8_t* base, const Plane& offsets) {
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -85,13 +79,14 @@ void Warp::access_memory(Mask lanes) {
   }
 }
 
-void Warp::access_window(std::uint32_t window, Plane offsets, Mask lanes) {
+void Warp::access_window(std::uint32_t window, const Plane& wanted, Mask lanes) {
   // Idle lanes borrow an active lane's address, so that nothing below needs the mask in order to read.
-  const std::uint32_t first = offsets[std::countr_zero(lanes)];
+  const std::uint32_t first = wanted[std::countr_zero(lanes)];
+  Plane offsets;
   std::uint32_t highest = 0;
   std::uint32_t differences = 0;
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    const std::uint32_t difference = (offsets[lane] ^ first) & -Mask{(lanes & kLaneBits[lane]) != 0};
+    const std::uint32_t difference = (wanted[lane] ^ first) & -Mask{(lanes & kLaneBits[lane]) != 0};
     offsets[lane] = first ^ difference;
     highest = std::max(highest, first ^ difference);
     differences |= difference;
