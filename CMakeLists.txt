@@ -46,6 +46,8 @@ convoy_embed_kernel_modules(convoy_core)
 add_subdirectory(wasm)
 
 add_subdirectory(provider)
+add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(CONVOY_TESTS)
   enable_testing()

@@ -1,0 +1,40 @@
+# Installs into any prefix, and packs a .deb. Nothing here touches the system's openssl.cnf.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(templates ${CMAKE_CURRENT_LIST_DIR}/install)
+set(made ${PROJECT_BINARY_DIR}/install)
+
+# The command, pkg-config and CMake all find the rest by relative paths, so the tree can be moved.
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set_target_properties(convoy_command PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
+install(TARGETS convoy_command)
+install(TARGETS convoy EXPORT ConvoyTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/convoy TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/convoy RENAME copyright)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/convoy)
+
+configure_file(${templates}/convoy.pc.in ${made}/convoy.pc @ONLY)
+install(FILES ${made}/convoy.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+write_basic_package_version_file(${made}/ConvoyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+configure_file(${templates}/ConvoyConfig.cmake.in ${made}/ConvoyConfig.cmake @ONLY)
+install(EXPORT ConvoyTargets NAMESPACE Convoy:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Convoy)
+install(FILES ${made}/ConvoyConfig.cmake ${made}/ConvoyConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Convoy)
+
+configure_file(${templates}/module.cmake.in ${made}/module.cmake @ONLY)
+install(SCRIPT ${made}/module.cmake)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME convoy)
+set(CPACK_PACKAGE_CONTACT "The Convoy authors" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION "Convoy runs ECDSA P-256 verification, RSA and ESTATE on CUDA, OpenCL or AVX-512.
+It stays off until OpenSSL's configuration names it: see `convoy doctor`.")
+set(CPACK_SET_DESTDIR ON)  # So that the snippet names the module's final path.
+set(CPACK_INSTALL_PREFIX /usr)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssl, libssl-dev, ocl-icd-libopencl1")
+include(CPack)

@@ -1,0 +1,63 @@
+#include "tools/doctor/doctor.h"
+
+#include <openssl/crypto.h>
+
+#include <stdexcept>
+
+#include "convoy/convoy.h"
+#include "tools/library.h"
+#include "tools/text.h"
+
+namespace convoy::tools {
+namespace {
+
+std::string describe(const DeviceFinding& device) {
+  std::string text = "  " + device.name + " (" + device.route + (device.is_gpu ? ")" : ", not a GPU)");
+  if (!device.is_chosen) return text + ": not chosen by the settings\n";
+  std::vector<Cells> rows;
+  rows.reserve(device.self_tests.size());
+  for (const auto& [workload, failure] : device.self_tests) {
+    rows.push_back({workload, failure.empty() ? "passed" : "FAILED: " + failure});
+  }
+  return text + "\n" + columns(rows, "ll", "    ");
+}
+
+}  // namespace
+
+Diagnosis diagnose(const std::string& application) {
+  Diagnosis diagnosis;
+  Configuration host;
+  try {
+    host = Configuration::active(application);
+  } catch (const std::runtime_error& problem) {
+    diagnosis.problems.push_back({"unreadable", problem.what(), "Mend the file, or name another in OPENSSL_CONF"});
+    return diagnosis;
+  }
+  diagnosis.configuration = host.path;
+  check_spelling(host, diagnosis);
+  try {
+    const provider::Settings settings = host.settings();
+    check_reach(host, diagnosis);
+    check_devices(settings, diagnosis);
+  } catch (const provider::BadSetting& problem) {
+    diagnosis.problems.push_back({"bad_setting", problem.what(), "Correct it: Convoy does not load with a bad value"});
+  }
+  return diagnosis;
+}
+
+std::string to_text(const Diagnosis& diagnosis) {
+  std::string text = columns({{std::string("Convoy ") + convoy_version(), module_path()},
+                              {"Library", OpenSSL_version(OPENSSL_VERSION)},
+                              {"Configuration", diagnosis.configuration}},
+                             "ll", "");
+  if (!diagnosis.devices.empty()) text += "\nDevices\n";
+  for (const DeviceFinding& device : diagnosis.devices) text += describe(device);
+  for (const Problem& problem : diagnosis.problems) {
+    text += "\nProblem: " + problem.cause + "\nCure:    " + problem.cure + "\n";
+  }
+  if (!diagnosis.reaches_convoy) return text + "\nThis configuration does not reach Convoy.\n";
+  const bool has_device = !diagnosis.devices.empty() && diagnosis.devices.front().is_chosen;
+  return text + "\nThis configuration reaches Convoy" + (has_device ? ".\n" : ", which has no device to offload to.\n");
+}
+
+}  // namespace convoy::tools

@@ -1,0 +1,39 @@
+// `convoy doctor`: whether the configuration reaches Convoy, and whether the devices work.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/extension.h"
+
+namespace convoy::tools {
+
+struct SelfTest {
+  std::string workload;
+  std::string failure;  // Empty if it passed.
+};
+
+struct DeviceFinding {
+  std::string name;
+  std::string route;
+  bool is_gpu;
+  bool is_chosen;  // By the settings. Others are not tested.
+  std::vector<SelfTest> self_tests;
+};
+
+struct Diagnosis {
+  std::string configuration;
+  bool reaches_convoy = false;
+  std::vector<DeviceFinding> devices;
+  std::vector<Problem> problems;
+};
+
+Diagnosis diagnose(const std::string& application);
+std::string to_text(const Diagnosis& diagnosis);
+
+// The parts of `diagnose`. The last leaves a thread behind if a driver hangs.
+void check_spelling(const Configuration& host, Diagnosis& diagnosis);
+void check_reach(const Configuration& host, Diagnosis& diagnosis);
+void check_devices(const provider::Settings& settings, Diagnosis& diagnosis);
+
+}  // namespace convoy::tools

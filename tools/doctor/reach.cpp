@@ -1,0 +1,108 @@
+// Loads the configuration as an application would, and sees who answers. The file's text serves to name the cause.
+#include <openssl/conf.h>
+#include <openssl/err.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/owned.h"
+#include "tools/doctor/doctor.h"
+#include "tools/library.h"
+#include "tools/text.h"
+
+namespace convoy::tools {
+namespace {
+
+Problem not_listed(const Configuration& host) {
+  const std::string lines = extension_of(host, module_path());
+  const std::string cure = "Try Convoy with `convoy run -- PROGRAM`, or add these lines at the end of the file:\n\n" +
+                           lines.substr(0, lines.size() - 1);
+  if (!host.exists) return {"not_configured", "there is no configuration file \"" + host.path + "\"", cure};
+  if (!host.section) return {"not_configured", host.path + " has no " + host.application + " line", cure};
+  return {"not_configured", "[" + *host.section + "] in " + host.path + " leads to no provider named convoy", cure};
+}
+
+// Where OpenSSL looks.
+std::string module_file(const ProviderEntry& convoy) {
+  std::string name = convoy.values.contains("module") ? convoy.values.at("module") : "convoy.so";
+  if (name.starts_with('/')) return name;
+  const char* folder = secure_getenv("OPENSSL_MODULES");
+  return std::string(folder ? folder : OPENSSL_info(OPENSSL_INFO_MODULES_DIR)) + "/" + name;
+}
+
+Problem not_loaded(const ProviderEntry& convoy, const std::string& errors) {
+  const std::string file = module_file(convoy);
+  const std::string cure = "In [" + convoy.section + "], set module = " + as_value(module_path());
+  if (access(file.c_str(), R_OK) != 0) return {"module_not_found", "the module " + file + " is not found", cure};
+  return {"module_not_loaded", file + " did not load as a provider" + (errors.empty() ? "" : ": " + errors), cure};
+}
+
+Problem no_property_query(const Configuration& host) {
+  const std::string line = "default_properties = " + as_value(extended_properties(host));
+  const std::string cause = "there is no property query for Convoy, so OpenSSL may pass it over";
+  if (!host.properties_section.empty()) {
+    return {"no_property_query", cause, "In [" + host.properties_section + "], set " + line};
+  }
+  return {"no_property_query", cause,
+          "In [" + host.section.value_or("") + "], name a section with alg_section, and in that one set " + line};
+}
+
+bool convoy_answers(OSSL_LIB_CTX* library) {
+  const Owned<EVP_SIGNATURE> ecdsa(EVP_SIGNATURE_fetch(library, "ECDSA", nullptr));
+  return ecdsa && OSSL_PROVIDER_get0_name(EVP_SIGNATURE_get0_provider(ecdsa.get())) == std::string_view("convoy");
+}
+
+// Takes Convoy's keys, a hash and random numbers, so it needs both providers.
+bool signs_and_verifies(OSSL_LIB_CTX* library) {
+  const Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(library, nullptr, "EC", "P-256"));
+  const Owned<EVP_MD_CTX> signer(EVP_MD_CTX_new()), verifier(EVP_MD_CTX_new());
+  const unsigned char message[] = "doctor";
+  unsigned char signature[80];
+  std::size_t size = sizeof signature;
+  return key && EVP_DigestSignInit_ex(signer.get(), nullptr, "SHA256", library, nullptr, key.get(), nullptr) == 1 &&
+         EVP_DigestSign(signer.get(), signature, &size, message, sizeof message) == 1 &&
+         EVP_DigestVerifyInit_ex(verifier.get(), nullptr, "SHA256", library, nullptr, key.get(), nullptr) == 1 &&
+         EVP_DigestVerify(verifier.get(), signature, size, message, sizeof message) == 1;
+}
+
+std::vector<Problem> problems_in_loading(const Configuration& host, const ProviderEntry& convoy) {
+  // The devices are tested apart, under a deadline, and this process's counters are nobody's statistics.
+  setenv("CONVOY_BACKEND", "none", 1);
+  setenv("CONVOY_STATS", "none", 1);
+  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();  // Never freed: OpenSSL keeps some of what a configuration loads.
+  if (CONF_modules_load_file_ex(library, host.path.c_str(), host.application.c_str(), 0) <= 0) {
+    return {{"rejected", "OpenSSL rejects " + host.path + ": " + openssl_errors(), "Mend what the error names"}};
+  }
+
+  std::vector<Problem> problems;
+  if (!OSSL_PROVIDER_available(library, "convoy")) problems.push_back(not_loaded(convoy, openssl_errors()));
+  if (!host.activates("default")) {
+    problems.push_back({"default_provider_missing",
+                        "the default provider is missing: activating any other turns off its automatic loading",
+                        "List `default` among the providers, and put activate = 1 in its section"});
+  }
+  if (!host.prefers_convoy()) problems.push_back(no_property_query(host));
+  if (problems.empty() && !(convoy_answers(library) && signs_and_verifies(library))) {
+    problems.push_back({"query_excludes", "the query " + host.properties + " rules out Convoy or the default provider",
+                        "Write ?provider=convoy with its question mark, and require nothing that those two lack"});
+  }
+  return problems;
+}
+
+std::vector<Problem> problems_in_reaching(const Configuration& host) {
+  if (const auto conflict = policy_conflict(host)) return {*conflict};
+  const ProviderEntry* convoy = host.provider("convoy");
+  if (!convoy) return {not_listed(host)};
+  if (convoy->is_activated()) return problems_in_loading(host, *convoy);
+  return {{"not_activated", "Convoy is listed but not activated", "In [" + convoy->section + "], set activate = 1"}};
+}
+
+}  // namespace
+
+void check_reach(const Configuration& host, Diagnosis& diagnosis) {
+  const std::vector<Problem> problems = problems_in_reaching(host);
+  diagnosis.reaches_convoy = problems.empty();
+  diagnosis.problems.insert(diagnosis.problems.end(), problems.begin(), problems.end());
+}
+
+}  // namespace convoy::tools

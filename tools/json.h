@@ -1,0 +1,19 @@
+// All of the command's JSON, in one file because its library is slow to compile.
+#pragma once
+
+#include <string>
+
+#include "tools/doctor/doctor.h"
+#include "tools/run/run.h"
+
+namespace convoy::tools {
+
+// Each is one object and a newline. Bytes that are not UTF-8 become U+FFFD.
+std::string to_json(const Diagnosis& diagnosis);
+std::string to_json(const RunReport& report);
+std::string error_json(const std::string& message);
+
+// A line that the `stats` setting wrote. Empty for any other text.
+Counters counters_from_json(const std::string& line);
+
+}  // namespace convoy::tools

@@ -1,0 +1,119 @@
+// The `convoy` command's arguments, output and exit status.
+#include <openssl/crypto.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <iostream>
+
+#include "convoy/convoy.h"
+#include "tools/json.h"
+#include "tools/text.h"
+
+namespace convoy::tools {
+namespace {
+
+constexpr int kBadUsage = 2;
+constexpr int kRefusedToRun = 125;  // As env and timeout have it.
+
+struct Arguments {
+  bool json = false;
+  std::string application = "openssl_conf";
+  std::vector<std::string> command;
+  std::string report_file;
+
+  template <class Report>
+  std::string render(const Report& report) const {
+    return json ? to_json(report) : to_text(report);
+  }
+};
+
+[[noreturn]] void doctor(const Arguments& arguments) {
+  const Diagnosis diagnosis = diagnose(arguments.application);
+  std::cout << arguments.render(diagnosis) << std::flush;
+  std::_Exit(diagnosis.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE);  // A hung driver would hang `exit` too.
+}
+
+// Standard output is the program's.
+[[noreturn]] void run(const Arguments& arguments) {
+  const std::string& file = arguments.report_file;
+  if (!file.empty()) write_file(file, "");
+  const RunReport report = run_with_convoy(arguments.command, arguments.application);
+  if (file.empty()) std::cerr << arguments.render(report);
+  if (!file.empty()) write_file(file, arguments.render(report));
+  end_likewise(report.ending);
+}
+
+CLI::App* add_command(CLI::App& app, const char* name, const char* description, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand(name, description);
+  command->add_flag("--json", arguments.json, "Report in JSON");
+  return command;
+}
+
+void add_application_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("--application", arguments.application, "The key that names the program's section of openssl.cnf")
+      ->type_name("KEY")
+      ->capture_default_str()
+      ->check([](const std::string& key) {
+        const bool is_key = !key.empty() && std::ranges::all_of(key, [](unsigned char letter) {
+          return std::isalnum(letter) || letter == '_';
+        });
+        return is_key ? "" : "a key has only letters, digits and underscores";
+      });
+}
+
+void add_doctor(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "doctor", "Check the OpenSSL configuration and test the devices", arguments);
+  add_application_option(*command, arguments);
+  command->callback([&] { doctor(arguments); });
+}
+
+void add_run(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "run", "Run a program with Convoy on, and say what went where", arguments);
+  add_application_option(*command, arguments);
+  command->add_option("-o,--output", arguments.report_file, "Report to this file, not to stderr")->type_name("FILE");
+  command->footer("The program and its arguments follow --, as in:\n  convoy run -- openssl speed -elapsed ecdsap256");
+  command->callback([&] {
+    if (arguments.command.empty()) throw CLI::RequiredError("A program, as in `convoy run -- PROGRAM...`,");
+    run(arguments);
+  });
+}
+
+int fail(const Arguments& arguments, const std::exception& problem, std::ostream& report, int status) {
+  if (arguments.json) report << error_json(problem.what());
+  if (!arguments.json) std::cerr << "convoy: " << problem.what() << "\n";
+  return status;
+}
+
+int main(std::span<char*> words) {
+  Arguments arguments;
+  CLI::App app("Convoy gathers OpenSSL calls into GPU batches.", "convoy");
+  app.set_version_flag("--version", std::string("convoy ") + convoy_version());
+  app.add_flag("--json", arguments.json, "Report in JSON");
+  app.require_subcommand(1);
+  add_doctor(app, arguments);
+  add_run(app, arguments);
+
+  // The program's words bypass CLI11, which would read one such as [a,b] as a list.
+  const auto divider = std::ranges::find(words, std::string_view("--"));
+  if (divider != words.end()) arguments.command.assign(divider + 1, words.end());
+  try {
+    app.parse(static_cast<int>(divider - words.begin()), words.data());
+    return EXIT_SUCCESS;
+  } catch (const CLI::ParseError& problem) {
+    return app.exit(problem) == 0 ? EXIT_SUCCESS : kBadUsage;
+  } catch (const NotStarted& problem) {
+    return fail(arguments, problem, std::cerr, problem.exit_status);
+  } catch (const std::exception& problem) {
+    if (app.got_subcommand("run")) return fail(arguments, problem, std::cerr, kRefusedToRun);
+    return fail(arguments, problem, std::cout, EXIT_FAILURE);
+  }
+}
+
+}  // namespace
+}  // namespace convoy::tools
+
+int main(int count, char** words) {
+  // The host's configuration is what this command examines, so it must not act on the command itself.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+  return convoy::tools::main({words, static_cast<std::size_t>(count)});
+}
