@@ -125,28 +125,33 @@ TEST_F(RsaEmulator, ADamagedKeyInTheCacheIsNoticed) {
   }
 }
 
+// A flip may also do no harm, or hit a loop's counter and stop the kernel before anything is downloaded.
 TEST_F(RsaEmulator, AFaultInOneHalfOfTheCrtNeverLeavesTheDevice) {
   constexpr std::size_t kTrials = 24;
   constexpr std::size_t kLimbs = 32;
+  constexpr std::size_t kOutputWords = sizeof(rsa_receipt) / 4 + kLimbs;
   const Key key(rsa_key(1024));
   for (const Form form : Rig::forms(1024)) {
     Rig healthy(form);
     Requests probe = request_of(RsaKind::kPrivate, key);
     const std::uint64_t instructions = report_of(healthy, probe).warp_instructions;
-    std::size_t refused = 0;
+    std::size_t caught_by_the_kernel = 0;
     for (std::size_t trial = 0; trial < kTrials; ++trial) {
+      convoy_emulator_reset();
       Rig rig(form);
+      const auto downloaded = rig.channel().output().reserve<std::uint32_t>(kOutputWords);
+      std::ranges::fill(downloaded, 0);
       Requests requests = request_of(RsaKind::kPrivate, key);
       convoy_emulator_inject({.kind = Fault::kFlipRegister,
                               .bit = random_() % 32,
                               .thread = trial % (form == Form::kWide ? 8 : 4),
                               .after = instructions * (trial + 1) / (kTrials + 2)});
       if (!is_refused(rig, requests)) continue;
-      ++refused;
-      const auto downloaded = rig.channel().output().reserve<std::uint32_t>(sizeof(rsa_receipt) / 4 + kLimbs);
       EXPECT_EQ(std::ranges::count(downloaded.last(kLimbs), 0U), kLimbs);
+      caught_by_the_kernel += downloaded[0] != 0;  // Its receipt arrived.
     }
-    EXPECT_GT(refused, kTrials / 2);
+    convoy_emulator_reset();
+    EXPECT_GT(caught_by_the_kernel, kTrials / 2);
   }
 }
 

@@ -26,6 +26,7 @@ typedef struct {
  *   rsa_set_one(m, out)                   the integer 1
  *   rsa_add(m, out, a, b)                 a + b mod m, for a at most m
  *   rsa_multiply(m, out, a, b)            a * b / R mod m. At most m if b is 1, and below 2m if b is below m
+ *   rsa_multiply_unrolled(m, out, a, b)   the same, for inner loops
  *   rsa_square(m, out, a)                 a * a / R mod m
  *   rsa_reduce(m, x)                      brings x from below 2m to below m
  *   rsa_modulus_wipe(m) */

@@ -24,7 +24,7 @@ KERNEL_FN void rsa_multiply_operands(rsa_request* request, rsa_number* out, u32 
   KERNEL_NO_UNROLL
   for (u32 index = first; rsa_any(index < request->operand_count); ++index) {
     rsa_read_operand(request, &step, index);
-    rsa_multiply(&request->n, &step, out, &step);
+    rsa_multiply_unrolled(&request->n, &step, out, &step);
     if (index < request->operand_count) *out = step;
   }
   rsa_reduce(&request->n, out);

@@ -72,7 +72,7 @@ KERNEL_FN void rsa_secret_power(const rsa_team* team, const rsa_modulus* pair, r
     KERNEL_NO_UNROLL
     for (u32 i = 0; i < RSA_WINDOW_BITS; ++i) rsa_square(pair, x, x);
     rsa_look_up(team, &entry, table, exponents, bit);
-    rsa_multiply(pair, x, x, &entry);
+    rsa_multiply_unrolled(pair, x, x, &entry);
   }
 
   rsa_wipe(&entry);

@@ -122,6 +122,10 @@ __attribute__((noinline)) static void rsa_multiply(const rsa_modulus* m, rsa_num
   }
 }
 
+KERNEL_FN void rsa_multiply_unrolled(const rsa_modulus* m, rsa_number* out, const rsa_number* a, const rsa_number* b) {
+  rsa_multiply(m, out, a, b);
+}
+
 KERNEL_FN void rsa_square(const rsa_modulus* m, rsa_number* out, const rsa_number* a) { rsa_multiply(m, out, a, a); }
 
 KERNEL_FN void rsa_add(const rsa_modulus* m, rsa_number* out, const rsa_number* a, const rsa_number* b) {

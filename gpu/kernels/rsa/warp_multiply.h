@@ -134,10 +134,36 @@ KERNEL_FN void rsa_montgomery(const rsa_modulus* m, rsa_number* out, const rsa_n
   rsa_sum_finish(&sum, m, out);
 }
 
-KERNEL_FN void rsa_multiply(const rsa_modulus* m, rsa_number* out, const rsa_number* a, const rsa_number* b) {
+KERNEL_FN void rsa_multiply_unrolled(const rsa_modulus* m, rsa_number* out, const rsa_number* a, const rsa_number* b) {
   rsa_montgomery(m, out, a, b, false);
 }
 
 KERNEL_FN void rsa_square(const rsa_modulus* m, rsa_number* out, const rsa_number* a) {
   rsa_montgomery(m, out, a, a, true);
+}
+
+/* Two rows in each pass, with b moving down through the lanes to feed them. That is slower, but half the code, and most
+ * multiplications in the source run only once for a request. */
+KERNEL_FN void rsa_multiply(const rsa_modulus* m, rsa_number* out, const rsa_number* a, const rsa_number* b) {
+  rsa_sum sum = {};
+  rsa_number rest = *b;
+  u32 rows_left = m->lanes * RSA_OWN_LIMBS;
+  KERNEL_NO_UNROLL
+  do {
+    const rsa_number before = rest;
+    KERNEL_UNROLL
+    for (int i = 0; i < RSA_OWN_LIMBS; ++i) {
+      const u32 limb = before.limb[(i + 2) % RSA_OWN_LIMBS];
+      rest.limb[i] = i + 2 < RSA_OWN_LIMBS ? limb : rsa_from_lane(limb, rsa_lane_above(m, 1));
+    }
+    const u32 factors[] = {rsa_from_lane(before.limb[0], m->first_lane), rsa_from_lane(before.limb[1], m->first_lane)};
+    u32 quotients[RSA_QUOTIENTS];
+    KERNEL_UNROLL
+    for (int row = 0; row < 2; ++row) {
+      rsa_sum_add_row(&sum, a, factors[row], 0);
+      if (row % RSA_QUOTIENTS == 0) rsa_sum_quotients(&sum, m, quotients, a->limb[0] * factors[1]);
+      rsa_sum_reduce_row(&sum, m, quotients[row % RSA_QUOTIENTS]);
+    }
+  } while (rows_left -= 2);
+  rsa_sum_finish(&sum, m, out);
 }
