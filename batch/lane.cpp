@@ -41,8 +41,10 @@ Lane::Look Lane::should_look(bool is_job, Seconds now) {
   const Seconds cost = cpu_cost.load(kRelaxed);
   if (!is_job && (crowd.threads() < 2 || cost * crowd.calls_in_last_window() < Crowd::kWindow / 4)) return Look::kNo;
 
-  // Under load, about one call in 200 steps aside: too few to move the 99th percentile.
-  const Seconds interval = std::clamp(200 * cost * static_cast<double>(crowd.peak()), 0.01, 0.5);
+  // Jobs keep their order, so they may step aside for under 1% of their time. Threads do not, so only one call in 200
+  // does: too few to move the 99th percentile.
+  const Seconds per_caller = 200 * (is_job ? 2 * kJobHandOff : cost);
+  const Seconds interval = std::clamp(per_caller * static_cast<double>(crowd.peak()), 0.002, 0.5);
   if (!next_look_.compare_exchange_strong(due, now + interval, kRelaxed)) return Look::kNo;
   scout_due_.store(now + Crowd::kWindow, kRelaxed);  // A scout's job may never be resumed.
   return Look::kAsScout;

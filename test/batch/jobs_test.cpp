@@ -1,0 +1,134 @@
+// The engine with ASYNC jobs as callers, and applications that treat their jobs in every way that OpenSSL allows.
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <poll.h>
+
+#include "test/batch/fakes.h"
+#include "test/support/callers.h"
+
+namespace convoy::test {
+namespace {
+
+bool is_readable(int descriptor) {
+  pollfd polled{descriptor, POLLIN, 0};
+  return poll(&polled, 1, 0) == 1;
+}
+
+// The parameter is whether a thread's jobs share a descriptor.
+class Jobs : public testing::TestWithParam<bool> {
+ protected:
+  static batch::Options options(std::size_t crossover = 1) {
+    batch::Options chosen = test_options(crossover);
+    chosen.share_descriptor = GetParam();
+    return chosen;
+  }
+
+  Job squaring(std::uint64_t number) {
+    return Job([this, number] { EXPECT_TRUE(rig.square(number)); });
+  }
+
+  Rig rig{options()};
+};
+
+INSTANTIATE_TEST_SUITE_P(Descriptor, Jobs, testing::Bool(),
+                         [](const auto& shared) { return shared.param ? "Shared" : "PerJob"; });
+
+TEST_P(Jobs, ThousandOnOneThreadEachGetTheirOwnAnswer) {
+  in_jobs(20'000, [&](std::size_t i) { EXPECT_TRUE(rig.square(i)); });
+  EXPECT_EQ(rig["square.fake"], 20'000U);
+  EXPECT_EQ(rig["square.cpu"], 0U);
+}
+
+TEST_P(Jobs, HiddenJobsAreFoundByPausingToLook) {
+  Rig gathering(options(50));
+  const batch::Seconds end = batch::now() + 30;
+  in_jobs(100, [&](std::size_t i) {
+    while (gathering["square.fake"] == 0 && batch::now() < end) EXPECT_TRUE(gathering.square(i));
+  });
+  EXPECT_GE(gathering.device->largest_batch, 50U);
+}
+
+TEST_P(Jobs, BatchBelowTheCrossoverIsHandedBack) {
+  Rig gathering(options(3));
+  ASSERT_TRUE(eventually([&] {
+    in_jobs(3, [&](std::size_t i) { EXPECT_TRUE(gathering.square(i)); });
+    return gathering["square.fake"] > 0;
+  }));
+  const std::uint64_t offloaded = gathering["square.fake"];
+  const std::uint64_t below = gathering["cpu_because.below_crossover"];
+  in_jobs(2, [&](std::size_t i) { EXPECT_TRUE(gathering.square(i)); });
+  EXPECT_EQ(gathering["square.fake"], offloaded);
+  EXPECT_EQ(gathering["cpu_because.below_crossover"], below + 2);
+}
+
+TEST_P(Jobs, DescriptorIsReadableOnlyWhileAnAnswerWaits) {
+  rig.device->batch.shut();
+  Job job = squaring(7);
+  ASSERT_FALSE(job.step());
+  EXPECT_FALSE(is_readable(job.descriptor()));
+  rig.device->batch.open();
+  EXPECT_TRUE(eventually([&] { return is_readable(job.descriptor()); }));
+  EXPECT_TRUE(job.step());
+  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_EQ(rig["square.fake"], 1U);
+}
+
+TEST_P(Jobs, JobThatIsResumedEarlyPausesAgain) {
+  rig.device->batch.shut();
+  Job job = squaring(7);
+  for (int i = 0; i < 200; ++i) ASSERT_FALSE(job.step());
+  rig.device->batch.open();
+  while (!job.step()) {
+  }
+  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_EQ(rig["square.fake"], 1U);
+}
+
+TEST_P(Jobs, CallbackIsUsedInsteadOfTheDescriptor) {
+  std::atomic<int> callbacks = 0;
+  Job job = squaring(7);
+  ASYNC_WAIT_CTX_set_callback(
+      job.context(), [](void* count) { return ++*static_cast<std::atomic<int>*>(count); }, &callbacks);
+  ASSERT_FALSE(job.step());
+  EXPECT_EQ(ASYNC_WAIT_CTX_get_status(job.context()), ASYNC_STATUS_OK);
+  ASSERT_TRUE(eventually([&] { return callbacks == 1; }));
+  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_TRUE(job.step());
+  EXPECT_EQ(rig["square.fake"], 1U);
+}
+
+TEST_P(Jobs, BlockedPauseStillGetsItsAnswer) {
+  Job job([&] {
+    ASYNC_block_pause();
+    EXPECT_TRUE(rig.square(7));
+    ASYNC_unblock_pause();
+  });
+  EXPECT_TRUE(job.step());
+  EXPECT_EQ(rig["square.fake"], 1U);
+}
+
+TEST_P(Jobs, DescriptorIsClosedWithItsContext) {
+  Job job = squaring(7);
+  job.finish();
+  const int descriptor = job.descriptor();
+  job.free_context();
+  EXPECT_TRUE(eventually([&] { return fcntl(descriptor, F_GETFD) == -1; }));
+}
+
+TEST_P(Jobs, JobCallsAgainWhileItsHungBatchIsStillOut) {
+  batch::Options impatient = options();
+  impatient.deadline = 0.2;
+  Rig hanging(impatient);
+  ASSERT_TRUE(hanging.comes_back());
+  hanging.device->batch.shut();
+  Job job([&] {
+    EXPECT_TRUE(hanging.square(3));
+    EXPECT_GE(hanging["cpu_because.fault"], 1U);
+    hanging.device->batch.open();
+    EXPECT_TRUE(hanging.comes_back());
+  });
+  job.finish();
+}
+
+}  // namespace
+}  // namespace convoy::test

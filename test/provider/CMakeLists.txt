@@ -1,0 +1,7 @@
+convoy_gtest(ecdsa SOURCES ecdsa_test.cpp api_test.cpp LIBRARIES convoy ROUTES opencl cuda vector)
+convoy_add_test(ecdsa.cpu COMMAND ecdsa_test ENVIRONMENT CONVOY_BACKEND=none)
+
+convoy_gtest(provider SOURCES keys_test.cpp settings_test.cpp LIBRARIES convoy_provider)
+
+convoy_add_test(speed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/speed ${PROJECT_BINARY_DIR} ROUTES opencl cuda)
+convoy_add_test(no_device COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/no_device ${PROJECT_BINARY_DIR})

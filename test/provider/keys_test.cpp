@@ -1,0 +1,81 @@
+// EC key management and ECDH, which are forwarded whole.
+#include <openssl/core_names.h>
+#include <openssl/x509.h>
+
+#include "test/provider/signer.h"
+
+namespace convoy::test {
+namespace {
+
+const char* provider_of(const Owned<EVP_PKEY>& key) {
+  return OSSL_PROVIDER_get0_name(EVP_PKEY_get0_provider(key.get()));
+}
+
+Data encoded(const Owned<EVP_PKEY>& key) {
+  Data der(i2d_PrivateKey(key.get(), nullptr));
+  std::uint8_t* next = der.data();
+  i2d_PrivateKey(key.get(), &next);
+  return der;
+}
+
+Data shared_secret(OSSL_LIB_CTX* library, const Owned<EVP_PKEY>& own, const Owned<EVP_PKEY>& peer, const char* by) {
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(library, own.get(), nullptr));
+  EXPECT_EQ(EVP_PKEY_derive_init(context.get()), 1);
+  EXPECT_STREQ(OSSL_PROVIDER_get0_name(EVP_PKEY_CTX_get0_provider(context.get())), by);
+  EXPECT_EQ(EVP_PKEY_derive_set_peer(context.get(), peer.get()), 1);
+  const Owned<EVP_PKEY_CTX> copy(EVP_PKEY_CTX_dup(context.get()));
+  Data secret(80);
+  std::size_t size = secret.size();
+  EXPECT_EQ(EVP_PKEY_derive(copy.get(), secret.data(), &size), 1);
+  secret.resize(size);
+  return secret;
+}
+
+TEST(EcKeys, AreGeneratedCheckedCopiedAndEncodedOnEveryKindOfCurve) {
+  for (const char* curve : {"P-256", "P-384", "P-521", "secp256k1", "sect233k1"}) {
+    const Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(convoy_library(), nullptr, "EC", curve));
+    ASSERT_TRUE(key) << take_errors();
+    EXPECT_STREQ(provider_of(key), "convoy");
+    const Owned<EVP_PKEY_CTX> checker(EVP_PKEY_CTX_new_from_pkey(convoy_library(), key.get(), nullptr));
+    EXPECT_EQ(EVP_PKEY_check(checker.get()), 1);
+
+    const Owned<EVP_PKEY> copy(EVP_PKEY_dup(key.get()));
+    EXPECT_EQ(EVP_PKEY_eq(key.get(), copy.get()), 1);
+    const auto reference = copy_key(reference_library(), key.get());
+    EXPECT_EQ(encoded(key), encoded(reference));
+    EXPECT_EQ(EVP_PKEY_get_security_bits(key.get()), EVP_PKEY_get_security_bits(reference.get()));
+  }
+}
+
+TEST(EcKeys, AreGeneratedFromATemplate) {
+  const Signer model("P-384");
+  const Owned<EVP_PKEY_CTX> generator(EVP_PKEY_CTX_new_from_pkey(convoy_library(), model.ours.get(), nullptr));
+  EVP_PKEY* made = nullptr;
+  ASSERT_EQ(EVP_PKEY_keygen_init(generator.get()), 1);
+  ASSERT_EQ(EVP_PKEY_keygen(generator.get(), &made), 1);
+  const Owned<EVP_PKEY> key(made);
+  EXPECT_EQ(EVP_PKEY_parameters_eq(key.get(), model.ours.get()), 1);
+  EXPECT_EQ(EVP_PKEY_eq(key.get(), model.ours.get()), 0);
+}
+
+TEST(EcKeys, UnknownCurveIsRefused) {
+  EXPECT_EQ(EVP_PKEY_Q_keygen(convoy_library(), nullptr, "EC", "P-257"), nullptr);
+  EXPECT_NE(take_errors(), "");
+}
+
+TEST(Ecdh, AgreesWithTheDefaultProvider) {
+  const Signer one;
+  const Signer other;
+  const Data secret = shared_secret(convoy_library(), one.ours, other.ours, "convoy");
+  EXPECT_EQ(secret.size(), 32U);
+  EXPECT_EQ(secret, shared_secret(reference_library(), other.reference, one.reference, "default"));
+}
+
+TEST(Provider, NeverClaimsFips) {
+  EXPECT_TRUE(Owned<EVP_SIGNATURE>(EVP_SIGNATURE_fetch(convoy_library(), "ECDSA", "provider=convoy")));
+  EXPECT_FALSE(Owned<EVP_SIGNATURE>(EVP_SIGNATURE_fetch(convoy_library(), "ECDSA", "provider=convoy,fips=yes")));
+  take_errors();
+}
+
+}  // namespace
+}  // namespace convoy::test
