@@ -2,10 +2,13 @@
 
 #include <array>
 
+#include "provider/asym_cipher/rsa.h"
 #include "provider/cipher/estate.h"
 #include "provider/exchange/ecdh.h"
 #include "provider/keymgmt/ec.h"
+#include "provider/keymgmt/rsa.h"
 #include "provider/signature/ecdsa.h"
+#include "provider/signature/rsa.h"
 
 namespace convoy::provider {
 namespace {
@@ -20,6 +23,9 @@ constexpr Family kFamilies[] = {
     {OSSL_OP_KEYMGMT, add_ec_key_management},
     {OSSL_OP_KEYEXCH, add_ecdh},
     {OSSL_OP_SIGNATURE, add_ecdsa},
+    {OSSL_OP_KEYMGMT, add_rsa_key_management},
+    {OSSL_OP_SIGNATURE, add_rsa_signature},
+    {OSSL_OP_ASYM_CIPHER, add_rsa_encryption},
 };
 
 // Threads that race to make a list each keep theirs, since its tables are already in use. `earlier` keeps them in

@@ -1,0 +1,10 @@
+// RSA encryption. OAEP, no padding and PKCS#1 v1.5 encryption are offloaded; PKCS#1 v1.5 decryption is forwarded.
+#pragma once
+
+#include "provider/algorithms.h"
+
+namespace convoy::provider {
+
+void add_rsa_encryption(AlgorithmList& list);
+
+}  // namespace convoy::provider

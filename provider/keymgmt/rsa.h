@@ -1,0 +1,25 @@
+// RSA and RSA-PSS keys.
+#pragma once
+
+#include "provider/algorithms.h"
+#include "provider/keymgmt/key.h"
+#include "provider/rsa/lazy_key.h"
+
+namespace convoy::provider {
+
+class ManagedRsaKey final : public Key, public LazyRsaKey {
+ public:
+  using Key::Key;
+
+  // Takes null.
+  static const LazyRsaKey* from(const Key* key) { return static_cast<const ManagedRsaKey*>(key); }
+
+  void changed() override { forget(); }
+
+ private:
+  bool get_numbers(OSSL_PARAM* wanted) const override { return get(wanted); }
+};
+
+void add_rsa_key_management(AlgorithmList& list);
+
+}  // namespace convoy::provider

@@ -1,0 +1,131 @@
+#include "provider/signature/rsa.h"
+
+#include <openssl/core_names.h>
+#include <openssl/err.h>
+#include <openssl/rsa.h>
+
+#include <algorithm>
+#include <array>
+
+#include "provider/keymgmt/rsa.h"
+#include "provider/rsa/call.h"
+#include "provider/rsa/requests.h"
+#include "provider/signature/algorithm.h"
+
+namespace convoy::provider {
+namespace {
+
+// The errors that the default provider gives for a signature of something else.
+int reject() {
+  ERR_raise(ERR_LIB_RSA, RSA_R_BAD_SIGNATURE);
+  ERR_raise(ERR_LIB_PROV, ERR_R_RSA_LIB);
+  return 0;
+}
+
+// What the default provider's context is set to. It has already held these to a PSS key's restrictions.
+struct ContextSettings {
+  int mode = 0;
+  int salt_size = 0;
+  std::array<char, 64> digest{};
+  std::array<char, 64> mask_digest{};
+};
+
+class RsaSignatureContext final : public SignatureContext {
+ public:
+  using SignatureContext::SignatureContext;
+
+ private:
+  const LazyRsaKey* rsa_key() const { return ManagedRsaKey::from(key()); }
+
+  bool may_offload(Purpose purpose) const override {
+    return key() && rsa_key()->workload(purpose == Purpose::kSign ? RsaKind::kPrivate : RsaKind::kPublic);
+  }
+
+  int sign(Output signature, Subject& subject) override {
+    const auto encode = [&](batch::Parcel& parcel) {
+      if (signature.room < rsa_key()->bytes() || !padding()) return false;
+      const auto digest = subject.digest();
+      return digest && add_signing(parcel, *rsa_key(), padding(), *digest, library());
+    };
+    const auto decode = [&](const batch::Item& item) {
+      *signature.size = read_block(signature.data, item);
+      return 1;
+    };
+    return run_rsa_call(rsa_key(), RsaKind::kPrivate, encode, decode, [&] { return subject.ask_default(); });
+  }
+
+  int verify(Bytes signature, Subject& subject) override {
+    std::optional<Bytes> digest;
+    const auto encode = [&](batch::Parcel& parcel) {
+      if (padding()) digest = subject.digest();
+      return digest && add_verification(parcel, *rsa_key(), padding(), signature, *digest);
+    };
+    const auto decode = [&](const batch::Item& item) { return is_verified(item, *padding(), *digest) ? 1 : reject(); };
+    return run_rsa_call(rsa_key(), RsaKind::kPublic, encode, decode, [&] { return subject.ask_default(); });
+  }
+
+  int recover(Output digest, Bytes signature) override {
+    const auto ask_default = [&] { return SignatureContext::recover(digest, signature); };
+    if (!digest.data) return ask_default();
+    const auto encode = [&](batch::Parcel& parcel) {
+      const auto needed = padding() ? padding()->room_to_recover(rsa_key()->bytes()) : std::nullopt;
+      return needed && digest.room >= *needed && add_raw(parcel, *rsa_key(), RsaKind::kPublic, signature, library());
+    };
+    const auto decode = [&](const batch::Item& item) {
+      RsaBlock block(item);
+      const auto found = padding()->recover(block.bytes());
+      if (!found) return reject();
+      if (found->empty()) return ask_default();  // Some versions take this for success, and some for failure.
+      std::ranges::copy(*found, digest.data);
+      *digest.size = found->size();
+      return 1;
+    };
+    return run_rsa_call(rsa_key(), RsaKind::kPublic, encode, decode, ask_default);
+  }
+
+  void parameters_changed() override { padding_.reset(); }
+
+  bool copy_parameters(const Forwarder& plain) const override {
+    ContextSettings ours;
+    if (!read(ours)) return false;
+    OSSL_PARAM parameters[] = {
+        OSSL_PARAM_construct_int(OSSL_SIGNATURE_PARAM_PAD_MODE, &ours.mode),
+        OSSL_PARAM_construct_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, ours.digest.data(), 0),
+        OSSL_PARAM_construct_utf8_string(OSSL_SIGNATURE_PARAM_MGF1_DIGEST, ours.mask_digest.data(), 0),
+        OSSL_PARAM_construct_int(OSSL_SIGNATURE_PARAM_PSS_SALTLEN, &ours.salt_size),
+        OSSL_PARAM_END,
+    };
+    if (ours.mode != RSA_PKCS1_PSS_PADDING) parameters[2] = OSSL_PARAM_END;
+    return plain.forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters) > 0;
+  }
+
+  bool read(ContextSettings& into) const {
+    OSSL_PARAM wanted[] = {
+        OSSL_PARAM_int(OSSL_SIGNATURE_PARAM_PAD_MODE, &into.mode),
+        OSSL_PARAM_int(OSSL_SIGNATURE_PARAM_PSS_SALTLEN, &into.salt_size),
+        OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, into.digest.data(), into.digest.size() - 1),
+        OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_MGF1_DIGEST, into.mask_digest.data(), into.mask_digest.size() - 1),
+        OSSL_PARAM_END,
+    };
+    return get(wanted);
+  }
+
+  // Null if only the default provider can answer.
+  const SignaturePadding* padding() {
+    if (!padding_) {
+      ContextSettings now;
+      if (!read(now)) return nullptr;
+      padding_ = signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size}, library(),
+                                   properties());
+    }
+    return padding_->get();
+  }
+
+  std::optional<std::shared_ptr<const SignaturePadding>> padding_;
+};
+
+}  // namespace
+
+void add_rsa_signature(AlgorithmList& list) { add_signature_algorithms<RsaSignatureContext>(list, "RSA"); }
+
+}  // namespace convoy::provider

@@ -1,0 +1,10 @@
+// RSA signatures. PKCS#1 v1.5, PSS and no padding are offloaded; X9.31 is forwarded.
+#pragma once
+
+#include "provider/algorithms.h"
+
+namespace convoy::provider {
+
+void add_rsa_signature(AlgorithmList& list);
+
+}  // namespace convoy::provider
