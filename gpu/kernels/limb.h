@@ -101,3 +101,11 @@ KERNEL_FN u32 limb_shift_left(u32 high, u32 low, u32 count) {
   return (u32)(((u64)high << 32 | low) << count >> 32);
 #endif
 }
+
+KERNEL_FN u32 limb_swap_bytes(u32 a) {
+#if defined(__CUDACC__)
+  return __byte_perm(a, 0, 0x0123);
+#else
+  return a << 24 | (a & 0xFF00) << 8 | (a >> 8 & 0xFF00) | a >> 24;
+#endif
+}

@@ -12,6 +12,7 @@ typedef long s64;
 #define KERNEL_FN static
 #define KERNEL_CALLED_FN static __attribute__((noinline))
 #define KERNEL_ENTRY __kernel void
+#define KERNEL_RESIDENT_THREADS(count)
 #define KERNEL_GLOBAL __global
 #define KERNEL_CONSTANT __constant
 #define KERNEL_UNROLL _Pragma("unroll")
@@ -35,6 +36,8 @@ typedef int64_t s64;
 /* For a large function with many callers: one copy spares the instruction cache, and the compiler's time. */
 #define KERNEL_CALLED_FN [[maybe_unused]] static __device__ __noinline__
 #define KERNEL_ENTRY extern "C" __global__ void
+/* After KERNEL_ENTRY: limits the registers so that this many threads fit a multiprocessor. No group may be larger. */
+#define KERNEL_RESIDENT_THREADS(count) __launch_bounds__(count)
 #define KERNEL_CONSTANT static __device__ const
 #define KERNEL_UNROLL _Pragma("unroll")
 #define KERNEL_NO_UNROLL _Pragma("unroll 1")
@@ -42,6 +45,7 @@ typedef int64_t s64;
 #else
 #define KERNEL_FN static inline
 #define KERNEL_CALLED_FN static inline
+#define KERNEL_RESIDENT_THREADS(count)
 #define KERNEL_CONSTANT static const
 #define KERNEL_UNROLL _Pragma("GCC unroll 16")
 #define KERNEL_NO_UNROLL

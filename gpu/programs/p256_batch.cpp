@@ -12,8 +12,8 @@ using workloads::P256KeyForm;
 using workloads::P256Request;
 using workloads::P256Verdict;
 
-static_assert(offsetof(p256_job, key_form) == offsetof(P256Request, key_form) &&
-              offsetof(p256_job, nonce) == sizeof(P256Request));
+static_assert(offsetof(p256_job, key.form) == offsetof(P256Request, key_form) &&
+              offsetof(p256_job, key.nonce) == sizeof(P256Request));
 static_assert(P256KeyForm{P256_COMPRESSED_EVEN} == P256KeyForm::kCompressedEven &&
               P256KeyForm{P256_COMPRESSED_ODD} == P256KeyForm::kCompressedOdd &&
               P256KeyForm{P256_UNCOMPRESSED} == P256KeyForm::kUncompressed);
@@ -43,9 +43,9 @@ constexpr P256Request kBadCanary = [] {
 
 void fill_job(p256_job& job, const P256Request& request, std::uint32_t nonce, const P256KeyTable* table) {
   std::memcpy(&job, &request, sizeof request);
-  job.nonce = nonce;
-  job.slot = table ? table->slot : P256_NO_SLOT;
-  job.seal = table ? table->seal : nonce;
+  job.key.nonce = nonce;
+  job.key.slot = table ? table->slot : P256_NO_SLOT;
+  job.key.seal = table ? table->seal : nonce;
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ P256Key p256_generator_key() { return {kGoodCanary.key_x, kGoodCanary.key_y, kGo
 p256_job p256_table_job(const P256KeyTable& table) {
   p256_job job;
   fill_job(job, {.key_x = table.key.x, .key_y = table.key.y, .key_form = table.key.form}, table.seal, &table);
-  job.digest.limb[0] = static_cast<u32>(p256_key_checksum(&job));
+  job.signature.digest.limb[0] = static_cast<u32>(p256_key_checksum(&job.key));
   return job;
 }
 
@@ -79,8 +79,9 @@ P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, con
 }
 
 void P256Batch::pack(std::size_t place, const P256Request& request, const P256KeyTable* table, batch::Item* item) {
-  fill_job(jobs_[place], request, first_nonce_ + static_cast<std::uint32_t>(place), table);
-  sent_[place] = {p256_job_checksum(&jobs_[place]), item};
+  p256_job& job = jobs_[place];
+  fill_job(job, request, first_nonce_ + static_cast<std::uint32_t>(place), table);
+  sent_[place] = {p256_signature_checksum(&job.signature) + p256_key_checksum(&job.key), item};
 }
 
 std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> results,

@@ -97,6 +97,9 @@ void convoy_emulator_take_report(convoy::emulator::Report& report);
 // The warp instructions that a loaded kernel has run from a PTX label, or from a function's start, to the next label.
 std::uint64_t convoy_emulator_instructions_at(const char* kernel, const char* label);
 
+// How many times a warp of a loaded kernel has run the instruction on a line of the PTX.
+std::uint64_t convoy_emulator_runs_of_line(const char* kernel, std::uint64_t line);
+
 // How many instructions read the carry flag in a loaded kernel and its callees, and the PTX line of one of them.
 std::uint64_t convoy_emulator_count_carries(const char* kernel);
 std::uint64_t convoy_emulator_carry_line(const char* kernel, std::uint64_t carry);

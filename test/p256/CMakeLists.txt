@@ -10,8 +10,14 @@ convoy_embed_kernel_modules(p256_rig p256_probe_modules)
 target_link_libraries(p256_rig PUBLIC p256_cases)
 set_source_files_properties(host_runner.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-convoy_gtest(p256 SOURCES arithmetic_test.cpp forms_test.cpp LIBRARIES p256_rig ROUTES opencl cuda
+convoy_gtest(p256 SOURCES arithmetic_test.cpp damage_test.cpp forms_test.cpp key_cache_test.cpp LIBRARIES p256_rig ROUTES opencl cuda
              ENVIRONMENT GTEST_FILTER=-Slow/*)
 set_target_properties(p256_test PROPERTIES UNITY_BUILD ON)
 convoy_add_test(p256.host COMMAND p256_test --gtest_filter=-Slow/*)
 convoy_add_test(p256_slow COMMAND p256_test --gtest_filter=Slow/* ROUTES opencl cuda LABELS slow)
+
+convoy_gtest(p256_evp SOURCES evp_test.cpp LIBRARIES p256_cases ROUTES opencl cuda vector)
+
+if(CONVOY_HAS_CUDA)
+  convoy_gtest(p256_mutation SOURCES mutation_test.cpp LIBRARIES p256_rig cuda_emulator)
+endif()

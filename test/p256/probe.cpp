@@ -20,7 +20,6 @@ constexpr std::size_t kCasesPerLaunch = 256;
 struct Operation {
   std::vector<Number> limits;  // Of each operand.
   std::function<Number(const Operands&)> reference;
-  Number least = 0;  // Of the first operand.
 };
 
 const std::map<std::string, Operation>& operations() {
@@ -33,7 +32,7 @@ const std::map<std::string, Operation>& operations() {
   static const std::map<std::string, Operation> table = {
       {"field_add", {{p, p}, [](const Operands& in) { return (in[0] + in[1]) % p; }}},
       {"field_sub", {{p, p}, [](const Operands& in) { return (in[0] - in[1]) % p; }}},
-      {"field_negate", {{p}, [](const Operands& in) { return p - in[0]; }, 1}},
+      {"field_negate", {{p}, [](const Operands& in) { return p - in[0]; }}},
       {"field_halve", {{p}, [](const Operands& in) { return in[0] * ((p + 1) / 2) % p; }}},
       {"field_mul", {{any, p}, [](const Operands& in) { return in[0] * in[1] * over_r % p; }}},
       {"field_square", {{p}, [](const Operands& in) { return in[0] * in[0] * over_r % p; }}},
@@ -49,15 +48,18 @@ const std::map<std::string, Operation>& operations() {
   return table;
 }
 
-// Limbs at the ends of their range make the carries that random ones would make once in 2^32 tries.
+// Limbs at the ends of their range make the carries that random ones would make once in 2^32 tries. So does the last
+// palette, in which 0xFFFFFFFB * 0xCCCCCCCD is a large product whose low half is all ones.
 Number extreme_number(Random& random) {
-  constexpr std::array<std::uint32_t, 10> kLimbs = {0, 0, 1, 2, 0x7FFFFFFF, 0x80000000, ~1U, ~0U, ~0U, ~0U};
+  const auto any = static_cast<std::uint32_t>(random());
+  const std::array<std::vector<std::uint32_t>, 5> palettes = {{{0, 1, 2, 0x7FFFFFFF, 0x80000000, ~1U, ~0U},
+                                                               {0, 1, ~0U, any},
+                                                               {0, 0, 0, 0, any},
+                                                               {~0U, ~0U, ~0U, ~0U, any},
+                                                               {0xFFFFFFFB, 0xCCCCCCCD}}};
+  const auto& palette = palettes.at(random() % palettes.size());
   std::array<std::uint32_t, 8> limbs;
-  const std::size_t choices = kLimbs.size() + random() % 4;
-  for (std::uint32_t& limb : limbs) {
-    const std::size_t choice = random() % choices;
-    limb = __builtin_bswap32(choice < kLimbs.size() ? kLimbs.at(choice) : static_cast<std::uint32_t>(random()));
-  }
+  for (std::uint32_t& limb : limbs) limb = __builtin_bswap32(palette[random() % palette.size()]);
   return Number(bytes_of(std::span<std::uint32_t>(limbs)));
 }
 
@@ -79,10 +81,34 @@ Number operand_below(Random& random, const Number& limit) {
   }
 }
 
-// A second factor that makes the quotient of a Montgomery reduction extreme, whatever the factors look like.
-Number factor_for_extreme_quotient(Random& random, const Number& odd_factor, const Number& modulus) {
+// A square root modulo 2^256, by Newton's method, of a number that is 1 modulo 8.
+Number low_square_root(const Number& square) {
   const Number top = Number::power_of_two(256);
-  return extreme_number(random) * modulus * odd_factor.inverse(top) % top % modulus;
+  Number root = 1;
+  for (int step = 0; step < 9; ++step) root = (root + square * root.inverse(top * 2)) / 2 % top;
+  return root;
+}
+
+// Changes an operand of a product so that the quotient in its Montgomery reduction is made of extreme limbs.
+void steer_quotient(Random& random, Operands& in, const std::vector<Number>& limits) {
+  const Number top = Number::power_of_two(256);
+  const Number low_half = extreme_number(random) * limits.back() % top;
+  if (limits.size() == 1) {
+    in[0] = low_square_root(low_half - low_half % 8 + 1) % limits[0];
+  } else if (in[0].is_odd()) {
+    in[1] = (low_half + in[2] * in[3]) * in[0].inverse(top) % top % limits[1];
+  }
+}
+
+// Changes an operand of a product in the field so that the result is made of extreme limbs, where that is possible.
+void steer_result(Random& random, Operands& in, const std::vector<Number>& limits) {
+  const Number& p = curve_prime();
+  const Number product = (0 - extreme_number(random) * Number::power_of_two(256) + in[2] * in[3]) % p;
+  if (limits.size() == 1) {
+    in[0] = product.power((p + 1) / 4, p);
+  } else if (in[0] % p != 0) {
+    in[1] = product * in[0].inverse(p) % p % limits[1];
+  }
 }
 
 P256Number reversed(P256Number bytes) {
@@ -100,15 +126,13 @@ std::vector<std::string> probe_names() {
 
 Probe::Probe(gpu::Runner& runner, const std::string& name)
     : kernel_(runner.kernel(gpu::p256_probe_modules().front(), "probe_" + name)), channel_(runner) {
-  const auto& [limits, reference, least] = operations().at(name);
+  const auto& [limits, reference] = operations().at(name);
   Random random(1);
   while (expected_.size() < kCases) {
     Operands in;
     for (std::size_t i = 0; i < limits.size(); ++i) in.at(i) = operand_below(random, limits[i]);
-    if (name.ends_with("_mul") && in[0].is_odd() && random() % 4 == 0) {
-      in[1] = factor_for_extreme_quotient(random, in[0], limits[1]);
-    }
-    if (in[0] < least) continue;
+    const bool reduces = name.ends_with("_mul") || name == "field_square" || name == "field_difference";
+    if (reduces && random() % 3 == 0) (random() % 2 ? steer_quotient : steer_result)(random, in, limits);
     for (const Number& operand : in) operands_.push_back(reversed(operand.bytes()));
     expected_.push_back(reversed(reference(in).bytes()));
   }

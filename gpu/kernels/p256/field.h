@@ -20,14 +20,23 @@ KERNEL_FN u256 p256_r_squared(void) {
   return u256_of(4, 0xFFFFFFFD, 0xFFFFFFFF, 0xFFFFFFFE, 0xFFFFFFFB, 0xFFFFFFFF, 0, 3);
 }
 
+/* b may also be p. */
 KERNEL_FN p256_field p256_field_sub(p256_field a, p256_field b) { return u256_sub_mod(a, b, p256_prime()); }
 
-/* Takes any element but 0. */
-KERNEL_FN p256_field p256_field_negate(p256_field a) { return u256_sub(p256_prime(), a); }
-
-KERNEL_FN p256_field p256_field_add(p256_field a, p256_field b) {
-  return u256_sub_mod(a, u256_sub(p256_prime(), b), p256_prime());
+/* p - a, which for 0 is p itself. The low three limbs of p are all ones, and never borrow. */
+KERNEL_FN p256_field p256_field_negate(p256_field a) {
+  const u256 p = p256_prime();
+  limb_carry borrow;
+  KERNEL_UNROLL
+  for (int i = 0; i < 3; ++i) a.limb[i] = ~a.limb[i];
+  a.limb[3] = limb_sub_start(&borrow, p.limb[3], a.limb[3]);
+  KERNEL_UNROLL
+  for (int i = 4; i < 7; ++i) a.limb[i] = limb_sub_next(&borrow, p.limb[i], a.limb[i]);
+  a.limb[7] = limb_sub_end(&borrow, p.limb[7], a.limb[7]);
+  return a;
 }
+
+KERNEL_FN p256_field p256_field_add(p256_field a, p256_field b) { return p256_field_sub(a, p256_field_negate(b)); }
 
 KERNEL_FN p256_field p256_field_halve(p256_field a) {
   u32 carry;
@@ -87,7 +96,7 @@ KERNEL_FN p256_field p256_field_reduce_difference(u512 ab, u512 cd) {
   KERNEL_UNROLL
   for (int i = 1; i < 16; ++i) ab.limb[i] = limb_sub_next(&carry, ab.limb[i], cd.limb[i]);
   const u256 correction = u256_masked(p256_prime(), limb_sub_end(&carry, 0, 0));
-  const u256 high = u256_add(u512_half(ab, 8), correction);
+  const u256 high = u256_add(u512_high_half(ab), correction);
   KERNEL_UNROLL
   for (int i = 0; i < 8; ++i) ab.limb[8 + i] = high.limb[i];
   return p256_field_reduce(ab);

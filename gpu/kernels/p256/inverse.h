@@ -12,7 +12,7 @@ typedef struct {
   s32 limb[9];
 } signed30;
 
-/* What 30 steps do: 2^30 * (f, g) becomes (u * f + v * g, q * f + r * g). No row's magnitudes sum to over 2^30. */
+/* n steps turn (f, g) into (u * f + v * g, q * f + r * g) / 2^n. No row's magnitudes sum to over 2^n. */
 typedef struct {
   s32 u, v, q, r;
 } step_matrix;
@@ -80,25 +80,34 @@ KERNEL_FN signed30 signed30_combine_mod(s32 x, signed30 d, s32 y, signed30 e, si
   return signed30_combine(x, d, y, e, lift - excess, modulus);
 }
 
-/* Takes 30 steps from the low limbs of f and g. `delta` is the paper's, less a half. Free of branches, so that the
- * threads of a warp stay together. */
-KERNEL_FN step_matrix divide_30_steps(s32* delta, u32 f, u32 g) {
-  u32 u = 1, v = 0, q = 0, r = 1;
+/* Takes 15 steps on the low limbs of f and g. `delta` is the paper's, less a half. There are no branches, so a warp's
+ * threads stay together. A row's entries are above -2^15 and at most 2^15, so they share one word. */
+KERNEL_FN step_matrix divide_15_steps(s32* delta, u32* f, u32* g) {
+  u32 f_row = 1, g_row = 1 << 16;
   KERNEL_UNROLL
-  for (int i = 0; i < 30; ++i) {
-    const u32 odd = g & 1;
+  for (int i = 0; i < 15; ++i) {
+    const u32 odd = *g & 1;
     const bool swap = odd && *delta >= 0;
     const u32 multiple = swap ? 0xFFFFFFFF : odd;
-    const u32 next_f = swap ? g : f, next_u = swap ? q : u, next_v = swap ? r : v;
-    g = (g + multiple * f) >> 1;
-    q += multiple * u;
-    r += multiple * v;
-    f = next_f;
-    u = next_u << 1;
-    v = next_v << 1;
+    const u32 next_f = swap ? *g : *f;
+    const u32 next_f_row = swap ? g_row : f_row;
+    *g = (*g + multiple * *f) >> 1;
+    g_row += multiple * f_row;
+    *f = next_f;
+    f_row = next_f_row << 1;
     *delta = swap ? -*delta : *delta + 1;
   }
-  const step_matrix out = {(s32)u, (s32)v, (s32)q, (s32)r};
+  f_row += 0x7FFF7FFF;
+  g_row += 0x7FFF7FFF;
+  const step_matrix out = {(s32)(f_row & 0xFFFF) - 0x7FFF, (s32)(f_row >> 16) - 0x7FFF, (s32)(g_row & 0xFFFF) - 0x7FFF,
+                           (s32)(g_row >> 16) - 0x7FFF};
+  return out;
+}
+
+KERNEL_FN step_matrix divide_30_steps(s32* delta, u32 f, u32 g) {
+  const step_matrix a = divide_15_steps(delta, &f, &g);
+  const step_matrix b = divide_15_steps(delta, &f, &g);
+  const step_matrix out = {b.u * a.u + b.v * a.q, b.u * a.v + b.v * a.r, b.q * a.u + b.r * a.q, b.q * a.v + b.r * a.r};
   return out;
 }
 

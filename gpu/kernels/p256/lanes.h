@@ -60,19 +60,3 @@ KERNEL_FN p256_point p256_add_lanes_var(p256_point sum, u32 lane, u32 lanes) {
   }
   return sum;
 }
-
-/* Answers job number `index`, in lane 0 of the group. A thread that is not `wanted` only keeps the others company. */
-KERNEL_FN p256_result p256_verify_lanes_var(const p256_batch* batch, p256_job job, u32 index, u32 lane, bool wanted) {
-  const u32 lanes = batch->header.lanes;
-  const u32 window = batch->header.new_key_window;
-  p256_claim claim = p256_read_claim_var(batch->header, job, index);
-  const bool working = wanted && claim.verdict == P256_VALID;
-  const u32 place = p256_bits_below(window, p256_share_of_rows(window, lane, lanes).end);
-  claim.key = p256_double_together(claim.key, working && claim.slot == P256_NO_SLOT ? place : 0, lane);
-
-  p256_point sum = p256_infinity();
-  if (working) sum = p256_share_of_sum_var(batch, &claim, index * lanes + lane, lane, lanes);
-  sum = p256_add_lanes_var(sum, lane, lanes);
-  if (working && lane == 0) claim.verdict = p256_judge_var(sum, claim.r);
-  return p256_result_of(batch, &claim);
-}

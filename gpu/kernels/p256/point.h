@@ -86,13 +86,13 @@ KERNEL_FN p256_point p256_add_aligned_var(p256_point a, p256_affine b) {
   return out;
 }
 
-/* a + b, for any a. */
+/* a + b, for any a. The powers of z come first, to fill the wait for a b that is on its way from memory. */
 KERNEL_FN p256_point p256_add_affine_var(p256_point a, p256_affine b) {
+  const p256_field z2 = p256_field_square_inline(a.z);
+  const p256_field z3 = p256_field_mul_inline(z2, a.z);
   if (p256_is_infinity(a)) return p256_point_of(b);
-  const p256_field zz = p256_field_square_inline(a.z);
-  b.x = p256_field_mul_inline(b.x, zz);
-  b.y = p256_field_mul_inline(b.y, p256_field_mul_inline(zz, a.z));
-  return p256_add_aligned_var(a, b);
+  const p256_affine aligned = {p256_field_mul_inline(b.x, z2), p256_field_mul_inline(b.y, z3)};
+  return p256_add_aligned_var(a, aligned);
 }
 
 /* Gives two finite points the same z, by rewriting a and returning b's new x and y. */

@@ -68,24 +68,11 @@ KERNEL_FN u512 u256_square(u256 a) {
   for (int i = 15; i > 0; --i) out.limb[i] = limb_shift_left(out.limb[i], out.limb[i - 1], 1);
 
   limb_carry carry;
-  limb_mad_start(&carry, &out.limb[0], &out.limb[1], a.limb[0], a.limb[0]);
+  u32 high;
+  limb_mul_wide(&out.limb[0], &high, a.limb[0], a.limb[0]);
+  out.limb[1] = limb_add_start(&carry, out.limb[1], high);
   KERNEL_UNROLL
   for (int i = 1; i < 7; ++i) limb_mad_next(&carry, &out.limb[2 * i], &out.limb[2 * i + 1], a.limb[i], a.limb[i]);
   limb_mad_end(&carry, &out.limb[14], &out.limb[15], a.limb[7], a.limb[7]);
-  return out;
-}
-
-/* a * b mod 2^256. */
-KERNEL_FN u256 u256_mul_low(u256 a, u256 b) {
-  u256 out = u256_small(0);
-  KERNEL_UNROLL
-  for (int i = 0; i < 8; ++i) {
-    u64 column = 0;
-    KERNEL_UNROLL
-    for (int j = 0; j < 8 - i; ++j) {
-      column = (column >> 32) + (u64)a.limb[j] * b.limb[i] + out.limb[i + j];
-      out.limb[i + j] = (u32)column;
-    }
-  }
   return out;
 }

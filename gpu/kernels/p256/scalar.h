@@ -8,24 +8,35 @@ KERNEL_FN u256 p256_order(void) {
   return u256_of(0xFFFFFFFF, 0, 0xFFFFFFFF, 0xFFFFFFFF, 0xBCE6FAAD, 0xA7179E84, 0xF3B9CAC2, 0xFC632551);
 }
 
-/* 1 / n mod 2^256. */
-KERNEL_FN u256 p256_order_inverse(void) {
-  return u256_of(0x9F2F99CC, 0x5629D7E3, 0xAF018813, 0x3A773909, 0xB736BBF7, 0x828B2D1B, 0x332E3755, 0x11FF43B1);
-}
+/* 1 / n mod 2^32. */
+#define P256_ORDER_INVERSE 0x11FF43B1U
 
 KERNEL_FN bool p256_scalar_in_range(u256 a) { return !u256_is_zero(a) && u256_less(a, p256_order()); }
 
-/* a * b / 2^256 mod n, for any a and for b below n. */
+/* a * b / 2^256 mod n, for any a and for b below n. With q = a * b / n mod 2^256, found a limb at a time, that is the
+ * difference between the high halves of a * b and q * n. */
 KERNEL_CALLED_FN u256 p256_scalar_mul(u256 a, u256 b) {
+  const u256 n = p256_order();
   const u512 product = u256_mul(a, b);
-  const u512 multiple = u256_mul(u256_mul_low(u512_half(product, 0), p256_order_inverse()), p256_order());
-  return u256_sub_mod(u512_half(product, 8), u512_half(multiple, 8), p256_order());
+  u256 multiple = u256_small(0); /* Of n, without the low limbs that already match the product's. */
+  KERNEL_UNROLL
+  for (int i = 0; i < 8; ++i) {
+    const u32 q = (product.limb[i] - multiple.limb[0]) * P256_ORDER_INVERSE;
+    u64 column = 0;
+    KERNEL_UNROLL
+    for (int j = 0; j < 8; ++j) {
+      column = (column >> 32) + (u64)q * n.limb[j] + multiple.limb[j];
+      if (j > 0) multiple.limb[j - 1] = (u32)column;
+    }
+    multiple.limb[7] = (u32)(column >> 32);
+  }
+  return u256_sub_mod(u512_high_half(product), multiple, n);
 }
 
 /* 2^256 / a mod n, for a below n: multiplying by this divides by a. */
 KERNEL_FN u256 p256_scalar_invert_var(u256 a) {
   const u256 two_to_256 = u256_of(0, 0xFFFFFFFF, 0, 0, 0x43190552, 0x58E8617B, 0x0C46353D, 0x039CDAAF);
-  return u256_divide_mod_var(two_to_256, a, p256_order(), p256_order_inverse().limb[0]);
+  return u256_divide_mod_var(two_to_256, a, p256_order(), P256_ORDER_INVERSE);
 }
 
 /* A scalar as odd signed digits, to be read from the top. An odd k below 2^256 is the sum of +2^i or -2^i over 256

@@ -24,17 +24,14 @@ KERNEL_FN u256 u256_small(u32 value) { return u256_of(0, 0, 0, 0, 0, 0, 0, value
 KERNEL_FN u256 u256_from_big_endian(u256 bytes) {
   u256 out;
   KERNEL_UNROLL
-  for (int i = 0; i < 8; ++i) {
-    const u32 word = bytes.limb[7 - i];
-    out.limb[i] = word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
-  }
+  for (int i = 0; i < 8; ++i) out.limb[i] = limb_swap_bytes(bytes.limb[7 - i]);
   return out;
 }
 
-KERNEL_FN u256 u512_half(u512 a, int first_limb) {
+KERNEL_FN u256 u512_high_half(u512 a) {
   u256 out;
   KERNEL_UNROLL
-  for (int i = 0; i < 8; ++i) out.limb[i] = a.limb[first_limb + i];
+  for (int i = 0; i < 8; ++i) out.limb[i] = a.limb[8 + i];
   return out;
 }
 

@@ -7,53 +7,56 @@
 /* The memory that a launch works with. */
 typedef struct {
   p256_header header;
+  KERNEL_GLOBAL const p256_job* jobs;
   KERNEL_GLOBAL const p256_affine* generator;
   KERNEL_GLOBAL const p256_affine* pool;
   KERNEL_GLOBAL p256_field* scratch; /* For each thread with a new key, a row and then its ratios. */
 } p256_batch;
 
-/* A verification in progress. */
+/* A verification in progress. A job is read in two parts, each when it is needed, to spare registers. */
 typedef struct {
-  u32 verdict; /* P256_VALID until something is found wrong, and the rest is then meaningless. */
+  u32 verdict; /* P256_VALID until something is found wrong. */
   u64 checksum;
   u32 slot, seal;
   p256_point key; /* Only without a slot: a key that has a table is known to be valid. */
-  u256 digest, r, s;
+  u256 r;
 } p256_claim;
+
+/* Makes nvcc add up a checksum here. It would rather keep the words in registers until the sum is used. */
+KERNEL_FN u64 p256_settled(u64 checksum) {
+#if defined(__CUDACC__)
+  asm volatile("" : "+l"(checksum));
+#endif
+  return checksum;
+}
 
 KERNEL_FN KERNEL_GLOBAL const p256_job* p256_jobs(KERNEL_GLOBAL const p256_header* input) {
   return (KERNEL_GLOBAL const p256_job*)(input + 1);
 }
 
-KERNEL_FN bool p256_job_key_var(p256_affine* key, const p256_job* job) {
-  const bool compressed = job->key_form == P256_COMPRESSED_EVEN || job->key_form == P256_COMPRESSED_ODD;
-  const u256 y = u256_select(compressed, u256_small(job->key_form & 1), u256_from_big_endian(job->key_y));
-  return (compressed || job->key_form == P256_UNCOMPRESSED) &&
-         p256_decode_key_var(key, u256_from_big_endian(job->key_x), y, compressed);
+KERNEL_FN bool p256_key_point_var(p256_affine* point, const p256_key* key) {
+  const bool compressed = key->form == P256_COMPRESSED_EVEN || key->form == P256_COMPRESSED_ODD;
+  const u256 y = u256_select(compressed, u256_small(key->form & 1), u256_from_big_endian(key->y));
+  return (compressed || key->form == P256_UNCOMPRESSED) &&
+         p256_decode_key_var(point, u256_from_big_endian(key->x), y, compressed);
 }
 
-/* Checks the key and the ranges of job number `index`. */
-KERNEL_FN p256_claim p256_read_claim_var(p256_header header, p256_job job, u32 index) {
-  p256_claim claim;
-  claim.checksum = p256_job_checksum(&job);
-  claim.slot = job.slot;
-  claim.seal = job.seal;
-  claim.digest = u256_from_big_endian(job.digest);
-  claim.r = u256_from_big_endian(job.r);
-  claim.s = u256_from_big_endian(job.s);
-  claim.verdict = p256_scalar_in_range(claim.r) && p256_scalar_in_range(claim.s) ? P256_VALID : P256_INVALID_SIGNATURE;
-
-  p256_affine key = {u256_small(0), u256_small(0)};
-  if (index < header.new_keys ? job.slot != P256_NO_SLOT : job.slot >= header.slots) {
-    claim.verdict = P256_DAMAGED;
-  } else if (job.slot == P256_NO_SLOT && !p256_job_key_var(&key, &job)) {
-    claim.verdict = P256_INVALID_KEY;
+/* Starts on job number `index` by checking its key. */
+KERNEL_FN p256_claim p256_open_claim_var(const p256_batch* batch, u32 index) {
+  const p256_key key = batch->jobs[index].key;
+  p256_affine point = {u256_small(0), u256_small(0)};
+  u32 verdict = P256_VALID;
+  const u64 checksum = p256_settled(p256_key_checksum(&key));
+  if (index < batch->header.new_keys ? key.slot != P256_NO_SLOT : key.slot >= batch->header.slots) {
+    verdict = P256_DAMAGED;
+  } else if (key.slot == P256_NO_SLOT && !p256_key_point_var(&point, &key)) {
+    verdict = P256_INVALID_KEY;
   }
-  claim.key = p256_point_of(key);
+  const p256_claim claim = {verdict, checksum, key.slot, key.seal, p256_point_of(point), u256_small(0)};
   return claim;
 }
 
-/* The table to multiply a claim's key by: the one in its slot, or else a row made now in this thread's scratch. */
+/* The table to multiply a valid key by: the one in its slot, or else a row made now in this thread's scratch. */
 KERNEL_FN p256_table p256_key_table_var(const p256_batch* batch, const p256_claim* claim, u32 thread) {
   if (claim->slot != P256_NO_SLOT) {
     const u32 window = batch->header.slot_window;
@@ -68,15 +71,26 @@ KERNEL_FN p256_table p256_key_table_var(const p256_batch* batch, const p256_clai
   return table;
 }
 
-/* One lane's share of the sum. One loop serves both terms, so that a warp's hot code fits the instruction cache. */
-KERNEL_FN p256_point p256_share_of_sum_var(const p256_batch* batch, const p256_claim* claim, u32 thread, u32 lane,
-                                           u32 lanes) {
+/* Checks the signature's ranges, and returns one lane's share of the sum, if the claim may still be valid. */
+KERNEL_FN p256_point p256_share_of_sum_var(const p256_batch* batch, p256_claim* claim, u32 index, u32 lane, u32 lanes) {
   const p256_table generator = {batch->generator, batch->header.generator_window, batch->header.generator_seal, true};
-  p256_table table = p256_key_table_var(batch, claim, thread);
-  const u256 s_inverse = p256_scalar_invert_var(claim->s);
-  const u256 generator_scalar = p256_scalar_mul(claim->digest, s_inverse);
-  u256 scalar = p256_scalar_mul(claim->r, s_inverse);
+  p256_table table = generator;
+  if (claim->verdict == P256_VALID) table = p256_key_table_var(batch, claim, index * lanes + lane);
+
+  const p256_signature signature = batch->jobs[index].signature;
+  claim->checksum = p256_settled(claim->checksum + p256_signature_checksum(&signature));
+  claim->r = u256_from_big_endian(signature.r);
+  const u256 s = u256_from_big_endian(signature.s);
+  if (claim->verdict == P256_VALID && !(p256_scalar_in_range(claim->r) && p256_scalar_in_range(s))) {
+    claim->verdict = P256_INVALID_SIGNATURE;
+  }
   p256_point sum = p256_infinity();
+  if (claim->verdict != P256_VALID) return sum;
+
+  const u256 s_inverse = p256_scalar_invert_var(s);
+  const u256 generator_scalar = p256_scalar_mul(u256_from_big_endian(signature.digest), s_inverse);
+  u256 scalar = p256_scalar_mul(claim->r, s_inverse);
+  /* One loop serves both terms, so that the hot code fits the instruction cache. */
   KERNEL_NO_UNROLL
   for (int term = 0; term < 2; ++term) {
     sum = p256_add_multiple_var(sum, scalar, table, p256_share_of_rows(table.window, lane, lanes));
@@ -98,17 +112,8 @@ KERNEL_FN u32 p256_judge_var(p256_point sum, u256 r) {
   return u256_equal(x, p256_field_mul(u256_add(r, p256_order()), zz)) ? P256_VALID : P256_INVALID_SIGNATURE;
 }
 
-KERNEL_FN p256_result p256_result_of(const p256_batch* batch, const p256_claim* claim) {
-  const p256_result result = {claim->checksum + p256_verdict_checksum(claim->verdict, batch->header.checksum),
-                              claim->verdict, 0};
+KERNEL_FN p256_result p256_close_claim_var(const p256_batch* batch, const p256_claim* claim, p256_point sum) {
+  const u32 verdict = claim->verdict == P256_VALID ? p256_judge_var(sum, claim->r) : claim->verdict;
+  const p256_result result = {claim->checksum + p256_verdict_checksum(verdict, batch->header.checksum), verdict, 0};
   return result;
-}
-
-/* Answers job number `index` on one thread. */
-KERNEL_FN p256_result p256_verify_var(const p256_batch* batch, p256_job job, u32 index) {
-  p256_claim claim = p256_read_claim_var(batch->header, job, index);
-  if (claim.verdict == P256_VALID) {
-    claim.verdict = p256_judge_var(p256_share_of_sum_var(batch, &claim, index, 0, 1), claim.r);
-  }
-  return p256_result_of(batch, &claim);
 }

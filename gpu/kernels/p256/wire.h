@@ -24,13 +24,23 @@ typedef struct __attribute__((aligned(16))) {
   u32 checksum; /* Kernels do nothing unless it is right, since their addresses depend on the header. */
 } p256_header;
 
-/* A signature to verify, or a key to build a table for. The numbers are big-endian bytes. */
+/* The numbers in a job are big-endian bytes. */
 typedef struct {
-  u256 digest, r, s, key_x, key_y;
-  u32 key_form;
-  u32 nonce;
-  u32 slot; /* Where in the pool the key's table is, or P256_NO_SLOT. */
-  u32 seal; /* That table's seal; see table.h. */
+  u256 digest, r, s;
+} p256_signature;
+
+typedef struct {
+  u256 x, y;
+  u32 form;
+  u32 nonce; /* The job's. */
+  u32 slot;  /* Where in the pool the key's table is, or P256_NO_SLOT. */
+  u32 seal;  /* That table's seal; see table.h. */
+} p256_key;
+
+/* A signature to verify, or a key to build a table for. */
+typedef struct {
+  p256_signature signature;
+  p256_key key;
 } p256_job;
 
 typedef struct __attribute__((aligned(16))) {
@@ -60,15 +70,15 @@ KERNEL_FN u64 p256_number_checksum(u32 first_position, u256 number) {
   return sum;
 }
 
-/* Covers the part of a job that building a table reads. */
-KERNEL_FN u64 p256_key_checksum(const p256_job* job) {
-  return checksum_start(job->nonce) + p256_number_checksum(0, job->key_x) + p256_number_checksum(8, job->key_y) +
-         checksum_term(16, job->key_form) + checksum_term(17, job->slot) + checksum_term(18, job->seal);
+/* A job's checksum is the sum of these two. */
+KERNEL_FN u64 p256_key_checksum(const p256_key* key) {
+  return checksum_start(key->nonce) + p256_number_checksum(0, key->x) + p256_number_checksum(8, key->y) +
+         checksum_term(16, key->form) + checksum_term(17, key->slot) + checksum_term(18, key->seal);
 }
 
-KERNEL_FN u64 p256_job_checksum(const p256_job* job) {
-  return p256_key_checksum(job) + p256_number_checksum(19, job->digest) + p256_number_checksum(27, job->r) +
-         p256_number_checksum(35, job->s);
+KERNEL_FN u64 p256_signature_checksum(const p256_signature* signature) {
+  return p256_number_checksum(19, signature->digest) + p256_number_checksum(27, signature->r) +
+         p256_number_checksum(35, signature->s);
 }
 
 /* What a result's checksum adds to its job's. */

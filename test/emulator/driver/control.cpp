@@ -87,6 +87,20 @@ std::uint64_t convoy_emulator_instructions_at(const char* kernel, const char* la
   return instructions;
 }
 
+std::uint64_t convoy_emulator_runs_of_line(const char* kernel, std::uint64_t line) {
+  const Call call;
+  const auto& [program, block_runs] = kernel_named(call, kernel);
+  std::uint64_t runs = 0;
+  std::uint64_t nearest = 0;
+  for (std::size_t i = 0; i < block_runs.size(); ++i) {
+    const std::uint64_t after_line = program->blocks[i].after_line;
+    if (after_line < nearest || after_line >= line) continue;
+    nearest = after_line;
+    runs = block_runs[i];
+  }
+  return runs;
+}
+
 std::uint64_t convoy_emulator_count_carries(const char* kernel) {
   return kernel_named(Call(), kernel).program->carries.size();
 }

@@ -97,7 +97,7 @@ void Decoder::label(std::string_view name) {
 void Decoder::start_block() {
   std::vector<Block>& blocks = linkage_.program.blocks;
   block_ = blocks.size();
-  blocks.push_back({std::string(label_), 0});
+  blocks.push_back({std::string(label_), 0, reader_.line()});
   drafts_.push_back({.instruction = {.kind = Kind::kBlock, .target = static_cast<std::uint32_t>(block_)}});
 }
 

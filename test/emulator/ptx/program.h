@@ -76,6 +76,7 @@ struct Instruction {
 struct Block {
   std::string label;           // The last label at or before it, or else its function's name.
   std::uint32_t instructions;  // As the PTX counts them.
+  std::uint32_t after_line;    // Its instructions follow this line of the PTX.
   std::uint32_t start = 0;
 };
 
