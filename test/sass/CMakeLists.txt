@@ -11,7 +11,7 @@ add_custom_command(
   COMMAND ${CONVOY_CUDA_BIN}/ptxas -arch=sm_90 -lineinfo ${CONVOY_KERNEL_DIR}/p256.ptx -o ${numbered}
   DEPENDS ${CONVOY_KERNEL_DIR}/p256.ptx VERBATIM)
 
-convoy_gtest(sass SOURCES budget_test.cpp machine_code.cpp p256_executed_test.cpp ${numbered}
+convoy_gtest(sass SOURCES budget_test.cpp machine_code.cpp p256_executed_test.cpp rsa_loops_test.cpp ${numbered}
              LIBRARIES p256_rig cuda_emulator ENVIRONMENT GTEST_FILTER=-Slow.*)
 set_target_properties(sass_test PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(sass_test PRIVATE CONVOY_SASS_TOOLS="${CONVOY_SASS_TOOLS}")

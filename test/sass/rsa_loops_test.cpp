@@ -1,0 +1,40 @@
+// The two loops in which an RSA private operation spends nearly all of its time.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "test/sass/machine_code.h"
+
+namespace convoy::test {
+namespace {
+
+struct RsaLoop {
+  const char* module;
+  const char* name;
+  std::size_t limb_products;  // In one pass, the quotients' included.
+  std::size_t instructions;
+};
+
+constexpr RsaLoop kRsaLoops[] = {
+    {"rsa_4", "square", 56, 200},   {"rsa_4", "multiply", 68, 195}, {"rsa_6", "square", 60, 185},
+    {"rsa_6", "multiply", 75, 185}, {"rsa_8", "square", 100, 255},  {"rsa_8", "multiply", 128, 265},
+};
+
+TEST(Sm90Code, EachLimbProductOfRsaIsOneInstructionInALoopThatKeepsToItsBudget) {
+  for (const RsaLoop& loop : kRsaLoops) {
+    std::size_t longest = 0;
+    for (const auto& block : sm90_code(loop.module).at("rsa_private").blocks) {
+      const std::size_t products = std::ranges::count_if(
+          block, [](const MachineInstruction& instruction) { return instruction.opcode.starts_with("IMAD.WIDE"); });
+      if (products == loop.limb_products) longest = std::max(longest, block.size());
+    }
+    std::printf("%s %-8s %3zu limb products in %3zu instructions\n", loop.module, loop.name, loop.limb_products,
+                longest);
+    EXPECT_GT(longest, 0) << loop.module << " has no loop to " << loop.name << " with that many IMAD.WIDE";
+    EXPECT_LE(longest, loop.instructions) << loop.module << " " << loop.name;
+  }
+}
+
+}  // namespace
+}  // namespace convoy::test
