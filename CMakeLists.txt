@@ -28,13 +28,18 @@ file(GLOB CONVOY_NVIDIA_TOOLS ${CONVOY_DEPS}/venv/lib/python3*/site-packages/nvi
 find_package(OpenSSL 3.0 REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/Kernels.cmake)
+include(cmake/Vector.cmake)
 
 # All that lies below the provider. Tests link it directly.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp gpu/*.cpp cpu/*.cpp)
+if(NOT CONVOY_HAS_VECTOR)
+  list(FILTER core_sources EXCLUDE REGEX "/cpu/vector/[^/]+$")
+endif()
 add_library(convoy_core STATIC ${core_sources})
 target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
-target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS}
+                      PRIVATE $<TARGET_NAME_IF_EXISTS:crypto_mb>)
 set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 file(GLOB kernel_lists CONFIGURE_DEPENDS gpu/kernels/*/modules.cmake)

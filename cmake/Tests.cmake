@@ -1,10 +1,20 @@
 # Declares tests. The engine's settings are fixed for the life of a process, so a test program runs once per route.
 
+# Without AVX-512 IFMA, the route `vector` loads a test-only copy of the module, linked with a stand-in for crypto_mb.
+set(CONVOY_STAND_IN_DIR ${PROJECT_BINARY_DIR}/test/stand_in)
+if(CONVOY_HAS_VECTOR)
+  include(CheckCSourceRuns)
+  check_c_source_runs([[int main(void) { return !__builtin_cpu_supports("avx512ifma") ||
+                                                !__builtin_cpu_supports("avx512vbmi2"); }]] CONVOY_HOST_HAS_IFMA)
+endif()
+
 # convoy_route_environment(OUT ROUTE): the variables that force every eligible call onto a route.
 function(convoy_route_environment out route)
   set(environment CONVOY_BACKEND=${route} CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000)
   if(route STREQUAL cuda)
     list(APPEND environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/emulator)
+  elseif(route STREQUAL vector AND NOT CONVOY_HOST_HAS_IFMA)
+    list(APPEND environment LD_LIBRARY_PATH=${CONVOY_STAND_IN_DIR} CONVOY_MODULE_DIR=${CONVOY_STAND_IN_DIR})
   endif()
   set(${out} ${environment} PARENT_SCOPE)
 endfunction()

@@ -7,6 +7,9 @@ target_compile_definitions(convoy_objects PRIVATE OPENSSL_NO_DEPRECATED CONVOY_V
 set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_VECTOR}>:, vector lanes>")
 set_source_files_properties(entry.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CONVOY_BUILD_INFO=\"${PROJECT_VERSION} with ${back_ends}\"")
+if(CONVOY_HAS_VECTOR)
+  set_source_files_properties(backends.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_VECTOR)
+endif()
 
 # The provider as an archive, from which the command and unit tests take single parts.
 add_library(convoy_provider STATIC $<TARGET_OBJECTS:convoy_objects>)

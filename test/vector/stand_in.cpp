@@ -1,0 +1,195 @@
+#include "test/vector/stand_in.h"
+
+#include <crypto_mb/cpu_features.h>
+#include <crypto_mb/ec_nistp256.h>
+#include <crypto_mb/exp.h>
+#include <crypto_mb/rsa.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/owned.h"
+
+struct _ifma_rsa_method {
+  int bits;
+  bool is_private;
+};
+
+namespace convoy::test {
+namespace {
+
+using Buffer = SecretVector<std::uint8_t>;
+enum class Order { kLittleEndian, kBigEndian };
+
+constexpr std::size_t kLanes = 8;
+
+void require(bool condition, const char* rule) {
+  if (condition) return;
+  std::fprintf(stderr, "crypto_mb's stand-in: %s\n", rule);
+  std::abort();
+}
+
+bool is_size(int bits) { return bits == 1024 || bits == 2048 || bits == 3072 || bits == 4096; }
+
+int buffer_size(int bits, bool has_table) { return is_size(bits) ? bits * (has_table ? 48 : 7) : 0; }
+
+const mbx_RSA_Method* method_for(int bits, bool is_private) {
+  static constexpr mbx_RSA_Method kMethods[2][4] = {{{1024, false}, {2048, false}, {3072, false}, {4096, false}},
+                                                    {{1024, true}, {2048, true}, {3072, true}, {4096, true}}};
+  return is_size(bits) ? &kMethods[is_private ? 1 : 0][bits / 1024 - 1] : nullptr;
+}
+
+Buffer read(const void* number, int bits, Order order = Order::kLittleEndian) {
+  require(number != nullptr, "a null lane is an error");
+  const auto* bytes = static_cast<const std::uint8_t*>(number);
+  Buffer copy(bytes, bytes + (bits + 63) / 64 * 8);
+  if (order == Order::kBigEndian) std::ranges::reverse(copy);
+  if (lane_hooks().on_operand) lane_hooks().on_operand(copy);
+  return copy;
+}
+
+Owned<BIGNUM> bignum(const Buffer& number) {
+  return Owned<BIGNUM>(BN_lebin2bn(number.data(), static_cast<int>(number.size()), nullptr));
+}
+
+struct Power {
+  Buffer base, exponent, modulus;
+  bool operator==(const Power&) const = default;
+};
+
+Buffer result_of(const Power& power, int bits, int exponent_bits) {
+  const auto base = bignum(power.base), exponent = bignum(power.exponent), modulus = bignum(power.modulus);
+  require(BN_is_odd(modulus.get()), "a modulus must be odd");
+  require(BN_num_bits(modulus.get()) > bits / 52 * 52, "a modulus must reach the top digit of 52 bits");
+  require(BN_cmp(base.get(), modulus.get()) < 0, "a base must be below its modulus");
+  require(BN_num_bits(exponent.get()) <= exponent_bits, "an exponent must be no longer than declared");
+  const Owned<BN_CTX> context(BN_CTX_new());
+  const Owned<BIGNUM> result(BN_new());
+  require(BN_mod_exp(result.get(), base.get(), exponent.get(), modulus.get(), context.get()), "BIGNUM failed");
+
+  // The library never subtracts the modulus at the end.
+  if (BN_is_zero(result.get()) && !BN_is_zero(base.get())) return power.modulus;
+  Buffer bytes(bits / 8);
+  BN_bn2lebinpad(result.get(), bytes.data(), bits / 8);
+  return bytes;
+}
+
+// The library leaves operands in its buffer, and on a stack that is too deep for an ASYNC job.
+void litter(MutableBytes buffer, const Power& power) {
+  std::uint8_t stack[40 << 10];
+  for (const MutableBytes place : {buffer, MutableBytes(stack)}) {
+    std::ranges::copy(power.exponent, std::ranges::copy(power.base, place.begin()).out);
+    std::ranges::copy(power.modulus, place.last(power.modulus.size()).begin());
+  }
+  asm("" : : "r"(stack) : "memory");
+}
+
+template <class Digit>
+mbx_status raise(Digit* const out[], const Digit* const bases[], const int64u* const exponents[], int exponent_bits,
+                 const int64u* const moduli[], int bits, MutableBytes buffer) {
+  constexpr Order kOrder = sizeof(Digit) == 1 ? Order::kBigEndian : Order::kLittleEndian;
+  Power first;
+  Buffer first_result;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    const Power power = {read(bases[lane], bits, kOrder), read(exponents[lane], exponent_bits),
+                         read(moduli[lane], bits)};
+    Buffer result = power == first ? first_result : result_of(power, bits, exponent_bits);
+    if (lane == 0) {
+      first = power;
+      first_result = result;
+    }
+    if (lane_hooks().on_power) lane_hooks().on_power(lane, exponent_bits, power.base, result);
+    if (kOrder == Order::kBigEndian) std::ranges::reverse(result);
+    std::memcpy(out[lane], result.data(), result.size());
+  }
+  litter(buffer, first);
+  return lane_hooks().status;
+}
+
+mbx_status verify(const int8u* raw_r, const int8u* raw_s, const int8u* raw_digest, const int64u* x, const int64u* y) {
+  static const EC_GROUP* const curve = EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1);
+  const BIGNUM* order = EC_GROUP_get0_order(curve);
+  const Owned<BN_CTX> owned_context(BN_CTX_new());
+  BN_CTX* context = owned_context.get();
+  const auto key_x = bignum(read(x, 256)), key_y = bignum(read(y, 256));
+  const Owned<EC_POINT> key(EC_POINT_new(curve)), left(EC_POINT_new(curve)), right(EC_POINT_new(curve));
+  require(EC_POINT_set_affine_coordinates(curve, key.get(), key_x.get(), key_y.get(), context),
+          "a key must be on the curve");
+
+  const auto r = bignum(read(raw_r, 256, Order::kBigEndian)), s = bignum(read(raw_s, 256, Order::kBigEndian));
+  const auto digest = bignum(read(raw_digest, 256, Order::kBigEndian));
+  for (const BIGNUM* scalar : {r.get(), s.get(), digest.get()}) {
+    if (BN_is_zero(scalar) || BN_cmp(scalar, order) >= 0) return MBX_STATUS_MISMATCH_PARAM_ERR;
+  }
+  if (BN_is_zero(key_x.get())) return MBX_STATUS_MISMATCH_PARAM_ERR;
+
+  const Owned<BIGNUM> inverse(BN_mod_inverse(nullptr, s.get(), order, context)), u1(BN_new()), u2(BN_new());
+  BN_mod_mul(u1.get(), digest.get(), inverse.get(), order, context);
+  BN_mod_mul(u2.get(), r.get(), inverse.get(), order, context);
+  EC_POINT_mul(curve, left.get(), u1.get(), nullptr, nullptr, context);
+  EC_POINT_mul(curve, right.get(), nullptr, key.get(), u2.get(), context);
+
+  // The library takes some sums of equal points for infinity. This takes them all.
+  if (EC_POINT_cmp(curve, left.get(), right.get(), context) == 0) return MBX_STATUS_SIGNATURE_ERR;
+  EC_POINT_add(curve, left.get(), left.get(), right.get(), context);
+  if (EC_POINT_is_at_infinity(curve, left.get())) return MBX_STATUS_SIGNATURE_ERR;
+  const Owned<BIGNUM> sum_x(BN_new());
+  EC_POINT_get_affine_coordinates(curve, left.get(), sum_x.get(), nullptr, context);
+  BN_nnmod(sum_x.get(), sum_x.get(), order, context);
+  return BN_cmp(sum_x.get(), r.get()) == 0 ? MBX_STATUS_OK : MBX_STATUS_SIGNATURE_ERR;
+}
+
+MutableBytes buffer_for(const mbx_RSA_Method* method, int bits, bool is_private, int8u* buffer) {
+  require(method && method == method_for(bits, is_private), "the method must be that of the operation and size");
+  require(buffer != nullptr, "without a buffer, the library leaves secrets on the heap");
+  return {buffer, static_cast<std::size_t>(buffer_size(bits, is_private))};
+}
+
+}  // namespace
+}  // namespace convoy::test
+
+using namespace convoy::test;
+
+MBX_ALGO_INFO mbx_get_algo_info(MBX_ALGO /*algorithm*/) { return MBX_WIDTH_MB8; }
+
+const mbx_RSA_Method* mbx_RSA_pub65537_Method(int bits) { return method_for(bits, false); }
+const mbx_RSA_Method* mbx_RSA_private_Method(int bits) { return method_for(bits, true); }
+int mbx_RSA_Method_BufSize(const mbx_RSA_Method* method) {
+  return method ? buffer_size(method->bits, method->is_private) : 0;
+}
+int mbx_exp_BufferSize(int bits) { return buffer_size(bits, true); }
+
+mbx_status mbx_rsa_public_mb8(const int8u* const from[8], int8u* const to[8], const int64u* const n[8], int bits,
+                              const mbx_RSA_Method* method, int8u* buffer) {
+  const int64u e = 65537;
+  const int64u* const exponents[] = {&e, &e, &e, &e, &e, &e, &e, &e};
+  return raise(to, from, exponents, 17, n, bits, buffer_for(method, bits, false, buffer));
+}
+
+mbx_status mbx_rsa_private_mb8(const int8u* const from[8], int8u* const to[8], const int64u* const d[8],
+                               const int64u* const n[8], int bits, const mbx_RSA_Method* method, int8u* buffer) {
+  return raise(to, from, d, bits, n, bits, buffer_for(method, bits, true, buffer));
+}
+
+mbx_status mbx_exp_mb8(int64u* const out[8], const int64u* const bases[8], const int64u* const exponents[8],
+                       int exponent_bits, const int64u* const moduli[8], int bits, int8u* buffer, int size) {
+  require(is_size(bits) && exponent_bits > 0 && exponent_bits <= bits, "the library has no such size");
+  require(buffer && size >= mbx_exp_BufferSize(bits), "the buffer is too small");
+  return raise(out, bases, exponents, exponent_bits, moduli, bits, {buffer, static_cast<std::size_t>(size)});
+}
+
+mbx_status mbx_nistp256_ecdsa_verify_mb8(const int8u* const r[8], const int8u* const s[8], const int8u* const digest[8],
+                                         const int64u* const x[8], const int64u* const y[8], const int64u* const z[8],
+                                         int8u* /*unused*/) {
+  require(z == nullptr, "only affine keys are imitated");
+  mbx_status status = 0;
+  for (int lane = 0; lane < 8; ++lane) {
+    const auto is_as_first = [&](const auto* part) { return lane > 0 && part[lane] == part[0]; };
+    const bool is_repeat = is_as_first(r) && is_as_first(s) && is_as_first(digest) && is_as_first(x) && is_as_first(y);
+    const mbx_status own =
+        is_repeat ? MBX_GET_STS(status, 0) : verify(r[lane], s[lane], digest[lane], x[lane], y[lane]);
+    status = MBX_SET_STS(status, lane, own);
+  }
+  return status;
+}
