@@ -52,6 +52,7 @@ add_subdirectory(wasm)
 
 add_subdirectory(provider)
 add_subdirectory(tools)
+add_subdirectory(examples)
 include(cmake/Install.cmake)
 
 if(CONVOY_TESTS)

@@ -1,0 +1,2 @@
+convoy_add_test(examples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/routes_test.sh ${PROJECT_BINARY_DIR} ROUTES none vector)
+convoy_add_test(roadside_input COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/input_test.sh ${PROJECT_BINARY_DIR} ROUTES none)
