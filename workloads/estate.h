@@ -32,10 +32,9 @@ struct EstateRequest {
 };
 
 // The text follows, in whole blocks.
-struct EstateResult {
-  std::uint64_t is_genuine;
-  std::uint64_t unused;
+struct alignas(estate::kBlockSize) EstateResult {
   EstateBlock tag;
+  std::uint32_t is_genuine;
 };
 
 class EstateWorkload final : public batch::Workload {

@@ -99,7 +99,7 @@ bool supports(Variant variant) {
 }
 
 template <std::size_t Lanes>
-[[AES_NI, gnu::flatten]] void run(Job job, const Message* messages, std::uint8_t* verdicts) {
+[[AES_NI, ESTATE_FLATTEN]] void run(Job job, const Message* messages, std::uint8_t* verdicts) {
   LaneMode<AesNi<Lanes>>::run(job, messages, verdicts);
 }
 

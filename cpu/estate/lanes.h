@@ -8,6 +8,13 @@
 #include "cpu/estate/implementations.h"
 #include "gpu/kernels/estate/block.h"
 
+// Inlines the mode into a function that may use more instructions than the rest of the build. See ESTATE_INLINE.
+#if defined(__SANITIZE_ADDRESS__)
+#define ESTATE_FLATTEN
+#else
+#define ESTATE_FLATTEN gnu::flatten
+#endif
+
 namespace convoy::estate {
 
 using Block [[gnu::vector_size(kBlockSize)]] = std::uint32_t;

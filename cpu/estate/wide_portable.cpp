@@ -8,7 +8,8 @@
 
 // The kernels' types have other sizes in other files, so here they are private.
 namespace {
-typedef std::uint32_t Words __attribute__((vector_size(4 * convoy::estate::kWideLanes), aligned(32)));
+// Code built without AVX aligns its temporaries to 16 bytes only.
+typedef std::uint32_t Words __attribute__((vector_size(4 * convoy::estate::kWideLanes), aligned(16)));
 #define ESTATE_WORD Words
 #include "gpu/kernels/estate/cipher.h"
 }  // namespace
@@ -16,10 +17,10 @@ typedef std::uint32_t Words __attribute__((vector_size(4 * convoy::estate::kWide
 #include "cpu/estate/lanes.h"
 
 #if defined(__x86_64__)
-#define VECTOR_CODE gnu::target("avx2"), gnu::flatten
+#define VECTOR_CODE gnu::target("avx2"), ESTATE_FLATTEN
 #define HAS_VECTORS __builtin_cpu_supports("avx2")
 #else
-#define VECTOR_CODE gnu::flatten
+#define VECTOR_CODE ESTATE_FLATTEN
 #define HAS_VECTORS true
 #endif
 

@@ -15,7 +15,6 @@ namespace {
 
 using batch::Item;
 using estate::kBlockSize;
-using workloads::EstateRequest;
 using workloads::EstateResult;
 using workloads::EstateWorkload;
 

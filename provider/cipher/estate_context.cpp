@@ -25,6 +25,8 @@ int raise_wrong_type(const OSSL_PARAM& parameter) {
   return raise(Error::kWrongUse, std::string("the parameter '") + parameter.key + "' has the wrong type or size");
 }
 
+int raise_unkeyed() { return raise(Error::kWrongUse, "initialise the context with a key and a nonce first"); }
+
 int raise_forged() {
   return raise(Error::kAuthenticationFailed,
                "discard the message: it was changed, or the key, nonce or associated data is wrong");
@@ -81,6 +83,7 @@ int EstateContext::finish(std::uint8_t* /*output*/, std::size_t* written, std::s
 }
 
 int EstateContext::add_aad(Bytes aad) {
+  if (!key_ || !nonce_) return raise_unkeyed();                // The init that brings them would drop it.
   const Phase phase = std::exchange(phase_, Phase::kSpoiled);  // In case there is no memory.
   aad_.insert(aad_.end(), aad.begin(), aad.end());
   phase_ = phase;
@@ -97,7 +100,7 @@ int EstateContext::take_payload(MutableBytes output, Bytes input) {
 }
 
 int EstateContext::crypt(std::uint8_t* output, Bytes input) {
-  if (!key_ || !nonce_) return raise(Error::kWrongUse, "initialise the context with a key and a nonce first");
+  if (!key_ || !nonce_) return raise_unkeyed();
   if (job_.opening && !given_tag_ && !is_benchmark_) {
     return raise(Error::kWrongUse,
                  "set the tag before the payload, with EVP_CTRL_AEAD_SET_TAG: ESTATE deciphers with it");

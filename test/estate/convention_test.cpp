@@ -140,6 +140,7 @@ TEST_F(EstateConvention, RefusedPayloadIsNotTakenForAnEmptyOne) {
 }
 
 TEST_F(EstateConvention, NeedsAKeyAndANonce) {
+  EXPECT_TRUE(fails_with(sealer_.add_aad(case_.aad), "a key and a nonce"));
   EXPECT_TRUE(fails_with(sealer_.init(case_.key.data(), nullptr) && seal_payload(), "a key and a nonce"));
   EXPECT_TRUE(fails_with(opener_.init(nullptr, case_.nonce.data()) && opener_.finish(), "a key and a nonce"));
 }

@@ -112,6 +112,7 @@ TEST_P(EstateRoute, BadMessageInAnArrayFailsAlone) {
   Data wrong_tag(one.tag.size());
   std::vector<Data> outputs(11, Data(21, 7));
   std::vector<Message> messages;
+  messages.reserve(outputs.size());
   for (Data& output : outputs) {
     messages.push_back({one.key.data(), one.nonce.data(), one.aad.data(), 3, one.ciphertext.data(), output.data(), 20,
                         one.tag.data()});

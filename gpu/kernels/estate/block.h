@@ -10,8 +10,9 @@
 #endif
 typedef ESTATE_WORD estate_word;
 
-/* For the parts of a round, which fold to a few instructions once the round's number is known. */
-#if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
+/* For the parts of a round, which fold to a few instructions once the round's number is known. AddressSanitizer
+ * would guard each inlined copy's variables, in frames too large for an ASYNC job. */
+#if defined(__OPENCL_VERSION__) || defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
 #define ESTATE_INLINE KERNEL_FN
 #else
 #define ESTATE_INLINE KERNEL_FN __attribute__((always_inline))
