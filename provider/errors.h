@@ -1,6 +1,8 @@
 // Putting errors on OpenSSL's queue, and keeping exceptions from crossing into C.
 #pragma once
 
+#include <openssl/err.h>
+
 #include <exception>
 #include <string_view>
 
@@ -18,6 +20,12 @@ enum class Error {
 // `detail` should say what to do about it. Returns 0, which is how OpenSSL's functions fail.
 int raise(Error error, std::string_view detail = {}, const char* file = __builtin_FILE(),
           int line = __builtin_LINE()) noexcept;
+
+// Takes off the queue whatever is raised during its life, which must not span a pause of the job.
+struct ErrorsDropped {
+  ErrorsDropped() { ERR_set_mark(); }
+  ~ErrorsDropped() { ERR_pop_to_mark(); }
+};
 
 // Runs the body of an entry point. An exception becomes an error on the queue, and 0 or null.
 template <class Body>

@@ -1,7 +1,6 @@
 #include "provider/api/p256_verifier.h"
 
 #include <openssl/core_names.h>
-#include <openssl/err.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <stdexcept>
 
 #include "base/owned.h"
+#include "provider/errors.h"
 
 namespace convoy::provider {
 namespace {
@@ -68,11 +68,6 @@ class Verifier {
   Owned<EVP_PKEY_CTX> context_;
   Owned<ECDSA_SIG> signature_{ECDSA_SIG_new()};
   std::optional<std::array<std::uint8_t, 65>> point_;  // What the key holds now.
-};
-
-struct ErrorsDropped {
-  ErrorsDropped() { ERR_set_mark(); }
-  ~ErrorsDropped() { ERR_pop_to_mark(); }
 };
 
 }  // namespace

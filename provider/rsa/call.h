@@ -1,4 +1,4 @@
-// Takes one of EVP's RSA calls through the engine.
+// Takes an RSA call, or an array of them, through the engine.
 #pragma once
 
 #include "batch/task.h"
@@ -40,6 +40,13 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
   Call call(encode, decode, compute);
   engine().run(*workload, call);
   return call.result;
+}
+
+// Without a workload, the calling thread computes every item.
+inline void run_rsa_array(const batch::Workload* workload, RsaKind kind, batch::Task& task, std::size_t count) {
+  if (workload) return engine().run_array(*workload, task, count);
+  engine().count_unsupported(operation_of(kind), count);
+  task.compute_range(0, count);
 }
 
 }  // namespace convoy::provider

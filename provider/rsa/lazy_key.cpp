@@ -1,12 +1,12 @@
 #include "provider/rsa/lazy_key.h"
 
 #include <openssl/core_names.h>
-#include <openssl/err.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/owned.h"
+#include "provider/errors.h"
 #include "provider/process.h"
 
 namespace convoy::provider {
@@ -35,10 +35,13 @@ std::size_t class_bits_for(std::size_t bytes) {
 }  // namespace
 
 bool LazyRsaKey::get_quietly(OSSL_PARAM* wanted) const {
-  ERR_set_mark();
-  const bool is_answered = get_numbers(wanted);
-  ERR_pop_to_mark();
-  return is_answered;
+  const ErrorsDropped errors_dropped;
+  return get_numbers(wanted);
+}
+
+bool LazyRsaKey::is_private() const {
+  OSSL_PARAM wanted[] = {length_of(OSSL_PKEY_PARAM_RSA_D), OSSL_PARAM_END};
+  return get_quietly(wanted) && length_in(wanted[0]) > 0;
 }
 
 const LazyRsaKey::PublicSizes& LazyRsaKey::public_sizes() const {

@@ -20,6 +20,9 @@ class LazyRsaKey {
   // The modulus's length, or 0 if the key has none.
   std::size_t bytes() const { return public_sizes().modulus_bytes; }
 
+  // Whether it has a private exponent, which is not to say that it can be offloaded.
+  bool is_private() const;
+
   // Null if the key cannot be offloaded for this. Cheap, because it looks only at the lengths of the key's numbers.
   const workloads::RsaWorkload* workload(RsaKind kind) const;
 
@@ -53,7 +56,7 @@ class LazyRsaKey {
   Derived<SharedRsaKey> private_key_;
 };
 
-// An EVP_PKEY of any provider or type. It is borrowed, and must not change meanwhile.
+// An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile.
 class LazyEvpKey final : public LazyRsaKey {
  public:
   explicit LazyEvpKey(EVP_PKEY* key) : key_(key) {}
@@ -61,7 +64,7 @@ class LazyEvpKey final : public LazyRsaKey {
   EVP_PKEY* get() const { return key_; }
 
  private:
-  bool get_numbers(OSSL_PARAM* wanted) const override { return EVP_PKEY_get_params(key_, wanted) == 1; }
+  bool get_numbers(OSSL_PARAM* wanted) const override { return key_ && EVP_PKEY_get_params(key_, wanted) == 1; }
 
   EVP_PKEY* key_;
 };
