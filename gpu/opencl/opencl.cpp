@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "gpu/opencl/loader.h"
+#include "gpu/opencl/signal_guard.h"
 
 namespace convoy::gpu {
 namespace opencl {
@@ -131,6 +132,7 @@ class OpenClQueue final : public Queue {
 };
 
 Held<cl_program> compile(const Context& context, const Module& module) {
+  const SignalGuard guard;
   const Loader& cl = context.cl;
   const char* source = module.opencl_source.data();
   const std::size_t length = module.opencl_source.size();
@@ -217,6 +219,7 @@ std::vector<Adapter> list_devices(const Loader& cl, bool skip_nvidia) {
 }  // namespace opencl
 
 std::vector<Adapter> opencl_adapters(bool skip_nvidia) {
+  const SignalGuard guard;
   const SharedLibrary library("libOpenCL.so.1");
   if (!library.exists()) return {};
   return opencl::list_devices(opencl::Loader{library}, skip_nvidia);
