@@ -20,8 +20,8 @@ class Instance {
 
   static Instance& from(void* provctx) { return *static_cast<Instance*>(provctx); }
 
-  // A child of the application's library context, with the same providers and default properties.
-  OSSL_LIB_CTX* library() const { return library_.get(); }
+  // Where to fetch digests and draw random bytes: the application's library context, or failing that its child.
+  OSSL_LIB_CTX* library() const { return library_; }
 
   // Both throw if the default provider cannot be loaded.
   OSSL_PROVIDER* default_provider();
@@ -31,7 +31,8 @@ class Instance {
   const OSSL_ALGORITHM* default_algorithm(int operation, std::string_view name);
 
  private:
-  Owned<OSSL_LIB_CTX> library_;
+  Owned<OSSL_LIB_CTX> child_;  // Has the application's providers and default properties, but generators of its own.
+  OSSL_LIB_CTX* library_;
   std::atomic<OSSL_PROVIDER*> default_{nullptr};
 };
 
