@@ -5,8 +5,10 @@ file(GLOB command_sources CONFIGURE_DEPENDS *.cpp doctor/*.cpp run/*.cpp)
 file(GLOB_RECURSE bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(convoy_command ${command_sources} ${bench_sources})
 # The shared library comes first, so that convoy_* are its functions and not the archive's.
-target_link_libraries(convoy_command PRIVATE convoy convoy_provider OpenSSL::SSL CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(convoy_command PRIVATE OPENSSL_NO_DEPRECATED)
+target_link_libraries(convoy_command PRIVATE convoy convoy_provider OpenSSL::SSL CLI11::CLI11 nlohmann_json::nlohmann_json
+                      $<TARGET_NAME_IF_EXISTS:crypto_mb>)
+target_compile_definitions(convoy_command PRIVATE OPENSSL_NO_DEPRECATED OPENSSL_NO_FILENAMES
+                           CONVOY_HAS_VECTOR=$<BOOL:${CONVOY_HAS_VECTOR}>)
 set_target_properties(convoy_command PROPERTIES OUTPUT_NAME convoy RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       BUILD_RPATH_USE_ORIGIN ON UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 

@@ -37,6 +37,49 @@ Json problem_json(const Problem& problem) {
   return {{"name", problem.name}, {"cause", problem.cause}, {"cure", problem.cure}};
 }
 
+std::string_view name_of(bench::Hardware hardware) { return bench::kHardwareNames[static_cast<std::size_t>(hardware)]; }
+
+Json machine_json(const bench::Machine& machine) {
+  const auto device = [](const bench::Device& each) -> Json {
+    return {{"name", each.name}, {"route", each.route}, {"hardware", name_of(each.hardware)}};
+  };
+  return {{"processor", machine.processor},
+          {"cores", machine.cores},
+          {"openssl", machine.openssl},
+          {"devices", array_of(machine.devices, device)},
+          {"variables", machine.variables}};
+}
+
+Json row_json(const bench::Row& row) {
+  return {{"operation", row.operation}, {"path", name_of(row.path)},        {"by", row.by},
+          {"at_once", row.size},        {"per_second", row.rate},           {"p50_seconds", row.p50},
+          {"p99_seconds", row.p99},     {"samples", row.samples},           {"routes", row.routes},
+          {"batches", row.batches},     {"hardware", name_of(row.hardware)}};
+}
+
+Json comparison_json(const bench::Comparison& comparison) {
+  return {{"operation", comparison.operation},
+          {"without_convoy", comparison.without},
+          {"with_convoy", comparison.with},
+          {"ratio", comparison.ratio},
+          {"rounds", comparison.rounds}};
+}
+
+Json crossovers_json(const bench::Report& report) {
+  Json all = Json::array();
+  for (const std::string& operation : report.operations()) {
+    for (const bench::Path path : bench::kCallersPaths) {
+      const auto crossover = report.crossover(operation, path);
+      if (!crossover) continue;
+      all.push_back({{"operation", operation},
+                     {"path", name_of(path)},
+                     {"at_once", crossover->row->size},
+                     {"ahead_of", describe_baseline(*crossover->baseline)}});
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string to_json(const Diagnosis& diagnosis) {
@@ -57,6 +100,17 @@ std::string to_json(const RunReport& report) {
                   {"processes", report.processes},
                   {"kept_folder", text_or_null(report.kept_folder)},
                   {"counters", report.counters}});
+}
+
+std::string to_json(const bench::Report& report) {
+  return line_of({{"ok", report.failures.empty()},
+                  {"version", convoy_version()},
+                  {"machine", machine_json(report.machine)},
+                  {"rows", array_of(report.rows, row_json)},
+                  {"alone", array_of(report.comparisons, comparison_json)},
+                  {"crossovers", crossovers_json(report)},
+                  {"left_out", report.notes},
+                  {"failures", report.failures}});
 }
 
 std::string error_json(const std::string& message) { return line_of({{"ok", false}, {"error", message}}); }

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "tools/bench/report.h"
 #include "tools/doctor/doctor.h"
 #include "tools/run/run.h"
 
@@ -11,6 +12,7 @@ namespace convoy::tools {
 // Each is one object and a newline. Bytes that are not UTF-8 become U+FFFD.
 std::string to_json(const Diagnosis& diagnosis);
 std::string to_json(const RunReport& report);
+std::string to_json(const bench::Report& report);
 std::string error_json(const std::string& message);
 
 // A line that the `stats` setting wrote. Empty for any other text.

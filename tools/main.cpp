@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "convoy/convoy.h"
+#include "tools/bench/bench.h"
 #include "tools/json.h"
 #include "tools/text.h"
 
@@ -20,6 +21,8 @@ struct Arguments {
   std::string application = "openssl_conf";
   std::vector<std::string> command;
   std::string report_file;
+  bench::Options bench;
+  std::string bench_stem = "convoy-bench";
 
   template <class Report>
   std::string render(const Report& report) const {
@@ -41,6 +44,17 @@ struct Arguments {
   if (file.empty()) std::cerr << arguments.render(report);
   if (!file.empty()) write_file(file, arguments.render(report));
   end_likewise(report.ending);
+}
+
+void benchmark(const Arguments& arguments) {
+  const bench::Report report = run_benchmarks(arguments.bench, [&](const bench::Report& so_far) {
+    write_file(arguments.bench_stem + ".txt", to_text(so_far));
+    write_file(arguments.bench_stem + ".json", to_json(so_far));
+    write_file(arguments.bench_stem + ".svg", to_svg(so_far));
+  });
+  std::cout << arguments.render(report) << std::flush;
+  std::cerr << "convoy: wrote " << arguments.bench_stem << ".txt, .json and .svg\n";
+  if (!report.failures.empty()) throw CLI::RuntimeError(EXIT_FAILURE);
 }
 
 CLI::App* add_command(CLI::App& app, const char* name, const char* description, Arguments& arguments) {
@@ -78,6 +92,41 @@ void add_run(CLI::App& app, Arguments& arguments) {
   });
 }
 
+void add_bench(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "bench", "Measure throughput and latency against the CPU's best", arguments);
+  bench::Options& options = arguments.bench;
+  // First, so that the other options override it.
+  command->add_flag_callback(
+      "--quick", [&] { options = bench::Options::quick(); }, "Only see that it all runs");
+  command->add_option("operations", options.operations, "Names, or parts of names (default: all)")
+      ->check([](const std::string& filter) {
+        return bench::operations_matching(filter).empty() ? "none is named like " + filter : "";
+      });
+  const auto add_list = [&](const char* name, auto& values, const char* description) {
+    return command->add_option(name, values, description)->delimiter(',')->allow_extra_args(false);
+  };
+  add_list("--paths", options.paths, "What to measure (default: all)")
+      ->check(CLI::IsMember(std::vector<std::string>(bench::kPathNames.begin(), bench::kPathNames.end())));
+  add_list("--callers", options.callers, "Numbers of jobs and threads")
+      ->capture_default_str()
+      ->check(CLI::Range(1, int{bench::kMostCallers}).description(""));
+  add_list("--sizes", options.sizes, "Sizes of arrays and batches")
+      ->capture_default_str()
+      ->check(CLI::Range(1, int{bench::kLargestArray}).description(""));
+  command->add_option("--seconds", options.seconds, "For each row")
+      ->capture_default_str()
+      ->check([](const std::string& text) {
+        const double seconds = std::strtod(text.c_str(), nullptr);
+        return seconds >= 0.001 && seconds <= 10 ? "" : "it takes a number from 0.001 to 10";
+      });
+  command->add_option("-o,--output", arguments.bench_stem, "Write STEM.txt, STEM.json and STEM.svg")
+      ->type_name("STEM")
+      ->capture_default_str();
+  std::string footer = "Settings come from the CONVOY_* variables. The operations are:";
+  for (const std::string& name : bench::operation_names()) footer += "\n  " + name;
+  command->footer(footer)->callback([&] { benchmark(arguments); });
+}
+
 int fail(const Arguments& arguments, const std::exception& problem, std::ostream& report, int status) {
   if (arguments.json) report << error_json(problem.what());
   if (!arguments.json) std::cerr << "convoy: " << problem.what() << "\n";
@@ -92,6 +141,7 @@ int main(std::span<char*> words) {
   app.require_subcommand(1);
   add_doctor(app, arguments);
   add_run(app, arguments);
+  add_bench(app, arguments);
 
   // The program's words bypass CLI11, which would read one such as [a,b] as a list.
   const auto divider = std::ranges::find(words, std::string_view("--"));
@@ -99,6 +149,8 @@ int main(std::span<char*> words) {
   try {
     app.parse(static_cast<int>(divider - words.begin()), words.data());
     return EXIT_SUCCESS;
+  } catch (const CLI::RuntimeError& reported) {
+    return reported.get_exit_code();
   } catch (const CLI::ParseError& problem) {
     return app.exit(problem) == 0 ? EXIT_SUCCESS : kBadUsage;
   } catch (const NotStarted& problem) {

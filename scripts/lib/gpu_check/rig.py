@@ -1,0 +1,95 @@
+"""Runs the programs of a build folder, wherever that is now, and never past the deadline."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+ROOT = Path(__file__).resolve().parents[3]
+EMULATOR = Path("test/emulator")
+
+
+def find_vectors() -> Path | None:
+    places = [os.environ.get("CONVOY_VECTORS"), ROOT / "vectors", ROOT.parent / "shared/vectors"]
+    return next((Path(place).resolve() for place in places if place and Path(place).is_dir()), None)
+
+
+@dataclass
+class Outcome:
+    status: str  # "passed", "failed" or "timed out".
+    output: str
+    errors: str
+
+    def summary(self) -> Json:
+        log = {} if self.status == "passed" else {"log": self.output[-4000:] + self.errors[-2000:]}
+        return {"status": self.status} | log
+
+
+def overall(parts: Iterable[Json]) -> str:
+    statuses = {part["status"] for part in parts}
+    return next((status for status in ("failed", "timed out", "passed") if status in statuses), "skipped")
+
+
+class Rig:
+    def __init__(self, build: Path, scratch: Path, output: Path, is_rehearsal: bool) -> None:
+        self.build, self.scratch, self.output, self.is_rehearsal = build, scratch, output, is_rehearsal
+        self.convoy = build / "convoy"
+        self.deadline = time.monotonic()
+        self.routes: list[str] = []  # Those that have a GPU, once the devices have been found.
+        self.staged_build = self._stage_build()
+        self.environment = self._make_environment()
+
+    def _stage_build(self) -> Path:
+        """A twin of the build folder, made of links, whose convoy.cnf names the module where it is now."""
+        staged = self.scratch / "build"
+        staged.mkdir()
+        for entry in self.build.iterdir():
+            if entry.name != "convoy.cnf":
+                (staged / entry.name).symlink_to(entry)
+        module = re.sub(r'["\\]', r"\\\g<0>", str(self.build / "convoy.so"))
+        original = (self.build / "convoy.cnf").read_text()
+        (staged / "convoy.cnf").write_text(re.sub(r"(?m)^module = .*", lambda _: f'module = "{module}"', original))
+        return staged
+
+    def _make_environment(self) -> dict[str, str]:
+        inherited = os.environ.get("LD_LIBRARY_PATH", "").split(":")  # It may lead to the real driver.
+        libraries = [str(self.build), *(each for each in inherited if each and not Path(each).match(str(EMULATOR)))]
+        variables = {"CONVOY_BUILD_DIR": str(self.staged_build), "OPENSSL_CONF": os.devnull}
+        if vectors := find_vectors():
+            variables["CONVOY_VECTORS"] = str(vectors)
+        if self.is_rehearsal:
+            libraries.insert(0, str(self.build / EMULATOR))
+            variables |= {"CONVOY_BACKEND": "cuda", "CONVOY_CROSSOVER": "1", "CONVOY_DEADLINE_MS": "60000"}
+        return {**os.environ, **variables, "LD_LIBRARY_PATH": ":".join(libraries)}
+
+    def run(self, *words: str | Path, **variables: str) -> Outcome:
+        if time.monotonic() >= self.deadline:
+            return Outcome("timed out", "", "not started: the step's time was used up")
+        process = subprocess.Popen(
+            words,
+            env=self.environment | variables,
+            cwd=self.scratch,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
+            start_new_session=True,
+        )
+        try:
+            output, errors = process.communicate(timeout=self.deadline - time.monotonic())
+            return Outcome("passed" if process.returncode == 0 else "failed", output, errors)
+        except subprocess.TimeoutExpired as late:
+            return Outcome(
+                "timed out", *((text or b"").decode(errors="replace") for text in (late.stdout, late.stderr))
+            )
+        finally:
+            if process.returncode is None:  # Not waited for: a process stuck in a driver may never end.
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,63 @@
+"""Finds the tests of the GPU routes. CTest itself may be missing, and cannot read a build folder that has moved."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+GPU_ROUTES = ("cuda", "opencl")
+
+
+@dataclass
+class Test:
+    name: str
+    route: str
+    is_slow: bool
+    program: Path
+    arguments: list[str]
+    variables: dict[str, str]
+    obstacle: str | None  # Why it cannot run on a real device, or away from the checkout.
+
+
+def listings(folder: Path) -> list[Path]:
+    """CTest's files, from the top down, so that those of a removed folder are passed over."""
+    listing = folder / "CTestTestfile.cmake"
+    if not listing.is_file():
+        return []
+    inner = re.findall(r'(?m)^subdirs\("(.*)"\)', listing.read_text())
+    return [listing, *(each for name in inner for each in listings(folder / name))]
+
+
+def calls(listing: Path, command: str) -> dict[str, list[str]]:
+    """The arguments of each call of a CMake command, by the first."""
+    lines = re.findall(rf"(?m)^{command}\((.*)\)$", listing.read_text())
+    arguments = [shlex.split(re.sub(r"^\[=+\[(.*?)\]=+\]", r'"\1"', line).replace("\\$", "$")) for line in lines]
+    return {words[0]: words[1:] for words in arguments}
+
+
+def obstacle_to(program: Path, build: Path) -> str | None:
+    if not program.is_relative_to(build):
+        return "needs the checkout"
+    if program.is_file() and b"convoy_emulator_" in program.read_bytes():
+        return "needs the emulator's controls"
+    return None
+
+
+def gpu_tests(build: Path) -> list[Test]:
+    files = listings(build)
+    if not files:
+        return []
+    built_in = re.findall(r"(?m)^# Build directory: (.*)", files[0].read_text())[0]
+    tests = []
+    for listing in files:
+        commands = calls(listing, "add_test")
+        for name, words in calls(listing, "set_tests_properties").items():
+            properties = dict(zip(words[1::2], words[2::2], strict=True))
+            labels = properties.get("LABELS", "").split(";")
+            for route in set(labels) & set(GPU_ROUTES):
+                program, *arguments = (word.replace(built_in, str(build)) for word in commands[name])
+                settings = properties["ENVIRONMENT"].replace(built_in, str(build)).split(";")
+                variables = dict(each.split("=", 1) for each in settings if not each.startswith("LD_LIBRARY_PATH="))
+                obstacle = obstacle_to(Path(program), build)
+                tests.append(Test(name, route, "slow" in labels, Path(program), arguments, variables, obstacle))
+    return tests

@@ -1,0 +1,72 @@
+#include "tools/bench/kernel_clock.h"
+
+#include "batch/self_test.h"
+
+namespace convoy::tools::bench {
+namespace {
+
+// Lets the copies finish before each launch, and the launch before anything else.
+class TimedQueue final : public gpu::Queue {
+ public:
+  TimedQueue(std::unique_ptr<gpu::Queue> queue, batch::Seconds& spent) : queue_(std::move(queue)), spent_(spent) {}
+
+  void upload(gpu::Buffer& to, std::size_t offset, Bytes from) override { queue_->upload(to, offset, from); }
+  void download(MutableBytes to, const gpu::Buffer& from, std::size_t offset) override {
+    queue_->download(to, from, offset);
+  }
+  void zero(gpu::Buffer& buffer, std::size_t offset, std::size_t size) override { queue_->zero(buffer, offset, size); }
+  void finish() override { queue_->finish(); }
+
+  void launch(const gpu::Kernel& kernel, gpu::LaunchShape shape, std::initializer_list<const gpu::Buffer*> buffers,
+              std::uint32_t count) override {
+    queue_->finish();
+    const batch::Seconds start = batch::now();
+    queue_->launch(kernel, shape, buffers, count);
+    queue_->finish();
+    spent_ += batch::now() - start;
+  }
+
+ private:
+  std::unique_ptr<gpu::Queue> queue_;
+  batch::Seconds& spent_;
+};
+
+class TimedRunner final : public gpu::Runner {
+ public:
+  TimedRunner(std::unique_ptr<gpu::Runner> runner, batch::Seconds& spent) : runner_(std::move(runner)), spent_(spent) {}
+
+  std::unique_ptr<gpu::Buffer> allocate(std::size_t size) override { return runner_->allocate(size); }
+  std::unique_ptr<gpu::PinnedMemory> allocate_pinned(std::size_t size) override {
+    return runner_->allocate_pinned(size);
+  }
+  const gpu::Kernel& kernel(const gpu::Module& module, const std::string& entry) override {
+    return runner_->kernel(module, entry);
+  }
+  std::unique_ptr<gpu::Queue> make_queue() override {
+    return std::make_unique<TimedQueue>(runner_->make_queue(), spent_);
+  }
+
+ private:
+  std::unique_ptr<gpu::Runner> runner_;
+  batch::Seconds& spent_;
+};
+
+gpu::Adapter timed(gpu::Adapter adapter, batch::Seconds& spent) {
+  adapter.open = [open = std::move(adapter.open), &spent] { return std::make_unique<TimedRunner>(open(), spent); };
+  return adapter;
+}
+
+}  // namespace
+
+KernelClock::KernelClock(const gpu::Adapter& adapter, const batch::Workload& workload)
+    : workload_(workload), device_(timed(adapter, spent_)), streams_(device_.open()) {
+  batch::self_test(traits(), *streams_.front(), workload, capacity());
+}
+
+batch::Seconds KernelClock::run(std::span<batch::Item> items) {
+  spent_ = 0;
+  streams_.front()->run(workload_, items);
+  return spent_;
+}
+
+}  // namespace convoy::tools::bench

@@ -1,0 +1,32 @@
+// Intel's crypto_mb with nothing around it: no queue, no validation of keys, no blinding and no check.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "workloads/p256.h"
+#include "workloads/rsa.h"
+#include "workloads/rsa_samples.h"
+
+namespace convoy::tools::bench::crypto_mb {
+
+// Without this, nothing below is defined.
+inline constexpr bool kIsBuilt = CONVOY_HAS_VECTOR;
+inline constexpr std::size_t kLanes = 8;
+inline constexpr std::size_t kMostRsaBits = 4096;
+
+template <class T>
+using Lanes = std::array<T*, kLanes>;
+
+bool runs_here();
+
+// Whether all are valid.
+bool verify(const Lanes<const workloads::P256Request>& requests);
+
+// Raises big-endian numbers of the key's size, and returns whether it could. For one thread.
+using RsaPower = std::function<bool(const Lanes<const std::uint8_t>& in, const Lanes<std::uint8_t>& out)>;
+RsaPower rsa_power(const workloads::RsaSampleKey& key, workloads::RsaKind kind);
+
+}  // namespace convoy::tools::bench::crypto_mb

@@ -1,0 +1,19 @@
+// The benchmarks. Each adds its rows to the session, and throws on a wrong answer.
+#pragma once
+
+#include <cstddef>
+
+#include "convoy/estate.h"
+#include "tools/bench/session.h"
+#include "workloads/rsa.h"
+
+namespace convoy::tools::bench {
+
+enum class KeyUse { kOnce, kRepeated };
+
+void bench_ecdsa(Session& session, KeyUse use);
+void bench_rsa(Session& session, workloads::RsaKind kind, std::size_t bits);
+void bench_estate(Session& session, convoy_estate_variant variant);
+void bench_handshake(Session& session, const char* key_type);
+
+}  // namespace convoy::tools::bench

@@ -1,0 +1,165 @@
+#include "tools/bench/session.h"
+
+#include <openssl/evp.h>
+#include <openssl/provider.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <random>
+#include <stdexcept>
+
+#include "tools/text.h"
+
+namespace convoy::tools::bench {
+namespace {
+
+constexpr Seconds kRound = 0.0005;
+constexpr double kRowsPerComparison = 4;  // In time: a ratio must be good to a percent.
+
+OSSL_LIB_CTX* load_convoy() {
+  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
+  require(OSSL_PROVIDER_load(library, module_path().c_str()) && OSSL_PROVIDER_load(library, "default") &&
+              EVP_set_default_properties(library, "?provider=convoy"),
+          "cannot load Convoy");
+  return library;
+}
+
+Options in_order(Options options) {
+  std::ranges::sort(options.callers);
+  std::ranges::sort(options.sizes);
+  return options;
+}
+
+Counters grown_since(const Counters& before) {
+  Counters grown = read_counters();
+  for (auto& [name, count] : grown) count -= before.at(name);
+  return grown;
+}
+
+void add_routes(const Counters& grown, const Machine& machine, Row& row) {
+  for (const auto& [name, count] : grown) {
+    const std::string last = name.substr(name.find('.') + 1);
+    if (last == "batches") row.batches += count;
+    if (count > 0 && (last == "cpu" || std::ranges::count(workloads::kRouteNames, last))) row.routes[last] += count;
+  }
+  for (const Device& device : machine.devices) {
+    if (row.routes.contains(device.route)) row.hardware = std::max(row.hardware, device.hardware);
+  }
+}
+
+Timing checked(Timing timing) {
+  if (timing.wrong == 0) return timing;
+  throw std::runtime_error(
+      formatted("%s of %zu calls had a wrong answer", with_commas(timing.wrong).c_str(), timing.latencies.size()));
+}
+
+// One side of a comparison.
+class Contender {
+ public:
+  explicit Contender(const Call& call) : call_(call) { checked(time_alone(call, kRound)); }
+
+  // Returns the round's rate.
+  double round() {
+    const Timing timing = checked(time_alone(call_, kRound));
+    calls_ += timing.latencies.size();
+    elapsed_ += timing.elapsed;
+    return timing.calls_per_second();
+  }
+  double rate() const { return static_cast<double>(calls_) / elapsed_; }
+
+ private:
+  const Call& call_;
+  std::size_t calls_ = 0;
+  Seconds elapsed_ = 0;
+};
+
+}  // namespace
+
+Session::Session(Options options)
+    : options_(in_order(std::move(options))),
+      settings_(provider::read_settings([](const char*) { return nullptr; })),
+      report_{describe_machine(settings_)},
+      plain_library_(OSSL_LIB_CTX_new()),
+      convoy_library_(load_convoy()) {
+  const bool is_named = settings_.backend != provider::Backend::kAuto && settings_.backend != provider::Backend::kNone;
+  if (is_named && report_.machine.devices.empty()) {
+    throw std::runtime_error("that back end has no device here. `convoy doctor` lists those that there are");
+  }
+}
+
+bool Session::wants(Path path) const {
+  return options_.paths.empty() || std::ranges::count(options_.paths, name_of(path)) > 0;
+}
+
+void Session::begin(const std::string& operation, const std::string& place) {
+  operation_ = operation;
+  place_ = place;
+  if (!isatty(STDERR_FILENO)) std::fprintf(stderr, "%s %s\n", place_.c_str(), operation_.c_str());
+  show_progress("making inputs");
+}
+
+void Session::end() {
+  if (isatty(STDERR_FILENO)) std::fputs("\r\033[K", stderr);
+}
+
+void Session::show_progress(const std::string& step) const {
+  if (isatty(STDERR_FILENO))
+    std::fprintf(stderr, "\r\033[K%s %s: %s", place_.c_str(), operation_.c_str(), step.c_str());
+}
+
+void Session::note(const std::string& text) { report_.notes.push_back(operation_ + ": " + text); }
+void Session::fail(const std::string& text) { report_.failures.push_back(operation_ + ": " + text); }
+
+Row Session::measure(Row row, std::size_t items_per_call, const std::function<Timing(Seconds)>& run,
+                     const Device* device) {
+  if (row.operation.empty()) row.operation = operation_;
+  show_progress(name_of(row.path) + " " + with_commas(row.size));
+  const Counters at_first = read_counters();
+  checked(run(options_.seconds / 3));
+  const Counters before = read_counters();
+  Timing timing = checked(run(options_.seconds));
+  if (grown_since(at_first).at("device_faults") > 0) {
+    throw std::runtime_error("a device failed or missed its deadline. CONVOY_LOG=stderr says how");
+  }
+
+  row.rate = timing.calls_per_second() * static_cast<double>(items_per_call);
+  row.p50 = timing.percentile(0.5);
+  row.p99 = timing.percentile(0.99);
+  row.samples = timing.latencies.size();
+  add_routes(grown_since(before), report_.machine, row);
+  if (device) {
+    row.by = device->name;
+    row.routes[device->route] = row.samples * items_per_call;
+    row.hardware = device->hardware;
+  }
+  return report_.rows.emplace_back(std::move(row));
+}
+
+void Session::compare(const Call& without, const Call& with) {
+  show_progress("alone");
+  Contender plain{without}, convoy{with};
+  std::vector<double> ratios;
+  std::mt19937 coin;  // A fixed order could keep step with the scheduler.
+  const Seconds end = batch::now() + kRowsPerComparison * options_.seconds;
+  while (ratios.empty() || batch::now() < end) {
+    const bool is_plain_first = coin() % 2 == 0;
+    const double first = (is_plain_first ? plain : convoy).round();
+    const double second = (is_plain_first ? convoy : plain).round();
+    ratios.push_back(is_plain_first ? second / first : first / second);
+  }
+  std::ranges::sort(ratios);
+  report_.comparisons.push_back({operation_, plain.rate(), convoy.rate(), ratios[ratios.size() / 2], ratios.size()});
+}
+
+void Session::wait_for_devices(const std::function<void()>& work) const {
+  show_progress("starting the devices");
+  for (const Seconds end = batch::now() + settings_.engine.start_deadline; batch::now() < end; usleep(50'000)) {
+    const Counters before = read_counters();
+    work();
+    if (grown_since(before).at("cpu_because.starting") == 0) return;
+  }
+  throw std::runtime_error("the devices did not start in time");
+}
+
+}  // namespace convoy::tools::bench

@@ -1,0 +1,187 @@
+#include "tools/bench/subject.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <set>
+
+#include "provider/backends.h"
+#include "tools/bench/kernel_clock.h"
+#include "tools/text.h"
+
+namespace convoy::tools::bench {
+namespace {
+
+// A size is left out if one round of it would take this many times as long as a row is given.
+constexpr double kPatience = 16;
+constexpr std::size_t kMostPoolBytes = std::size_t{1} << 30;
+
+class Suite {
+ public:
+  Suite(Session& session, Subject& subject) : session_(session), subject_(subject) {
+    grow_pool(std::max(session.options().inputs, session.options().callers.back()));
+  }
+
+  void baselines() {
+    std::vector<Baseline> all = subject_.other_baselines();
+    if (subject_.is_in_default_provider()) all.insert(all.begin(), evp(session_.plain_library()));
+    for (const Baseline& baseline : all) {
+      for (const std::size_t cores : std::set<std::size_t>{1, session_.report().machine.cores}) {
+        time_callers({.path = Path::kBaseline, .size = cores, .by = baseline.name}, baseline, time_threads);
+      }
+    }
+  }
+
+  void alone() {
+    if (!subject_.is_in_default_provider()) return;
+    session_.compare(subject_.evp_caller(session_.plain_library(), {0, 1, pool_}),
+                     subject_.evp_caller(session_.convoy_library(), {0, 1, pool_}));
+  }
+
+  void callers(Path path) {
+    start_devices();
+    sweep(path, session_.options().callers, [&](const Row& row) {
+      return time_callers(row, evp(session_.convoy_library()), path == Path::kJobs ? time_jobs : time_threads);
+    });
+  }
+
+  void arrays() {
+    start_devices();
+    sweep(Path::kArray, session_.options().sizes, [&](const Row& row) {
+      return session_.measure(row, row.size, repeated(row.size, [&](Range range, Timing& timing) {
+                                const Seconds start = batch::now();
+                                subject_.run_array(range);
+                                const Seconds time = batch::now() - start;
+                                timing.add(time, subject_.check_array(range));
+                              }));
+    });
+  }
+
+  // On the first GPU that the settings choose.
+  void kernel() {
+    const provider::Settings& settings = session_.settings();
+    const std::vector<gpu::Adapter> adapters = provider::gpu_adapters(settings.backend);
+    const std::size_t index = settings.devices.empty() ? 0 : settings.devices.front();
+    if (index >= adapters.size()) return;
+    KernelClock clock(adapters[index], subject_.workload());
+    const Device device = describe_device(clock.traits());
+    std::set<std::size_t> sizes;
+    for (const std::size_t size : session_.options().sizes) sizes.insert(std::min(size, clock.capacity()));
+    sweep(Path::kKernel, {sizes.begin(), sizes.end()}, [&](const Row& row) {
+      const auto run = repeated(row.size, [&](Range range, Timing& timing) { run_batch(clock, range, timing); });
+      // The median, since a batch that also builds a table is not the steady state.
+      const auto steady = [&](Seconds duration) {
+        Timing timing = run(duration);
+        timing.elapsed = timing.percentile(0.5) * static_cast<double>(timing.latencies.size());
+        return timing;
+      };
+      return session_.measure(row, row.size, steady, &device);
+    });
+  }
+
+ private:
+  void grow_pool(std::size_t count) {
+    if (count <= pool_) return;
+    session_.show_progress("making " + with_commas(count) + " inputs");
+    pool_ = (count + Subject::kRun - 1) / Subject::kRun * Subject::kRun;
+    subject_.resize_pool(pool_);
+    std::atomic<std::size_t> next = 0;
+    std::vector<std::future<void>> workers(session_.report().machine.cores);
+    for (std::future<void>& worker : workers) {
+      worker = std::async(std::launch::async, [&] {
+        for (std::size_t first = 0; (first = next.fetch_add(Subject::kRun)) < pool_;) {
+          subject_.make_inputs({first, Subject::kRun});
+        }
+      });
+    }
+    for (std::future<void>& worker : workers) worker.get();
+  }
+
+  Range next_range(std::size_t count) {
+    if (next_ + count > pool_) next_ = 0;
+    return {std::exchange(next_, next_ + count), count};
+  }
+
+  void start_devices() {
+    if (std::exchange(has_started_, true) || session_.report().machine.devices.empty()) return;
+    // Enough work for the router to want a device, unless it has been told to use one anyway.
+    const double worthwhile = 0.05 / subject_.workload().traits().cpu_seconds;
+    const std::size_t count =
+        std::min(pool_, session_.settings().engine.crossover.value_or(static_cast<std::size_t>(worthwhile) + 32));
+    session_.wait_for_devices([&] {
+      subject_.run_array({0, count});
+      if (!subject_.check_array({0, count})) throw std::runtime_error("an array had a wrong answer");
+    });
+  }
+
+  Baseline evp(OSSL_LIB_CTX* library) {
+    return {"default provider", 1, [this, library](Turns turns) { return subject_.evp_caller(library, turns); }};
+  }
+
+  Row time_callers(const Row& row, const Baseline& kind, Timing (*time)(std::span<const Call>, Seconds)) {
+    std::vector<Call> calls(row.size);
+    for (std::size_t i = 0; i < calls.size(); ++i) calls[i] = kind.caller({i, calls.size(), pool_});
+    return session_.measure(row, kind.items_per_call, [&](Seconds duration) { return time(calls, duration); });
+  }
+
+  // Takes fresh inputs each time, for as long as it is asked to.
+  std::function<Timing(Seconds)> repeated(std::size_t count, std::function<void(Range, Timing&)> once) {
+    grow_pool(count);
+    return [this, count, once = std::move(once)](Seconds duration) {
+      Timing timing;
+      const Seconds end = batch::now() + duration;
+      while (timing.latencies.empty() || batch::now() < end) once(next_range(count), timing);
+      return timing;
+    };
+  }
+
+  void run_batch(KernelClock& clock, Range range, Timing& timing) {
+    parcel_.clear();
+    for (std::size_t i = 0; i < range.count; ++i) subject_.add_request(range.first + i, parcel_);
+    std::vector<batch::Item> items(range.count);
+    for (std::size_t i = 0; i < range.count; ++i) items[i] = parcel_[i];
+    const Seconds time = clock.run(items);
+    bool is_right = true;
+    for (std::size_t i = 0; i < range.count; ++i) is_right &= subject_.is_answer(range.first + i, items[i]);
+    timing.add(time, is_right);
+  }
+
+  // Each size's rate says whether the next is worth waiting for.
+  void sweep(Path path, const std::vector<std::size_t>& sizes, const std::function<Row(const Row&)>& measure) {
+    const Seconds patience = std::max(1.0, kPatience * session_.options().seconds);
+    double rate = batch::kForever;
+    for (const std::size_t size : sizes) {
+      const std::string what = name_of(path) + " from " + with_commas(size) + " at once";
+      const Seconds expected = static_cast<double>(size) / rate;
+      if (expected > patience)
+        return session_.note(what + " would take about " + with_prefix(expected, "s") + " a round");
+      if (size * subject_.workload().traits().item_bytes > kMostPoolBytes)
+        return session_.note(what + " needs over 1 GiB");
+      const Row row = measure({.path = path, .size = size});
+      // Callers that compute for themselves do not queue, so they stop on time however many there are.
+      const bool is_queued = path == Path::kArray || row.is_mostly_offloaded();
+      rate = is_queued ? row.rate : batch::kForever;
+    }
+  }
+
+  Session& session_;
+  Subject& subject_;
+  std::size_t pool_ = 0;
+  std::size_t next_ = 0;
+  bool has_started_ = false;
+  batch::Parcel parcel_;
+};
+
+}  // namespace
+
+void measure_every_path(Session& session, Subject& subject) {
+  Suite suite(session, subject);
+  if (session.wants(Path::kBaseline)) suite.baselines();
+  if (session.wants(Path::kAlone)) suite.alone();
+  if (session.wants(Path::kJobs)) suite.callers(Path::kJobs);
+  if (session.wants(Path::kThreads)) suite.callers(Path::kThreads);
+  if (session.wants(Path::kArray)) suite.arrays();
+  if (session.wants(Path::kKernel)) suite.kernel();
+}
+
+}  // namespace convoy::tools::bench

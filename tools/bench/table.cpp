@@ -1,0 +1,73 @@
+// The report as text.
+#include "tools/bench/report.h"
+#include "tools/text.h"
+
+namespace convoy::tools::bench {
+namespace {
+
+std::string label_of(const Row& row) {
+  switch (row.path) {
+    case Path::kJobs:
+      return "through EVP, ASYNC jobs";
+    case Path::kThreads:
+      return "through EVP, threads";
+    case Path::kArray:
+      return "batch API, host to host";
+    case Path::kKernel:
+      return "kernel alone";
+    default:
+      return row.by;
+  }
+}
+
+std::string routes_of(const Row& row) {
+  std::string text;
+  for (const auto& [route, count] : row.routes) {
+    const double share = 100 * static_cast<double>(count) / static_cast<double>(row.items());
+    text += formatted("%s%s %.0f%%", text.empty() ? "" : ", ", route.c_str(), share);
+  }
+  return text + (row.hardware == Hardware::kStandIn ? " (not a GPU figure)" : "");
+}
+
+std::string table_of(const Report& report, const std::string& operation) {
+  std::vector<Cells> cells = {{"", "at once", "per second", "p50", "p99", "mean batch", "route"}};
+  for (const Row& row : report.rows) {
+    if (row.operation != operation) continue;
+    cells.push_back({label_of(row), with_commas(row.size), with_prefix(row.rate), with_prefix(row.p50, "s"),
+                     with_prefix(row.p99, "s"), row.batches > 0 ? with_commas(row.offloaded() / row.batches) : "",
+                     routes_of(row)});
+  }
+  std::string text = "\n" + operation + "\n" + columns(cells, "lrrrrrl");
+  for (const Path path : kCallersPaths) {
+    const auto crossover = report.crossover(operation, path);
+    if (!crossover) continue;
+    text += "  Crossover " + (label_of(*crossover->row) + ": from " + with_commas(crossover->row->size)) +
+            " at once, ahead of " + describe_baseline(*crossover->baseline) + "\n";
+  }
+  return text;
+}
+
+std::string table_of(const std::vector<Comparison>& comparisons) {
+  std::vector<Cells> cells = {{"", "without Convoy", "with", "median ratio", "rounds"}};
+  for (const auto& [operation, without, with, ratio, rounds] : comparisons) {
+    cells.push_back(
+        {operation, with_prefix(without), with_prefix(with), formatted("%.3f", ratio), with_commas(rounds)});
+  }
+  return comparisons.empty() ? "" : "\nOne caller alone, per second\n" + columns(cells, "lrrrr");
+}
+
+std::string list_of(const char* title, const std::vector<std::string>& lines) {
+  std::string text = lines.empty() ? "" : formatted("\n%s\n", title);
+  for (const std::string& line : lines) text.append("  ").append(line).append("\n");
+  return text;
+}
+
+}  // namespace
+
+std::string to_text(const Report& report) {
+  std::string text = describe(report.machine) + "\n" + list_of("Settings", report.machine.variables);
+  for (const std::string& operation : report.operations()) text += table_of(report, operation);
+  return text + table_of(report.comparisons) + list_of("Left out", report.notes) + list_of("FAILED", report.failures);
+}
+
+}  // namespace convoy::tools::bench
