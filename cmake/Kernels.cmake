@@ -4,6 +4,7 @@
 option(CONVOY_CUDA "Build the CUDA kernels if nvcc is found" ON)
 set(CONVOY_CUDA_ARCHITECTURES 75 80 90 100 110 120
     CACHE STRING "Machine code to embed. Each also serves the later minor versions: 80 runs on 86, 87 and 89")
+set(CONVOY_KERNELS_FROM "" CACHE PATH "A finished build of the same source, whose CUDA code is copied to save time")
 set(CONVOY_KERNEL_DIR ${PROJECT_BINARY_DIR}/kernels)
 file(MAKE_DIRECTORY ${CONVOY_KERNEL_DIR})
 
@@ -33,6 +34,12 @@ endfunction()
 
 # Makes STEM.ptx, STEM.sm_NN.cubin and STEM.fatbin.
 function(convoy_cuda_image stem source defines)
+  if(CONVOY_KERNELS_FROM)
+    string(REPLACE ${PROJECT_BINARY_DIR} ${CONVOY_KERNELS_FROM} finished ${stem}.fatbin)
+    add_custom_command(OUTPUT ${stem}.fatbin COMMAND ${CMAKE_COMMAND} -E copy ${finished} ${stem}.fatbin
+                       DEPENDS ${finished} VERBATIM)
+    return()
+  endif()
   add_custom_command(
     OUTPUT ${stem}.ptx
     COMMAND ${CONVOY_NVCC} -ptx -arch=compute_75 -std=c++17 $<$<BOOL:${CONVOY_WERROR}>:-Werror=all-warnings> ${defines}

@@ -8,6 +8,13 @@ if(CONVOY_HAS_VECTOR)
                                                 !__builtin_cpu_supports("avx512vbmi2"); }]] CONVOY_HOST_HAS_IFMA)
 endif()
 
+# For tests that start many processes. The emulator starts far sooner than an OpenCL driver.
+if(CONVOY_HAS_CUDA)
+  set(CONVOY_QUICKEST_ROUTE cuda)
+else()
+  set(CONVOY_QUICKEST_ROUTE opencl)
+endif()
+
 # convoy_route_environment(OUT ROUTE): the variables that force every eligible call onto a route.
 function(convoy_route_environment out route)
   set(environment CONVOY_BACKEND=${route} CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000)
@@ -48,4 +55,20 @@ function(convoy_gtest name)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
   add_dependencies(${name}_test convoy)
   convoy_add_test(${name} COMMAND ${name}_test ROUTES ${arg_ROUTES} ENVIRONMENT ${arg_ENVIRONMENT} LABELS ${arg_LABELS})
+endfunction()
+
+# convoy_pytest(NAME FILES file... [ARGUMENTS word...] [the options of convoy_add_test])
+# Adds tests that run other people's programs under Convoy. Such programs cannot load a sanitized or a foreign module.
+find_program(CONVOY_PYTEST NAMES pytest-3 pytest)
+find_program(CONVOY_OPENSSL openssl HINTS ${OPENSSL_INCLUDE_DIR}/../bin)
+function(convoy_pytest name)
+  cmake_parse_arguments(arg "" "" "FILES;ARGUMENTS;ROUTES;ENVIRONMENT;LABELS" ${ARGN})
+  if(CONVOY_SANITIZE OR CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  list(TRANSFORM arg_FILES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  convoy_add_test(${name}
+                  COMMAND ${CONVOY_PYTEST} -q --build=${PROJECT_BINARY_DIR} --openssl=${CONVOY_OPENSSL} ${arg_ARGUMENTS}
+                          ${arg_FILES}
+                  ROUTES ${arg_ROUTES} ENVIRONMENT ${arg_ENVIRONMENT} LABELS ${arg_LABELS})
 endfunction()

@@ -1,0 +1,13 @@
+convoy_gtest(applications SOURCES hsm.cpp keys_test.cpp neighbours_test.cpp signing.cpp ROUTES cuda opencl vector)
+set_target_properties(applications_test PROPERTIES UNITY_BUILD ON)
+# Applications still hold keys in the deprecated types.
+target_compile_definitions(applications_test PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
+
+add_library(witness MODULE witness.c)
+set_target_properties(witness PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+
+convoy_pytest(commands FILES test_commands.py ROUTES ${CONVOY_QUICKEST_ROUTE})
+convoy_pytest(tls FILES test_tls.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
+convoy_pytest(clients FILES test_clients.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
+convoy_pytest(haproxy FILES test_haproxy.py ARGUMENTS --capture=no ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
+convoy_pytest(nginx FILES test_nginx.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)

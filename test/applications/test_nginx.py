@@ -1,0 +1,101 @@
+"""nginx, whose master loads Convoy and then forks workers, again at each reload."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from programs import LOOPBACK, free_port, is_listening
+from tls import client_context, fetch
+
+WORKERS = 3
+RELOADS = 2
+CLIENTS = 6
+
+CONFIGURATION = """
+{user}
+daemon off;
+worker_processes {workers};
+pid nginx.pid;
+events {{}}
+http {{
+    access_log off;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+    server {{
+        listen {address} ssl;
+        ssl_protocols TLSv1.2 TLSv1.3;
+        ssl_certificate "{identity.certificate}";
+        ssl_certificate_key "{identity.key}";
+        ssl_client_certificate "{identity.authority}";
+        ssl_verify_client on;
+        return 200;
+    }}
+}}
+"""
+
+
+class Load:
+    """Clients that connect again and again, and count the pages that they get."""
+
+    def __init__(self, identity, port):
+        self._context, self._port = client_context(identity), port
+        self._pages = [0] * CLIENTS
+        self._done, self._pool = threading.Event(), ThreadPoolExecutor(CLIENTS)
+
+    @property
+    def pages(self):
+        return sum(self._pages)
+
+    def _client(self, number):
+        while not self._done.wait(0.02):
+            fetch(self._context, self._port)
+            self._pages[number] += 1
+
+    def __enter__(self):
+        self._clients = [self._pool.submit(self._client, number) for number in range(CLIENTS)]
+        return self
+
+    def __exit__(self, *failure):
+        self._done.set()
+        self._pool.shutdown()
+        for client in self._clients:
+            client.result()
+
+
+@pytest.fixture
+def serve(installed, identity, tmp_path):
+    """Reloads nginx under load. Returns its outcome, and how many pages it served."""
+
+    def serve(host):
+        port, path = free_port(), tmp_path / "nginx.conf"
+        user = "user root;" if os.geteuid() == 0 else ""  # Nobody else may enter the test's folder.
+        path.write_text(
+            CONFIGURATION.format(user=user, workers=WORKERS, address=f"{LOOPBACK}:{port}", identity=identity)
+        )
+        with host.start(installed("nginx"), "-e", "stderr", "-p", tmp_path, "-c", path) as nginx:
+            nginx.wait_until(lambda: is_listening(port))
+            with Load(identity, port) as load:
+                for reloads in range(RELOADS + 1):
+                    if reloads:
+                        nginx.process.send_signal(signal.SIGHUP)
+                    nginx.wait_until(lambda gone=reloads * WORKERS: len(nginx.exited_processes) == gone)
+                    nginx.wait_until(lambda goal=load.pages + 2 * CLIENTS: load.pages >= goal)
+            outcome = nginx.finish(signal.SIGQUIT)
+        assert (outcome.status, outcome.output) == (0, "")
+        assert len(outcome.processes) == 1 + (RELOADS + 1) * WORKERS
+        return outcome, load.pages
+
+    return serve
+
+
+def test_workers_of_every_generation_get_a_device(serve, convoy, identity):
+    nginx, pages = serve(convoy)
+    for operation, least in identity.calls(signs=pages, verifies=2 * pages).items():
+        assert nginx.offloaded[operation] >= least
+
+
+def test_default_settings_leave_its_lone_calls_on_the_cpu(serve, convoy):
+    nginx, pages = serve(convoy.but(CONVOY_CROSSOVER=None))
+    assert nginx.counters["cpu_because.below_crossover"] >= 2 * pages
+    assert not [name for name in nginx.counters if name.endswith(".batches")]
