@@ -29,9 +29,9 @@ struct Settings {
   u32 group_size = tuned("P256_GROUP_WARPS", adapter.is_cpu ? 1 : 4, 1, 8) * kWarp;
   u32 new_key_window = tuned("P256_NEW_KEY_WINDOW", 4, 2, 6);
   u32 key_window = tuned("P256_KEY_WINDOW", 8, 2, 12);
-  u32 generator_window = tuned("P256_GENERATOR_WINDOW", 16, 2, 18);
+  u32 generator_window = tuned("P256_GENERATOR_WINDOW", adapter.is_cpu ? 12 : 16, 2, 18);
   u32 widen_after = tuned("P256_WIDEN_AFTER", 1 << 20, 0, 1 << 30);
-  u32 key_slots = tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 16384);
+  u32 key_slots = tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
   u32 key_earn = tuned("P256_KEY_EARN", 64, 1, 65535);
   u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
   u32 most_lanes = tuned("P256_LANES", 16, 1, kWarp);

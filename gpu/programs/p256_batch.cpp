@@ -1,5 +1,11 @@
 #include "gpu/programs/p256_batch.h"
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <stdexcept>
 
@@ -41,6 +47,36 @@ constexpr P256Request kBadCanary = [] {
   return request;
 }();
 
+constexpr std::size_t kLookahead = 32;
+
+// Four words of a request, as two pairs.
+using WordPairs = u64 __attribute__((vector_size(16)));
+
+constexpr u32 kQuads = offsetof(P256Request, key_form) / sizeof(WordPairs);
+
+WordPairs multiply_low_words(WordPairs a, WordPairs b) {
+#if defined(__SSE2__)
+  return WordPairs(_mm_mul_epu32(__m128i(a), __m128i(b)));
+#else
+  return (a & 0xFFFFFFFF) * (b & 0xFFFFFFFF);
+#endif
+}
+
+// The checksum's terms for a request's five numbers. Word by word, they would be most of the host's work.
+u64 numbers_checksum(const P256Request& request) {
+  const auto weights = [](u32 position) {
+    return WordPairs{checksum_term(position, 1), checksum_term(position + 2, 1)};
+  };
+  WordPairs sums = {};
+#pragma GCC unroll 10
+  for (u32 quad = 0; quad < kQuads; ++quad) {
+    WordPairs words;
+    std::memcpy(&words, reinterpret_cast<const char*>(&request) + quad * sizeof words, sizeof words);
+    sums += multiply_low_words(words, weights(4 * quad)) + multiply_low_words(words >> 32, weights(4 * quad + 1));
+  }
+  return sums[0] + sums[1];
+}
+
 void fill_job(p256_job& job, const P256Request& request, std::uint32_t nonce, const P256KeyTable* table) {
   std::memcpy(&job, &request, sizeof request);
   job.key.nonce = nonce;
@@ -65,10 +101,17 @@ P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, con
   const std::size_t last = jobs.size() - 1;
   std::size_t front = 1;
   std::size_t back = last;
-  for (batch::Item& item : items) {
-    const auto& request = item.request_as<const P256Request>();
-    const P256KeyTable* table = visit.directory->use(request, visit.now);
-    pack(table ? --back : front++, request, table, &item);
+  // Looking up a few keys at a time lets their cache misses overlap, and brings the requests in for the packing.
+  std::array<const P256KeyTable*, kLookahead> tables;
+  for (std::size_t first = 0; first < items.size(); first += tables.size()) {
+    const auto some = items.subspan(first, std::min(tables.size(), items.size() - first));
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      __builtin_prefetch(some[i].request.data());
+      tables[i] = visit.directory->use(some[i].request_as<const P256Request>(), visit.now);
+    }
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      pack(tables[i] ? --back : front++, some[i].request_as<const P256Request>(), tables[i], &some[i]);
+    }
   }
   // Each canary goes its neighbour's way, so it tries a path that is in use and makes the batch no slower.
   const bool any_new = front > 1;
@@ -78,10 +121,11 @@ P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, con
   new_keys_ = static_cast<std::uint32_t>(all_new ? jobs.size() : any_new ? front : 0);
 }
 
-void P256Batch::pack(std::size_t place, const P256Request& request, const P256KeyTable* table, batch::Item* item) {
+inline void P256Batch::pack(std::size_t place, const P256Request& request, const P256KeyTable* table,
+                            batch::Item* item) {
   p256_job& job = jobs_[place];
   fill_job(job, request, first_nonce_ + static_cast<std::uint32_t>(place), table);
-  sent_[place] = {p256_signature_checksum(&job.signature) + p256_key_checksum(&job.key), item};
+  sent_[place] = {numbers_checksum(request) + p256_labels_checksum(&job.key), item};
 }
 
 std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> results,
@@ -91,6 +135,10 @@ std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> r
   for (std::size_t place = 0; place < sent_.size(); ++place) {
     const p256_result result = results[place];
     const auto [checksum, item] = sent_[place];
+    // A large batch has left the cache since it was packed.
+    if (const batch::Item* later = sent_[std::min(place + kLookahead, sent_.size() - 1)].item) {
+      __builtin_prefetch(later->result.data());
+    }
     if (result.checksum != checksum + p256_verdict_checksum(result.verdict, header.checksum)) {
       throw std::runtime_error("a P-256 result has the wrong checksum");
     }

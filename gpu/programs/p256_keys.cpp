@@ -20,7 +20,7 @@ std::uint64_t random_odd_number() {
 }  // namespace
 
 P256KeyDirectory::P256KeyDirectory(P256KeyTables tables, std::uint64_t salt)
-    : tables_(std::move(tables)), salt_(salt), index_(std::bit_ceil(4 * tables_.size())) {
+    : tables_(std::move(tables)), salt_(salt), index_(std::bit_ceil(16 * tables_.size())) {
   for (const auto& table : tables_) {
     std::size_t place = hash(table->key.x);
     while (index_[place & (index_.size() - 1)]) ++place;
@@ -38,7 +38,7 @@ P256KeyCache::P256KeyCache(Limits limits)
 P256KeyCache::Visit P256KeyCache::visit(std::size_t requests) {
   const std::scoped_lock lock(mutex_);
   now_ += requests;
-  return {directory_, now_};
+  return {directory_, now_ - now_ % (limits_.period / 16 + 1)};
 }
 
 void P256KeyCache::credit(std::span<const P256Request* const> requests) {

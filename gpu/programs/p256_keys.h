@@ -66,21 +66,21 @@ class P256KeyDirectory {
  private:
   P256KeyTables tables_;
   std::uint64_t salt_;
-  std::vector<P256KeyTable*> index_;  // Open addressing, at most a quarter full.
+  std::vector<P256KeyTable*> index_;  // Open addressing, so sparse that a search seldom takes a second step.
 };
 
 // Thread-safe. Its clock counts requests.
 class P256KeyCache {
  public:
   struct Limits {
-    std::size_t slots;     // At most 16,384, numbered from 1: slot 0 is the generator's.
+    std::size_t slots;     // At most 4,096, numbered from 1: slot 0 is the generator's.
     std::size_t earn;      // A key earns a table with this many valid signatures in a period. At most 65,535.
     std::uint64_t period;  // A table that has gone unused for this long may give way to another.
   };
 
   struct Visit {
     std::shared_ptr<const P256KeyDirectory> directory;
-    std::uint64_t now;
+    std::uint64_t now;  // In coarse steps, so that a busy table's time seldom needs writing.
   };
 
   explicit P256KeyCache(Limits limits);

@@ -55,9 +55,12 @@ KERNEL_FN p256_point p256_double(p256_point a) {
   const p256_field third = p256_field_mul_inline(p256_field_sub(a.x, zz), p256_field_add(a.x, zz));
   const p256_field slope = p256_field_add(third, p256_field_halve(third));
   const p256_field yy = p256_field_square_inline(a.y);
-  const p256_field xyy = p256_field_mul_inline(a.x, yy);
   p256_point out;
   out.z = p256_field_mul_inline(a.y, a.z);
+  /* The formula would do without this branch, but ptxas would then overlap more carry chains than it has predicates
+   * for, and spend up to a tenth more instructions. */
+  if (u256_is_zero(out.z)) return a;
+  const p256_field xyy = p256_field_mul_inline(a.x, yy);
   out.x = p256_field_sub(p256_field_sub(p256_field_square_inline(slope), xyy), xyy);
   out.y = p256_field_reduce_difference(u256_mul(slope, p256_field_sub(xyy, out.x)), u256_square(yy));
   return out;

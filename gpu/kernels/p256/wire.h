@@ -70,15 +70,20 @@ KERNEL_FN u64 p256_number_checksum(u32 first_position, u256 number) {
   return sum;
 }
 
-/* A job's checksum is the sum of these two. */
-KERNEL_FN u64 p256_key_checksum(const p256_key* key) {
-  return checksum_start(key->nonce) + p256_number_checksum(0, key->x) + p256_number_checksum(8, key->y) +
-         checksum_term(16, key->form) + checksum_term(17, key->slot) + checksum_term(18, key->seal);
+/* A job's checksum is the sum of the signature's and the key's. Each number's words are summed at their positions in
+ * the job, so the host can do all five in one loop. */
+KERNEL_FN u64 p256_signature_checksum(const p256_signature* signature) {
+  return p256_number_checksum(0, signature->digest) + p256_number_checksum(8, signature->r) +
+         p256_number_checksum(16, signature->s);
 }
 
-KERNEL_FN u64 p256_signature_checksum(const p256_signature* signature) {
-  return p256_number_checksum(19, signature->digest) + p256_number_checksum(27, signature->r) +
-         p256_number_checksum(35, signature->s);
+KERNEL_FN u64 p256_labels_checksum(const p256_key* key) {
+  return checksum_start(key->nonce) + checksum_term(40, key->form) + checksum_term(41, key->slot) +
+         checksum_term(42, key->seal);
+}
+
+KERNEL_FN u64 p256_key_checksum(const p256_key* key) {
+  return p256_number_checksum(24, key->x) + p256_number_checksum(32, key->y) + p256_labels_checksum(key);
 }
 
 /* What a result's checksum adds to its job's. */
