@@ -83,16 +83,16 @@ TEST(Sm90Code, LineNumbersLeaveTheP256CodeAsItShips) {
 }
 
 TEST(Sm90Code, P256VerificationKeepsToItsInstructionBudgets) {
-  expect_within_budget({"new key", false, false, 1, 8, 600'000});
-  expect_within_budget({"new compressed key", false, true, 1, 8, 650'000});
+  expect_within_budget({"new key", false, false, 1, 8, 570'000});
+  expect_within_budget({"new compressed key", false, true, 1, 8, 610'000});
   expect_within_budget({"key table", true, false, 1, 8, 130'000});
-  expect_within_budget({"new key, 8 lanes", false, false, 8, 8, 320'000});
-  expect_within_budget({"key table, 8 lanes", true, false, 8, 8, 45'000});
+  expect_within_budget({"new key, 8 lanes", false, false, 8, 8, 295'000});
+  expect_within_budget({"key table, 8 lanes", true, false, 8, 8, 41'000});
 }
 
 TEST(Slow, P256VerificationKeepsToItsInstructionBudgetsWithTheWideGeneratorTable) {
-  expect_within_budget({"new key", false, false, 1, 16, 570'000});
-  expect_within_budget({"key table", true, false, 1, 16, 110'000});
+  expect_within_budget({"new key", false, false, 1, 16, 540'000});
+  expect_within_budget({"key table", true, false, 1, 16, 105'000});
 }
 
 }  // namespace
