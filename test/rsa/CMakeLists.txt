@@ -1,0 +1,27 @@
+add_library(rsa_calls STATIC calls.cpp)
+target_link_libraries(rsa_calls PUBLIC test_support)
+
+convoy_gtest(rsa SOURCES signature_test.cpp encryption_test.cpp keys_test.cpp nist_test.cpp api_test.cpp
+             LIBRARIES rsa_calls convoy ROUTES opencl cuda vector ENVIRONMENT GTEST_FILTER=-Large/*)
+convoy_add_test(rsa.cpu COMMAND rsa_test ENVIRONMENT CONVOY_BACKEND=none GTEST_FILTER=-Large/*)
+convoy_add_test(rsa_large COMMAND rsa_test --gtest_filter=Large/* ROUTES opencl cuda vector LABELS slow)
+
+convoy_gtest(rsa_parts SOURCES parts_test.cpp LIBRARIES convoy_provider ROUTES cuda)
+convoy_add_test(rsa_parts.cpu COMMAND rsa_parts_test ENVIRONMENT CONVOY_BACKEND=none)
+if(CONVOY_HAS_CUDA)
+  convoy_gtest(rsa_faults SOURCES emulator_test.cpp LIBRARIES rsa_calls cuda_emulator ROUTES cuda)
+endif()
+
+set(speed ${CMAKE_CURRENT_SOURCE_DIR}/speed ${PROJECT_BINARY_DIR})
+convoy_add_test(rsa_speed COMMAND ${speed} 32 rsa2048 ROUTES opencl)
+
+find_program(CONVOY_VALGRIND valgrind)
+if(CONVOY_VALGRIND AND NOT CONVOY_SANITIZE)
+  add_executable(rsa_padding_constant_time constant_time.cpp)
+  target_link_libraries(rsa_padding_constant_time PRIVATE convoy_provider)
+  set(valgrind ${CONVOY_VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:rsa_padding_constant_time>)
+  convoy_add_test(rsa_padding_constant_time COMMAND ${valgrind})
+  convoy_add_test(rsa_padding_constant_time_sees_a_leak COMMAND ${valgrind} leak)
+  set_tests_properties(rsa_padding_constant_time_sees_a_leak
+                       PROPERTIES PASS_REGULAR_EXPRESSION "depends on uninitialised value")
+endif()

@@ -1,0 +1,76 @@
+// RSA through EVP on a device that errs, and what the device keeps of a key.
+#include <chrono>
+#include <thread>
+
+#include "test/emulator/control.h"
+#include "test/rsa/calls.h"
+
+namespace convoy::test {
+namespace {
+
+using emulator::Fault;
+
+template <class Condition>
+bool eventually(const Condition& holds) {
+  for (int tries = 0; tries < 3000; ++tries) {
+    if (holds()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return false;
+}
+
+class RsaOnEmulator : public RsaTest {
+ protected:
+  // A device that was set aside comes back after a pause.
+  static bool is_offloading(const Call& call) {
+    return eventually([&] {
+      const Counted counted;
+      return ask_convoy(call).result == 1 && counted["rsa_private.cuda"] == 1;
+    });
+  }
+};
+
+TEST_F(RsaOnEmulator, FreeingAKeyWipesItFromTheDevice) {
+  convoy_emulator_retain_memory();
+  const RsaTestKey key = rsa_key(1024, 65537, 1);
+  Data dp(64);
+  BN_bn2lebinpad(key.dp.get(), dp.data(), static_cast<int>(dp.size()));
+  const auto copies = [&] {
+    emulator::Matches matches{};
+    convoy_emulator_search(&dp[32], 16, matches);
+    return matches.total();
+  };
+  {
+    const Call call = {Action::kSign, Keys(key), {}, data(20)};
+    ASSERT_TRUE(is_offloading(call));
+    EXPECT_GT(copies(), 0U);
+  }
+  EXPECT_TRUE(eventually([&] { return copies() == 0; }));
+  convoy_emulator_reset();
+}
+
+// A lone request has a team of eight lanes, four for each prime.
+TEST_F(RsaOnEmulator, FaultInOneHalfOfTheCrtNeverReachesTheCaller) {
+  const Call call = {Action::kSign, keys_, {"pkcs1", "SHA256"}, data(32)};
+  const Data expected = ask_default(call).output;
+  for (const std::uint64_t lane : {1, 6}) {
+    ASSERT_TRUE(is_offloading(call));
+    emulator::Report report;
+    convoy_emulator_take_report(report);
+    ASSERT_TRUE(is_offloading(call));
+    convoy_emulator_take_report(report);
+
+    // Some registers do not matter.
+    const Counted counted;
+    for (std::uint64_t tenths = 3; tenths < 9 && counted["device_faults"] == 0; ++tenths) {
+      convoy_emulator_inject(
+          {.kind = Fault::kFlipRegister, .bit = 7, .thread = lane, .after = report.warp_instructions * tenths / 10});
+      EXPECT_EQ(ask_convoy(call).output, expected);
+    }
+    EXPECT_EQ(counted["device_faults"], 1U);
+    EXPECT_EQ(counted["cpu_because.fault"], 1U);
+  }
+}
+
+}  // namespace
+}  // namespace convoy::test

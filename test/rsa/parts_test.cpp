@@ -1,0 +1,87 @@
+// What EVP does not show: the blinding values in requests, and arrays without padding.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "provider/process.h"
+#include "provider/rsa/raw.h"
+#include "provider/rsa/requests.h"
+#include "test/support/callers.h"
+#include "test/support/data.h"
+#include "test/support/libraries.h"
+#include "test/support/routes.h"
+#include "test/support/rsa_keys.h"
+
+namespace convoy::test {
+namespace {
+
+using workloads::RsaKind;
+
+constexpr std::size_t kBytes = 128;
+
+// The blinding value of a request to sign the same input as every other.
+Data next_blinding(const provider::LazyRsaKey& key) {
+  batch::Parcel parcel;
+  if (!provider::add_raw(parcel, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
+  const Bytes blinding = parcel[0].request.last(kBytes);
+  return {blinding.begin(), blinding.end()};
+}
+
+Data next_blinding_in_child(const provider::LazyRsaKey& key) {
+  int ends[2];
+  if (pipe(ends) != 0) return {};
+  const pid_t child = fork();
+  if (child == 0) {
+    const Data blinding = next_blinding(key);
+    _exit(write(ends[1], blinding.data(), blinding.size()) < 0);
+  }
+  close(ends[1]);
+  Data blinding(kBytes);
+  blinding.resize(std::max<ssize_t>(read(ends[0], blinding.data(), blinding.size()), 0));
+  close(ends[0]);
+  waitpid(child, nullptr, 0);
+  return blinding;
+}
+
+TEST(RsaBlinding, NoTwoRequestsShareAValueAcrossJobsThreadsOrForks) {
+  const auto evp_key = rsa_pkey(rsa_key(1024), reference_library());
+  const provider::LazyEvpKey key(evp_key.get());
+  std::vector<Data> values(200);
+  in_jobs(100, [&](std::size_t i) { values[i] = next_blinding(key); });
+  in_threads(100, [&](std::size_t i) { values[100 + i] = next_blinding(key); });
+  values.insert(values.end(), {next_blinding_in_child(key), next_blinding_in_child(key), next_blinding(key)});
+
+  std::set<Data> pieces;
+  for (const Data& value : values) {
+    ASSERT_EQ(value.size(), kBytes);
+    for (auto piece = value.begin(); piece != value.end(); piece += 16) pieces.emplace(piece, piece + 16);
+  }
+  EXPECT_EQ(pieces.size(), values.size() * kBytes / 16);
+}
+
+std::uint64_t on_route(const std::string& operation) {
+  const auto counters = provider::engine().counters();
+  return std::ranges::find(counters, operation + "." + route(), &batch::Counters::Reading::name)->value;
+}
+
+TEST(RawRsa, RaisesAnArrayInPlaceAndReportsANumberThatIsTooLarge) {
+  const auto evp_key = rsa_pkey(rsa_key(1024), reference_library());
+  const provider::LazyEvpKey key(evp_key.get());
+  Random random;
+  Data numbers = random_data(random, 5 * kBytes);
+  for (std::size_t i = 0; i < numbers.size(); i += kBytes) numbers[i] = 0;
+  Data roots(numbers.size());
+  EXPECT_TRUE(provider::RawRsa(key, RsaKind::kPrivate, roots, numbers, nullptr).run());
+  EXPECT_NE(roots, numbers);
+  EXPECT_TRUE(provider::RawRsa(key, RsaKind::kPublic, roots, roots, nullptr).run());
+  EXPECT_EQ(roots, numbers);
+  EXPECT_EQ(on_route("rsa_private"), 5U);
+  EXPECT_EQ(on_route("rsa_public"), 5U);
+
+  std::fill_n(numbers.begin(), kBytes, 0xFF);
+  EXPECT_FALSE(provider::RawRsa(key, RsaKind::kPublic, roots, numbers, nullptr).run());
+}
+
+}  // namespace
+}  // namespace convoy::test
