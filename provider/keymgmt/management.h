@@ -17,7 +17,10 @@ class KeyManagement {
  public:
   static std::vector<OSSL_DISPATCH> entries() {
     return {
-        New::filled_by(make),
+        making<New>(),
+#ifdef OSSL_FUNC_KEYMGMT_NEW_EX
+        making<CONVOY_SLOT(KEYMGMT_NEW_EX, keymgmt_new_ex)>(),
+#endif
         deleting<Free, KeyHandle>(),
         Duplicate::filled_by(duplicate),
         Match::filled_by(match),
@@ -74,9 +77,6 @@ class KeyManagement {
     });
   }
 
-  static void* make(void* provctx) {
-    return adopt(guarded([&] { return call<New>(Instance::from(provctx).default_context()); }));
-  }
   static void* duplicate(const void* key, int selection) {
     return adopt(call<Duplicate>(KeyHandle::inner_of(key), selection));
   }
@@ -91,6 +91,13 @@ class KeyManagement {
   static int set_template(void* generator, void* key) { return call<SetTemplate>(generator, KeyHandle::inner_of(key)); }
   static void* generate(void* generator, OSSL_CALLBACK* progress, void* argument) {
     return adopt(call<Generate>(generator, progress, argument));
+  }
+
+  template <class S>
+  static OSSL_DISPATCH making() {
+    return S::filled_by([](void* provctx, auto... arguments) {
+      return adopt(guarded([&] { return call<S>(Instance::from(provctx).default_context(), arguments...); }));
+    });
   }
 
   template <class S>

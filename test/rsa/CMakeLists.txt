@@ -13,7 +13,10 @@ if(CONVOY_HAS_CUDA)
 endif()
 
 set(speed ${CMAKE_CURRENT_SOURCE_DIR}/speed ${PROJECT_BINARY_DIR})
-convoy_add_test(rsa_speed COMMAND ${speed} 32 rsa2048 ROUTES opencl)
+convoy_add_test(rsa_speed COMMAND ${speed} 32 rsa2048 ROUTES opencl cuda)
+foreach(bits 2048 3072 4096)
+  convoy_add_test(rsa_speed_${bits} COMMAND ${speed} 1000 rsa${bits} ROUTES vector LABELS slow)
+endforeach()
 
 find_program(CONVOY_VALGRIND valgrind)
 if(CONVOY_VALGRIND AND NOT CONVOY_SANITIZE)

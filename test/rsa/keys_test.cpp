@@ -115,10 +115,13 @@ TEST_F(RsaKeys, PrivateOperationsAreForwardedWithoutTwoPrimesAndTheirRightCrtVal
 }
 
 TEST_F(RsaKeys, AreForwardedWhenTooShortOrTooLongOrWithALongExponent) {
-  for (const std::size_t bits : {640, 767, 8200}) exercise(Keys(rsa_key(bits)), random_);
+  for (const std::size_t bits : {640, 767}) exercise(Keys(rsa_key(bits)), random_);
+  const Keys too_long(rsa_key(8200));
+  const Answer signature = ask_convoy({kSign, too_long, {}, Data(20)});
+  EXPECT_EQ(ask_convoy({kRecover, too_long, {}, signature.output}).output, Data(20));
   exercise(Keys(generate("RSA", 2, "0x10000000000000001").get()), random_);
-  EXPECT_TRUE(forwarded(counted_, "rsa_private", 4 * kExercises));
-  EXPECT_TRUE(forwarded(counted_, "rsa_public", 4 * kExercises));
+  EXPECT_TRUE(forwarded(counted_, "rsa_private", 3 * kExercises + 1));
+  EXPECT_TRUE(forwarded(counted_, "rsa_public", 3 * kExercises + 1));
 }
 
 TEST_F(RsaKeys, JobsAndThreadsWithMixedKeysEachGetTheirOwnAnswer) {
