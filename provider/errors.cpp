@@ -17,6 +17,7 @@ int error_library() {
       {code(Error::kBadLength), "bad length"},
       {code(Error::kBadSignature), "bad signature"},
       {code(Error::kAuthenticationFailed), "authentication failed"},
+      {code(Error::kBadKey), "bad key"},
       {0, nullptr},
   };
   static ERR_STRING_DATA name[] = {{0, "convoy"}, {0, nullptr}};

@@ -15,6 +15,7 @@ enum class Error {
   kBadLength,
   kBadSignature,
   kAuthenticationFailed,
+  kBadKey,
 };
 
 // `detail` should say what to do about it. Returns 0, which is how OpenSSL's functions fail.

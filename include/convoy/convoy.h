@@ -12,6 +12,7 @@
 
 #include "convoy/estate.h"
 #include "convoy/p256.h"
+#include "convoy/rapid_auth.h"
 #include "convoy/rsa.h"
 #include "convoy/status.h"
 

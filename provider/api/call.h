@@ -5,13 +5,20 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <exception>
+#include <stdexcept>
+#include <string>
 
 #include "convoy/status.h"
 #include "provider/errors.h"
 #include "provider/settings.h"
 
 namespace convoy::provider {
+
+// Refuses a whole call. Its text goes on OpenSSL's error queue.
+struct Refusal : std::runtime_error {
+  Refusal(convoy_status returned, const std::string& why) : std::runtime_error(why), status(returned) {}
+  convoy_status status;
+};
 
 // Runs the body of a C function, which returns a status. An exception becomes a status, and an error on the queue.
 template <class Body>
@@ -20,6 +27,9 @@ convoy_status api_call(const Body& body) noexcept {
   OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
   try {
     return body();
+  } catch (const Refusal& refusal) {
+    raise(refusal.status == CONVOY_BAD_KEY ? Error::kBadKey : Error::kWrongUse, refusal.what());
+    return refusal.status;
   } catch (const BadSetting& problem) {
     raise(Error::kBadSetting, problem.what());
     return CONVOY_BAD_SETTING;

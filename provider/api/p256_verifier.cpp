@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "base/owned.h"
+#include "provider/api/own_library.h"
 #include "provider/errors.h"
 
 namespace convoy::provider {
@@ -18,17 +19,11 @@ namespace {
 using workloads::P256Request;
 using workloads::P256Verdict;
 
-// Private, so that the caller need not have loaded any provider, and so that these calls do not come back to ours.
-OSSL_LIB_CTX* library() {
-  static OSSL_LIB_CTX* const context = OSSL_LIB_CTX_new();
-  return context;
-}
-
 // Making a key costs half as much as verifying, so one is kept and only its point is replaced.
 class Verifier {
  public:
   Verifier() {
-    const Owned<EVP_PKEY_CTX> maker(library() ? EVP_PKEY_CTX_new_from_name(library(), "EC", nullptr) : nullptr);
+    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(own_library(), "EC", nullptr));
     char group[] = SN_X9_62_prime256v1;
     OSSL_PARAM parameters[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
                                OSSL_PARAM_END};
@@ -37,7 +32,7 @@ class Verifier {
       EVP_PKEY_fromdata(maker.get(), &key, EVP_PKEY_KEY_PARAMETERS, parameters);
     }
     key_.reset(key);
-    context_.reset(key ? EVP_PKEY_CTX_new_from_pkey(library(), key, nullptr) : nullptr);
+    context_.reset(key ? EVP_PKEY_CTX_new_from_pkey(own_library(), key, nullptr) : nullptr);
     if (!context_ || EVP_PKEY_verify_init(context_.get()) <= 0) throw std::runtime_error("OpenSSL has no P-256");
   }
 
