@@ -15,3 +15,7 @@ target_include_directories(roadside PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(roadside PRIVATE convoy CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and take longer to optimise than to run.
 set_source_files_properties(roadside/main.cpp roadside/recording.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(rapid_auth rapid_auth.cpp)
+target_link_libraries(rapid_auth PRIVATE convoy CLI11::CLI11)
+target_compile_options(rapid_auth PRIVATE -O0)

@@ -3,8 +3,9 @@
 
 #include <utility>
 
+#include "provider/process.h"
 #include "provider/rapid_auth/signer.h"
-#include "provider/rapid_auth/verifier.h"
+#include "provider/rapid_auth/stages.h"
 
 using namespace convoy::provider;
 using rapid_auth::PublicKey;
@@ -48,7 +49,7 @@ convoy_status sign(convoy_ra_signer* signer, convoy_ra_message* messages, size_t
 convoy_status verify(const convoy_ra_public_key* key, const convoy_ra_message* messages, size_t count,
                      convoy_status* results, Shape shape) {
   return array_call(messages, count, results, [&] {
-    rapid_auth::verify(unwrap(key), {messages, count}, results, shape);
+    rapid_auth::verifying_stage(engine(), unwrap(key), {messages, count}, results, shape);
     return CONVOY_OK;
   });
 }

@@ -20,8 +20,8 @@ const FieldTable::Entry& FieldTable::add(std::size_t field, Bytes value) {
   return place->second;
 }
 
-std::size_t FieldTable::sign_new(const PrivateKey& private_key, const PublicKey& public_key) {
-  private_key.raise(unsigned_.size(), public_key.modulus(), [&](std::size_t index) -> MutableBytes {
+std::size_t FieldTable::sign_new(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key) {
+  private_key.raise(engine, unsigned_.size(), public_key.modulus(), [&](std::size_t index) -> MutableBytes {
     auto& [value, entry] = *unsigned_[index].value;
     entry.bytes.resize(public_key.size());
     public_key.hash_field(entry.bytes, unsigned_[index].field, bytes_of(std::span(value)));

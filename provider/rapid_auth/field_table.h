@@ -31,7 +31,7 @@ class FieldTable {
   const Entry& add(std::size_t field, Bytes value);
 
   // Fills in the entries that were added, and returns how many there were.
-  std::size_t sign_new(const PrivateKey& private_key, const PublicKey& public_key);
+  std::size_t sign_new(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key);
 
  private:
   struct Hash : std::hash<std::string_view> {

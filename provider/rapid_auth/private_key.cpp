@@ -5,8 +5,8 @@
 
 #include "provider/api/call.h"
 #include "provider/api/own_library.h"
-#include "provider/process.h"
 #include "provider/rsa/requests.h"
+#include "workloads/names.h"
 
 namespace convoy::provider::rapid_auth {
 namespace {
@@ -82,14 +82,14 @@ std::vector<std::uint8_t> PrivateKey::n() const {
   return bytes;
 }
 
-void PrivateKey::raise(std::size_t count, const Modulus& modulus, const Fill& fill) const {
+void PrivateKey::raise(batch::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const {
   if (count == 0) return;
   Raising task(for_devices_, count, modulus, fill);
   if (const batch::Workload* workload = for_devices_.workload(RsaKind::kPrivate)) {
-    return engine().run_array(*workload, task, count);
+    return engine.run_array(*workload, task, count);
   }
   task.compute_range(0, count);
-  engine().count_unsupported(workloads::kRsaPrivate, count);
+  engine.count_unsupported(workloads::kRsaPrivate, count);
 }
 
 }  // namespace convoy::provider::rapid_auth

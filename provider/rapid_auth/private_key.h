@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 
+#include "batch/engine.h"
 #include "provider/rapid_auth/modulus.h"
 #include "provider/rsa/lazy_key.h"
 
@@ -23,7 +24,7 @@ class PrivateKey {
 
   // Replaces each of `count` numbers by its d-th power, on the fastest route. Every result has been checked, since one
   // faulty half of one would give away the key.
-  void raise(std::size_t count, const Modulus& modulus, const Fill& fill) const;
+  void raise(batch::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const;
 
  private:
   Owned<EVP_PKEY> key_;

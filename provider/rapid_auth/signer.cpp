@@ -1,17 +1,13 @@
 #include "provider/rapid_auth/signer.h"
 
-#include <openssl/rand.h>
-
-#include "provider/api/own_library.h"
 #include "provider/process.h"
+#include "provider/rapid_auth/stages.h"
 
 namespace convoy::provider::rapid_auth {
 namespace {
 
 // Messages are signed this many at a time, which bounds the tokens that are out of the pool.
 constexpr std::size_t kMessagesAtOnce = 4096;
-
-void draw_random(MutableBytes out) { require(RAND_priv_bytes_ex(own_library(), out.data(), out.size(), 0) > 0); }
 
 PublicKey public_key_for(const PrivateKey& key, std::size_t field_count, const PublicKey* earlier) {
   std::array<std::uint8_t, kRandomSize> rbar{};
@@ -22,52 +18,6 @@ PublicKey public_key_for(const PrivateKey& key, std::size_t field_count, const P
   }
   return {key.n(), earlier ? earlier->rbar() : rbar, field_count};
 }
-
-// Each message has a token, r and then g(r)^d, to itself. If a batch fails, the CPU multiplies the same token by the
-// same fields, so a token never meets a second message.
-class Products final : public batch::Task {
- public:
-  Products(const PublicKey& key, std::span<convoy_ra_message* const> messages, Bytes tokens,
-           std::span<const FieldTable::Entry* const> entries)
-      : key_(key), messages_(messages), tokens_(tokens), entries_(entries) {}
-
-  bool encode(std::size_t index, batch::Parcel& parcel) override {
-    std::vector<Bytes> factors = {token(index).subspan(kRandomSize)};
-    factors.reserve(1 + key_.field_count());
-    for (const FieldTable::Entry* entry : entries_of(index)) factors.emplace_back(entry->bytes);
-    return workloads::add_rsa_product(parcel, key_.for_devices(), factors);
-  }
-
-  void decode(std::size_t index, const batch::Item& item) override {
-    workloads::read_rsa_result(item, start_signature(index));
-  }
-
-  void compute(std::size_t index) override {
-    Modulus::Workspace workspace(key_.modulus());
-    const auto product = number_from(token(index).subspan(kRandomSize));
-    for (const FieldTable::Entry* entry : entries_of(index)) workspace.multiply(*product, *entry->scaled);
-    write_number(start_signature(index), *product);
-  }
-
- private:
-  Bytes token(std::size_t index) const { return tokens_.subspan(index * key_.signature_size(), key_.signature_size()); }
-
-  std::span<const FieldTable::Entry* const> entries_of(std::size_t index) const {
-    return entries_.subspan(index * key_.field_count(), key_.field_count());
-  }
-
-  // Writes r, and returns the place for s.
-  MutableBytes start_signature(std::size_t index) const {
-    convoy_ra_message& message = *messages_[index];
-    message.signature_size = key_.signature_size();
-    return {std::ranges::copy(token(index).first(kRandomSize), message.signature).out, key_.size()};
-  }
-
-  const PublicKey& key_;
-  std::span<convoy_ra_message* const> messages_;
-  Bytes tokens_;
-  std::span<const FieldTable::Entry* const> entries_;
-};
 
 }  // namespace
 
@@ -86,7 +36,7 @@ Signer::Signer(const EVP_PKEY& key, std::span<const convoy_ra_field> fields, std
       table_.add(field, bytes_in(value));
     }
   }
-  table_.sign_new(private_key_, public_key_);
+  table_.sign_new(engine(), private_key_, public_key_);
   auto first = std::make_unique<Supply>(*this);
   first->pool.fill();
   supply_ = first.release();
@@ -103,15 +53,7 @@ Signer::Supply& Signer::supply() {
   return supply_.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 
-void Signer::make_tokens(MutableBytes tokens) const {
-  const std::size_t size = public_key_.signature_size();
-  for (std::size_t at = 0; at < tokens.size(); at += size) draw_random(tokens.subspan(at, kRandomSize));
-  private_key_.raise(tokens.size() / size, public_key_.modulus(), [&](std::size_t index) {
-    const MutableBytes token = tokens.subspan(index * size, size);
-    public_key_.hash_token(token.subspan(kRandomSize), token.first(kRandomSize));
-    return token.subspan(kRandomSize);
-  });
-}
+void Signer::make_tokens(MutableBytes tokens) const { offline_stage(engine(), private_key_, public_key_, tokens); }
 
 convoy_status Signer::check(const convoy_ra_message& message) const {
   if (message.field_count != public_key_.field_count() || !are_readable(message.fields, message.field_count) ||
@@ -152,7 +94,7 @@ void Signer::sign_checked(std::span<convoy_ra_message* const> messages, Shape sh
       entries.push_back(known ? known : &unknown->add(field, value));
     }
   }
-  if (unknown) own.unknown_values += unknown->sign_new(private_key_, public_key_);
+  if (unknown) own.unknown_values += unknown->sign_new(engine(), private_key_, public_key_);
 
   SecretVector<std::uint8_t> tokens(messages.size() * public_key_.signature_size());
   const MutableBytes missing = MutableBytes(tokens).subspan(own.pool.take(tokens));
@@ -161,9 +103,7 @@ void Signer::sign_checked(std::span<convoy_ra_message* const> messages, Shape sh
     make_tokens(missing);
   }
 
-  Products products(public_key_, messages, tokens, entries);
-  const batch::Workload& workload = public_key_.workload(RsaKind::kProduct);
-  shape == Shape::kSingle ? engine().run(workload, products) : engine().run_array(workload, products, messages.size());
+  online_stage(engine(), public_key_, messages, tokens, entries, shape);
   own.signatures += messages.size();
 }
 

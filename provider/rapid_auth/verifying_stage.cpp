@@ -1,6 +1,5 @@
-#include "provider/rapid_auth/verifier.h"
-
-#include "provider/process.h"
+// The verifying stage.
+#include "provider/rapid_auth/stages.h"
 
 namespace convoy::provider::rapid_auth {
 namespace {
@@ -71,10 +70,11 @@ class Verifications final : public batch::Task {
 
 }  // namespace
 
-void verify(const PublicKey& key, std::span<const convoy_ra_message> messages, convoy_status* results, Shape shape) {
+void verifying_stage(batch::Engine& engine, const PublicKey& key, std::span<const convoy_ra_message> messages,
+                     convoy_status* results, Shape shape) {
   Verifications task(key, messages, results);
   const batch::Workload& workload = key.workload(workloads::RsaKind::kProductCheck);
-  shape == Shape::kSingle ? engine().run(workload, task) : engine().run_array(workload, task, messages.size());
+  shape == Shape::kSingle ? engine.run(workload, task) : engine.run_array(workload, task, messages.size());
 }
 
 }  // namespace convoy::provider::rapid_auth
