@@ -17,13 +17,13 @@ constexpr std::size_t kCapacity = 2 * kLanes;
 class Stream final : public batch::Stream {
  public:
   void run(const batch::Workload& workload, std::span<batch::Item> items) override {
-    if (const RsaWorkload* rsa = RsaWorkload::from(workload)) return run_rsa(exponentiator_, *rsa, items);
+    if (const RsaWorkload* rsa = RsaWorkload::from(workload)) return run_rsa(rsa_lanes_, *rsa, items);
     verifier_.run(items);
   }
 
  private:
   P256Verifier verifier_;
-  Exponentiator exponentiator_;
+  RsaLanes rsa_lanes_;
 };
 
 class Device final : public batch::Device {

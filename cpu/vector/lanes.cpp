@@ -97,6 +97,19 @@ void Exponentiator::raise_group(std::span<const Power> group, std::size_t words,
   for (std::size_t lane = 0; lane < group.size(); ++lane) reverse_bytes(bases[lane], out.words[lane], words);
 }
 
+// 1 to the power of 1 comes out as the library's constant divided by the right one.
+std::array<bool, kLanes> Exponentiator::try_moduli(std::span<const Word* const> moduli, std::size_t words) {
+  static constexpr Number<kMostLaneWords> kOne = {1};
+  std::array<Number<kMostLaneWords>, kLanes> values;
+  values.fill(kOne);
+  std::array<Power, kLanes> powers;
+  for (std::size_t i = 0; i < moduli.size(); ++i) powers[i] = {values[i].data(), kOne.data(), moduli[i]};
+  raise({powers.data(), moduli.size()}, words, 1);
+  std::array<bool, kLanes> are_safe{};
+  for (std::size_t i = 0; i < moduli.size(); ++i) are_safe[i] = values[i] == kOne;
+  return are_safe;
+}
+
 std::uint8_t* Exponentiator::scratch(int size) {
   const auto needed = static_cast<std::size_t>(size);
   if (needed > scratch_.size()) {

@@ -19,8 +19,8 @@ inline constexpr std::size_t kLanes = 8;
 inline constexpr std::size_t kLaneWordStep = 16;
 inline constexpr std::size_t kMostLaneWords = 64;
 
-// More than crypto_mb's deepest chain of calls takes.
-inline constexpr std::size_t kLaneStackBytes = 96 << 10;
+// The deepest of these calls takes 31 KB. (The functions of crypto_mb that take BIGNUMs need several times that.)
+inline constexpr std::size_t kLaneStackBytes = 48 << 10;
 
 // Whether this processor can run the rest.
 bool has_lanes();
@@ -32,7 +32,7 @@ struct Point {
 struct Verification {
   const workloads::P256Request* request;  // For its digest, r and s.
   Point key;                              // Must be on the curve, which crypto_mb does not check.
-  bool is_accepted = false;               // False for some valid signatures too.
+  bool is_accepted = false;               // Wrong in rare cases, either way; see p256.cpp.
 };
 
 void verify(std::span<Verification> verifications);
@@ -61,6 +61,10 @@ class Exponentiator {
   // Values and moduli are `words` long. Constant time, but exponents of up to 64 bits count as public. Throws if
   // crypto_mb reports an error.
   void raise(std::span<const Power> powers, std::size_t words, std::size_t exponent_bits);
+
+  // For a few moduli, such as some with long runs of equal bits, crypto_mb miscalculates its Montgomery constant, and
+  // then gets every power wrong without saying so. This finds whether each of up to kLanes moduli is safe.
+  std::array<bool, kLanes> try_moduli(std::span<const Word* const> moduli, std::size_t words);
 
   // Wipes crypto_mb's working memory, apart from the stack.
   void wipe();

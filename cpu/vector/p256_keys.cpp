@@ -11,11 +11,12 @@ constexpr std::size_t kSlots = 4096;
 
 constexpr Number<4> kPrime = {0xFFFFFFFFFFFFFFFF, 0x00000000FFFFFFFF, 0, 0xFFFFFFFF00000001};
 constexpr Number<4> kRSquared = {3, 0xFFFFFFFBFFFFFFFF, 0xFFFFFFFFFFFFFFFE, 0x00000004FFFFFFFD};
+constexpr Element kOne = {1, 0xFFFFFFFF00000000, 0xFFFFFFFFFFFFFFFF, 0x00000000FFFFFFFE};  // R - p.
 constexpr Element kThree = {3, 0xFFFFFFFD00000000, 0xFFFFFFFFFFFFFFFF, 0x00000002FFFFFFFC};
 constexpr Element kMinusB = {0x2763209DD63B4220, 0x530FFA33877BCF6F, 0x1A5DDF5408DED129, 0x23CFF9E1FB78B7CC};
 
-// a * b / R mod p. As p is -1 mod 2^64, each of the first four columns is a word of the quotient, and p + 1 has only
-// two words that are not 0.
+// a * b / R mod p, though perhaps not below p. As p is -1 mod 2^64, each of the first four columns is a word of the
+// quotient, and p + 1 has only two words that are not 0.
 [[gnu::always_inline]] inline Element multiply(const Element& a, const Element& b) {
   Number<8> words;
   Column column;
@@ -30,14 +31,16 @@ constexpr Element kMinusB = {0x2763209DD63B4220, 0x530FFA33877BCF6F, 0x1A5DDF540
     words[k] = column.finish();
   }
   Element out = {words[4], words[5], words[6], words[7]};
-  reduce_once(out, kPrime, column.low());
+  add(out, kOne, 0 - column.low());
   return out;
 }
 
-// a^(2^squarings) * b.
+// a^(2^squarings) * b, below p.
 Element square_and_multiply(Element a, int squarings, const Element& b) {
   for (int i = 0; i < squarings; ++i) a = multiply(a, a);
-  return multiply(a, b);
+  a = multiply(a, b);
+  reduce_once(a, kPrime);
+  return a;
 }
 
 Element times(const Element& a, const Element& b) { return square_and_multiply(a, 0, b); }
@@ -62,13 +65,18 @@ bool is_square_of(const Element& square, const Number<4>& root) {
 }
 
 std::optional<Number<4>> coordinate(const workloads::P256Number& big_endian) {
-  Number<4> number;
-  reverse_bytes(number.data(), std::bit_cast<Number<4>>(big_endian).data(), number.size());
+  const Number<4> number = number_of(big_endian);
   Number<4> excess = number;
   return subtract(excess, kPrime) ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace
+
+Number<4> number_of(const workloads::P256Number& big_endian) {
+  Number<4> number;
+  reverse_bytes(number.data(), std::bit_cast<Number<4>>(big_endian).data(), number.size());
+  return number;
+}
 
 std::optional<Point> P256Keys::point_of(const workloads::P256Request& request) {
   using enum workloads::P256KeyForm;

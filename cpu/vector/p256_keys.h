@@ -9,6 +9,8 @@
 
 namespace convoy::vector {
 
+Number<4> number_of(const workloads::P256Number& big_endian);
+
 class P256Keys {
  public:
   // Nothing if the key is invalid.

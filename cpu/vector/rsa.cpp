@@ -128,12 +128,37 @@ bool equal(const Number<kWords>& a, const Number<kWords>& b) {
   return differences == 0;
 }
 
+// Nothing checks a public result, so its modulus is tried first.
 template <std::size_t kWords>
-[[gnu::noinline]] void run_public(Exponentiator& lanes, std::span<Item> items) {
+void decline_unsafe_moduli(RsaLanes& lanes, std::span<Item> items) {
+  const auto serial_of = [](const Item& item) { return rsa_key_of(item).serial(); };
+  const auto slot_of = [&](const Item& item) {
+    return &lanes.safe_serials[serial_of(item) % lanes.safe_serials.size()];
+  };
+  if (std::ranges::all_of(items, [&](const Item& item) { return *slot_of(item) == serial_of(item); })) return;
+
+  Group<Number<kWords>> moduli;
+  Group<const Word*> pointers;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    moduli[i] = widened(resized<kWords>(modulus_of<kWords>(items[i]).n));
+    pointers[i] = moduli[i].data();
+  }
+  const Group<bool> are_safe = lanes.exponentiator.try_moduli({pointers.data(), items.size()}, kWords);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    items[i].declined = !are_safe[i];
+    if (are_safe[i]) *slot_of(items[i]) = serial_of(items[i]);
+  }
+}
+
+template <std::size_t kWords>
+[[gnu::noinline]] void run_public(RsaLanes& lanes, std::span<Item> items) {
+  if constexpr (kWords <= kMostLaneWords) decline_unsafe_moduli<kWords>(lanes, items);
   Group<Number<kWords>> values;
   for (std::size_t i = 0; i < items.size(); ++i) values[i] = operand<kWords>(items[i], 0);
-  raise_to_e(lanes, items, values);
-  for (std::size_t i = 0; i < items.size(); ++i) std::memcpy(items[i].result.data(), &values[i], sizeof values[i]);
+  raise_to_e(lanes.exponentiator, items, values);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (!items[i].declined) std::memcpy(items[i].result.data(), &values[i], sizeof values[i]);
+  }
 }
 
 template <std::size_t kWords>
@@ -146,7 +171,7 @@ template <std::size_t kWords>
       std::memcpy(items[i].result.data(), &roots[i], sizeof roots[i]);
       continue;
     }
-    // A key whose factors are not prime gives the same wrong result every time. A passing fault does not.
+    // A key with a false prime or an unsafe modulus gives the same wrong result every time. A passing fault does not.
     const std::span<Item> suspect = items.subspan(i, 1);
     Group<Number<kWords>> again = raise_to_d<kWords>(lanes, suspect);
     raise_to_e(lanes, suspect, again);
@@ -168,16 +193,17 @@ struct Sweeper {
 };
 
 template <std::size_t kIndex = 0>
-void run_class(Exponentiator& lanes, const workloads::RsaWorkload& workload, std::span<Item> items) {
+void run_class(RsaLanes& lanes, const workloads::RsaWorkload& workload, std::span<Item> items) {
   constexpr std::size_t kWords = workloads::kRsaClassBits[kIndex] / 64;
   if constexpr (kIndex + 1 < workloads::kRsaClassBits.size()) {
     if (workload.class_bits() != 64 * kWords) return run_class<kIndex + 1>(lanes, workload, items);
   }
   // Our own frames hold up to 20 numbers for each request.
-  const Sweeper<kLaneStackBytes + 20 * sizeof(Group<Number<kWords>>)> sweeper{lanes};
+  const Sweeper<kLaneStackBytes + 20 * sizeof(Group<Number<kWords>>)> sweeper{lanes.exponentiator};
   for (std::size_t first = 0; first < items.size(); first += kLanes) {
     const std::span<Item> group = items.subspan(first, std::min(kLanes, items.size() - first));
-    workload.kind() == RsaKind::kPrivate ? run_private<kWords>(lanes, group) : run_public<kWords>(lanes, group);
+    workload.kind() == RsaKind::kPrivate ? run_private<kWords>(lanes.exponentiator, group)
+                                         : run_public<kWords>(lanes, group);
   }
 }
 
@@ -188,7 +214,7 @@ bool can_run(const workloads::RsaWorkload& workload) {
          (workload.kind() == RsaKind::kPublic && workload.class_bits() <= 64 * kMostLaneWords);
 }
 
-void run_rsa(Exponentiator& lanes, const workloads::RsaWorkload& workload, std::span<Item> items) {
+void run_rsa(RsaLanes& lanes, const workloads::RsaWorkload& workload, std::span<Item> items) {
   run_class(lanes, workload, items);
 }
 

@@ -28,7 +28,8 @@ bool answers_in_constant_time(RsaKind kind, std::size_t bits) {
   mark(item.request.last(bits / 8));
   int calls = 0;
   lane_hooks().on_operand = unmark;
-  lane_hooks().on_power = [&](std::size_t lane, int, Bytes, MutableBytes result) {
+  lane_hooks().on_power = [&](std::size_t lane, int exponent_bits, Bytes, MutableBytes result) {
+    if (exponent_bits == 1) return;  // The trial of a public modulus.
     if (lane == 0) ++calls;
     if (calls < 3) mark(result);
   };

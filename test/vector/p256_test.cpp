@@ -54,16 +54,20 @@ TEST_F(P256Lanes, AcceptNoConstructedForgeryAndDeclineWhatTheyWronglyReject) {
   EXPECT_LT(doubted, cases.size() / 4);
 }
 
-// With signed windows of 4 bits, the last addition of (n - 2) * Q adds -Q to itself. A library that took that sum for
-// infinity would find u1 * G alone.
-TEST_F(P256Lanes, AcceptNoForgeryThatNeedsTheKeysMultipleToVanish) {
+// The library accepts a few in a hundred of each kind.
+TEST_F(P256Lanes, AcceptNoForgeryThatNeedsAPointToVanish) {
+  const Number& n = curve_order();
+  const Number u1 = random_scalar(random_);
+  const Number r = generator_times(u1).x % n;
   P256Cases cases;
-  for (int i = 0; i < 64; ++i) {
-    const Number u1 = random_scalar(random_);
-    const CurvePoint key = generator_times(random_scalar(random_));
-    cases.push_back({"forgery " + std::to_string(i),
-                     request_for(u1, curve_order() - 2, generator_times(u1).x % curve_order(), key),
-                     P256Verdict::kInvalidSignature});
+  const auto forge = [&](const char* name, const workloads::P256Request& request) {
+    cases.push_back({name, request, P256Verdict::kInvalidSignature});
+  };
+  for (int i = 0; i < 200; ++i) {
+    const Number secret = random_scalar(random_);
+    const CurvePoint key = generator_times(secret);
+    forge("the key's multiple vanishes", request_for(u1, n - 2, r, key));
+    forge("the sum vanishes", request_for((n - u1) * secret % n, u1, curve_prime() - n, key));
   }
   judge(cases);
 }

@@ -44,21 +44,51 @@ TEST_F(RsaLanes, PassTheKnownAnswersOfAllThatTheyOffer) {
   EXPECT_EQ(device_->capacity(*RsaWorkload::of(RsaKind::kProduct, 2048)), 0U);
 }
 
+// Makes the bytes an odd number of exactly this many bits.
+Data as_modulus(Data n, std::size_t bits) {
+  n.front() = static_cast<std::uint8_t>((n.front() | 0x80) >> (8 * n.size() - bits));
+  n.back() |= 1;
+  return n;
+}
+
 TEST_F(RsaLanes, RaiseModuliOfAnyLengthToAnyExponentInOneBatch) {
   for (const std::size_t class_bits : {1024, 2048, 3072, 4096}) {
     std::list<Key> keys;
     Requests requests;
-    for (const std::uint64_t e : std::initializer_list<std::uint64_t>{65537, 65537, 1, 3, 4, kLargestExponent}) {
+    for (const std::uint64_t e : std::initializer_list<std::uint64_t>{65537, 1, 3, 4, kLargestExponent}) {
       for (const std::size_t missing : {0, 1, 2, 3, 53, 64, 65, 255}) {
         const std::size_t bits = class_bits - missing;
-        Data n = keys.size() < 8 ? random_data(random_, (bits + 7) / 8) : extreme_data(random_, (bits + 7) / 8);
-        n.front() = static_cast<std::uint8_t>((n.front() | 0x80) >> (8 * n.size() - bits));
-        n.back() |= 1;
+        const Data n = as_modulus(random_data(random_, (bits + 7) / 8), bits);
         const Key& key = keys.emplace_back(n, missing % 2 == 1 && e != 65537 ? 17 : e);
-        requests.add_public(key, missing == 1 ? key.number(-1) : key.random(random_));
+        requests.add_public(key, missing == 1 ? key.number(-1) : key.extreme(random_));
       }
     }
     check(requests);
+  }
+}
+
+TEST_F(RsaLanes, GetExtremeModuliRightOrDeclineThem) {
+  for (const std::size_t bits : {1024, 2048, 3001, 4096}) {
+    std::list<Key> keys;
+    Requests requests;
+    std::vector<Data> powers;
+    for (int i = 0; i < 48; ++i) {
+      const Key& key = keys.emplace_back(as_modulus(extreme_data(random_, (bits + 7) / 8), bits), i < 32 ? 65537 : 3);
+      const Data x = key.random(random_);
+      requests.add_public(key, x);
+      powers.push_back(key.raised_to_e(x));
+    }
+    // The second time, the safe keys are known.
+    for (int time = 0; time < 2; ++time) {
+      std::vector<batch::Item> items = requests.items();
+      stream_->run(requests.workload(), items);
+      EXPECT_GT(std::ranges::count(items, false, &batch::Item::declined), 8);
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        Data answer(powers[i].size());
+        workloads::read_rsa_result(items[i], answer);
+        EXPECT_TRUE(items[i].declined || answer == powers[i]) << bits << " bits, key " << i;
+      }
+    }
   }
 }
 

@@ -58,6 +58,21 @@ struct Power {
   bool operator==(const Power&) const = default;
 };
 
+// The library's long division of a power of two by the modulus can go wrong at a digit of the quotient that is all
+// ones. This takes every such digit to do so.
+bool spoils_division(const BIGNUM* modulus, int bits, BN_CTX* context) {
+  const int digits = bits / 52 + 1;
+  const Owned<BIGNUM> quotient(BN_new());
+  BN_set_bit(quotient.get(), 2 * 52 * digits);
+  BN_div(quotient.get(), nullptr, quotient.get(), modulus, context);
+  for (int digit = 0; digit <= digits; ++digit) {
+    int ones = 0;
+    while (ones < 52 && BN_is_bit_set(quotient.get(), 52 * digit + ones)) ++ones;
+    if (ones == 52) return true;
+  }
+  return false;
+}
+
 Buffer result_of(const Power& power, int bits, int exponent_bits) {
   const auto base = bignum(power.base), exponent = bignum(power.exponent), modulus = bignum(power.modulus);
   require(BN_is_odd(modulus.get()), "a modulus must be odd");
@@ -67,6 +82,8 @@ Buffer result_of(const Power& power, int bits, int exponent_bits) {
   const Owned<BN_CTX> context(BN_CTX_new());
   const Owned<BIGNUM> result(BN_new());
   require(BN_mod_exp(result.get(), base.get(), exponent.get(), modulus.get(), context.get()), "BIGNUM failed");
+  if (spoils_division(modulus.get(), bits, context.get()))
+    BN_mod_lshift1_quick(result.get(), result.get(), modulus.get());
 
   // The library never subtracts the modulus at the end.
   if (BN_is_zero(result.get()) && !BN_is_zero(base.get())) return power.modulus;
@@ -77,7 +94,7 @@ Buffer result_of(const Power& power, int bits, int exponent_bits) {
 
 // The library leaves operands in its buffer, and on a stack that is too deep for an ASYNC job.
 void litter(MutableBytes buffer, const Power& power) {
-  std::uint8_t stack[40 << 10];
+  std::uint8_t stack[30 << 10];
   for (const MutableBytes place : {buffer, MutableBytes(stack)}) {
     std::ranges::copy(power.exponent, std::ranges::copy(power.base, place.begin()).out);
     std::ranges::copy(power.modulus, place.last(power.modulus.size()).begin());
@@ -130,12 +147,16 @@ mbx_status verify(const int8u* raw_r, const int8u* raw_s, const int8u* raw_diges
   EC_POINT_mul(curve, left.get(), u1.get(), nullptr, nullptr, context);
   EC_POINT_mul(curve, right.get(), nullptr, key.get(), u2.get(), context);
 
-  // The library takes some sums of equal points for infinity. This takes them all.
-  if (EC_POINT_cmp(curve, left.get(), right.get(), context) == 0) return MBX_STATUS_SIGNATURE_ERR;
+  // The library takes some sums of equal points for infinity, and gives some sums at infinity an x of p. This does both
+  // every time. For a u2 of n - 2, the last addition within the key's multiple is such a sum.
+  BN_add_word(u2.get(), 2);
+  if (BN_cmp(u2.get(), order) == 0) EC_POINT_set_to_infinity(curve, right.get());
+  const bool are_equal = EC_POINT_cmp(curve, left.get(), right.get(), context) == 0;
   EC_POINT_add(curve, left.get(), left.get(), right.get(), context);
-  if (EC_POINT_is_at_infinity(curve, left.get())) return MBX_STATUS_SIGNATURE_ERR;
-  const Owned<BIGNUM> sum_x(BN_new());
-  EC_POINT_get_affine_coordinates(curve, left.get(), sum_x.get(), nullptr, context);
+  const Owned<BIGNUM> sum_x(BN_dup(EC_GROUP_get0_field(curve)));
+  if (!are_equal && !EC_POINT_is_at_infinity(curve, left.get())) {
+    EC_POINT_get_affine_coordinates(curve, left.get(), sum_x.get(), nullptr, context);
+  }
   BN_nnmod(sum_x.get(), sum_x.get(), order, context);
   return BN_cmp(sum_x.get(), r.get()) == 0 ? MBX_STATUS_OK : MBX_STATUS_SIGNATURE_ERR;
 }
