@@ -86,7 +86,10 @@ void add_run(CLI::App& app, Arguments& arguments) {
   add_application_option(*command, arguments);
   command->add_option("-o,--output", arguments.report_file, "Report to this file, not to stderr")->type_name("FILE");
   command->footer("The program and its arguments follow --, as in:\n  convoy run -- openssl speed -elapsed ecdsap256");
-  command->callback([&] {
+  command->allow_extras()->callback([&, command] {
+    if (command->remaining_size() > 0) {
+      throw CLI::ValidationError(command->remaining().front(), "not an option. The program goes after --");
+    }
     if (arguments.command.empty()) throw CLI::RequiredError("A program, as in `convoy run -- PROGRAM...`,");
     run(arguments);
   });
@@ -144,7 +147,8 @@ int main(std::span<char*> words) {
   add_bench(app, arguments);
 
   // The program's words bypass CLI11, which would read one such as [a,b] as a list.
-  const auto divider = std::ranges::find(words, std::string_view("--"));
+  auto divider = std::ranges::find(words, std::string_view("--"));
+  if (std::find(words.begin(), divider, std::string_view("run")) == divider) divider = words.end();
   if (divider != words.end()) arguments.command.assign(divider + 1, words.end());
   try {
     app.parse(static_cast<int>(divider - words.begin()), words.data());

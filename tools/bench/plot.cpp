@@ -8,7 +8,7 @@
 namespace convoy::tools::bench {
 namespace {
 
-constexpr double kPanelWidth = 560, kPanelHeight = 330, kHeaderHeight = 96;
+constexpr double kPanelWidth = 576, kPanelHeight = 330, kHeaderHeight = 96;
 constexpr double kLeft = 62, kRight = 405, kTop = 34, kBottom = 280;  // Of the axes, within a panel.
 constexpr double kLineHeight = 13;
 constexpr const char* kGrey = "#555";
@@ -17,10 +17,12 @@ struct Series {
   Path path;
   const char* label;
   const char* colour;  // Okabe and Ito's, which colour-blind readers can tell apart.
+  const char* stroke = "stroke-width='2'";
 };
 
+// On the CPU, arrays run along the line of threads, which is wider so that both show.
 constexpr Series kSeries[] = {{Path::kJobs, "EVP, ASYNC jobs", "#0072b2"},
-                              {Path::kThreads, "EVP, threads", "#009e73"},
+                              {Path::kThreads, "EVP, threads", "#009e73", "stroke-width='5'"},
                               {Path::kArray, "batch API", "#d55e00"},
                               {Path::kKernel, "kernel alone", "#cc79a7"}};
 
@@ -118,8 +120,8 @@ class Panel {
     for (const Row* row : report_.rows_of(operation_, series.path)) {
       const double x = x_(static_cast<double>(row->size)), y = y_(row->rate);
       if (previous && previous->size < row->size) {
-        lines += svg_line(x_(static_cast<double>(previous->size)), y_(previous->rate), x, y, series.colour,
-                          "stroke-width='2'");
+        lines +=
+            svg_line(x_(static_cast<double>(previous->size)), y_(previous->rate), x, y, series.colour, series.stroke);
       }
       points += svg_circle(x, y, 3, series.colour, row->is_mostly_offloaded() ? series.colour : "white");
       if (crossover && crossover->row == row) points += svg_circle(x, y, 8, series.colour, "none");

@@ -14,6 +14,7 @@
 namespace convoy::tools::bench {
 namespace {
 
+constexpr Seconds kGrace = 2;
 constexpr Seconds kRound = 0.0005;
 constexpr double kRowsPerComparison = 4;  // In time: a ratio must be good to a percent.
 
@@ -46,6 +47,12 @@ void add_routes(const Counters& grown, const Machine& machine, Row& row) {
   for (const Device& device : machine.devices) {
     if (row.routes.contains(device.route)) row.hardware = std::max(row.hardware, device.hardware);
   }
+}
+
+// The CPU would hide them, at the cost of the figures.
+void refuse_faults(const Counters& grown) {
+  if (grown.at("device_faults") + grown.at("cpu_because.fault") == 0) return;
+  throw std::runtime_error("a device failed or missed its deadline. CONVOY_LOG=stderr says how");
 }
 
 Timing checked(Timing timing) {
@@ -119,9 +126,7 @@ Row Session::measure(Row row, std::size_t items_per_call, const std::function<Ti
   checked(run(options_.seconds / 3));
   const Counters before = read_counters();
   Timing timing = checked(run(options_.seconds));
-  if (grown_since(at_first).at("device_faults") > 0) {
-    throw std::runtime_error("a device failed or missed its deadline. CONVOY_LOG=stderr says how");
-  }
+  refuse_faults(grown_since(at_first));
 
   row.rate = timing.calls_per_second() * static_cast<double>(items_per_call);
   row.p50 = timing.percentile(0.5);
@@ -152,12 +157,19 @@ void Session::compare(const Call& without, const Call& with) {
   report_.comparisons.push_back({operation_, plain.rate(), convoy.rate(), ratios[ratios.size() / 2], ratios.size()});
 }
 
+// While vector lanes take the work, no counter says that a GPU is still starting, so that gets a little grace.
 void Session::wait_for_devices(const std::function<void()>& work) const {
   show_progress("starting the devices");
-  for (const Seconds end = batch::now() + settings_.engine.start_deadline; batch::now() < end; usleep(50'000)) {
+  const bool has_gpu = std::ranges::count(report_.machine.devices, Hardware::kGpu, &Device::hardware) > 0;
+  for (const Seconds start = batch::now(); batch::now() < start + settings_.engine.start_deadline; usleep(50'000)) {
     const Counters before = read_counters();
     work();
-    if (grown_since(before).at("cpu_because.starting") == 0) return;
+    const Counters grown = grown_since(before);
+    refuse_faults(grown);
+    Row round{};
+    add_routes(grown, report_.machine, round);
+    const bool awaits_gpu = has_gpu && round.hardware != Hardware::kGpu && batch::now() < start + kGrace;
+    if (grown.at("cpu_because.starting") == 0 && !awaits_gpu) return;
   }
   throw std::runtime_error("the devices did not start in time");
 }

@@ -11,12 +11,12 @@ from .suite import gpu_tests, listings
 TOP = Path("convoy-gpu-check")
 MOST_BYTES = 64 << 20
 # Every program embeds the same kernels, which a window this long stores only once.
-COMPRESSION = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 128 << 20}]
+COMPRESSION = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 64 << 20}]
 
 
 def needed_files(build: Path) -> set[Path]:
     patterns = ("convoy", "convoy.so", "convoy.cnf", "libconvoy.so*", "test/*.so", f"{EMULATOR}/libcuda.so.1")
-    programs = [test.program for test in gpu_tests(build) if not test.obstacle]
+    programs = [test.program for test in gpu_tests(build) if test.program.is_relative_to(build)]
     return {*(file for pattern in patterns for file in build.glob(pattern)), *programs, *listings(build)}
 
 

@@ -1,0 +1,5 @@
+/* A program that knows Convoy only as it is installed. */
+#include <convoy/convoy.h>
+#include <stdio.h>
+
+int main(void) { return puts(convoy_version()) < 0; }

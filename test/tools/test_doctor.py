@@ -1,0 +1,92 @@
+"""`convoy doctor` names the cause and the cure, and the cure works."""
+
+import json
+
+import hosts
+import pytest
+
+
+@pytest.fixture
+def doctor(command):
+    return lambda **options: json.loads(command("doctor", "--json", **options).stdout)
+
+
+@pytest.fixture
+def ready(build):
+    return (build / "convoy.cnf").read_text()
+
+
+def test_help_and_version_succeed_and_bad_usage_does_not(command):
+    assert {"doctor", "run", "bench"} <= set(command("--help").stdout.split())
+    assert command("--version").stdout.startswith("convoy 1.")
+    for words in ([], ["nurse"], ["doctor", "--jsn"], ["run"], ["run", "--"], ["run", "true"], ["doctor", "--application", "a\nb"]):
+        assert command(*words, status=2).stderr
+
+
+@pytest.mark.parametrize("change", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_ready_configuration_reaches_convoy(doctor, command, configure, ready, change):
+    configure(change(ready))
+    report = doctor()
+    assert report["ok"] and report["reaches_convoy"] and report["problems"] == []
+    assert "This configuration reaches Convoy" in command("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem", "words"),
+    [
+        ("convoy.so", "absent.so", "module_not_found", "absent.so"),
+        ("convoy.so", "convoy.cnf", "module_not_loaded", "convoy.cnf"),
+        ("default = default_sect", "", "default_provider_missing", "activate = 1"),
+        ("[default_sect]\nactivate = 1", "[default_sect]", "default_provider_missing", "activate = 1"),
+        ("alg_section = algorithm_sect", "", "no_property_query", "?provider=convoy"),
+        ("= ?provider=convoy", "= ?a=b", "no_property_query", "?a=b,?provider=convoy"),
+        ("= ?provider=convoy", "= provider=convoy", "query_excludes", "question mark"),
+        ("= ?provider=convoy", "= ?provider=tpm2", "other_provider_preferred", "tpm2"),
+        ("= ?provider=convoy", "= ?provider=convoy, FIPS = yes", "fips", "not validated"),
+        ('"\nactivate = 1', '"', "not_activated", "[convoy_sect]"),
+        ("[convoy_sect]", "[convoy_sect]\ncrosover = 8", "misspelt_setting", "Did you mean crossover?"),
+        ("[convoy_sect]", "[convoy_sect]\nmax_wait = 8", "misspelt_setting", "Did you mean max_wait_us?"),
+        ("[convoy_sect]", "[convoy_sect]\ncolour = red", "misspelt_setting", "backend, operations"),
+        ("[convoy_sect]", "[convoy_sect]\nbackend = cude", "bad_setting", "auto, cuda, opencl"),
+        ("[convoy_sect]", "[convoy_sect]\nbackend = opencl", "no_device", "driver"),
+        ("[convoy_sect]", "[convoy_sect", "unreadable", "line"),
+        ("providers = provider_sect", "providers = provider_sect\nnonsense = x", "rejected", "nonsense"),
+        ("openssl_conf = openssl_init", "", "not_configured", "no openssl_conf"),
+    ],
+)
+def test_each_mistake_is_named(doctor, configure, ready, old, new, problem, words):
+    assert old in ready
+    configure(ready.replace(old, new))
+    (found,) = doctor(status=1)["problems"]
+    assert found["name"] == problem and words in found["cause"] + found["cure"]
+
+
+def test_misspelt_variable_is_named_and_others_are_left_alone(doctor, configure, ready):
+    configure(ready)
+    (found,) = doctor(status=1, CONVOY_BAKEND="none", CONVOY_VECTORS="x", CONVOY_TUNE_P256_LANES="4")["problems"]
+    assert found["cure"] == "Did you mean CONVOY_BACKEND?"
+
+
+@pytest.mark.parametrize("host", ["", hosts.DEBIAN, hosts.UBUNTU, hosts.UPGRADED])
+def test_the_lines_that_it_prescribes_cure_the_host(doctor, configure, host):
+    configure(host)
+    (found,) = doctor(status=1)["problems"]
+    configure(host + found["cure"].split("\n\n")[1])
+    assert doctor()["reaches_convoy"]
+
+
+def test_device_passes_a_self_test_for_each_enabled_operation(doctor, configure, ready, emulator):
+    configure(ready)
+    (device,) = doctor(CONVOY_OPERATIONS="ecdsa_verify,rsa_public")["devices"]
+    assert device["route"] == "cuda" and device["is_chosen"] and not device["is_gpu"]
+    assert [test["passed"] for test in device["self_tests"]] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "problem"),
+    [("FAULTS", "skip_launch,times=always", "self_test_failed"), ("INIT_ERROR", "999", "driver_failed")],
+)
+def test_broken_device_is_a_problem(doctor, configure, ready, emulator, variable, value, problem):
+    configure(ready)
+    report = doctor(status=1, **{f"CONVOY_EMULATOR_{variable}": value})
+    assert report["reaches_convoy"] and [found["name"] for found in report["problems"]] == [problem]
