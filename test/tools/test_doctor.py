@@ -19,7 +19,15 @@ def ready(build):
 def test_help_and_version_succeed_and_bad_usage_does_not(command):
     assert {"doctor", "run", "bench"} <= set(command("--help").stdout.split())
     assert command("--version").stdout.startswith("convoy 1.")
-    for words in ([], ["nurse"], ["doctor", "--jsn"], ["run"], ["run", "--"], ["run", "true"], ["doctor", "--application", "a\nb"]):
+    for words in (
+        [],
+        ["nurse"],
+        ["doctor", "--jsn"],
+        ["run"],
+        ["run", "--"],
+        ["run", "true"],
+        ["doctor", "--application", "a\nb"],
+    ):
         assert command(*words, status=2).stderr
 
 

@@ -1,0 +1,17 @@
+set(report_sources bench/plot.cpp bench/report.cpp bench/table.cpp text.cpp)
+list(TRANSFORM report_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/)
+convoy_gtest(bench_report SOURCES report_test.cpp ${report_sources})
+set_target_properties(bench_report_test PROPERTIES UNITY_BUILD ON)
+
+add_executable(min_protocol min_protocol.c)
+target_link_libraries(min_protocol PRIVATE OpenSSL::SSL)
+set_target_properties(min_protocol PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+
+convoy_pytest(command FILES test_doctor.py test_run.py)
+convoy_pytest(bench FILES test_bench.py)
+# The consumers are built with this build's own tools.
+convoy_pytest(install FILES test_install.py
+              ENVIRONMENT CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} OPENSSL_ROOT_DIR=${OPENSSL_INCLUDE_DIR}/..)
+if(CONVOY_HAS_CUDA)
+  convoy_pytest(gpu_check FILES test_gpu_check.py LABELS slow)
+endif()
