@@ -10,13 +10,17 @@ from pathlib import Path
 import hosts
 import pytest
 
-HERE = Path(__file__).resolve().parent
+CHECKOUT = Path(__file__).resolve().parents[2]
 CMAKE = Path(shutil.which(os.environ.get("CMAKE", "cmake")))
 SNIPPET = "share/convoy/convoy.cnf"
-PROJECT = f"""cmake_minimum_required(VERSION 3.16)
+CONSUMER = """#include <convoy/convoy.h>
+#include <stdio.h>
+int main(void) { return puts(convoy_version()) < 0; }
+"""
+PROJECT = """cmake_minimum_required(VERSION 3.16)
 project(consumer C)
 find_package(Convoy 1 REQUIRED)
-add_executable(consumer "{HERE}/consumer.c")
+add_executable(consumer consumer.c)
 target_link_libraries(consumer Convoy::convoy)
 """
 
@@ -41,7 +45,7 @@ def include(prefix):
 def assert_stands_alone(tree, build, call, verification):
     for file in filter(Path.is_file, tree.rglob("*")):
         assert file.resolve().is_relative_to(tree) and "libcuda" not in file.name and file.name != "openssl.cnf"
-        assert not any(bytes(folder / "x")[:-1] in file.read_bytes() for folder in (build, HERE.parents[1])), file
+        assert not any(bytes(folder / "x")[:-1] in file.read_bytes() for folder in (build, CHECKOUT)), file
     assert str(tree) in json.loads(call(tree / "bin/convoy", "doctor", "--json", status=1).stdout)["module"]
     report = json.loads(call(tree / "bin/convoy", "run", "--json", "--", *verification).stderr)
     assert report["counters"]["ecdsa_verify.cuda"] == 1
@@ -74,14 +78,16 @@ def test_only_the_entry_point_and_the_api_are_exported(prefix, call):
     assert others == {"OSSL_provider_init", "CONVOY_1"} and "convoy_p256_verify" in listing
 
 
-def test_pkg_config_finds_a_moved_tree(moved, call):
+def test_pkg_config_finds_a_moved_tree(moved, call, tmp_path):
+    (tmp_path / "consumer.c").write_text(CONSUMER)
     (description,) = moved.rglob("convoy.pc")
     flags = call("pkg-config", "--cflags", "--libs", "convoy", PKG_CONFIG_PATH=description.parent).stdout
-    call(os.environ.get("CC", "cc"), "-std=c99", "-Wpedantic", "-Werror", HERE / "consumer.c", *shlex.split(flags))
+    call(os.environ.get("CC", "cc"), "-std=c99", "-Wpedantic", "-Werror", "consumer.c", *shlex.split(flags))
     assert call("./a.out", LD_LIBRARY_PATH=description.parents[1]).stdout.startswith("1.")
 
 
 def test_cmake_finds_a_moved_tree(moved, call, tmp_path):
+    (tmp_path / "consumer.c").write_text(CONSUMER)
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     call(CMAKE, "-B", "built", f"-DCMAKE_PREFIX_PATH={moved}", CMAKE_GENERATOR="Ninja" if shutil.which("ninja") else "")
     call(CMAKE, "--build", "built")
