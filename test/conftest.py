@@ -20,15 +20,21 @@ def build(pytestconfig):
 
 
 @pytest.fixture(scope="session")
+def configuration(build):
+    """The one that loads the module under test."""
+    return Path(os.environ.get("CONVOY_MODULE_DIR", build)) / "convoy.cnf"
+
+
+@pytest.fixture(scope="session")
 def plain(pytestconfig, tmp_path_factory):
     """A host with the default provider alone."""
     return Host(tmp_path_factory.mktemp("plain"), pytestconfig.getoption("openssl"), OPENSSL_CONF=os.devnull)
 
 
 @pytest.fixture
-def convoy(build, plain, tmp_path):
+def convoy(configuration, plain, tmp_path):
     """A host that has Convoy switched on by configuration alone, on the route that the environment names."""
-    return Host(tmp_path, plain.openssl_command, OPENSSL_CONF=build / "convoy.cnf")
+    return Host(tmp_path, plain.openssl_command, OPENSSL_CONF=configuration)
 
 
 @pytest.fixture(scope="session")

@@ -58,7 +58,8 @@ TEST_P(Neighbours, ConfigurationOffloads) { expect_offloading(configured().get()
 
 TEST_P(Neighbours, LoadingByHandOffloads) {
   const Owned<OSSL_LIB_CTX> library(OSSL_LIB_CTX_new());
-  OSSL_PROVIDER_set_default_search_path(library.get(), build_file("").c_str());
+  const std::string module = build_file("convoy.so");
+  OSSL_PROVIDER_set_default_search_path(library.get(), module.substr(0, module.rfind('/')).c_str());
   const Owned<OSSL_PROVIDER> first(OSSL_PROVIDER_load(library.get(), is_convoy_first() ? "convoy" : "default"));
   const Owned<OSSL_PROVIDER> second(OSSL_PROVIDER_load(library.get(), is_convoy_first() ? "default" : "convoy"));
   ASSERT_TRUE(first && second && EVP_set_default_properties(library.get(), "?provider=convoy")) << take_errors();

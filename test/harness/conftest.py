@@ -36,8 +36,8 @@ def programs(source, build):
 
 
 @pytest.fixture(scope="session")
-def configurations(build, tmp_path_factory):
+def configurations(build, configuration, tmp_path_factory):
     """Both programs work in a library context of their own, which only a configuration passed to them affects."""
     baseline = tmp_path_factory.mktemp("baseline") / "baseline.cnf"
     baseline.write_text("openssl_conf = a\n[a]\nproviders = b\n[b]\ndefault = c\n[c]\nactivate = 1\n")
-    return {"baseline": baseline, "convoy": build / "convoy.cnf", "sabotaged": build / "test/harness/sabotaged.cnf"}
+    return {"baseline": baseline, "convoy": configuration, "sabotaged": build / "test/harness/sabotaged.cnf"}
