@@ -135,6 +135,7 @@ TEST(P256Tables, ComeAndGoUnderSeveralBatchesInFlight) {
   Random seed(6);
   const P256Cases signers = p256_random_cases(seed, 8);
   std::vector<std::jthread> threads;
+  threads.reserve(kThreads);
   for (int thread = 0; thread < kThreads; ++thread) {
     threads.emplace_back([&, thread] {
       Random random(thread);

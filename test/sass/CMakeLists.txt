@@ -5,6 +5,8 @@ if(NOT sm_90 IN_LIST CONVOY_CUDA_CODE OR NOT EXISTS ${CONVOY_SASS_TOOLS}/cuobjdu
   return()
 endif()
 
+file(CREATE_LINK ${CONVOY_SASS_TOOLS} ${CMAKE_CURRENT_BINARY_DIR}/tools SYMBOLIC)
+
 set(numbered ${CONVOY_KERNEL_DIR}/p256_with_lines.sm_90.cubin)
 add_custom_command(
   OUTPUT ${numbered}
@@ -14,5 +16,4 @@ add_custom_command(
 convoy_gtest(sass SOURCES budget_test.cpp machine_code.cpp p256_executed_test.cpp rsa_loops_test.cpp ${numbered}
              LIBRARIES p256_rig cuda_emulator ENVIRONMENT GTEST_FILTER=-Slow.*)
 set_target_properties(sass_test PROPERTIES UNITY_BUILD ON)
-target_compile_definitions(sass_test PRIVATE CONVOY_SASS_TOOLS="${CONVOY_SASS_TOOLS}")
 convoy_add_test(sass_slow COMMAND sass_test --gtest_filter=Slow.* LABELS slow)

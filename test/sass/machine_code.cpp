@@ -15,7 +15,7 @@ using Word = std::array<char, 256>;
 void for_each_line(const std::string& tool, const std::string& file, const std::function<void(const char*)>& visit) {
   // The paths pass through the environment, so that the shell takes them as they are.
   setenv("CUBIN", file.c_str(), 1);
-  setenv("TOOLS", CONVOY_SASS_TOOLS, 1);
+  setenv("TOOLS", build_file("test/sass/tools").c_str(), 1);
   FILE* output = popen(("\"$TOOLS\"/" + tool + " \"$CUBIN\"").c_str(), "r");
   std::array<char, 1024> line;
   while (output && std::fgets(line.data(), line.size(), output)) visit(line.data());

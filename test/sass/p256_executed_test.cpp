@@ -26,8 +26,10 @@ Executed executed_so_far(const std::string& name) {
   Executed executed;
   for (const auto& block : kernels.at(name).blocks) {
     std::vector<std::uint64_t> runs;
-    for (const auto& instruction : block)
+    runs.reserve(block.size());
+    for (const auto& instruction : block) {
       runs.push_back(convoy_emulator_runs_of_line(name.c_str(), instruction.ptx_line));
+    }
     std::ranges::sort(runs);
     for (const auto& instruction : block) {
       executed.all += runs[runs.size() / 2];
@@ -93,6 +95,7 @@ TEST(Sm90Code, P256VerificationKeepsToItsInstructionBudgets) {
 TEST(Slow, P256VerificationKeepsToItsInstructionBudgetsWithTheWideGeneratorTable) {
   expect_within_budget({"new key", false, false, 1, 16, 540'000});
   expect_within_budget({"key table", true, false, 1, 16, 105'000});
+  expect_within_budget({"key table, 8 lanes", true, false, 8, 16, 37'000});
 }
 
 }  // namespace
