@@ -82,7 +82,8 @@ bool add_rsa_public(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& 
 }
 
 bool add_rsa_private(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input, Bytes blinding) {
-  return blinding.size() == key->bytes() && add_request(parcel, RsaKind::kPrivate, key, input, {&blinding, 1});
+  return blinding.size() == key->bytes() && !key->has_false_prime() &&
+         add_request(parcel, RsaKind::kPrivate, key, input, {&blinding, 1});
 }
 
 bool add_rsa_product(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, std::span<const Bytes> factors) {

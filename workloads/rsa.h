@@ -56,7 +56,8 @@ class RsaWorkload final : public batch::Workload {
 
 bool add_rsa_public(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input);
 
-// `blinding` must be key->bytes() fresh bytes from RAND_priv_bytes, used for this request alone.
+// `blinding` must be key->bytes() fresh bytes from RAND_priv_bytes, used for this request alone. Also false once the
+// key is known to have a false prime.
 bool add_rsa_private(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input, Bytes blinding);
 
 bool add_rsa_product(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, std::span<const Bytes> factors);

@@ -2,7 +2,6 @@
 
 #include <openssl/bn.h>
 
-#include <atomic>
 #include <new>
 
 #include "base/owned.h"
@@ -65,7 +64,7 @@ bool can_offload_public(const RsaNumbers& numbers) {
   return has_bits(numbers.n, kRsaMinBits, kRsaClassBits.back()) && BN_is_odd(numbers.n) && has_bits(numbers.e, 1, 64);
 }
 
-// A key that is wrong would fail the device's check, and get a healthy device set aside.
+// A key that is wrong would fail the device's check. These faults are cheap to find beforehand.
 std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
   for (const BIGNUM* prime : {numbers.p, numbers.q}) {
     if (!has_bits(prime, kMinPrimeBits, kRsaClassBits.back() / 2)) return std::nullopt;
@@ -93,6 +92,25 @@ std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
   return key;
 }
 
+Owned<BIGNUM> bignum_of(Limbs number) {
+  Owned<BIGNUM> value(BN_lebin2bn(bytes_of(number).data(), static_cast<int>(number.size_bytes()), nullptr));
+  if (!value) throw std::bad_alloc();
+  return value;
+}
+
+// Fermat's test. Only its verdict, and whether the prime divides the base, show in the time that it takes.
+bool is_witness(Limbs base, const Number& prime) {
+  const Owned<BN_CTX> context(BN_CTX_new());
+  const Owned<BIGNUM> power(BN_new());
+  const Owned<BIGNUM> residue = bignum_of(limbs::remainder(base, prime));
+  if (!context || !power ||
+      !BN_mod_exp_mont_consttime(power.get(), residue.get(), bignum_of(less_one(prime)).get(), bignum_of(prime).get(),
+                                 context.get(), nullptr)) {
+    throw std::bad_alloc();
+  }
+  return !BN_is_zero(residue.get()) && !BN_is_one(power.get());
+}
+
 std::uint64_t next_serial() {
   static std::atomic<std::uint64_t> made{0};
   return made.fetch_add(1, std::memory_order_relaxed) + 1;
@@ -117,6 +135,17 @@ std::shared_ptr<const RsaKey> RsaKey::make_private(const RsaNumbers& numbers) {
   std::optional<Secrets> secrets = make_secrets(numbers);
   if (!secrets) return nullptr;
   return std::shared_ptr<const RsaKey>(new RsaKey(numbers, std::move(secrets)));
+}
+
+// The base that is raised is a product of powers of the input, the blinding value and 2. If none of those is a witness
+// then the right result was due, so not even a Carmichael number can pass its failures off as a device's.
+bool RsaKey::is_to_blame(Limbs input, Limbs blinding) const {
+  constexpr std::uint32_t kTwo[] = {2};
+  for (const Limbs base : {Limbs(kTwo), input, blinding}) {
+    if (has_false_prime()) break;
+    if (is_witness(base, secrets()->p) || is_witness(base, secrets()->q)) has_false_prime_ = true;
+  }
+  return has_false_prime();
 }
 
 }  // namespace convoy::workloads

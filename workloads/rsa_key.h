@@ -4,6 +4,7 @@
 #include <openssl/types.h>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,7 +30,7 @@ struct RsaNumbers {
   const BIGNUM* qinv = nullptr;  // 1 / q mod p.
 };
 
-// Immutable. Making one costs a division, and for a private key up to a millisecond, so make it at the first offload.
+// Thread-safe. Making one costs a division, and for a private key up to a millisecond, so make it at the first offload.
 class RsaKey final : public batch::Key {
  public:
   // The modulus, padded to a size class.
@@ -61,6 +62,13 @@ class RsaKey final : public batch::Key {
   // Unlike its address, never shared with a later key.
   std::uint64_t serial() const { return serial_; }
 
+  // Whether the key, and so not the device, is why a private operation on these operands failed its check. It is
+  // blamed only on proof that p or q is composite. Costs up to three private operations, and needs no library context.
+  bool is_to_blame(Limbs input, Limbs blinding) const;
+
+  // Whether it has ever been to blame. Testing the primes up front would cost every key many private operations.
+  bool has_false_prime() const { return has_false_prime_.load(std::memory_order_relaxed); }
+
  private:
   RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets);
 
@@ -69,6 +77,7 @@ class RsaKey final : public batch::Key {
   Modulus modulus_;
   std::optional<Secrets> secrets_;
   std::uint64_t serial_;
+  mutable std::atomic<bool> has_false_prime_{false};
 };
 
 }  // namespace convoy::workloads

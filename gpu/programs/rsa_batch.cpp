@@ -22,15 +22,17 @@ constexpr std::size_t kReceiptWords = sizeof(rsa_receipt) / 4;
 // A match and a mismatch; see RsaWorkload.
 constexpr std::size_t kCanaries = 2;
 
+// Bounds the host's work on one batch, which has a deadline.
+constexpr std::size_t kMostKeysExamined = 4;
+
 class Batch {
  public:
-  Batch(const workloads::RsaWorkload& workload, std::span<const batch::Item> items, RsaKeyCache* cache,
-        Channel& channel)
+  Batch(const workloads::RsaWorkload& workload, std::span<batch::Item> items, RsaKeyCache* cache, Channel& channel)
       : workload_(workload),
         limbs_(static_cast<std::uint32_t>(workload.limbs())),
         result_limbs_(workload.kind() == RsaKind::kProductCheck ? 0 : limbs_),
         items_(items.begin(), items.end()),
-        answers_(items.size()),
+        asked_(items),
         channel_(channel) {
     if (cache) lease_.emplace(*cache);
     for (std::size_t number = 0; !result_limbs_ && number < kCanaries; ++number) {
@@ -48,6 +50,7 @@ class Batch {
     const std::span receipts(reinterpret_cast<const rsa_receipt*>(output.data()), items_.size());
     const Limbs results = output.subspan(items_.size() * kReceiptWords);
     check(receipts, results);
+    if (workload_.kind() == RsaKind::kPrivate) excuse_failures(receipts);
     deliver(receipts, results);
     if (workload_.traits().secret) channel_.output().wipe_host();
     if (lease_) lease_->finish();
@@ -132,22 +135,38 @@ class Batch {
     if (workload_.traits().secret) input.wipe_host();
   }
 
+  void require(bool holds, const char* fault) const {
+    if (!holds) throw std::runtime_error(workload_.traits().name + ": " + fault);
+  }
+
   void check(std::span<const rsa_receipt> receipts, Limbs results) const {
-    const auto require = [&](bool holds, const char* fault) {
-      if (!holds) throw std::runtime_error(workload_.traits().name + ": " + fault);
-    };
     for (std::size_t i = 0; i < items_.size(); ++i) {
       const std::uint64_t received = checksum_term(RSA_SUM_VERDICT, receipts[i].verdict) +
                                      sum_words(results.subspan(i * result_limbs_, result_limbs_), RSA_SUM_RESULT);
       require(receipts[i].checksum == sent_checksums_[i] + received, "a result does not match its checksum");
-      require(!result_limbs_ || receipts[i].verdict == 1, "a result failed its check against the public key");
     }
-    require(result_limbs_ || (receipts[answers_].verdict == 1 && receipts[answers_ + 1].verdict == 0),
+    require(result_limbs_ || (receipts[asked_.size()].verdict == 1 && receipts[asked_.size() + 1].verdict == 0),
             "a canary got the wrong verdict");
   }
 
+  // A failed private operation is the device's fault unless its key is to blame, or anyone who could import a key could
+  // have the device set aside. After several bad keys, further failures go to the CPU unexamined.
+  void excuse_failures(std::span<const rsa_receipt> receipts) const {
+    std::size_t examined = 0;
+    for (std::size_t i = 0; i < asked_.size() && examined < kMostKeysExamined; ++i) {
+      const RsaKey& key = workloads::rsa_key_of(asked_[i]);
+      if (receipts[i].verdict == 1 || key.has_false_prime()) continue;
+      const Limbs operands = workloads::rsa_operands(asked_[i]);
+      require(key.is_to_blame(operands.first(limbs_), operands.last(limbs_)),
+              "a result failed its check against the public key");
+      ++examined;
+    }
+  }
+
   void deliver(std::span<const rsa_receipt> receipts, Limbs results) const {
-    for (std::size_t i = 0; i < answers_; ++i) {
+    for (std::size_t i = 0; i < asked_.size(); ++i) {
+      asked_[i].declined = result_limbs_ && receipts[i].verdict != 1;
+      if (asked_[i].declined) continue;
       const Limbs result =
           result_limbs_ ? results.subspan(i * result_limbs_, result_limbs_) : Limbs(&receipts[i].verdict, 1);
       std::ranges::copy(result, workloads::rsa_result(items_[i]).begin());
@@ -158,7 +177,7 @@ class Batch {
   const std::uint32_t limbs_;
   const std::size_t result_limbs_;  // 0 where the verdict is the result.
   std::vector<batch::Item> items_;  // The caller's, and then any canaries.
-  const std::size_t answers_;
+  const std::span<batch::Item> asked_;
   Channel& channel_;
   batch::Parcel canaries_;
   std::optional<RsaKeyCache::Lease> lease_;
@@ -170,7 +189,7 @@ class Batch {
 
 }  // namespace
 
-void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<const batch::Item> items, const RsaLaunch& launch,
+void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<batch::Item> items, const RsaLaunch& launch,
                    RsaKeyCache* cache, Channel& channel) {
   Batch(workload, items, cache, channel).run(launch);
 }

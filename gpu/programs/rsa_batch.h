@@ -16,8 +16,9 @@ struct RsaLaunch {
   std::size_t group_size;
 };
 
-// Fills in every item's result, or throws and fills in none. Private operations need the cache, and others take null.
-void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<const batch::Item> items, const RsaLaunch& launch,
+// Fills in every item's result, or throws and fills in none. Declines those whose key has a false prime. Private
+// operations need the cache, and others take null.
+void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<batch::Item> items, const RsaLaunch& launch,
                    RsaKeyCache* cache, Channel& channel);
 
 }  // namespace convoy::gpu

@@ -49,6 +49,19 @@ TEST_F(RsaOnEmulator, FreeingAKeyWipesItFromTheDevice) {
   convoy_emulator_reset();
 }
 
+TEST_F(RsaOnEmulator, KeyWithAFalsePrimeMovesToTheCpuAndTheDeviceStays) {
+  const Call good = {Action::kSign, keys_, {}, data(20)};
+  ASSERT_TRUE(is_offloading(good));
+  const Call bad = {Action::kSign, Keys(key_with_a_false_prime()), {}, data(20)};
+  const Counted counted;
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(ask_convoy(bad).result, ask_default(bad).result);
+  EXPECT_EQ(ask_convoy(good).output, ask_default(good).output);
+  EXPECT_EQ(counted["cpu_because.confirmation"], 1U);
+  EXPECT_EQ(counted["cpu_because.unsupported"], 2U);
+  EXPECT_EQ(counted["rsa_private.cuda"], 1U);
+  EXPECT_EQ(counted["device_faults"], 0U);
+}
+
 // A lone request has a team of eight lanes, four for each prime.
 TEST_F(RsaOnEmulator, FaultInOneHalfOfTheCrtNeverReachesTheCaller) {
   const Call call = {Action::kSign, keys_, {"pkcs1", "SHA256"}, data(32)};

@@ -164,16 +164,66 @@ TEST(RsaPrivate, UnequalPrimesRunInALargerClass) {
   check_in_every_form(requests);
 }
 
-TEST(RsaPrivate, AWrongHalfOfTheCrtYieldsNoAnswerToAnyRequest) {
+std::vector<bool> declined_in(Requests& requests) {
+  Rig rig;
+  std::vector<batch::Item> items = requests.items();
+  rig.program().run(requests.workload(), items, rig.channel());
+  std::vector<bool> declined;
+  for (const batch::Item& item : items) {
+    declined.push_back(item.declined);
+    EXPECT_EQ(item.declined, std::ranges::all_of(item.result, [](std::uint8_t byte) { return byte == 0xEE; }));
+  }
+  return declined;
+}
+
+TEST(RsaFalsePrime, CostsOnlyItsOwnRequestsAndTheKeyIsNotTakenAgain) {
+  const Key good(rsa_key(1024));
+  std::deque<Key> bad;
+  Random random;
+  Requests requests;
+  requests.add_private(good, good.random(random));
+  while (bad.size() < 5) {
+    const Key& key = bad.emplace_back(key_with_a_false_prime());
+    requests.add_private(key, key.random(random));
+  }
+  requests.add_private(good, good.random(random));
+  EXPECT_EQ(declined_in(requests), (std::vector{false, true, true, true, true, true, false}));
+
+  const auto is_taken = [&](const Key& key) {
+    batch::Parcel parcel;
+    return workloads::add_rsa_private(parcel, key.offloaded(), key.number(2), key.random(random));
+  };
+  EXPECT_TRUE(is_taken(good));
+  EXPECT_FALSE(is_taken(bad[0]));
+  EXPECT_FALSE(is_taken(bad[3]));
+  EXPECT_TRUE(is_taken(bad[4]));  // Not yet examined.
+}
+
+// 2^509 - 1 is composite, and passes Fermat's test for the base 2.
+TEST(RsaFalsePrime, IsFoundThroughWhicheverOperandItSpoils) {
+  for (const auto& [input, blinding] : {std::pair(3L, 2L), std::pair(2L, 3L)}) {
+    Owned<BIGNUM> pseudoprime(BN_new());
+    BN_set_bit(pseudoprime.get(), 509);
+    BN_sub_word(pseudoprime.get(), 1);
+    const Key key(RsaTestKey(rsa_prime(512, 0), std::move(pseudoprime), 65537));
+    Requests requests;
+    requests.add_private(key, key.number(2), key.number(4));
+    requests.add_private(key, key.number(input), key.number(blinding));
+    EXPECT_EQ(declined_in(requests), (std::vector{false, true}));
+  }
+}
+
+TEST(RsaFalsePrime, DoesNotExcuseAFailureUnderAGoodKey) {
   const Key good(rsa_key(1024));
   const Key bad(key_with_a_false_prime());
   Random random;
-  for (const Form form : Rig::forms(1024)) {
-    Requests requests;
-    for (const Key* key : {&good, &bad, &good}) requests.add_private(*key, key->random(random));
-    EXPECT_THROW(Rig(form).run(requests), std::runtime_error);
-    requests.expect_no_answers();
-  }
+  Requests requests;
+  requests.add_private(bad, bad.random(random));
+  requests.add_private(good, good.random(random));
+  requests.add_private(good, good.random(random), good.number(0L));
+  EXPECT_THROW(Rig().run(requests), std::runtime_error);
+  requests.expect_no_answers();
+  EXPECT_FALSE(good.offloaded()->has_false_prime());
 }
 
 // This also shows that the blinding value is used.

@@ -189,10 +189,4 @@ void Rig::check(Requests& requests, gpu::Channel* other_channel) {
   requests.expect_right_answers();
 }
 
-RsaTestKey key_with_a_false_prime() {
-  Owned<BIGNUM> composite = rsa_prime(256, 0);
-  BN_mul(composite.get(), composite.get(), rsa_prime(256, 1).get(), context());
-  return {std::move(composite), rsa_prime(512, 1), 65537};
-}
-
 }  // namespace convoy::test

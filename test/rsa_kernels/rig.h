@@ -95,7 +95,4 @@ class Rig {
   std::unique_ptr<gpu::Channel> channel_;
 };
 
-// A key that every check on the host accepts, but whose p is not a prime: its half of the CRT goes wrong.
-RsaTestKey key_with_a_false_prime();
-
 }  // namespace convoy::test

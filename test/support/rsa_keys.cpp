@@ -50,6 +50,12 @@ RsaTestKey rsa_key(std::size_t bits, std::uint64_t e, std::uint32_t variant) {
   return {rsa_prime(bits - bits / 2, 2 * variant), rsa_prime(bits / 2, 2 * variant + 1), e};
 }
 
+RsaTestKey key_with_a_false_prime() {
+  Owned<BIGNUM> composite = rsa_prime(256, 0);
+  BN_mul(composite.get(), composite.get(), rsa_prime(256, 1).get(), Owned<BN_CTX>(BN_CTX_new()).get());
+  return {std::move(composite), rsa_prime(512, 1), 65537};
+}
+
 Owned<EVP_PKEY> rsa_pkey(const RsaTestKey& key, OSSL_LIB_CTX* library, int selection, const std::string& type,
                          const char* properties) {
   const Owned<OSSL_PARAM_BLD> builder(OSSL_PARAM_BLD_new());

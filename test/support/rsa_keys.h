@@ -23,6 +23,9 @@ Owned<BIGNUM> rsa_prime(std::size_t bits, std::uint32_t seed);
 // Any divisor of 2^32 - 1 (3, 17, 65537...) or large prime (kLargestExponent) will do as e.
 RsaTestKey rsa_key(std::size_t bits, std::uint64_t e = 65537, std::uint32_t variant = 0);
 
+// A key that RsaKey's factory accepts, but whose p is not a prime: its half of the CRT goes wrong.
+RsaTestKey key_with_a_false_prime();
+
 inline constexpr std::uint64_t kLargestExponent = 0xFFFFFFFFFFFFFFC5;
 
 // The key in a library context, which may be null. `selection` is EVP_PKEY_KEYPAIR or EVP_PKEY_PUBLIC_KEY.
