@@ -19,8 +19,12 @@ using workloads::RsaKind;
 constexpr std::size_t kTaskWords = sizeof(rsa_task) / 4;
 constexpr std::size_t kReceiptWords = sizeof(rsa_receipt) / 4;
 
-// A match and a mismatch; see RsaWorkload.
-constexpr std::size_t kCanaries = 2;
+// Bad arithmetic has a good checksum, so known requests ride along. A private operation checks itself, and a verdict
+// needs a match and a mismatch.
+std::size_t canary_count(RsaKind kind) {
+  if (kind == RsaKind::kPrivate) return 0;
+  return kind == RsaKind::kProductCheck ? 2 : 1;
+}
 
 // Bounds the host's work on one batch, which has a deadline.
 constexpr std::size_t kMostKeysExamined = 4;
@@ -35,7 +39,7 @@ class Batch {
         asked_(items),
         channel_(channel) {
     if (cache) lease_.emplace(*cache);
-    for (std::size_t number = 0; !result_limbs_ && number < kCanaries; ++number) {
+    for (std::size_t number = 0; number < canary_count(workload.kind()); ++number) {
       workload.add_known_request(number, canaries_);
     }
     for (std::size_t number = 0; number < canaries_.size(); ++number) items_.push_back(canaries_[number]);
@@ -145,8 +149,10 @@ class Batch {
                                      sum_words(results.subspan(i * result_limbs_, result_limbs_), RSA_SUM_RESULT);
       require(receipts[i].checksum == sent_checksums_[i] + received, "a result does not match its checksum");
     }
-    require(result_limbs_ || (receipts[asked_.size()].verdict == 1 && receipts[asked_.size() + 1].verdict == 0),
-            "a canary got the wrong verdict");
+    for (std::size_t i = asked_.size(); i < items_.size(); ++i) {
+      copy_result(i, receipts, results);
+      require(workload_.is_known_answer(i - asked_.size(), items_[i]), "a canary got the wrong answer");
+    }
   }
 
   // A failed private operation is the device's fault unless its key is to blame, or anyone who could import a key could
@@ -166,11 +172,14 @@ class Batch {
   void deliver(std::span<const rsa_receipt> receipts, Limbs results) const {
     for (std::size_t i = 0; i < asked_.size(); ++i) {
       asked_[i].declined = result_limbs_ && receipts[i].verdict != 1;
-      if (asked_[i].declined) continue;
-      const Limbs result =
-          result_limbs_ ? results.subspan(i * result_limbs_, result_limbs_) : Limbs(&receipts[i].verdict, 1);
-      std::ranges::copy(result, workloads::rsa_result(items_[i]).begin());
+      if (!asked_[i].declined) copy_result(i, receipts, results);
     }
+  }
+
+  void copy_result(std::size_t i, std::span<const rsa_receipt> receipts, Limbs results) const {
+    const Limbs result =
+        result_limbs_ ? results.subspan(i * result_limbs_, result_limbs_) : Limbs(&receipts[i].verdict, 1);
+    std::ranges::copy(result, workloads::rsa_result(items_[i]).begin());
   }
 
   const workloads::RsaWorkload& workload_;

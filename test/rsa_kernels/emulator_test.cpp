@@ -85,13 +85,14 @@ TEST_F(RsaEmulator, AnyWordFlippedOnTheWayIsNoticed) {
     convoy_emulator_inject({.kind = fault, .bit = 32 * word + random_() % 32});
     return is_refused(rig, requests);
   };
-  const std::size_t key_end = sizeof(rsa_task) / 4 + rsa_key_offset(RSA_KEY_PRIMES, kLimbs);
-  for (std::size_t word = 0; word < key_end; word += word < 8 ? 1 : 7) {
+  constexpr std::size_t kRequests = 2;  // With the canary.
+  const std::size_t key_end = kRequests * (sizeof(rsa_task) / 4 + rsa_key_offset(RSA_KEY_PRIMES, kLimbs));
+  for (std::size_t word = 0; word < key_end; word += word < 14 ? 1 : 7) {
     EXPECT_TRUE(is_noticed(Fault::kFlipUpload, word)) << word;
   }
   for (std::size_t word = 0; word < kLimbs; word += 7) {
     EXPECT_TRUE(is_noticed(Fault::kFlipUpload, (key_end + 31) / 32 * 32 + word)) << word;
-    EXPECT_TRUE(is_noticed(Fault::kFlipDownload, sizeof(rsa_receipt) / 4 + word)) << word;
+    EXPECT_TRUE(is_noticed(Fault::kFlipDownload, kRequests * sizeof(rsa_receipt) / 4 + word)) << word;
   }
 }
 
@@ -105,12 +106,14 @@ TEST_F(RsaEmulator, AFlippedVerdictIsNoticed) {
 }
 
 // Bad arithmetic has a good checksum.
-TEST_F(RsaEmulator, CanariesCatchBadArithmeticInProductChecks) {
+TEST_F(RsaEmulator, CanariesCatchBadArithmetic) {
   const Key key(rsa_key(2048));
-  Rig rig;
-  Requests requests = request_of(RsaKind::kProductCheck, key);
-  convoy_emulator_inject({.kind = Fault::kDropCarry, .carry = 1});
-  EXPECT_TRUE(is_refused(rig, requests));
+  for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kProduct, RsaKind::kProductCheck}) {
+    Rig rig;
+    Requests requests = request_of(kind, key);
+    convoy_emulator_inject({.kind = Fault::kDropCarry, .carry = 1});
+    EXPECT_TRUE(is_refused(rig, requests));
+  }
 }
 
 TEST_F(RsaEmulator, ADamagedKeyInTheCacheIsNoticed) {
@@ -165,7 +168,7 @@ TEST_F(RsaEmulator, BranchesAndAddressesAreTheSameForAnyKeyAndOperands) {
   for (const std::size_t bits : {2048, 3072}) {
     const Key key(rsa_key(bits));
     const Key other_key(rsa_key(bits - 1000, 65537, 1));
-    const Key other_exponent(rsa_key(bits, 3));
+    const Key other_exponent(rsa_key(bits, kLargestExponent));
     for (const Form form : Rig::forms(bits)) {
       for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct}) {
         EXPECT_EQ(digest(form, kind, key, key.random(random_)), digest(form, kind, other_key, other_key.number(0L)));
