@@ -121,6 +121,8 @@ void ArrayRun::receive(Piece& piece) {
     }
     depot_.counters().count_calls(lane_.workload.traits().operation, outcome, end - first);
   }
+  // A worker may hold the call for a moment yet. A key that lived on in it would miss the wipe that its owner asks for.
+  if (!call.is_abandoned) call.parcel.clear();
 }
 
 void ArrayRun::compute(Range range, Reason reason) {

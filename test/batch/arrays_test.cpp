@@ -41,6 +41,25 @@ TEST(Arrays, ItemThatOnlyTheCpuCanTakeGoesThereAlone) {
   EXPECT_EQ(rig["cpu_because.unsupported"], 10U);
 }
 
+TEST(Arrays, NoKeyOutlivesTheCall) {
+  struct KeyedSquare : Squares {
+    using Squares::Squares;
+    bool encode(std::size_t /*index*/, batch::Parcel& parcel) override {
+      parcel.add(8, 8, key).request_as<std::uint64_t>() = 3;
+      return true;
+    }
+    std::shared_ptr<const batch::Key> key = std::make_shared<batch::Key>();
+  };
+  Rig rig;
+  for (int round = 0; round < 200; ++round) {
+    KeyedSquare task(3);
+    rig.engine.run_array(rig.workload, task, 1);
+    ASSERT_TRUE(task.are_right());
+    ASSERT_EQ(task.key.use_count(), 1) << round;
+  }
+  EXPECT_EQ(rig["square.fake"], 200U);
+}
+
 TEST(Arrays, DeclinedItemsAreAnsweredByTheCpu) {
   Rig rig;
   rig.device->declines_odd = true;
