@@ -5,6 +5,13 @@ convoy_gtest(rapid_auth_tokens SOURCES tokens_test.cpp LIBRARIES convoy ENVIRONM
 convoy_add_test(rapid_auth_tokens.full COMMAND rapid_auth_tokens_test --gtest_filter=*NoTokenRepeats*
                 ENVIRONMENT CONVOY_BACKEND=vector CONVOY_TEST_SIGNATURES=100000 LABELS slow)
 
+if(CONVOY_HAS_CUDA)
+  convoy_gtest(rapid_auth_faults SOURCES fault_test.cpp LIBRARIES convoy cuda_emulator ROUTES cuda)
+endif()
+if(NOT CONVOY_SANITIZE) # A sanitizer has its own `free`.
+  convoy_gtest(rapid_auth_wiping SOURCES wiping_test.cpp LIBRARIES convoy ENVIRONMENT CONVOY_BACKEND=none)
+endif()
+
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(model ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/model_test.py)
 if(NOT CONVOY_SANITIZE)
