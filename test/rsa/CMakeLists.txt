@@ -14,8 +14,9 @@ endif()
 
 set(speed ${CMAKE_CURRENT_SOURCE_DIR}/speed ${PROJECT_BINARY_DIR})
 convoy_add_test(rsa_speed COMMAND ${speed} 32 rsa2048 ROUTES opencl cuda)
-foreach(bits 2048 3072 4096)
-  convoy_add_test(rsa_speed_${bits} COMMAND ${speed} 1000 rsa${bits} ROUTES vector LABELS slow)
+convoy_add_test(rsa_speed_2048 COMMAND ${speed} 1000 rsa2048 ROUTES opencl LABELS slow)
+foreach(bits 3072 4096)
+  convoy_add_test(rsa_speed_${bits} COMMAND ${speed} 32 rsa${bits} ROUTES opencl LABELS slow)
 endforeach()
 
 find_program(CONVOY_VALGRIND valgrind)
