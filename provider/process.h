@@ -19,7 +19,7 @@ batch::Engine& engine();
 // In the order of `engine().counters()`. Needs no engine.
 const std::vector<std::string>& counter_names();
 
-// For the owner of a batch::Key, once it has let go of it.
+// For the last holder of a batch::Key, once it has let go of it.
 void forget_dead_keys() noexcept;
 
 }  // namespace convoy::provider

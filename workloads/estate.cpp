@@ -1,13 +1,12 @@
 #include "workloads/estate.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <memory>
 #include <numeric>
 #include <string>
 
 #include "gpu/kernels/estate/record.h"
+#include "base/lasting.h"
 #include "workloads/names.h"
 
 namespace convoy::workloads {
@@ -49,13 +48,8 @@ EstateWorkload::EstateWorkload(estate::Job job, std::size_t limit)
     : Workload(traits_of(job, limit)), job_(job), limit_(limit) {}
 
 const EstateWorkload& EstateWorkload::of(estate::Job job, std::size_t bucket) {
-  // Made on first use and without a lock, which the child of a fork might find held.
-  static std::atomic<const EstateWorkload*> all[estate::kVariantCount][2][kEstateBuckets.size()];
-  std::atomic<const EstateWorkload*>& slot = all[job.variant][job.opening][bucket];
-  const EstateWorkload* known = slot.load(std::memory_order_acquire);
-  if (known) return *known;
-  std::unique_ptr<const EstateWorkload> made(new EstateWorkload(job, kEstateBuckets[bucket]));
-  return slot.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+  static Lasting<EstateWorkload> all[estate::kVariantCount][2][kEstateBuckets.size()];
+  return all[job.variant][job.opening][bucket].get([&] { return EstateWorkload(job, kEstateBuckets[bucket]); });
 }
 
 void EstateWorkload::encode(const estate::Message& message, batch::Parcel& parcel) const {

@@ -1,7 +1,9 @@
 // The known answers of the RSA workloads, worked out with BIGNUM under one sample key for each size class.
+#include <algorithm>
 #include <stdexcept>
 #include <vector>
 
+#include "base/lasting.h"
 #include "workloads/rsa.h"
 #include "workloads/rsa_samples.h"
 
@@ -69,13 +71,10 @@ Samples make_samples(std::size_t class_bits) {
   return samples;
 }
 
-template <std::size_t kIndex = 0>
 const Samples& samples_of(std::size_t class_bits) {
-  if constexpr (kIndex + 1 < kRsaClassBits.size()) {
-    if (class_bits != kRsaClassBits[kIndex]) return samples_of<kIndex + 1>(class_bits);
-  }
-  static const auto* const samples = new Samples(make_samples(class_bits));
-  return *samples;
+  static Lasting<Samples> all[kRsaClassBits.size()];
+  const std::size_t index = std::ranges::find(kRsaClassBits, class_bits) - kRsaClassBits.begin();
+  return all[index].get([&] { return make_samples(class_bits); });
 }
 
 }  // namespace

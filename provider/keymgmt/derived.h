@@ -1,12 +1,13 @@
 // A value that is worked out from a key on first use, and shared by the threads that use the key.
 #pragma once
 
-#include <atomic>
 #include <memory>
+
+#include "base/lasting.h"
 
 namespace convoy::provider {
 
-// Takes no lock, so a fork cannot leave one held. Threads that race each do the work, and one result is kept.
+// Takes no lock, so a fork cannot leave one held.
 template <class Value>
 class Derived {
  public:
@@ -16,17 +17,14 @@ class Derived {
 
   template <class Derive>
   const Value& get(const Derive& derive) const {
-    const Value* known = value_.load(std::memory_order_acquire);
-    if (known) return *known;
-    auto made = std::make_unique<const Value>(derive());
-    return value_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+    return value_.get(derive);
   }
 
-  // Not while another thread uses the value. Returns whether there was one.
-  bool reset() { return std::unique_ptr<const Value>(value_.exchange(nullptr)) != nullptr; }
+  // Not while another thread uses the value.
+  void reset() { value_.reset(); }
 
  private:
-  mutable std::atomic<const Value*> value_{nullptr};
+  mutable Lasting<Value> value_;
 };
 
 }  // namespace convoy::provider

@@ -32,6 +32,16 @@ std::size_t class_bits_for(std::size_t bytes) {
   return found == kRsaClassBits.end() ? 0 : *found;
 }
 
+// A batch in flight may hold a key for longer than its owner does, so it is the last holder who tells the devices.
+SharedRsaKey wiped_after_last_use(SharedRsaKey key) {
+  if (!key) return nullptr;
+  const RsaKey* address = key.get();
+  return {address, [key = std::move(key)](const RsaKey* /*address*/) mutable {
+            key.reset();
+            forget_dead_keys();
+          }};
+}
+
 }  // namespace
 
 bool LazyRsaKey::get_quietly(OSSL_PARAM* wanted) const {
@@ -72,7 +82,8 @@ const RsaWorkload* LazyRsaKey::workload(RsaKind kind) const {
 }
 
 const SharedRsaKey& LazyRsaKey::for_devices(RsaKind kind) const {
-  if (kind == RsaKind::kPrivate) return private_key_.get([&] { return convert(RsaKind::kPrivate); });
+  if (kind == RsaKind::kPrivate)
+    return private_key_.get([&] { return wiped_after_last_use(convert(RsaKind::kPrivate)); });
   return public_key_.get([&] { return convert(RsaKind::kPublic); });
 }
 
@@ -102,7 +113,7 @@ void LazyRsaKey::forget() {
   public_sizes_.reset();
   private_class_bits_.reset();
   public_key_.reset();
-  if (private_key_.reset()) forget_dead_keys();
+  private_key_.reset();
 }
 
 }  // namespace convoy::provider
