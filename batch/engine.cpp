@@ -104,8 +104,8 @@ bool Engine::is_crowd_enough(Lane& lane, Seconds now) {
 Outcome Engine::offload(Lane& lane, Task& task, Seconds arrival) {
   if (!is_crowd_enough(lane, arrival)) {
     const Reason reason = lane.refusal;
-    const bool may_change =
-        reason == Reason::kBelowCrossover || reason == Reason::kStarting || reason == Reason::kFault;
+    const bool may_change = reason == Reason::kBelowCrossover || reason == Reason::kStarting ||
+                            reason == Reason::kFault || reason == Reason::kNoResources;
     if (!may_change || options_.offloads_every_call()) return reason;
     if (!look_for_others(lane, options_, arrival)) return Reason::kForked;
     if (lane.crowd.peak() < 2 || !is_crowd_enough(lane, arrival = now())) return lane.refusal.load();
@@ -113,7 +113,11 @@ Outcome Engine::offload(Lane& lane, Task& task, Seconds arrival) {
   if (ASYNC_WAIT_CTX* context = JobCall::current_context()) {
     const auto* call = JobCall::of(context, options_.share_descriptor);
     if (!call) return Reason::kNoResources;
-    return travel(*depot_, lane, task, *call, arrival, [&] { return static_cast<JobCall&>(**call).wait(lane.crowd); });
+    const auto wait = [&] { return static_cast<JobCall&>(**call).wait(lane.crowd); };
+    const Outcome outcome = travel(*depot_, lane, task, *call, arrival, wait);
+    // Replaces an abandoned call now, so that its key and its secrets go as soon as the device lets go of them.
+    if (outcome == Reason::kFault) JobCall::of(context, options_.share_descriptor);
+    return outcome;
   }
   const auto call = std::make_shared<BlockingCall>();
   return travel(*depot_, lane, task, call, arrival, [&] { return call->wait(), true; });

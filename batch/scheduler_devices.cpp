@@ -79,12 +79,14 @@ Reason Scheduler::why_unserved(const Lane& lane) {
   if (is_searching_) return Reason::kStarting;
   Reason reason = stations_.empty() || without_device_ != Reason::kNoDevice ? without_device_ : Reason::kUnsupported;
   for (Station& station : stations_) {
-    if (station.offer_for(lane).capacity == 0) continue;
+    const Offer& ours = station.offer_for(lane);
+    if (ours.capacity == 0) continue;
     // Nobody waits for a device that has just failed. One that has since passed a self-test has earned trust again.
     const bool is_trusted = station.generation == 0 || std::ranges::any_of(station.offers, [](const Offer& offer) {
                               return offer.state == Offer::State::kReady;
                             });
-    if (is_trusted) return Reason::kStarting;
+    // After a fault, only the lane's next review brings on a self-test, and callers who wait make no review.
+    if (is_trusted && ours.state != Offer::State::kUnasked) return Reason::kStarting;
     reason = Reason::kFault;
   }
   return reason;

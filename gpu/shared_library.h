@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
 #include <stdexcept>
 #include <string>
 
@@ -11,7 +12,13 @@ namespace convoy::gpu {
 // Never closed: drivers start threads and register exit handlers.
 class SharedLibrary {
  public:
-  explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {}
+  // Throws if the process lacks the means to look, so that a shortage is not taken for a machine without the driver.
+  explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
+    if (handle_) return;
+    errno = 0;
+    const char* problem = dlerror();  // It also sets errno.
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) throw std::runtime_error(problem);
+  }
 
   bool exists() const { return handle_ != nullptr; }
 

@@ -100,7 +100,8 @@ bool parse_stats(std::string_view value, Settings& settings) {
 
 bool parse_log(std::string_view value, Settings& settings) {
   if (value != "stderr") return value == "none";
-  settings.engine.log = [](const std::string& event) { std::fprintf(stderr, "convoy: %s\n", event.c_str()); };
+  // Not fprintf, which would take 8 KB of a job's stack.
+  settings.engine.log = [](const std::string& event) { std::fputs(("convoy: " + event + "\n").c_str(), stderr); };
   return true;
 }
 
