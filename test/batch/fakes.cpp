@@ -1,7 +1,5 @@
 #include "test/batch/fakes.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <list>
 #include <stdexcept>
@@ -140,13 +138,6 @@ std::uint64_t Rig::operator[](const std::string& counter) const {
 bool Rig::comes_back() {
   const std::uint64_t before = (*this)["square.fake"];
   return eventually([&] { return square(6) && (*this)["square.fake"] > before; });
-}
-
-bool eventually(const std::function<bool()>& condition) {
-  for (const batch::Seconds end = batch::now() + 30; batch::now() < end; usleep(1000)) {
-    if (condition()) return true;
-  }
-  return false;
 }
 
 }  // namespace convoy::test

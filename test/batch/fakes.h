@@ -10,6 +10,7 @@
 #include <string>
 
 #include "batch/engine.h"
+#include "test/support/callers.h"
 
 namespace convoy::test {
 
@@ -96,8 +97,5 @@ class Rig {
   const batch::Workload& workload;
   batch::Engine engine;
 };
-
-// Whether the condition comes true within half a minute.
-bool eventually(const std::function<bool()>& condition);
 
 }  // namespace convoy::test

@@ -2,12 +2,15 @@
 
 #include <poll.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <list>
 #include <stdexcept>
 #include <thread>
+
+#include "batch/system.h"
 
 namespace convoy::test {
 namespace {
@@ -90,6 +93,13 @@ void in_threads(std::size_t count, const std::function<void(std::size_t)>& body,
       for (std::size_t index = next++; index < count; index = next++) body(index);
     });
   }
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  for (const batch::Seconds end = batch::now() + 30; batch::now() < end; usleep(1000)) {
+    if (condition()) return true;
+  }
+  return false;
 }
 
 }  // namespace convoy::test

@@ -39,4 +39,7 @@ class Job {
 void in_jobs(std::size_t count, const std::function<void(std::size_t)>& body, std::size_t callers = 1000);
 void in_threads(std::size_t count, const std::function<void(std::size_t)>& body, std::size_t callers = 64);
 
+// Whether the condition comes true within half a minute.
+bool eventually(const std::function<bool()>& condition);
+
 }  // namespace convoy::test

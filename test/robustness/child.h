@@ -1,0 +1,48 @@
+// Runs part of a test in a process of its own, since settings, drivers and forks all leave marks that last.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+
+namespace convoy::test {
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kIsSanitized = true;
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
+
+// Variables by their names after CONVOY_.
+using Variables = std::map<std::string, std::string>;
+
+// Forks, runs the body and calls exit. Fails the test if the body does, or if the child crashes or hangs. The variables
+// take effect only if this process has not loaded Convoy.
+void in_child(const Variables& variables, const std::function<void()>& body);
+inline void in_child(const std::function<void()>& body) { in_child({}, body); }
+
+// Ends a child from within its body, leaving the body's objects as they are.
+[[noreturn]] void exit_child();
+
+// For a process that loses threads or jobs on purpose, and with them the pointers on their stacks.
+void forgive_leaks();
+
+// What the process holds.
+std::size_t thread_count();
+std::size_t descriptor_count();
+std::size_t heap_bytes();
+
+// Makes every attempt to start a thread fail while it lives. A limit on processes would not bind root.
+class ThreadsForbidden {
+ public:
+  ThreadsForbidden();
+  ~ThreadsForbidden();
+
+ private:
+  pthread_attr_t usual_{};
+};
+
+}  // namespace convoy::test

@@ -1,0 +1,67 @@
+// The heap stays flat under long use. It includes the pinned and device memory of PoCL and of the emulator.
+#include <algorithm>
+
+#include "test/robustness/child.h"
+#include "test/robustness/traffic.h"
+#include "test/support/callers.h"
+#include "test/support/routes.h"
+
+namespace convoy::test {
+namespace {
+
+// Buffers grow to fit the largest batch so far, so some rounds may grow. A leak makes every round grow by an allocation
+// for each call or key.
+void expect_flat(const std::string& operation, std::size_t calls, std::size_t keys,
+                 const std::function<void(std::size_t first)>& round) {
+  constexpr std::size_t kRounds = 10;
+  const Counted counted;
+  std::vector<std::ptrdiff_t> growths(kRounds);
+  for (std::size_t i = 0; i < kRounds; ++i) {
+    const std::size_t before = heap_bytes();
+    round(i * calls);
+    growths[i] = static_cast<std::ptrdiff_t>(heap_bytes() - before);
+  }
+  EXPECT_TRUE(counted.offloaded(operation, kRounds * calls));
+  const std::string story = testing::PrintToString(growths);
+  std::ranges::sort(growths);
+  EXPECT_LT(growths[kRounds / 2], static_cast<std::ptrdiff_t>(16 * keys)) << story;
+  std::printf("the rounds grew by %s\n", story.c_str());
+}
+
+// ESTATE is the one operation cheap enough for a million calls. They cover the engine, the runner and the cipher.
+TEST(SlowMemory, IsFlatOverAMillionCallsWithAKeyEach) {
+  in_child([] {
+    const auto traffic = Traffic::of("estate_seal");
+    expect_flat("estate", 100'000, 10'000, [&](std::size_t first) {
+      in_jobs(100'000, [&](std::size_t i) { ASSERT_TRUE(traffic->call(first + i)); });
+    });
+  });
+}
+
+// These cover key management and the devices' caches of keys.
+TEST(SlowMemory, IsFlatWhileEcAndRsaKeysComeAndGo) {
+  for (const char* kind : {"ecdsa_verify", "rsa_public", "rsa_private"}) {
+    in_child([&] {
+      expect_flat(kind, 400, 100, [&](std::size_t /*first*/) {
+        in_jobs(100, [&](std::size_t /*key*/) {
+          const auto traffic = Traffic::of(kind);
+          EXPECT_TRUE(traffic->call(0) && traffic->call(1) && traffic->call(2) && traffic->call(3));
+        });
+      });
+    });
+  }
+}
+
+TEST(SlowMemory, IsFlatAtTenTimesTheUsualNumberOfCallers) {
+  in_child({{"WAIT_DESCRIPTOR", "shared"}}, [] {
+    const auto traffic = Traffic::of("estate_open");
+    expect_flat("estate", 25'000, 10'000, [&](std::size_t first) {
+      const auto call = [&](std::size_t i) { ASSERT_TRUE(traffic->call(first + i)); };
+      in_jobs(20'000, call, 10'000);
+      in_threads(5000, call, 640);
+    });
+  });
+}
+
+}  // namespace
+}  // namespace convoy::test
