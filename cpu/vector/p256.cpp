@@ -8,14 +8,12 @@ namespace {
 using workloads::P256Verdict;
 
 constexpr Number<4> kOrder = {0xF3B9CAC2FC632551, 0xBCE6FAADA7179E84, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFF00000000};
-constexpr Number<4> kPrimeLessOrder = {0x0C46353D039CDAAE, 0x4319055358E8617B, 0, 0};
 
-// crypto_mb sometimes holds 0 as p, and fails to see that it is 0. That can let a forgery through in two cases, which
-// no honest signer meets. If r / s = -2, the last addition for the key's multiple has equal points, and may give
-// infinity. And a sum at infinity may end with x = p, which matches r = p - n.
+// If r / s = -2, the last addition for the key's multiple has equal points. crypto_mb sometimes takes their sum for
+// infinity, and then accepts a forgery. No honest signer meets this case.
 bool may_be_wrongly_accepted(const workloads::P256Request& request) {
-  const Number<4> r = number_of(request.r), s = number_of(request.s);
-  return r == difference(difference({}, s, kOrder), s, kOrder) || r == kPrimeLessOrder;
+  const Number<4> s = number_of(request.s);
+  return number_of(request.r) == difference(difference({}, s, kOrder), s, kOrder);
 }
 
 void settle(batch::Item& item, P256Verdict verdict) {

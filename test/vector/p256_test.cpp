@@ -54,7 +54,7 @@ TEST_F(P256Lanes, AcceptNoConstructedForgeryAndDeclineWhatTheyWronglyReject) {
   EXPECT_LT(doubted, cases.size() / 4);
 }
 
-// The library accepts a few in a hundred of each kind.
+// The library accepts a few in a hundred of the first kind. The second would pass if it held infinity's x as p.
 TEST_F(P256Lanes, AcceptNoForgeryThatNeedsAPointToVanish) {
   const Number& n = curve_order();
   const Number u1 = random_scalar(random_);

@@ -147,16 +147,15 @@ mbx_status verify(const int8u* raw_r, const int8u* raw_s, const int8u* raw_diges
   EC_POINT_mul(curve, left.get(), u1.get(), nullptr, nullptr, context);
   EC_POINT_mul(curve, right.get(), nullptr, key.get(), u2.get(), context);
 
-  // The library takes some sums of equal points for infinity, and gives some sums at infinity an x of p. This does both
-  // every time. For a u2 of n - 2, the last addition within the key's multiple is such a sum.
+  // The library takes some sums of equal points for infinity. This takes them all. For a u2 of n - 2, the last addition
+  // within the key's multiple is such a sum.
   BN_add_word(u2.get(), 2);
   if (BN_cmp(u2.get(), order) == 0) EC_POINT_set_to_infinity(curve, right.get());
   const bool are_equal = EC_POINT_cmp(curve, left.get(), right.get(), context) == 0;
   EC_POINT_add(curve, left.get(), left.get(), right.get(), context);
-  const Owned<BIGNUM> sum_x(BN_dup(EC_GROUP_get0_field(curve)));
-  if (!are_equal && !EC_POINT_is_at_infinity(curve, left.get())) {
-    EC_POINT_get_affine_coordinates(curve, left.get(), sum_x.get(), nullptr, context);
-  }
+  if (are_equal || EC_POINT_is_at_infinity(curve, left.get())) return MBX_STATUS_SIGNATURE_ERR;
+  const Owned<BIGNUM> sum_x(BN_new());
+  EC_POINT_get_affine_coordinates(curve, left.get(), sum_x.get(), nullptr, context);
   BN_nnmod(sum_x.get(), sum_x.get(), order, context);
   return BN_cmp(sum_x.get(), r.get()) == 0 ? MBX_STATUS_OK : MBX_STATUS_SIGNATURE_ERR;
 }
