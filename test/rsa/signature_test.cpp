@@ -211,7 +211,8 @@ TEST_F(RsaSignature, MalformedCallsGetTheDefaultProvidersRefusal) {
                   {kRecover, keys_, pkcs1, keys_.near_modulus(0)}};
   for (const Data& bad : {Data(), data(127), data(129), keys_.near_modulus(0), keys_.near_modulus(1), Data(128, 255)}) {
     checks.push_back({kVerify, keys_, pkcs1, digest_, bad});
-    checks.push_back({kVerifyMessage, keys_, pss, data(20'000), bad});
+    // After a message that is too long to keep, OpenSSL 4.0 refuses a null signature with another error.
+    checks.push_back({kVerifyMessage, keys_, pss, data(bad.empty() ? 10 : 20'000), bad});
   }
   expect_same_refusals(signings);
   expect_same_refusals(checks);
