@@ -1,0 +1,19 @@
+find_program(CONVOY_CLANGXX clang++)
+if(NOT CONVOY_CLANGXX OR CONVOY_SANITIZE OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+# fuzz(NAME RUNS source...): the sources are those to instrument. The rest comes from the usual build.
+function(fuzz name runs)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/provider/)
+  convoy_add_test(fuzz_${name} LABELS slow
+                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_CURRENT_BINARY_DIR}/${name} ${runs}
+                          ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${ARGN} $<TARGET_FILE:test_support>
+                          $<TARGET_FILE:convoy_provider> $<TARGET_FILE:convoy_core> $<TARGET_FILE:OpenSSL::Crypto>
+                  ENVIRONMENT CXX=${CONVOY_CLANGXX})
+endfunction()
+
+fuzz(p256_encodings 300000 signature/p256_request.cpp)
+fuzz(settings 100000 settings.cpp)
+fuzz(rsa_paddings 10000 rsa/oaep.cpp rsa/pkcs1.cpp rsa/pss.cpp)
+fuzz(rapid_auth_key 20000 rapid_auth/public_key.cpp)
