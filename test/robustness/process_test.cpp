@@ -310,6 +310,9 @@ TEST_P(Exit, WithBatchesInFlightIsClean) {
 }
 
 TEST_P(Exit, WhileTheDriverIsStartingIsClean) {
+  if (!GetParam() && route() == "opencl") {
+    GTEST_SKIP() << "a known limit: the exit handlers that PoCL registers as it loads run before ours, and may crash";
+  }
   for (const useconds_t delay : {0, 500, 2000, 8000, 30'000, 100'000}) {
     in_child([&] { exit_among_paused_jobs(*quick_traffic(), delay, GetParam()); });
   }
