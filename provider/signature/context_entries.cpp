@@ -176,8 +176,17 @@ struct SignatureEntries {
   }
 
   static int digest_verify_final(Context& context, const std::uint8_t* signature, std::size_t size) {
-    return end_verifying(context, {signature, size}, {},
-                         [&] { return context.forward<DigestVerifyFinal>(signature, size); });
+    const auto by_default = [&] { return context.forward<DigestVerifyFinal>(signature, size); };
+    // An empty signature fails whatever the message, so the default provider can give its own error without it.
+    return context.finish_message(
+        {},
+        [&](Subject& subject) {
+          return context.verify({signature, size}, subject);
+        },
+        by_default,
+        [&](Bytes digest) {
+          return size == 0 ? by_default() : context.verify_plainly({signature, size}, digest);
+        });
   }
 
 #ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT

@@ -37,7 +37,7 @@ def test_req_and_x509_issue_a_certificate(convoy, plain, identity, made, tmp_pat
     issuer = ("-CA", identity.authority, "-CAkey", identity.authority_key)
     issuing = convoy.openssl("x509 -req -set_serial 2 -in", request, *issuer, "-out", made)
     assert asking.offloaded.keys() >= identity.calls(signs=1).keys()
-    assert issuing.offloaded == identity.calls(signs=1, verifies=1)
+    assert issuing.offloaded in [identity.calls(signs=1, verifies=count) for count in (1, 2)]  # 4.0 verifies twice.
     plain.openssl("verify -CAfile", identity.authority, made)
 
 
