@@ -136,7 +136,7 @@ int fail(const Arguments& arguments, const std::exception& problem, std::ostream
   return status;
 }
 
-int main(std::span<char*> words) {
+int run_command_line(std::span<char*> words) {
   Arguments arguments;
   CLI::App app("Convoy gathers OpenSSL calls into GPU batches.", "convoy");
   app.set_version_flag("--version", std::string("convoy ") + convoy_version());
@@ -171,5 +171,10 @@ int main(std::span<char*> words) {
 int main(int count, char** words) {
   // The host's configuration is what this command examines, so it must not act on the command itself.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
-  return convoy::tools::main({words, static_cast<std::size_t>(count)});
+  try {
+    return convoy::tools::run_command_line({words, static_cast<std::size_t>(count)});
+  } catch (const std::exception& problem) {
+    std::cerr << "convoy: " << problem.what() << "\n";
+    return EXIT_FAILURE;
+  }
 }

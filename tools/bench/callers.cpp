@@ -94,14 +94,14 @@ class EventLoop {
   // Returns whether the job has paused.
   static bool step(Job& job) {
     const auto body = [](void* argument) {
-      const Job& self = **static_cast<Job**>(argument);
+      const Job& self = *static_cast<Job*>(*static_cast<void**>(argument));
       self.caller->call_until(self.end);
       return 1;
     };
-    Job* self = &job;
+    void* self = &job;  // OpenSSL copies the argument, so it gets the pointer.
     int result = 0;
     const int status =
-        ASYNC_start_job(&job.paused, job.context.get(), &result, body, static_cast<void*>(&self), sizeof(Job*));
+        ASYNC_start_job(&job.paused, job.context.get(), &result, body, static_cast<void*>(&self), sizeof self);
     require(status == ASYNC_PAUSE || status == ASYNC_FINISH, "cannot run an ASYNC job");
     return status == ASYNC_PAUSE;
   }
