@@ -54,8 +54,6 @@ class AesNi {
     }
   }
 
-  ~AesNi() { explicit_bzero(keys_, sizeof keys_); }
-
   State enter(State x) const {
     KERNEL_UNROLL
     for (std::size_t lane = 0; lane < kLanes; ++lane) x[lane] ^= keys_[0][lane];

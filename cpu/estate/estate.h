@@ -35,7 +35,7 @@ struct Job {
 };
 
 // Seals or opens with the fastest code that this CPU runs. Sets each message's verdict to 1, or to 0 if it was opened
-// and is not genuine, and then its output is zeros.
+// and is not genuine, and then its output is zeros. Ends by wiping the stack, so long spans are cheaper.
 void crypt(Job job, std::span<const Message> messages, std::uint8_t* verdicts);
 
 // Whether the variant runs on AES-NI.

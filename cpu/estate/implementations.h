@@ -9,7 +9,7 @@ struct Implementation {
   const char* name;
   std::size_t lanes;  // How many messages `run` takes. They must all have the same lengths.
   bool (*supports)(Variant variant);
-  void (*run)(Job job, const Message* messages, std::uint8_t* verdicts);
+  void (*run)(Job job, const Message* messages, std::uint8_t* verdicts);  // Leaves secrets on the stack.
 };
 
 extern const Implementation kAesNi, kWideAesNi;

@@ -1,7 +1,6 @@
 // The kernels' bitsliced ciphers on vectors of words, one message to an element: AVX2 on x86, and NEON on ARM.
 #include <array>
 #include <cstdint>
-#include <cstring>
 
 #include "cpu/estate/implementations.h"
 #include "gpu/kernels/target.h"
@@ -34,7 +33,6 @@ class Sliced {
   using Blocks = std::array<Block, kLanes>;
 
   Sliced(Variant variant, const Blocks& keys) { estate_set_key(&cipher_, variant, gather(keys)); }
-  ~Sliced() { explicit_bzero(&cipher_, sizeof cipher_); }
 
   [[VECTOR_CODE, gnu::noinline]] State enter(const Blocks& blocks) const {
     return estate_slice(&cipher_, gather(blocks));

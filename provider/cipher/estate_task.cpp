@@ -32,8 +32,9 @@ void EstateTask::compute(std::size_t index) {
 }
 
 void EstateTask::compute_range(std::size_t first, std::size_t end) {
-  std::array<estate::Message, estate::kWideLanes> group;
-  std::array<std::uint8_t, estate::kWideLanes> verdicts;
+  constexpr std::size_t kGroupSize = 4 * estate::kWideLanes;
+  std::array<estate::Message, kGroupSize> group;
+  std::array<std::uint8_t, kGroupSize> verdicts;
   while (first < end) {
     std::size_t count = 0;
     for (; count < std::min(group.size(), end - first); ++count) {

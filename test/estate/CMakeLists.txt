@@ -12,6 +12,9 @@ convoy_gtest(estate_cpu SOURCES cpu_test.cpp convention_test.cpp large_test.cpp 
              ENVIRONMENT GTEST_FILTER=-${slow_tests})
 convoy_add_test(estate_cpu_slow COMMAND estate_cpu_test ENVIRONMENT GTEST_FILTER=${slow_tests}
                 LABELS slow)
+if(NOT CONVOY_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  target_sources(estate_cpu_test PRIVATE stack_test.cpp) # Other builds have deeper frames than the product wipes.
+endif()
 if(NOT CONVOY_SANITIZE)
   convoy_add_test(estate_openssl_speed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/speed_test.sh ${PROJECT_BINARY_DIR})
 endif()

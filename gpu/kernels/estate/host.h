@@ -39,7 +39,8 @@ ESTATE_INLINE void estate_write(const estate_text* text, estate_size offset, est
 
 #include "gpu/kernels/estate/mode.h"
 
-/* Seals or opens `size` bytes, as estate_crypt does, and leaves zeros in place of a message that is not genuine. */
+/* Seals or opens `size` bytes, as estate_crypt does, and leaves zeros in place of a message that is not genuine.
+ * The caller must wipe the stack. */
 KERNEL_FN u32 estate_crypt_bytes(u32 variant, bool opening, u8* output, u8* tag, const u8* key, const u8* nonce,
                                  const u8* aad, size_t aad_size, const u8* input, size_t size) {
   estate_cipher cipher;
@@ -60,7 +61,5 @@ KERNEL_FN u32 estate_crypt_bytes(u32 variant, bool opening, u8* output, u8* tag,
   } else {
     __builtin_memcpy(tag, &tag_block, 16);
   }
-  volatile estate_block* round_keys = cipher.round_keys;
-  for (u32 i = 0; i < sizeof cipher.round_keys / 4; ++i) round_keys[i / 4].w[i % 4] = 0;
   return genuine;
 }
