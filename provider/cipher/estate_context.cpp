@@ -1,6 +1,7 @@
 #include "provider/cipher/estate_context.h"
 
 #include <openssl/core_names.h>
+#include <openssl/crypto.h>
 #include <openssl/params.h>
 
 #include <algorithm>
@@ -46,9 +47,11 @@ EstateContext::~EstateContext() {
 }
 
 int EstateContext::start(bool opening, const std::uint8_t* key, std::size_t key_size, const std::uint8_t* nonce,
-                         std::size_t nonce_size) {
+                         std::size_t nonce_size, const OSSL_PARAM* parameters) {
   job_.opening = opening;
   phase_ = Phase::kSpoiled;  // A failed init must not leave the last key or nonce in use.
+  // These come first: if they state a shorter key or nonce, older versions of OpenSSL still say that it has 16 bytes.
+  if (!set_parameters(parameters)) return 0;
   if ((key && !check_length("key", key_size)) || (nonce && !check_length("nonce", nonce_size))) return 0;
   if (key) std::copy_n(key, kBlockSize, key_.emplace().begin());
   if (nonce) std::copy_n(nonce, kBlockSize, nonce_.emplace().begin());
@@ -78,8 +81,16 @@ int EstateContext::finish(std::uint8_t* /*output*/, std::size_t* written, std::s
   *written = 0;
   if (phase_ == Phase::kGathering) return crypt(nullptr, {});
   if (phase_ == Phase::kForged) return raise_forged();
-  if (phase_ == Phase::kDone) return 1;
+  if (phase_ == Phase::kDone) return check_late_tag();
   return raise(Error::kWrongUse, "part of this message was refused: initialise the context to start again");
+}
+
+// A tag that is set between the payload and Final is this message's, so it must be the one that opened it.
+int EstateContext::check_late_tag() {
+  const std::optional<Block> late = std::exchange(given_tag_, std::nullopt);
+  if (!job_.opening || !late || CRYPTO_memcmp(late->data(), tag_.data(), kBlockSize) == 0) return 1;
+  phase_ = Phase::kForged;
+  return raise_forged();
 }
 
 int EstateContext::add_aad(Bytes aad) {

@@ -24,11 +24,11 @@ class EstateContext {
   // These start a message. A null key or nonce keeps the last one.
   int start_sealing(const std::uint8_t* key, std::size_t key_size, const std::uint8_t* nonce, std::size_t nonce_size,
                     const OSSL_PARAM* parameters) {
-    return start(false, key, key_size, nonce, nonce_size) && set_parameters(parameters);
+    return start(false, key, key_size, nonce, nonce_size, parameters);
   }
   int start_opening(const std::uint8_t* key, std::size_t key_size, const std::uint8_t* nonce, std::size_t nonce_size,
                     const OSSL_PARAM* parameters) {
-    return start(true, key, key_size, nonce, nonce_size) && set_parameters(parameters);
+    return start(true, key, key_size, nonce, nonce_size, parameters);
   }
 
   // Takes associated data if the output is null, and otherwise the whole payload.
@@ -56,7 +56,8 @@ class EstateContext {
   };
 
   int start(bool opening, const std::uint8_t* key, std::size_t key_size, const std::uint8_t* nonce,
-            std::size_t nonce_size);
+            std::size_t nonce_size, const OSSL_PARAM* parameters);
+  int check_late_tag();
   int add_aad(Bytes aad);
   int take_payload(MutableBytes output, Bytes input);
   int crypt(std::uint8_t* output, Bytes input);

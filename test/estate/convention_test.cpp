@@ -132,6 +132,27 @@ TEST_F(EstateConvention, EachOpenNeedsItsTagFirst) {
   EXPECT_TRUE(opener_.set_tag(case_.tag) && open_payload() && opener_.finish());
 }
 
+TEST_F(EstateConvention, TagSetAgainBeforeFinalMustBeTheSameAndIsNotKept) {
+  const auto open_and_then_set = [&](Bytes tag) {
+    return opener_.init(case_) && opener_.set_tag(case_.tag) && opener_.add_aad(case_.aad) && open_payload() &&
+           opener_.set_tag(tag);
+  };
+  ASSERT_TRUE(open_and_then_set(tag_));
+  EXPECT_TRUE(fails_with(opener_.finish(), "authentication failed"));
+  ASSERT_TRUE(open_and_then_set(case_.tag) && opener_.finish());
+  ASSERT_TRUE(opener_.init(case_) && opener_.add_aad(case_.aad));
+  EXPECT_TRUE(fails_with(open_payload(), "set the tag before the payload"));
+}
+
+TEST_F(EstateConvention, InitWithARefusedParameterStartsNoMessage) {
+  const OSSL_PARAM short_tag[] = {OSSL_PARAM_octet_string(OSSL_CIPHER_PARAM_AEAD_TAG, tag_.data(), 8), OSSL_PARAM_END};
+  ASSERT_TRUE(opener_.set_tag(case_.tag));
+  EXPECT_TRUE(
+      fails_with(EVP_DecryptInit_ex2(opener_.context(), nullptr, case_.key.data(), case_.nonce.data(), short_tag),
+                 "tag must be 16 bytes, not 8"));
+  EXPECT_TRUE(fails_with(opener_.add_aad(case_.aad) && open_payload(), "an earlier call failed"));
+}
+
 TEST_F(EstateConvention, RefusedPayloadIsNotTakenForAnEmptyOne) {
   const EstateCase empty = make_case(random_, kVariant, 0, 0);
   ASSERT_TRUE(opener_.init(empty));
