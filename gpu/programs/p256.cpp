@@ -4,6 +4,8 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <stdexcept>
+#include <vector>
 
 #include "gpu/programs/p256_batch.h"
 #include "gpu/programs/p256_keys.h"
@@ -75,19 +77,33 @@ class P256Program final : public Program {
 
   void prepare(const batch::Workload& workload, Channel& channel) override {
     if (!generator_) load(channel);
-    run(workload, {}, channel);  // Some drivers compile at the first launch.
+    // The engine's self-test is a small batch, which CUDA spreads over lanes. So this one tries the form that all large
+    // batches take.
+    batch::Parcel parcel;
+    std::vector<batch::Item> items(workload.known_answer_count());
+    for (std::size_t i = 0; i < items.size(); ++i) workload.add_known_request(i, parcel);
+    for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel[i];
+    verify(items, keys_.visit(0), 1, channel);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (!workload.is_known_answer(i, items[i])) throw std::runtime_error("p256_verify got a known answer wrong");
+    }
   }
 
   void run(const batch::Workload& /*workload*/, std::span<batch::Item> items, Channel& channel) override {
     build_earned_tables(channel);
     const P256KeyCache::Visit visit = keys_.visit(items.size());
     if (visit.now >= settings_.widen_after && !widening_.test_and_set()) widen_generator(channel);
-    const Generator& generator = *generator_.load(std::memory_order_acquire);
+    keys_.credit(verify(items, visit, lanes_for(items.size() + P256Batch::kCanaries), channel));
+  }
 
+ private:
+  // Returns what P256Batch::unpack does.
+  std::vector<const workloads::P256Request*> verify(std::span<batch::Item> items, const P256KeyCache::Visit& visit,
+                                                    u32 lanes, Channel& channel) {
+    const Generator& generator = *generator_.load(std::memory_order_acquire);
     const std::size_t count = items.size() + P256Batch::kCanaries;
     const Input input(channel, count);
     const P256Batch batch(input.jobs, items, visit, *generator_key_table_);
-    const u32 lanes = lanes_for(count);
     const p256_header header = input.set_header({.new_keys = batch.new_keys(),
                                                  .new_key_window = settings_.new_key_window,
                                                  .slots = settings_.key_slots + 1,
@@ -106,10 +122,9 @@ class P256Program final : public Program {
         static_cast<u32>(count));
     channel.output().download();
     channel.queue().finish();
-    keys_.credit(batch.unpack(results, header));
+    return batch.unpack(results, header);
   }
 
- private:
   void load(Channel& channel) {
     const Module& module = module_named("p256");
     build_tables_ = &runner_.kernel(module, "p256_build_tables");

@@ -14,6 +14,15 @@ namespace {
 constexpr std::size_t kTableBytes = 64 * 128 * 32;
 constexpr std::size_t kPoolArgument = 3;
 
+// As a kernel that computes wrongly would, this leaves the checksum right.
+void invert_verdict(MutableBytes results, std::size_t job) {
+  p256_result result;
+  std::memcpy(&result, &results[job * sizeof result], sizeof result);
+  const u32 wrong = result.verdict == P256_VALID ? P256_INVALID_SIGNATURE : P256_VALID;
+  result = {result.checksum + p256_verdict_checksum(wrong, 0) - p256_verdict_checksum(result.verdict, 0), wrong};
+  std::memcpy(&results[job * sizeof result], &result, sizeof result);
+}
+
 // The parameter is the most lanes to use.
 class P256Damage : public testing::TestWithParam<int> {
  protected:
@@ -84,14 +93,16 @@ TEST_P(P256Damage, ALostUploadOrLaunchIsNoticedThoughTheSameBatchWentBefore) {
 
 TEST_P(P256Damage, ACanaryWithTheWrongVerdictIsNoticedThoughItsChecksumIsRight) {
   for (const std::size_t canary : {0, 3}) {
-    rig_->after_download = [&](MutableBytes results) {
-      p256_result result;
-      std::memcpy(&result, &results[canary * sizeof result], sizeof result);
-      const u32 wrong = result.verdict == P256_VALID ? P256_INVALID_SIGNATURE : P256_VALID;
-      result = {result.checksum + p256_verdict_checksum(wrong, 0) - p256_verdict_checksum(result.verdict, 0), wrong};
-      std::memcpy(&results[canary * sizeof result], &result, sizeof result);
-    };
+    rig_->after_download = [&](MutableBytes results) { invert_verdict(results, canary); };
     EXPECT_TRUE(is_noticed(valid_)) << canary;
+  }
+}
+
+TEST_P(P256Damage, TheKernelForLargeBatchesMustPassEachKnownAnswerFirst) {
+  for (std::size_t job = 1; job <= workloads::p256_verify().known_answer_count(); ++job) {
+    rig_->after_download = [&](MutableBytes results) { invert_verdict(results, job); };
+    EXPECT_THROW(rig_->prepare(), std::runtime_error) << job;
+    EXPECT_EQ(rig_->launches.back().kernel, "p256_verify");
   }
 }
 

@@ -72,8 +72,10 @@ Rig::Rig(const gpu::Adapter& adapter, const Tuning& tuning)
   program_ = gpu::kP256Program.make(*runner_, adapter);
   for (const auto& [name, value] : tuning) unsetenv((prefix + name).c_str());
   channel_ = std::make_unique<gpu::Channel>(*runner_);
-  program_->prepare(workloads::p256_verify(), *channel_);
+  prepare();
 }
+
+void Rig::prepare() { program_->prepare(workloads::p256_verify(), *channel_); }
 
 std::string Rig::errors(const P256Cases& cases, gpu::Channel& channel) {
   batch::Parcel parcel;

@@ -27,6 +27,9 @@ class Rig {
 
   Rig(const gpu::Adapter& adapter, const Tuning& tuning);
 
+  // Does again what precedes the first batch.
+  void prepare();
+
   // Runs the cases as one batch, and describes each wrong verdict. Throws what the program throws.
   std::string errors(const P256Cases& cases) { return errors(cases, *channel_); }
   std::string errors(const P256Cases& cases, gpu::Channel& channel);
