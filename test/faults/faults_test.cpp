@@ -155,7 +155,7 @@ INSTANTIATE_TEST_SUITE_P(Slow, Sweep,
                                          Faults::ParamType("estate_seal", Interface::kEvp)),
                          name_of);
 
-// From cuInit to the end of the first batch. One context and its streams are all that may be left.
+// From cuInit to the end of the first batch. Two batches may be in flight, and both be thrown away.
 TEST_P(Sweep, FailureOfAnyDriverCallIsSurvived) {
   const std::uint64_t calls = driver_calls_of([] {}, [&] { round(); });
   ASSERT_GT(calls, 20U);
@@ -164,7 +164,7 @@ TEST_P(Sweep, FailureOfAnyDriverCallIsSurvived) {
     in_fresh_process({}, [&] {
       const Counted counted;
       expect_survived({.kind = Fault::kFailCall, .nth = nth});
-      EXPECT_EQ(counted["device_faults"], 1U);
+      EXPECT_GE(counted["device_faults"], 1U);
     });
   }
 }
