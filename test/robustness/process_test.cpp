@@ -213,6 +213,7 @@ class DescriptorsLeft {
 };
 
 TEST(Descriptors, JobsThatGetNoneRunOnTheCpu) {
+  if (kIsSanitized) GTEST_SKIP() << "UBSan needs descriptors of its own";
   in_child([] {
     const auto traffic = quick_traffic();
     ASSERT_TRUE(traffic->is_offloaded());
@@ -230,6 +231,7 @@ TEST(Descriptors, JobsThatGetNoneRunOnTheCpu) {
 
 // The burst of jobs that uses them up is also what starts the search for a driver.
 TEST(Descriptors, DriverThatCouldNotBeOpenedIsFoundLater) {
+  if (kIsSanitized) GTEST_SKIP() << "UBSan needs descriptors of its own";
   in_child([] {
     const auto traffic = quick_traffic();
     {
