@@ -74,6 +74,9 @@ int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
   parameters_changed();
   const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters);
   if (result > 0) note_signature(parameters);
+  // After a query of the signature's size, naming a digest can make the default provider drop its message. So must we.
+  const bool names_digest = OSSL_PARAM_locate_const(parameters, OSSL_SIGNATURE_PARAM_DIGEST) != nullptr;
+  if (message_ && names_digest && !streaming_->is_message_api && streaming_->update(*this, {}) <= 0) message_.reset();
   return result;
 }
 
