@@ -37,7 +37,7 @@ struct WipingAllocator {
 
   T* allocate(std::size_t count) { return std::allocator<T>().allocate(count); }
   void deallocate(T* values, std::size_t count) {
-    OPENSSL_cleanse(values, count * sizeof(T));
+    wipe({reinterpret_cast<std::uint8_t*>(values), count * sizeof(T)});
     std::allocator<T>().deallocate(values, count);
   }
   bool operator==(const WipingAllocator&) const = default;

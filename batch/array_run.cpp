@@ -97,8 +97,10 @@ bool ArrayRun::send(Range range, Piece& piece) {
   piece.call->is_array_piece = true;
   piece.call->parcel.clear();
   piece.indexes.clear();
+  piece.indexes.reserve(range.end - range.first);
   for (std::size_t index = range.first; index < range.end; ++index) {
     if (task_.encode(index, piece.call->parcel)) {
+      if (piece.indexes.empty()) piece.call->parcel.reserve_like_these(range.end - index);
       piece.indexes.push_back(index);
     } else {
       compute({index, index + 1}, Reason::kUnsupported);

@@ -20,6 +20,9 @@ class Call {
   // Called once per submission, without the engine's lock, when every item has an outcome.
   virtual void wake() = 0;
 
+  // False if `wake` runs the application's code, which might need a lock that another caller holds.
+  virtual bool may_be_woken_by_callers() const { return true; }
+
   Parcel parcel;
   std::vector<Outcome> outcomes;
   std::size_t unsettled = 0;

@@ -82,8 +82,7 @@ void Depot::rouse_workers() {
 // Leaves the lock released: waking makes system calls, and dropping a call may free a key, which comes back here.
 void Depot::wake(Lock& lock, Settled& settled) {
   lock.unlock();
-  for (const auto& call : settled) call->wake();
-  settled.clear();
+  waker_.wake(settled);
 }
 
 }  // namespace convoy::batch

@@ -16,6 +16,7 @@
 #include "batch/counters.h"
 #include "batch/device.h"
 #include "batch/scheduler.h"
+#include "batch/waker.h"
 
 namespace convoy::batch {
 
@@ -27,6 +28,7 @@ class Depot : public std::enable_shared_from_this<Depot> {
 
   const Options& options() const { return options_; }
   Counters& counters() { return counters_; }
+  Waker& waker() { return waker_; }
 
   Lane& lane_for(const Workload& workload);
 
@@ -81,11 +83,12 @@ class Depot : public std::enable_shared_from_this<Depot> {
 
   bool spawn(std::function<void()> body);
   void rouse_workers();
-  static void wake(Lock& lock, Settled& settled);
+  void wake(Lock& lock, Settled& settled);
 
   const Options options_;
   const Reason without_device_;
   Counters counters_;
+  Waker waker_;
 
   static constexpr std::size_t kMostWorkloads = 1024;
   std::array<std::atomic<Lane*>, kMostWorkloads> lanes_{};

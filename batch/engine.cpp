@@ -60,6 +60,7 @@ Outcome travel(Depot& depot, Lane& lane, Task& task, const std::shared_ptr<Call>
   if (!task.encode(0, call->parcel)) return Reason::kUnsupported;
   const auto refusal = depot.submit(lane, call, now);
   if (!refusal && !wait()) return Reason::kForked;
+  depot.waker().help();
   if (call->is_abandoned) return Reason::kFault;
 
   const Outcome outcome = refusal ? Outcome(*refusal) : call->outcomes[0];

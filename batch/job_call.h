@@ -26,6 +26,7 @@ class JobCall final : public Call {
   explicit JobCall(std::shared_ptr<Doorbell> doorbell) : doorbell_(std::move(doorbell)) {}
 
   void wake() override;
+  bool may_be_woken_by_callers() const override { return !callback_; }
 
   // Pauses until woken. Returns false if the job was resumed in the child of a fork, where no answer will come. Leaves
   // the crowd on the job's behalf if the context is freed meanwhile.

@@ -40,6 +40,15 @@ class Parcel {
   Item add(std::size_t request_size, std::size_t result_size);
   Item add(std::size_t request_size, std::size_t result_size, const std::shared_ptr<const Key>& key);
 
+  // Takes back the last item, which must have no key.
+  void remove_last() {
+    used_ = entries_.back().offset;
+    entries_.pop_back();
+  }
+
+  // Makes room for this many items like those that it holds, so that it need not grow in steps.
+  void reserve_like_these(std::size_t count);
+
   Item operator[](std::size_t index);
   std::size_t size() const { return entries_.size(); }
 
@@ -77,6 +86,11 @@ inline Item Parcel::add(std::size_t request_size, std::size_t result_size, const
   Item item = add(request_size, result_size);
   item.key = entries_.back().key = key.get();
   return item;
+}
+
+inline void Parcel::reserve_like_these(std::size_t count) {
+  if (const std::size_t size = used_ / entries_.size() * count; size > storage_.size()) storage_.resize(size);
+  entries_.reserve(count);
 }
 
 inline Item Parcel::operator[](std::size_t index) {

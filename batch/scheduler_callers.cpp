@@ -10,7 +10,8 @@ namespace {
 // application.
 constexpr double kWorthHelping = 0.1;
 
-// A piece should outlast the waking of its caller many times over, and still leave the end of an array evenly spread.
+// A piece for the lanes should outlast the waking of its caller many times over, and still leave the end of an array
+// evenly spread.
 constexpr Seconds kShortestPiece = 1e-3;
 
 // A rough cost of putting an array's item into a parcel and taking its result out.
@@ -21,6 +22,7 @@ Seconds packing_cost(const Workload& workload) {
 double rate(std::size_t requests, Seconds time) { return static_cast<double>(requests) / time; }
 
 std::size_t full_piece(const Prospect& device) {
+  if (!device.shares_cores) return device.capacity;
   const auto rounds =
       static_cast<std::size_t>(std::clamp(kShortestPiece / device.work_for(device.capacity), 1.0, 16.0));
   return device.capacity * device.parallel * rounds;

@@ -21,15 +21,13 @@ convoy_status status_of(P256Verdict verdict) {
 class Verifications final : public batch::Task {
  public:
   Verifications(convoy_signature_format format, const convoy_p256_item* items, convoy_status* results)
-      : read_signature_(format == CONVOY_SIGNATURE_DER ? read_der_signature : read_raw_signature),
-        items_(items),
-        results_(results) {}
+      : is_der_(format == CONVOY_SIGNATURE_DER), items_(items), results_(results) {}
 
   bool encode(std::size_t index, batch::Parcel& parcel) override {
-    P256Request request;
-    if (read(request, items_[index]) != CONVOY_OK) return false;
-    parcel.add(sizeof request, sizeof(P256Result)).request_as<P256Request>() = request;
-    return true;
+    const batch::Item item = parcel.add(sizeof(P256Request), sizeof(P256Result));
+    if (read(item.request_as<P256Request>(), items_[index]) == CONVOY_OK) return true;
+    parcel.remove_last();
+    return false;
   }
 
   void decode(std::size_t index, const batch::Item& item) override {
@@ -48,13 +46,15 @@ class Verifications final : public batch::Task {
         !is_span(item.public_key, item.public_key_size)) {
       return CONVOY_BAD_ARGUMENT;
     }
-    if (!read_signature_(request, {item.signature, item.signature_size})) return CONVOY_MALFORMED;
+    const Bytes signature(item.signature, item.signature_size);
+    if (!(is_der_ ? read_der_signature(request, signature) : read_raw_signature(request, signature)))
+      return CONVOY_MALFORMED;
     if (!read_public_key(request, {item.public_key, item.public_key_size})) return CONVOY_BAD_KEY;
     read_digest(request, {item.digest, item.digest_size});
     return CONVOY_OK;
   }
 
-  bool (*read_signature_)(P256Request&, Bytes);
+  bool is_der_;
   const convoy_p256_item* items_;
   convoy_status* results_;
 };

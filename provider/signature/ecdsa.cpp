@@ -58,10 +58,10 @@ class Verification final : public batch::Task {
   int result() const { return result_; }
 
   bool encode(std::size_t /*index*/, batch::Parcel& parcel) override {
-    P256Request request;
-    if (!context_.fill(request, signature_, subject_)) return false;
-    parcel.add(sizeof request, sizeof(P256Result)).request_as<P256Request>() = request;
-    return true;
+    const batch::Item item = parcel.add(sizeof(P256Request), sizeof(P256Result));
+    if (context_.fill(item.request_as<P256Request>(), signature_, subject_)) return true;
+    parcel.remove_last();
+    return false;
   }
 
   void decode(std::size_t /*index*/, const batch::Item& item) override {

@@ -13,8 +13,8 @@ constexpr std::size_t kSize = sizeof(P256Number);
 constexpr std::uint8_t kSequence = 0x30;
 constexpr std::uint8_t kInteger = 0x02;
 
-// Takes at most 32 bytes.
-void read_number(P256Number& number, Bytes bytes) {
+// Takes at most 32 bytes. Inlined, since most callers know the size.
+[[gnu::always_inline]] inline void read_number(P256Number& number, Bytes bytes) {
   if (bytes.size() == kSize) {
     std::memcpy(number.data(), bytes.data(), kSize);
   } else {
