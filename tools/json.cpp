@@ -109,6 +109,7 @@ std::string to_json(const bench::Report& report) {
                   {"rows", array_of(report.rows, row_json)},
                   {"alone", array_of(report.comparisons, comparison_json)},
                   {"crossovers", crossovers_json(report)},
+                  {"beside_published", report.published},
                   {"left_out", report.notes},
                   {"failures", report.failures}});
 }

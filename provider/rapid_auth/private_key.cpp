@@ -44,7 +44,7 @@ class Raising final : public batch::Task {
   bool encode(std::size_t index, batch::Parcel& parcel) override {
     const MutableBytes number = fill_(index);
     places_[index] = number.data();
-    return add_raw(parcel, key_, RsaKind::kPrivate, number, own_library());
+    return add_raw(parcel, key_, RsaKind::kPrivate, number, nullptr);
   }
 
   void decode(std::size_t index, const batch::Item& item) override { read_block(places_[index], item); }

@@ -1,7 +1,6 @@
 // The offline and online stages.
 #include <openssl/rand.h>
 
-#include "provider/api/own_library.h"
 #include "provider/rapid_auth/stages.h"
 
 namespace convoy::provider::rapid_auth {
@@ -55,7 +54,7 @@ class Products final : public batch::Task {
 
 }  // namespace
 
-void draw_random(MutableBytes out) { require(RAND_priv_bytes_ex(own_library(), out.data(), out.size(), 0) > 0); }
+void draw_random(MutableBytes out) { require(RAND_priv_bytes_ex(nullptr, out.data(), out.size(), 0) > 0); }
 
 void offline_stage(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& key, MutableBytes tokens) {
   const std::size_t size = key.signature_size();

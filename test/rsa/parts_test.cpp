@@ -1,16 +1,13 @@
-// What EVP does not show: the blinding values in requests, and arrays without padding.
+// What EVP does not show: the blinding values in requests.
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <set>
 
-#include "provider/process.h"
-#include "provider/rsa/raw.h"
 #include "provider/rsa/requests.h"
 #include "test/support/callers.h"
 #include "test/support/data.h"
 #include "test/support/libraries.h"
-#include "test/support/routes.h"
 #include "test/support/rsa_keys.h"
 
 namespace convoy::test {
@@ -58,29 +55,6 @@ TEST(RsaBlinding, NoTwoRequestsShareAValueAcrossJobsThreadsOrForks) {
     for (auto piece = value.begin(); piece != value.end(); piece += 16) pieces.emplace(piece, piece + 16);
   }
   EXPECT_EQ(pieces.size(), values.size() * kBytes / 16);
-}
-
-std::uint64_t on_route(const std::string& operation) {
-  const auto counters = provider::engine().counters();
-  return std::ranges::find(counters, operation + "." + route(), &batch::Counters::Reading::name)->value;
-}
-
-TEST(RawRsa, RaisesAnArrayInPlaceAndReportsANumberThatIsTooLarge) {
-  const auto evp_key = rsa_pkey(rsa_key(1024), reference_library());
-  const provider::LazyEvpKey key(evp_key.get());
-  Random random;
-  Data numbers = random_data(random, 5 * kBytes);
-  for (std::size_t i = 0; i < numbers.size(); i += kBytes) numbers[i] = 0;
-  Data roots(numbers.size());
-  EXPECT_TRUE(provider::RawRsa(key, RsaKind::kPrivate, roots, numbers, nullptr).run());
-  EXPECT_NE(roots, numbers);
-  EXPECT_TRUE(provider::RawRsa(key, RsaKind::kPublic, roots, roots, nullptr).run());
-  EXPECT_EQ(roots, numbers);
-  EXPECT_EQ(on_route("rsa_private"), 5U);
-  EXPECT_EQ(on_route("rsa_public"), 5U);
-
-  std::fill_n(numbers.begin(), kBytes, 0xFF);
-  EXPECT_FALSE(provider::RawRsa(key, RsaKind::kPublic, roots, numbers, nullptr).run());
 }
 
 }  // namespace

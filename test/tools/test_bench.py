@@ -39,6 +39,13 @@ def test_rows_from_the_emulator_are_marked(bench, emulator, tmp_path, operation,
     assert "NOT A GPU" in (tmp_path / "convoy-bench.svg").read_text()
 
 
+def test_rapid_authentication_is_shown_beside_its_paper(bench, emulator):
+    report = bench("--seconds 0.001 --sizes 2 rapid-auth")
+    assert [row["routes"].keys() for row in report["rows"] if row["path"] == "array"] == [{"cuda"}] * 3
+    for line, published in zip(report["beside_published"], ("0.337 ms", "0.021 ms", "0.024 ms"), strict=True):
+        assert "NOT A GPU" in line and f"published {published}" in line
+
+
 def test_a_faulty_kernel_fails_its_operation_and_no_other(bench, emulator):
     fault = "skip_launch,kernel=rsa,times=always"
     report = bench("--sizes 2 --paths kernel rsa1024-public sestate", status=1, CONVOY_EMULATOR_FAULTS=fault)

@@ -29,6 +29,9 @@ std::vector<Benchmark> benchmarks() {
   add("estate-tweaes-128", bench_estate, CONVOY_ESTATE_TWEAES_128);
   add("sestate-tweaes-128-6", bench_estate, CONVOY_SESTATE_TWEAES_128_6);
   add("estate-twegift-128", bench_estate, CONVOY_ESTATE_TWEGIFT_128);
+  add("rapid-auth-offline", bench_rapid_auth, RapidStage::kOffline);
+  add("rapid-auth-online", bench_rapid_auth, RapidStage::kOnline);
+  add("rapid-auth-verify", bench_rapid_auth, RapidStage::kVerify);
   add("handshake-ec", bench_handshake, "EC");
   add("handshake-rsa", bench_handshake, "RSA");
   return all;

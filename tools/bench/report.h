@@ -84,8 +84,9 @@ struct Report {
   Machine machine;
   std::vector<Row> rows;
   std::vector<Comparison> comparisons;
-  std::vector<std::string> notes;     // What was left out, and why.
-  std::vector<std::string> failures;  // Wrong answers, faults and errors.
+  std::vector<std::string> notes;      // What was left out, and why.
+  std::vector<std::string> failures;   // Wrong answers, faults and errors.
+  std::vector<std::string> published;  // Figures beside those of a paper.
 };
 
 inline constexpr std::array<Path, 3> kCallersPaths = {Path::kJobs, Path::kThreads, Path::kArray};

@@ -116,6 +116,7 @@ void Session::show_progress(const std::string& step) const {
 }
 
 void Session::note(const std::string& text) { report_.notes.push_back(operation_ + ": " + text); }
+void Session::compare_with_published(const std::string& text) { report_.published.push_back(operation_ + ": " + text); }
 void Session::fail(const std::string& text) { report_.failures.push_back(operation_ + ": " + text); }
 
 Row Session::measure(Row row, std::size_t items_per_call, const std::function<Timing(Seconds)>& run,

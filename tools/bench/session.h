@@ -31,6 +31,7 @@ class Session {
   void end();
   void show_progress(const std::string& step) const;
   void note(const std::string& text);
+  void compare_with_published(const std::string& text);
   void fail(const std::string& text);
 
   // Warms up, times, fills in the row and adds it. Throws after a wrong answer or a device's fault. The routes are what

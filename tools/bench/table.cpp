@@ -67,7 +67,8 @@ std::string list_of(const char* title, const std::vector<std::string>& lines) {
 std::string to_text(const Report& report) {
   std::string text = describe(report.machine) + "\n" + list_of("Settings", report.machine.variables);
   for (const std::string& operation : report.operations()) text += table_of(report, operation);
-  return text + table_of(report.comparisons) + list_of("Left out", report.notes) + list_of("FAILED", report.failures);
+  return text + table_of(report.comparisons) + list_of("Beside published figures", report.published) +
+         list_of("Left out", report.notes) + list_of("FAILED", report.failures);
 }
 
 }  // namespace convoy::tools::bench

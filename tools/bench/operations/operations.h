@@ -10,10 +10,12 @@
 namespace convoy::tools::bench {
 
 enum class KeyUse { kOnce, kRepeated };
+enum class RapidStage { kOffline, kOnline, kVerify };
 
 void bench_ecdsa(Session& session, KeyUse use);
 void bench_rsa(Session& session, workloads::RsaKind kind, std::size_t bits);
 void bench_estate(Session& session, convoy_estate_variant variant);
+void bench_rapid_auth(Session& session, RapidStage stage);
 void bench_handshake(Session& session, const char* key_type);
 
 }  // namespace convoy::tools::bench
