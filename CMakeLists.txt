@@ -28,6 +28,7 @@ file(GLOB CONVOY_NVIDIA_TOOLS ${CONVOY_DEPS}/venv/lib/python3*/site-packages/nvi
 find_package(OpenSSL 3.0 REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/Kernels.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Vector.cmake)
 
 # All that lies below the provider. Tests link it directly.
@@ -41,6 +42,8 @@ target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
 target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE $<TARGET_NAME_IF_EXISTS:crypto_mb>)
 set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
+convoy_precompile(product_headers)
+convoy_use_precompiled(product_headers convoy_core)
 
 file(GLOB kernel_lists CONFIGURE_DEPENDS gpu/kernels/*/modules.cmake)
 foreach(kernel_list IN LISTS kernel_lists)

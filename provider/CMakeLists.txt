@@ -2,6 +2,7 @@ file(GLOB_RECURSE provider_sources CONFIGURE_DEPENDS *.cpp)
 
 add_library(convoy_objects OBJECT ${provider_sources})
 target_link_libraries(convoy_objects PUBLIC convoy_core)
+convoy_use_precompiled(product_headers convoy_objects)
 set_target_properties(convoy_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_compile_definitions(convoy_objects PRIVATE OPENSSL_NO_DEPRECATED CONVOY_VERSION="${PROJECT_VERSION}")
 set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_VECTOR}>:, vector lanes>")

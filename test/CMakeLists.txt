@@ -4,10 +4,13 @@ include(${PROJECT_SOURCE_DIR}/cmake/Tests.cmake)
 
 # Tests spend their time in the library, so they are compiled for a quick build.
 add_compile_options(-O0)
+convoy_precompile(test_headers <random> <set> <gtest/gtest.h>)
+target_link_libraries(test_headers PRIVATE GTest::gtest)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC convoy_core GTest::gtest_main)
+convoy_use_precompiled(test_headers test_support)
 target_compile_definitions(test_support PRIVATE CONVOY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 CONVOY_BUILD_DIR="${PROJECT_BINARY_DIR}")
 

@@ -1,4 +1,5 @@
 add_library(estate_cases STATIC cases.cpp evp.cpp model.cpp)
+convoy_use_precompiled(test_headers estate_cases)
 target_link_libraries(estate_cases PUBLIC test_support)
 set_source_files_properties(model.cpp PROPERTIES COMPILE_OPTIONS -O2)
 

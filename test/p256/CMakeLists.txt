@@ -1,4 +1,5 @@
 add_library(p256_cases STATIC cases.cpp collision_cases.cpp edge_cases.cpp number.cpp)
+convoy_use_precompiled(test_headers p256_cases)
 target_link_libraries(p256_cases PUBLIC test_support PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(p256_cases PROPERTIES UNITY_BUILD ON)
 
@@ -6,6 +7,7 @@ set_target_properties(p256_cases PROPERTIES UNITY_BUILD ON)
 list(FILTER CONVOY_CUDA_CODE INCLUDE REGEX sm_90)
 convoy_kernel_module(p256_probes OPENCL probes.cl CUDA probes.cl)
 add_library(p256_rig STATIC host_runner.cpp probe.cpp rig.cpp)
+convoy_use_precompiled(test_headers p256_rig)
 convoy_embed_kernel_modules(p256_rig p256_probe_modules)
 target_link_libraries(p256_rig PUBLIC p256_cases)
 set_source_files_properties(host_runner.cpp PROPERTIES COMPILE_OPTIONS -O1)

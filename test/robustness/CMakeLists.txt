@@ -1,4 +1,5 @@
 add_library(traffic STATIC child.cpp traffic.cpp)
+convoy_use_precompiled(test_headers traffic)
 target_link_libraries(traffic PUBLIC test_support convoy)
 
 # Blocks in a thread's cache would count as in use.
@@ -15,12 +16,6 @@ if(CONVOY_SANITIZE)
   add_library(fibres OBJECT fibres.cpp)
   target_compile_options(fibres PRIVATE -O2 -fno-sanitize=all)
   target_sources(test_support INTERFACE $<TARGET_OBJECTS:fibres>)
-
-  # These builds come on top of the usual one, and half of their time would go on reading the same headers.
-  foreach(library convoy_core convoy_objects)
-    target_precompile_headers(${library} PRIVATE <algorithm> <atomic> <condition_variable> <deque> <functional> <list>
-                              <map> <memory> <optional> <span> <string> <thread> <vector> <openssl/evp.h>)
-  endforeach()
 elseif(CONVOY_HAS_CUDA AND NOT CMAKE_CROSSCOMPILING)
   foreach(sanitizers address,undefined thread)
     string(REGEX MATCH "[a-z]+" name ${sanitizers})

@@ -1,4 +1,5 @@
 add_library(rsa_calls STATIC calls.cpp)
+convoy_use_precompiled(test_headers rsa_calls)
 target_link_libraries(rsa_calls PUBLIC test_support)
 
 convoy_gtest(rsa SOURCES signature_test.cpp encryption_test.cpp keys_test.cpp nist_test.cpp api_test.cpp

@@ -1,4 +1,5 @@
 add_library(rsa_rig STATIC rig.cpp host_launch.cpp)
+convoy_use_precompiled(test_headers rsa_rig)
 target_link_libraries(rsa_rig PUBLIC test_support)
 # An optimiser is what turns masks into branches, and drops wipes.
 set_source_files_properties(host_launch.cpp constant_time.cpp PROPERTIES COMPILE_OPTIONS -O2)

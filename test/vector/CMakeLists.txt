@@ -22,6 +22,7 @@ add_dependencies(test_support convoy_over_stand_in)
 
 # The same cases run over the library, which skips them without AVX-512 IFMA, and over the stand-in.
 add_library(lane_tests OBJECT p256_test.cpp rsa_test.cpp)
+convoy_use_precompiled(test_headers lane_tests)
 target_link_libraries(lane_tests PUBLIC p256_cases rsa_rig)
 set_target_properties(lane_tests PROPERTIES UNITY_BUILD ON)
 convoy_gtest(lanes LIBRARIES lane_tests)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .rig import Json, Rig, overall
 
-BENCH = """ecdsa rsa2048 rsa3072-private rsa4096-private estate handshake
+BENCH = """ecdsa rsa2048 rsa3072-private rsa4096-private estate rapid-auth handshake
            --seconds 0.15 --callers 1,16,128,1024,4096 --sizes 1,16,256,6400,65536,1000000"""
 REHEARSED_BENCH = "ecdsa-new-keys rsa1024-public estate-tweaes-128 handshake-ec --quick"
 
