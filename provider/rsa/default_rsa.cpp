@@ -34,8 +34,11 @@ bool apply(EVP_PKEY_CTX* context, PaddingSettings settings) {
     list.push_back(OSSL_PARAM_construct_octet_string(
         OSSL_ASYM_CIPHER_PARAM_OAEP_LABEL, const_cast<std::uint8_t*>(settings.label.data()), settings.label.size()));
   }
-  list.push_back(OSSL_PARAM_construct_end());
-  return EVP_PKEY_CTX_set_params(context, list.data()) > 0;
+  // One at a time: given both at once, OpenSSL 3.0.0 to 3.0.2 silently use OAEP's digest for MGF1 too.
+  return std::ranges::all_of(list, [&](const OSSL_PARAM& parameter) {
+    const OSSL_PARAM alone[] = {parameter, OSSL_PARAM_END};
+    return EVP_PKEY_CTX_set_params(context, alone) > 0;
+  });
 }
 
 }  // namespace

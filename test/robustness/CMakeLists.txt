@@ -20,7 +20,8 @@ elseif(CONVOY_HAS_CUDA AND NOT CMAKE_CROSSCOMPILING)
   foreach(sanitizers address,undefined thread)
     string(REGEX MATCH "[a-z]+" name ${sanitizers})
     convoy_add_test(sanitized_${name} LABELS slow COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sanitized
-                    ${PROJECT_BINARY_DIR}/sanitized/${name} ${sanitizers} -DCONVOY_DEPS=${CONVOY_DEPS})
+                    ${PROJECT_BINARY_DIR}/sanitized/${name} ${sanitizers} -DCONVOY_DEPS=${CONVOY_DEPS}
+                    -DCONVOY_KERNELS_FROM=${PROJECT_BINARY_DIR})
     set_tests_properties(sanitized_${name} PROPERTIES TIMEOUT 1800)
   endforeach()
 endif()

@@ -1,23 +1,13 @@
 // RSA through EVP on a device that errs, and what the device keeps of a key.
-#include <chrono>
-#include <thread>
 
 #include "test/emulator/control.h"
 #include "test/rsa/calls.h"
+#include "test/support/callers.h"
 
 namespace convoy::test {
 namespace {
 
 using emulator::Fault;
-
-template <class Condition>
-bool eventually(const Condition& holds) {
-  for (int tries = 0; tries < 3000; ++tries) {
-    if (holds()) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  return false;
-}
 
 class RsaOnEmulator : public RsaTest {
  protected:
