@@ -5,6 +5,8 @@ target_link_libraries(convoy_objects PUBLIC convoy_core)
 convoy_use_precompiled(product_headers convoy_objects)
 set_target_properties(convoy_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_compile_definitions(convoy_objects PRIVATE OPENSSL_NO_DEPRECATED CONVOY_VERSION="${PROJECT_VERSION}")
+# Errors name their source file, which should not give away where it was built.
+target_compile_options(convoy_objects PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_VECTOR}>:, vector lanes>")
 set_source_files_properties(entry.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CONVOY_BUILD_INFO=\"${PROJECT_VERSION} with ${back_ends}\"")

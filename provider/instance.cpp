@@ -31,6 +31,7 @@ Instance::Instance(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core)
 }
 
 Instance::~Instance() {
+  p256_importer_.clear();
   if (OSSL_PROVIDER* loaded = default_) OSSL_PROVIDER_unload(loaded);
 }
 

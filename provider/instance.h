@@ -8,6 +8,7 @@
 
 #include "base/owned.h"
 #include "provider/dispatch.h"
+#include "provider/keymgmt/p256_importer.h"
 
 namespace convoy::provider {
 
@@ -30,10 +31,13 @@ class Instance {
   // The default provider's entry for an algorithm that goes by this name, or null.
   const OSSL_ALGORITHM* default_algorithm(int operation, std::string_view name);
 
+  const P256Importer& p256_importer() const { return p256_importer_; }
+
  private:
   Owned<OSSL_LIB_CTX> child_;  // Has the application's providers and default properties, but generators of its own.
   OSSL_LIB_CTX* library_;
   std::atomic<OSSL_PROVIDER*> default_{nullptr};
+  P256Importer p256_importer_;
 };
 
 // An entry that lists the parameters of a context, which may be null. The context is an Object that wraps the default

@@ -15,6 +15,11 @@ class EcKey final : public Key {
  public:
   using Key::Key;
 
+  static std::shared_ptr<Key> import_quickly(Instance& instance, const Functions& functions, int selection,
+                                             const OSSL_PARAM* parameters) {
+    return instance.p256_importer().import(functions, instance.default_context(), selection, parameters);
+  }
+
   bool is_p256() const;
 
   // The public key in SEC 1's encoding, or empty if there is none. For P-256 keys only.

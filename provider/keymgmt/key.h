@@ -7,6 +7,8 @@
 
 namespace convoy::provider {
 
+class Instance;
+
 class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
  public:
   using Wrapper::Wrapper;
@@ -23,6 +25,7 @@ class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
 // What OpenSSL holds as `keydata`. A context takes a share of the key, since OpenSSL may free the handle first.
 struct KeyHandle {
   std::shared_ptr<Key> key;
+  Instance* blank_in = nullptr;  // Who made the key, for as long as nothing has been put into it.
 
   // These take null, which to OpenSSL often means "the same key as before".
   static void* inner_of(const void* keydata) {

@@ -17,15 +17,15 @@ class KeyManagement {
  public:
   static std::vector<OSSL_DISPATCH> entries() {
     return {
-        making<New>(),
+        New::filled_by(make_blank),
 #ifdef OSSL_FUNC_KEYMGMT_NEW_EX
-        making<CONVOY_SLOT(KEYMGMT_NEW_EX, keymgmt_new_ex)>(),
+        NewWith::filled_by(make<NewWith>),
 #endif
         deleting<Free, KeyHandle>(),
         Duplicate::filled_by(duplicate),
         Match::filled_by(match),
-        changing<CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import)>(),
-        changing<CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params)>(),
+        Import::filled_by(import),
+        SetParameters::filled_by(change<SetParameters>),
         asking<CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)>(),
         asking<CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params)>(),
         asking<CONVOY_SLOT(KEYMGMT_VALIDATE, keymgmt_validate)>(),
@@ -52,8 +52,13 @@ class KeyManagement {
 
  private:
   using New = CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new);
+#ifdef OSSL_FUNC_KEYMGMT_NEW_EX
+  using NewWith = CONVOY_SLOT(KEYMGMT_NEW_EX, keymgmt_new_ex);
+#endif
   using Free = CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free);
   using Duplicate = CONVOY_SLOT(KEYMGMT_DUP, keymgmt_dup);
+  using Import = CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import);
+  using SetParameters = CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params);
   using Match = CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match);
   using StartGenerator = CONVOY_SLOT(KEYMGMT_GEN_INIT, keymgmt_gen_init);
   using SetTemplate = CONVOY_SLOT(KEYMGMT_GEN_SET_TEMPLATE, keymgmt_gen_set_template);
@@ -93,11 +98,15 @@ class KeyManagement {
     return adopt(call<Generate>(generator, progress, argument));
   }
 
-  template <class S>
-  static OSSL_DISPATCH making() {
-    return S::filled_by([](void* provctx, auto... arguments) {
-      return adopt(guarded([&] { return call<S>(Instance::from(provctx).default_context(), arguments...); }));
-    });
+  template <class S, class... Arguments>
+  static void* make(void* provctx, Arguments... arguments) {
+    return adopt(guarded([&] { return call<S>(Instance::from(provctx).default_context(), arguments...); }));
+  }
+
+  static void* make_blank(void* provctx) {
+    auto* handle = static_cast<KeyHandle*>(make<New>(provctx));
+    if (handle) handle->blank_in = &Instance::from(provctx);
+    return handle;
   }
 
   template <class S>
@@ -105,13 +114,28 @@ class KeyManagement {
     return S::filled_by([](auto key, auto... arguments) { return call<S>(KeyHandle::inner_of(key), arguments...); });
   }
 
-  template <class S>
-  static OSSL_DISPATCH changing() {
-    return S::filled_by([](void* key, auto... arguments) {
-      const int result = call<S>(KeyHandle::inner_of(key), arguments...);
-      if (key) static_cast<KeyHandle*>(key)->key->changed();
-      return result;
-    });
+  template <class S, class... Arguments>
+  static int change(void* keydata, Arguments... arguments) {
+    const int result = call<S>(KeyHandle::inner_of(keydata), arguments...);
+    if (auto* handle = static_cast<KeyHandle*>(keydata)) {
+      handle->blank_in = nullptr;
+      handle->key->changed();
+    }
+    return result;
+  }
+
+  // A KeyType may have a quicker way to fill a blank key that nothing else holds yet.
+  static int import(void* keydata, int selection, const OSSL_PARAM* parameters) {
+    auto* handle = static_cast<KeyHandle*>(keydata);
+    if constexpr (requires { &KeyType::import_quickly; }) {
+      const bool is_blank = handle && handle->blank_in && handle->key.use_count() == 1;
+      const auto quickly = [&] { return KeyType::import_quickly(*handle->blank_in, theirs(), selection, parameters); };
+      if (auto made = is_blank ? guarded(quickly) : nullptr) {
+        *handle = {std::move(made)};
+        return 1;
+      }
+    }
+    return change<Import>(keydata, selection, parameters);
   }
 };
 

@@ -1,6 +1,7 @@
 // What an offloaded P-256 verification costs the host: the provider and the engine, over a device that answers at once.
 // The cost is the CPU time of every thread, OpenSSL's job switches and the application's polling included.
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -73,20 +74,31 @@ struct Job {
   Owned<EVP_PKEY_CTX> verifier;
   Owned<ASYNC_WAIT_CTX> context{ASYNC_WAIT_CTX_new()};
   ASYNC_JOB* paused = nullptr;
+  int own_descriptor = -1;  // If there is one, the job only wakes itself through it: the least that any provider costs.
+
+  void call() const {
+    if (own_descriptor < 0) {
+      check(EVP_PKEY_verify(verifier.get(), inputs->signature.data(), inputs->signature_size, inputs->digest.data(),
+                            32) == 1,
+            "verify");
+      return;
+    }
+    eventfd_t count = 0;
+    check(eventfd_write(own_descriptor, 1) == 0 && ASYNC_pause_job() && eventfd_read(own_descriptor, &count) == 0,
+          "pause");
+  }
 
   // Returns whether it has finished.
   bool step() {
     const auto body = [](void* self) {
       const Job& job = **static_cast<Job**>(self);
-      for (std::size_t i = 0; i < kCallsPerJob; ++i) {
-        check(EVP_PKEY_verify(job.verifier.get(), job.inputs->signature.data(), job.inputs->signature_size,
-                              job.inputs->digest.data(), 32) == 1, "verify");
-      }
+      for (std::size_t i = 0; i < kCallsPerJob; ++i) job.call();
       return 1;
     };
     int result = 0;
     Job* self = this;
-    return ASYNC_start_job(&paused, context.get(), &result, body, static_cast<void*>(&self), sizeof(Job*)) == ASYNC_FINISH;
+    return ASYNC_start_job(&paused, context.get(), &result, body, static_cast<void*>(&self), sizeof(Job*)) ==
+           ASYNC_FINISH;
   }
 };
 
@@ -122,14 +134,14 @@ std::uint64_t offloaded() {
 
 // Prints the median of five runs.
 template <class Run>
-void report(const char* name, std::size_t calls, const Run& run) {
+void report(const char* name, std::size_t calls, bool is_offloaded, const Run& run) {
   std::array<double, 5> costs{};
   for (double& cost : costs) {
     const std::uint64_t before = offloaded();
     const std::clock_t start = std::clock();
     run();
     cost = 1e9 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / static_cast<double>(calls);
-    check(offloaded() - before == calls, "offload every call");
+    check(offloaded() - before == (is_offloaded ? calls : 0), "offload every call");
   }
   std::ranges::sort(costs);
   std::printf("%-12s %6.0f ns\n", name, costs[2]);
@@ -137,20 +149,33 @@ void report(const char* name, std::size_t calls, const Run& run) {
 
 void measure() {
   Inputs inputs;
-  const auto context = [&] { return Owned<EVP_PKEY_CTX>(EVP_PKEY_CTX_new_from_pkey(nullptr, inputs.key.get(), nullptr)); };
+  const auto context = [&] {
+    return Owned<EVP_PKEY_CTX>(EVP_PKEY_CTX_new_from_pkey(nullptr, inputs.key.get(), nullptr));
+  };
   const auto signer = context();
   check(EVP_PKEY_sign_init(signer.get()) == 1 &&
-            EVP_PKEY_sign(signer.get(), inputs.signature.data(), &inputs.signature_size, inputs.digest.data(), 32) == 1, "sign");
+            EVP_PKEY_sign(signer.get(), inputs.signature.data(), &inputs.signature_size, inputs.digest.data(), 32) == 1,
+        "sign");
 
   std::vector<Job> jobs;
-  while (jobs.size() < kJobs) check(EVP_PKEY_verify_init(jobs.emplace_back(Job{&inputs, context()}).verifier.get()) == 1, "verify");
-  report("ASYNC call", kJobs * kCallsPerJob, [&] { run_jobs(jobs); });
+  while (jobs.size() < kJobs)
+    check(EVP_PKEY_verify_init(jobs.emplace_back(Job{&inputs, context()}).verifier.get()) == 1, "verify");
+  report("ASYNC call", kJobs * kCallsPerJob, true, [&] { run_jobs(jobs); });
+
+  std::vector<Job> bare_jobs(kJobs);
+  for (Job& job : bare_jobs) {
+    job.own_descriptor = eventfd(0, 0);
+    ASYNC_WAIT_CTX_set_wait_fd(job.context.get(), &job, job.own_descriptor, nullptr, nullptr);
+  }
+  report("bare pause", kJobs * kCallsPerJob, false, [&] { run_jobs(bare_jobs); });
 
   const std::vector<std::uint8_t> data(kArraySize * 129, 2);
   std::vector<convoy_p256_item> items;
-  for (const std::uint8_t* at = data.data(); items.size() < kArraySize; at += 129) items.push_back({at, 32, at + 32, 64, at + 96, 33});
+  for (const std::uint8_t* at = data.data(); items.size() < kArraySize; at += 129)
+    items.push_back({at, 32, at + 32, 64, at + 96, 33});
   std::vector<convoy_status> results(kArraySize);
-  report("array item", kArraySize, [&] { convoy_p256_verify(CONVOY_SIGNATURE_RAW, items.data(), kArraySize, results.data()); });
+  report("array item", kArraySize, true,
+         [&] { convoy_p256_verify(CONVOY_SIGNATURE_RAW, items.data(), kArraySize, results.data()); });
 }
 
 }  // namespace
@@ -175,6 +200,7 @@ int main() {
   setenv("CONVOY_CROSSOVER", "1", 1);
   OSSL_PROVIDER_add_builtin(nullptr, "convoy", OSSL_provider_init);
   convoy::check(OSSL_PROVIDER_load(nullptr, "convoy") && OSSL_PROVIDER_load(nullptr, "default") &&
-                    EVP_set_default_properties(nullptr, "?provider=convoy"), "load Convoy");
+                    EVP_set_default_properties(nullptr, "?provider=convoy"),
+                "load Convoy");
   convoy::measure();
 }

@@ -58,6 +58,39 @@ TEST(EcKeys, AreGeneratedFromATemplate) {
   EXPECT_EQ(EVP_PKEY_eq(key.get(), model.ours.get()), 0);
 }
 
+// All but the first take a short cut, which must not show.
+TEST(EcKeys, PublicKeysOneAfterAnotherAreImportedAsTheDefaultProviderDoes) {
+  const Owned<OSSL_LIB_CTX> fresh(OSSL_LIB_CTX_new());
+  ASSERT_EQ(OSSL_LIB_CTX_load_config(fresh.get(), build_file("convoy.cnf").c_str()), 1);
+  const auto import = [](OSSL_LIB_CTX* library, Data point, std::string form) {
+    char group[] = "prime256v1";
+    OSSL_PARAM given[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
+                          OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size()),
+                          OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, form.data(), form.size()),
+                          OSSL_PARAM_END};
+    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(library, "EC", nullptr));
+    EVP_PKEY* made = nullptr;
+    EVP_PKEY_fromdata_init(maker.get());
+    EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_PUBLIC_KEY, given);
+    const Owned<EVP_PKEY> key(made);
+    if (!key) return std::string(take_errors().empty() ? "refused in silence" : "refused");
+    Data der(i2d_PUBKEY(key.get(), nullptr));
+    std::uint8_t* next = der.data();
+    i2d_PUBKEY(key.get(), &next);
+    return to_hex(der);
+  };
+  for (int i = 0; i < 12; ++i) {
+    Data point(65);
+    EVP_PKEY_get_octet_string_param(Signer().reference.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, point.data(), 65,
+                                    nullptr);
+    if (i % 4 == 2) point.back() ^= 1;
+    const char* form = i % 4 == 3 ? "compressed" : "uncompressed";
+    const std::string expected = import(reference_library(), point, form);
+    EXPECT_EQ(expected == "refused", i % 4 == 2);
+    EXPECT_EQ(import(fresh.get(), point, form), expected) << i;
+  }
+}
+
 TEST(EcKeys, UnknownCurveIsRefused) {
   EXPECT_EQ(EVP_PKEY_Q_keygen(convoy_library(), nullptr, "EC", "P-257"), nullptr);
   EXPECT_NE(take_errors(), "");

@@ -132,12 +132,11 @@ bool apply(EVP_PKEY_CTX* context, const Scheme& scheme) {
   if (!label.empty()) {
     list.push_back(OSSL_PARAM_construct_octet_string(OSSL_ASYM_CIPHER_PARAM_OAEP_LABEL, label.data(), label.size()));
   }
-  // One at a time, since OpenSSL 3.0.0 confuses OAEP's two digests when they come together.
-  for (const OSSL_PARAM& parameter : list) {
-    const OSSL_PARAM alone[] = {parameter, OSSL_PARAM_END};
-    if (EVP_PKEY_CTX_set_params(context, alone) <= 0) return false;
-  }
-  return true;
+  list.push_back(OSSL_PARAM_construct_end());
+  if (list.size() > 1 && EVP_PKEY_CTX_set_params(context, list.data()) <= 0) return false;
+  // Again, since OpenSSL 3.0.0 confuses OAEP's two digests when they come together.
+  const OSSL_PARAM* mask = OSSL_PARAM_locate(list.data(), OSSL_PKEY_PARAM_MGF1_DIGEST);
+  return !mask || EVP_PKEY_CTX_set_params(context, mask) > 0;
 }
 
 Answer ask_convoy(const Call& call) { return ask(convoy_library(), call.keys.ours.get(), call); }

@@ -1,0 +1,34 @@
+// A short cut for importing P-256 public keys, which a TLS client does in every handshake. Most of an import goes on
+// building the curve, so a key that differs from an earlier one only in its point is made from a copy of that one.
+#pragma once
+
+#include <openssl/core.h>
+
+#include <memory>
+#include <string>
+
+#include "provider/keymgmt/derived.h"
+#include "provider/keymgmt/key.h"
+
+namespace convoy::provider {
+
+// Thread-safe. Its keys belong to one load of the default provider, which must outlive it.
+class P256Importer {
+ public:
+  // What importing into a new key would give, or null if the default provider must do that itself.
+  std::shared_ptr<Key> import(const Functions& functions, void* default_context, int selection,
+                              const OSSL_PARAM* parameters) const;
+
+  void clear() { model_.reset(); }
+
+ private:
+  // The first such key, and all that it was imported with but its point.
+  struct Model {
+    std::string description;
+    std::shared_ptr<Key> key;
+  };
+
+  Derived<Model> model_;
+};
+
+}  // namespace convoy::provider
