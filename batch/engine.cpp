@@ -46,8 +46,8 @@ bool look_for_others(Lane& lane, const Options& options, Seconds now) {
   bool is_same_process = true;
   if (!context) {
     sched_yield();
-  } else if (const auto* call = JobCall::of(context, options.share_descriptor)) {
-    is_same_process = static_cast<JobCall&>(**call).step_aside(lane.crowd);
+  } else if (const JobCall::Use job{context, options.share_descriptor}) {
+    is_same_process = job->step_aside(lane.crowd);
   }
   if (look == Lane::Look::kAsScout) lane.scout_returned();
   return is_same_process;
@@ -112,10 +112,9 @@ Outcome Engine::offload(Lane& lane, Task& task, Seconds arrival) {
     if (lane.crowd.peak() < 2 || !is_crowd_enough(lane, arrival = now())) return lane.refusal.load();
   }
   if (ASYNC_WAIT_CTX* context = JobCall::current_context()) {
-    const auto* call = JobCall::of(context, options_.share_descriptor);
-    if (!call) return Reason::kNoResources;
-    const auto wait = [&] { return static_cast<JobCall&>(**call).wait(lane.crowd); };
-    const Outcome outcome = travel(*depot_, lane, task, *call, arrival, wait);
+    const JobCall::Use job(context, options_.share_descriptor);
+    if (!job) return Reason::kNoResources;
+    const Outcome outcome = travel(*depot_, lane, task, job.call(), arrival, [&] { return job->wait(lane.crowd); });
     // Replaces an abandoned call now, so that its key and its secrets go as soon as the device lets go of them.
     if (outcome == Reason::kFault) JobCall::of(context, options_.share_descriptor);
     return outcome;

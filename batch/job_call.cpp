@@ -34,8 +34,7 @@ const std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_des
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;
   if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).doorbell_->is_inherited()) {
-    ASYNC_WAIT_CTX_clear_fd(context, &kDescriptorKey);
-    on_context_freed(context, &kDescriptorKey, descriptor, std::exchange(slot, nullptr));
+    withdraw(context, std::exchange(slot, nullptr));
   }
   if (!slot) {
     const auto doorbell = share_descriptor ? Doorbell::of_this_thread() : Doorbell::make();
@@ -47,11 +46,27 @@ const std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_des
     slot = made.release();
   } else if (call_in(slot).is_abandoned) {
     auto fresh = std::make_shared<JobCall>(call_in(slot).doorbell_);
+    fresh->is_announced_ = call_in(slot).is_announced_;
     call_in(slot).orphan();
     *static_cast<Slot*>(slot) = std::move(fresh);
   }
   call_in(slot).follow_callback(context);
   return static_cast<Slot*>(slot);
+}
+
+// A real pause empties the context's list of added descriptors.
+JobCall::Use::~Use() {
+  if (!call_ || (*this)->is_announced_) return;
+  std::size_t added = 0;
+  std::size_t deleted = 0;
+  ASYNC_WAIT_CTX_get_changed_fds(context_, nullptr, &added, nullptr, &deleted);
+  (*this)->is_announced_ = added == 0;
+  if (added > 0) withdraw(context_, const_cast<Slot*>(call_));
+}
+
+void JobCall::withdraw(ASYNC_WAIT_CTX* context, void* slot) {
+  ASYNC_WAIT_CTX_clear_fd(context, &kDescriptorKey);
+  on_context_freed(context, &kDescriptorKey, -1, slot);
 }
 
 void JobCall::follow_callback(ASYNC_WAIT_CTX* context) {

@@ -23,6 +23,23 @@ class JobCall final : public Call {
   // The context's call, made on first use; null if there is no descriptor to be had. Valid until asked for again.
   static const std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, bool share_descriptor);
 
+  // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
+  // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
+  class Use {
+   public:
+    Use(ASYNC_WAIT_CTX* context, bool share_descriptor) : context_(context), call_(of(context, share_descriptor)) {}
+    Use(const Use&) = delete;
+    ~Use();
+
+    explicit operator bool() const { return call_ != nullptr; }
+    const std::shared_ptr<Call>& call() const { return *call_; }
+    JobCall* operator->() const { return static_cast<JobCall*>(call_->get()); }
+
+   private:
+    ASYNC_WAIT_CTX* context_;
+    const std::shared_ptr<Call>* call_;
+  };
+
   explicit JobCall(std::shared_ptr<Doorbell> doorbell) : doorbell_(std::move(doorbell)) {}
 
   void wake() override;
@@ -41,10 +58,12 @@ class JobCall final : public Call {
   static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
   void follow_callback(ASYNC_WAIT_CTX* context);
   void orphan();
+  static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
 
   const std::shared_ptr<Doorbell> doorbell_;
   std::atomic<State> state_{State::kWaiting};
   Crowd* paused_in_ = nullptr;
+  bool is_announced_ = false;  // Whether the job has really paused since the descriptor was added.
 
   // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.
   std::recursive_mutex callback_mutex_;

@@ -1,9 +1,11 @@
 #include "provider/keymgmt/p256_importer.h"
 
 #include <openssl/core_names.h>
+#include <openssl/crypto.h>
 #include <openssl/obj_mac.h>
 
 #include <string_view>
+#include <tuple>
 
 #include "provider/keymgmt/ec.h"
 
@@ -31,11 +33,12 @@ const OSSL_PARAM* lone_public_point(int selection, const OSSL_PARAM* parameters)
   return is_plain && is_point ? point : nullptr;
 }
 
-// Equal only for imports that agree in everything but the point. Empty if a value is given by a pointer.
+// Equal only for imports that agree in everything but the point. Empty if a value's size does not bound it.
 std::string describe(int selection, const OSSL_PARAM* parameters, const OSSL_PARAM* point) {
   std::string text = std::to_string(selection);
   for (const OSSL_PARAM* each = parameters; each->key; ++each) {
     if (each->data_type == OSSL_PARAM_UTF8_PTR || each->data_type == OSSL_PARAM_OCTET_PTR) return {};
+    if (each->data_type == OSSL_PARAM_UTF8_STRING && each->data_size == 0) return {};
     if (each == point) continue;
     text.append(1, '\0').append(each->key).append(1, '\0').append(1, static_cast<char>(each->data_type));
     text.append(std::to_string(value_of(*each).size())).append(":").append(value_of(*each));
@@ -56,18 +59,28 @@ std::shared_ptr<Key> P256Importer::import(const Functions& functions, void* defa
   if (description.empty()) return nullptr;
 
   const ErrorsDropped errors_dropped;
-  const Model& model = model_.get([&] {
+  if (!model_) {
     auto key = adopt(functions, functions.get<CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new)>()(default_context));
-    const bool is_imported =
-        key && key->forward<CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import)>(selection, parameters) == 1;
-    return is_imported ? Model{description, key} : Model{};
-  });
+    if (!key || key->forward<CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import)>(selection, parameters) != 1) return nullptr;
+    auto first = std::make_unique<Model>(Model{description, std::move(key)});
+    Model* none = nullptr;
+    if (model_.compare_exchange_strong(none, first.get())) std::ignore = first.release();
+  }
+  const Model& model = *model_;
   if (model.description != description) return nullptr;
 
   auto key = adopt(functions, model.key->forward<CONVOY_SLOT(KEYMGMT_DUP, keymgmt_dup)>(OSSL_KEYMGMT_SELECT_ALL));
   const OSSL_PARAM replacement[] = {
       OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, point->data, point->data_size), OSSL_PARAM_END};
   return key && key->forward<CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params)>(replacement) == 1 ? key : nullptr;
+}
+
+// Once OpenSSL has begun its clean-up at exit, freeing a key that holds an ENGINE would crash, so the model is kept.
+void P256Importer::clear() {
+  static std::atomic<Model*> kept_at_exit{nullptr};
+  Model* model = model_.exchange(nullptr);
+  if (!model || OPENSSL_init_crypto(0, nullptr) == 1) return delete model;
+  model->kept_earlier = kept_at_exit.exchange(model);
 }
 
 }  // namespace convoy::provider

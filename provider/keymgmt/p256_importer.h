@@ -4,31 +4,33 @@
 
 #include <openssl/core.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
 
-#include "provider/keymgmt/derived.h"
 #include "provider/keymgmt/key.h"
 
 namespace convoy::provider {
 
-// Thread-safe. Its keys belong to one load of the default provider, which must outlive it.
+// Thread-safe. Its keys belong to one load of the default provider.
 class P256Importer {
  public:
   // What importing into a new key would give, or null if the default provider must do that itself.
   std::shared_ptr<Key> import(const Functions& functions, void* default_context, int selection,
                               const OSSL_PARAM* parameters) const;
 
-  void clear() { model_.reset(); }
+  // Must be called before the default provider is unloaded.
+  void clear();
 
  private:
   // The first such key, and all that it was imported with but its point.
   struct Model {
     std::string description;
     std::shared_ptr<Key> key;
+    Model* kept_earlier = nullptr;
   };
 
-  Derived<Model> model_;
+  mutable std::atomic<Model*> model_{nullptr};
 };
 
 }  // namespace convoy::provider

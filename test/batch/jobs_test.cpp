@@ -105,6 +105,14 @@ TEST_P(Jobs, BlockedPauseStillGetsItsAnswer) {
   });
   EXPECT_TRUE(job.step());
   EXPECT_EQ(rig["square.fake"], 1U);
+  EXPECT_EQ(job.descriptor(), -1);
+}
+
+TEST_P(Jobs, JobThatNeverPausesIsLeftWithNoDescriptor) {
+  Job job = squaring(1ULL << 32);
+  EXPECT_TRUE(job.step());
+  EXPECT_EQ(rig["cpu_because.unsupported"], 1U);
+  EXPECT_EQ(job.descriptor(), -1);
 }
 
 TEST_P(Jobs, DescriptorIsClosedWithItsContext) {
