@@ -5,8 +5,8 @@
 #include <numeric>
 #include <string>
 
-#include "gpu/kernels/estate/record.h"
 #include "base/lasting.h"
+#include "gpu/kernels/estate/record.h"
 #include "workloads/names.h"
 
 namespace convoy::workloads {
