@@ -16,6 +16,7 @@ namespace convoy::gpu::opencl {
 struct Loader {
   SharedLibrary library;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
 #define CONVOY_OPENCL_FUNCTION(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
   CONVOY_OPENCL_FUNCTION(clGetPlatformIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceIDs);

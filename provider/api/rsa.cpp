@@ -3,6 +3,7 @@
 
 #include <openssl/rsa.h>
 
+#include <array>
 #include <optional>
 
 #include "provider/api/call.h"
@@ -15,8 +16,8 @@ namespace {
 
 using Operation = DefaultRsa::Operation;
 
-static_assert(CONVOY_RSA_SALT_DIGEST == RSA_PSS_SALTLEN_DIGEST && CONVOY_RSA_SALT_AUTO == RSA_PSS_SALTLEN_AUTO &&
-              CONVOY_RSA_SALT_MAX == RSA_PSS_SALTLEN_MAX);
+static_assert(std::array{CONVOY_RSA_SALT_DIGEST, CONVOY_RSA_SALT_AUTO, CONVOY_RSA_SALT_MAX} ==
+              std::array{RSA_PSS_SALTLEN_DIGEST, RSA_PSS_SALTLEN_AUTO, RSA_PSS_SALTLEN_MAX});
 
 // A caller's scheme, once it has been checked.
 struct Scheme {

@@ -71,9 +71,9 @@ TEST(EcKeys, PublicKeysOneAfterAnotherAreImportedAsTheDefaultProviderDoes) {
     const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(library, "EC", nullptr));
     EVP_PKEY* made = nullptr;
     EVP_PKEY_fromdata_init(maker.get());
-    EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_PUBLIC_KEY, given);
+    const int result = EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_PUBLIC_KEY, given);
     const Owned<EVP_PKEY> key(made);
-    if (!key) return std::string(take_errors().empty() ? "refused in silence" : "refused");
+    if (result != 1) return std::string(take_errors().empty() ? "refused in silence" : "refused");
     Data der(i2d_PUBKEY(key.get(), nullptr));
     std::uint8_t* next = der.data();
     i2d_PUBKEY(key.get(), &next);
