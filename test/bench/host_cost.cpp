@@ -97,7 +97,7 @@ struct Job {
     };
     int result = 0;
     Job* self = this;
-    return ASYNC_start_job(&paused, context.get(), &result, body, static_cast<void*>(&self), sizeof(Job*)) ==
+    return ASYNC_start_job(&paused, context.get(), &result, body, static_cast<void*>(&self), sizeof(void*)) ==
            ASYNC_FINISH;
   }
 };

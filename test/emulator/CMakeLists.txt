@@ -16,7 +16,7 @@ target_link_libraries(cuda_emulator PRIVATE Threads::Threads)
 target_link_options(cuda_emulator PRIVATE LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_options(cuda_emulator PRIVATE -O2 -fno-semantic-interposition)
 # No libcuda.so link is made, so nothing can link the emulator by accident.
-set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 UNITY_BUILD ${CONVOY_UNITY} UNITY_BUILD_MODE GROUP)
 
 # The interpreter's loops must vectorise, which sanitizers would prevent. They touch only what the checked code hands them.
 set(hot_options -O3 -fno-sanitize=all)
@@ -32,4 +32,4 @@ set_source_files_properties(${cold_sources} PROPERTIES UNITY_GROUP cold)
 
 convoy_gtest(emulator SOURCES tests/driver_test.cpp tests/execution_test.cpp tests/fault_test.cpp tests/instruction_test.cpp
              LIBRARIES cuda_emulator)
-set_target_properties(emulator_test PROPERTIES UNITY_BUILD ON)
+set_target_properties(emulator_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})

@@ -1,7 +1,7 @@
 add_library(p256_cases STATIC cases.cpp collision_cases.cpp edge_cases.cpp number.cpp)
 convoy_use_precompiled(test_headers p256_cases)
 target_link_libraries(p256_cases PUBLIC test_support PRIVATE nlohmann_json::nlohmann_json)
-set_target_properties(p256_cases PROPERTIES UNITY_BUILD ON)
+set_target_properties(p256_cases PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 
 # The probes need no machine code for other cards than the one that test/sass inspects: the rest compile their PTX.
 list(FILTER CONVOY_CUDA_CODE INCLUDE REGEX sm_90)
@@ -14,7 +14,7 @@ set_source_files_properties(host_runner.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 convoy_gtest(p256 SOURCES arithmetic_test.cpp damage_test.cpp forms_test.cpp key_cache_test.cpp LIBRARIES p256_rig ROUTES opencl cuda
              ENVIRONMENT GTEST_FILTER=-Slow/*)
-set_target_properties(p256_test PROPERTIES UNITY_BUILD ON)
+set_target_properties(p256_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(p256.host COMMAND p256_test --gtest_filter=-Slow/*)
 convoy_add_test(p256_slow COMMAND p256_test --gtest_filter=Slow/* ROUTES opencl cuda LABELS slow)
 

@@ -90,8 +90,8 @@ TEST(Settings, BadValueIsNamedWithWhatTheSettingTakes) {
       {"max_wait_us", "1ms"}, {"max_gpu_load", "0"}, {"max_gpu_load", "101"},
       {"deadline_ms", "0"},   {"log", "%n"},         {"wait_descriptor", "yes"}};
   for (const auto& [name, value] : bad) {
-    EXPECT_TRUE(complaint_about(name, value).starts_with(name + " is \"" + value + "\", but it takes "))
-        << complaint_about(name, value);
+    const std::string complaint = complaint_about(name, value);
+    EXPECT_TRUE(complaint.starts_with((name + " is \"").append(value).append("\", but it takes "))) << complaint;
   }
 }
 

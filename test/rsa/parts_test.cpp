@@ -1,4 +1,5 @@
 // What EVP does not show: the blinding values in requests.
+#include <gtest/gtest.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -6,7 +6,7 @@ set_source_files_properties(host_launch.cpp constant_time.cpp PROPERTIES COMPILE
 
 convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp LIBRARIES rsa_rig ROUTES opencl cuda
              ENVIRONMENT GTEST_FILTER=-Large/*)
-set_target_properties(rsa_kernels_test PROPERTIES UNITY_BUILD ON)
+set_target_properties(rsa_kernels_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES opencl cuda LABELS slow)
 if(CONVOY_HAS_CUDA)
   convoy_gtest(rsa_emulator SOURCES emulator_test.cpp LIBRARIES rsa_rig cuda_emulator ROUTES cuda)

@@ -104,6 +104,7 @@ TEST_P(RsaProduct, CheckAcceptsOnlyTheRootOfTheWholeProduct) {
   for (const Key& key : std::initializer_list<std::reference_wrapper<const Key>>{keys[0], keys[3], keys[4]}) {
     std::vector<Data> roots(2 + random_() % 5);
     std::vector<Data> factors;
+    factors.reserve(roots.size());
     for (Data& root : roots) factors.push_back(key.raised_to_e(root = key.random(random_)));
     const Data signature = key.product(roots);
     requests_.add_product_check(key, signature, factors);

@@ -41,7 +41,7 @@ bool Job::step() {
   };
   int result = 0;
   Job* self = this;
-  const int status = ASYNC_start_job(&job_, context(), &result, run, static_cast<void*>(&self), sizeof(Job*));
+  const int status = ASYNC_start_job(&job_, context(), &result, run, static_cast<void*>(&self), sizeof(void*));
   if (status != ASYNC_PAUSE && status != ASYNC_FINISH) throw std::runtime_error("cannot run an ASYNC job");
   return is_finished_ = status == ASYNC_FINISH;
 }

@@ -78,7 +78,7 @@ TEST_F(Execution, ShortcutsAgreeWithThePlainInstructions) {
     std::string start = "setp.eq.u32 p, x, x; setp.lt.u32 q, tid, 96;";
     for (const char digit : {'0', '1', '2', '3'}) {
       const std::string r = {'r', digit};
-      start += "mul.lo.u32 x, x, 0x2C1B3C6D; mov.u32 " + r + ", x; @q shr.s32 " + r + ", x, 30;";
+      start.append("mul.lo.u32 x, x, 0x2C1B3C6D; mov.u32 " + r).append(", x; @q shr.s32 " + r).append(", x, 30;");
     }
     start += "add.cc.u32 x, x, x;";
     const std::string end = "addc.u32 x, r2, r2; mad.lo.u32 x, r3, 0x297A2D39, x; @q add.u32 x, x, 5;";
