@@ -24,6 +24,30 @@ TEST(Engine, LoneCallerStartsNoDevice) {
   EXPECT_EQ(rig.device->searches, 0U);
 }
 
+TEST(Engine, MeasuredCrossoverFindsAQuickDeviceForJobsThreadsAndArrays) {
+  struct SlowSquares final : Squares {
+    using Squares::Squares;
+    void compute(std::size_t index) override {
+      for (const batch::Seconds end = batch::thread_cpu_time() + 200e-6; batch::thread_cpu_time() < end;) {
+      }
+      Squares::compute(index);
+    }
+  };
+  for (const std::string way : {"jobs", "threads", "arrays"}) {
+    Rig rig(test_options());
+    const batch::Seconds end = batch::now() + 60;
+    const auto keep_calling = [&](std::size_t first) {
+      while (rig["square.fake"] < 2000 && batch::now() < end) {
+        SlowSquares task(first, way == "arrays" ? 200 : 1);
+        way == "arrays" ? rig.engine.run_array(rig.workload, task, 200) : rig.engine.run(rig.workload, task);
+        EXPECT_TRUE(task.are_right());
+      }
+    };
+    way == "jobs" ? in_jobs(64, keep_calling) : in_threads(way == "threads" ? 64 : 1, keep_calling);
+    EXPECT_GE(rig["square.fake"], 2000U) << way;
+  }
+}
+
 TEST(Engine, CallersDoNotWaitForADeviceToStart) {
   Rig rig(test_options(2));
   rig.device->search.shut();
