@@ -32,7 +32,7 @@ include(cmake/Kernels.cmake)
 include(cmake/Precompiled.cmake)
 include(cmake/Vector.cmake)
 
-# All that lies below the provider. Tests link it directly.
+# All that lies below the runtime. Tests link it directly.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp gpu/*.cpp cpu/*.cpp)
 if(NOT CONVOY_HAS_VECTOR)
   list(FILTER core_sources EXCLUDE REGEX "/cpu/vector/[^/]+$")
@@ -42,19 +42,21 @@ target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
 target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE $<TARGET_NAME_IF_EXISTS:crypto_mb>)
+# Errors name their source file, which should not give away where it was built.
+target_compile_options(convoy_core PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
 convoy_precompile(product_headers)
 convoy_use_precompiled(product_headers convoy_core)
 
-file(GLOB kernel_lists CONFIGURE_DEPENDS gpu/kernels/*/modules.cmake)
+file(GLOB kernel_lists CONFIGURE_DEPENDS kernels/*/modules.cmake)
 foreach(kernel_list IN LISTS kernel_lists)
   include(${kernel_list})
 endforeach()
 convoy_embed_kernel_modules(convoy_core)
 
-add_subdirectory(wasm)
+add_subdirectory(bindings/wasm wasm)
 
-add_subdirectory(provider)
+include(cmake/Module.cmake)
 add_subdirectory(tools)
 add_subdirectory(examples)
 include(cmake/Install.cmake)

@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "provider/errors.h"
+#include "base/errors.h"
 
 namespace convoy::provider {
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "provider/algorithms.h"
-#include "provider/process.h"
+#include "runtime/process.h"
 
 namespace convoy::provider {
 namespace {
@@ -26,7 +26,7 @@ const OSSL_PARAM* list_parameters() {
   static const auto* const parameters = [] {
     auto* list = new std::vector<OSSL_PARAM>{OSSL_PARAM_int(OSSL_PROV_PARAM_STATUS, nullptr)};
     for (const Text& text : kTexts) list->push_back(OSSL_PARAM_utf8_ptr(text.name, nullptr, 0));
-    for (const std::string& name : counter_names()) list->push_back(OSSL_PARAM_uint64(name.c_str(), nullptr));
+    for (const std::string& name : runtime::counter_names()) list->push_back(OSSL_PARAM_uint64(name.c_str(), nullptr));
     list->push_back(OSSL_PARAM_END);
     return list;
   }();
@@ -40,7 +40,7 @@ int get_parameters(OSSL_PARAM* wanted) {
     OSSL_PARAM* parameter = OSSL_PARAM_locate(wanted, text.name);
     if (parameter && !OSSL_PARAM_set_utf8_ptr(parameter, text.value)) return 0;
   }
-  for (const auto& counter : engine().counters()) {
+  for (const auto& counter : runtime::engine().counters()) {
     OSSL_PARAM* parameter = OSSL_PARAM_locate(wanted, counter.name.c_str());
     if (parameter && !OSSL_PARAM_set_uint64(parameter, counter.value)) return 0;
   }
@@ -75,9 +75,9 @@ const OSSL_DISPATCH* provider_functions() {
   return table;
 }
 
-Settings settings_from(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
+runtime::Settings settings_from(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
   auto* const get_core_parameters = Functions(core).get<CONVOY_SLOT(CORE_GET_PARAMS, core_get_params)>();
-  return read_settings([&](const char* name) {
+  return runtime::read_settings([&](const char* name) {
     const char* value = nullptr;
     OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_ptr(name, static_cast<void*>(&value), 0), OSSL_PARAM_END};
     get_core_parameters(handle, wanted);
@@ -87,8 +87,8 @@ Settings settings_from(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core
 
 int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_DISPATCH** functions, void** provctx) {
   try {
-    configure(settings_from(handle, core));
-  } catch (const BadSetting& problem) {
+    runtime::configure(settings_from(handle, core));
+  } catch (const runtime::BadSetting& problem) {
     std::fprintf(stderr, "convoy: %s\n", problem.what());  // OpenSSL may drop the error and go on without us.
     return raise(Error::kBadSetting, problem.what());
   }
@@ -103,5 +103,5 @@ int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_D
 extern "C" __attribute__((visibility("default"))) int OSSL_provider_init(const OSSL_CORE_HANDLE* handle,
                                                                          const OSSL_DISPATCH* in,
                                                                          const OSSL_DISPATCH** out, void** provctx) {
-  return convoy::provider::guarded([&] { return convoy::provider::load(handle, in, out, provctx); });
+  return convoy::guarded([&] { return convoy::provider::load(handle, in, out, provctx); });
 }

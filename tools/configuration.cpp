@@ -123,9 +123,9 @@ bool Configuration::asks_for_fips() const {
   return has_fips_mode || !(clause == "-fips" || clause.ends_with("fips=no") || clause.ends_with("fips!=yes"));
 }
 
-provider::Settings Configuration::settings() const {
+runtime::Settings Configuration::settings() const {
   const ProviderEntry* convoy = provider("convoy");
-  return provider::read_settings([&](const char* name) {
+  return runtime::read_settings([&](const char* name) {
     return convoy && convoy->values.contains(name) ? convoy->values.at(name).c_str() : nullptr;
   });
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "provider/settings.h"
+#include "runtime/settings.h"
 
 namespace convoy::tools {
 
@@ -34,8 +34,8 @@ struct Configuration {
   bool prefers_convoy() const;
   bool asks_for_fips() const;
 
-  // Convoy's, with the environment's overrides. Throws provider::BadSetting.
-  provider::Settings settings() const;
+  // Convoy's, with the environment's overrides. Throws runtime::BadSetting.
+  runtime::Settings settings() const;
 
   std::string path;
   std::string application;

@@ -92,10 +92,6 @@ class AesNi {
   State keys_[11];
 };
 
-bool supports(Variant variant) {
-  return variant != CONVOY_ESTATE_TWEGIFT_128 && __builtin_cpu_supports("aes") && __builtin_cpu_supports("ssse3");
-}
-
 template <std::size_t Lanes>
 [[AES_NI, ESTATE_FLATTEN]] void run(Job job, const Message* messages, std::uint8_t* verdicts) {
   LaneMode<AesNi<Lanes>>::run(job, messages, verdicts);
@@ -103,8 +99,8 @@ template <std::size_t Lanes>
 
 }  // namespace
 
-const Implementation kAesNi = {"aes_ni", 1, supports, run<1>};
-const Implementation kWideAesNi = {"wide_aes_ni", kWideLanes, supports, run<kWideLanes>};
+const Implementation kAesNi = {"aes_ni", 1, has_instructions_for, run<1>};
+const Implementation kWideAesNi = {"wide_aes_ni", kWideLanes, has_instructions_for, run<kWideLanes>};
 
 }  // namespace convoy::estate
 
@@ -112,8 +108,8 @@ const Implementation kWideAesNi = {"wide_aes_ni", kWideLanes, supports, run<kWid
 
 namespace convoy::estate {
 
-const Implementation kAesNi = {"aes_ni", 1, [](Variant) { return false; }, nullptr};
-const Implementation kWideAesNi = {"wide_aes_ni", kWideLanes, [](Variant) { return false; }, nullptr};
+const Implementation kAesNi = {"aes_ni", 1, has_instructions_for, nullptr};
+const Implementation kWideAesNi = {"wide_aes_ni", kWideLanes, has_instructions_for, nullptr};
 
 }  // namespace convoy::estate
 

@@ -28,8 +28,6 @@ bool starts_with_full_lanes(std::span<const Message> messages) {
 
 }  // namespace
 
-bool has_instructions_for(Variant variant) { return kAesNi.supports(variant); }
-
 void crypt(Job job, std::span<const Message> messages, std::uint8_t* verdicts) {
   const bool in_hardware = has_instructions_for(job.variant);
   const Implementation& narrow = in_hardware ? kAesNi : kPortable;

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "cpu/estate/implementations.h"
-#include "gpu/kernels/estate/block.h"
+#include "kernels/estate/block.h"
 
 // Inlines the mode into a function that may use more instructions than the rest of the build. See ESTATE_INLINE.
 #if defined(__SANITIZE_ADDRESS__)

@@ -1,6 +1,6 @@
 // The kernels' bitsliced source, compiled for the host.
 #include "cpu/estate/implementations.h"
-#include "gpu/kernels/estate/host.h"
+#include "kernels/estate/host.h"
 
 namespace convoy::estate {
 namespace {

@@ -3,14 +3,14 @@
 #include <cstdint>
 
 #include "cpu/estate/implementations.h"
-#include "gpu/kernels/target.h"
+#include "kernels/target.h"
 
 // The kernels' types have other sizes in other files, so here they are private.
 namespace {
 // Code built without AVX aligns its temporaries to 16 bytes only.
 typedef std::uint32_t Words __attribute__((vector_size(4 * convoy::estate::kWideLanes), aligned(16)));
 #define ESTATE_WORD Words
-#include "gpu/kernels/estate/cipher.h"
+#include "kernels/estate/cipher.h"
 }  // namespace
 
 #include "cpu/estate/lanes.h"

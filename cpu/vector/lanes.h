@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cpu/vector/number.h"
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::vector {
 

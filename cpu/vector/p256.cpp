@@ -1,6 +1,6 @@
 #include "cpu/vector/p256.h"
 
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::vector {
 namespace {

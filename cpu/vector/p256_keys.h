@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cpu/vector/lanes.h"
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::vector {
 

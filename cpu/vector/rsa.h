@@ -7,7 +7,7 @@
 
 #include "batch/parcel.h"
 #include "cpu/vector/lanes.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::vector {
 

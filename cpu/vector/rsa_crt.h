@@ -6,7 +6,7 @@
 
 #include "cpu/vector/lanes.h"
 #include "cpu/vector/number.h"
-#include "workloads/rsa_key.h"
+#include "workloads/rsa/key.h"
 
 namespace convoy::vector {
 

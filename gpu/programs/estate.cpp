@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <vector>
 
-#include "gpu/kernels/checksum.h"
-#include "gpu/kernels/estate/record.h"
-#include "workloads/estate.h"
+#include "kernels/checksum.h"
+#include "kernels/estate/record.h"
+#include "workloads/estate/workload.h"
 
 namespace convoy::gpu {
 namespace {

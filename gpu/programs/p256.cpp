@@ -10,7 +10,7 @@
 #include "gpu/programs/p256_batch.h"
 #include "gpu/programs/p256_keys.h"
 #include "gpu/tuning.h"
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::gpu {
 namespace {

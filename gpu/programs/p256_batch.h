@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "batch/parcel.h"
-#include "gpu/kernels/p256/wire.h"
 #include "gpu/programs/p256_keys.h"
+#include "kernels/p256/wire.h"
 
 namespace convoy::gpu {
 

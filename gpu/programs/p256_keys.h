@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::gpu {
 

@@ -1,4 +1,4 @@
-// The RSA family of kernels, for the workloads of workloads/rsa.h.
+// The RSA family of kernels, for the workloads of workloads/rsa/workload.h.
 #pragma once
 
 #include "gpu/program.h"

@@ -6,7 +6,7 @@
 
 #include "gpu/channel.h"
 #include "gpu/programs/rsa_key_cache.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::gpu {
 

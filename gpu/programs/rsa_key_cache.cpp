@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "gpu/kernels/rsa/layout.h"
+#include "kernels/rsa/layout.h"
 
 namespace convoy::gpu {
 namespace {

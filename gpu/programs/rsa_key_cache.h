@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "gpu/runner.h"
-#include "workloads/rsa_key.h"
+#include "workloads/rsa/key.h"
 
 namespace convoy::gpu {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gpu/kernels/rsa/layout.h"
-#include "workloads/rsa.h"
+#include "kernels/rsa/layout.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::gpu {
 

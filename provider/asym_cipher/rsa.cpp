@@ -8,9 +8,9 @@
 #include <optional>
 #include <stdexcept>
 
+#include "api/rsa/call.h"
+#include "api/rsa/requests.h"
 #include "provider/keymgmt/rsa.h"
-#include "provider/rsa/call.h"
-#include "provider/rsa/requests.h"
 
 namespace convoy::provider {
 namespace {
@@ -84,23 +84,23 @@ class RsaCipherContext final : public Wrapper<Free> {
     const auto ask_default = [&] { return forward<Encrypt>(out, out_size, room, in, in_size); };
     if (!out) return ask_default();
     const auto encode = [&](batch::Parcel& parcel) {
-      return room >= key()->bytes() && add_encryption(parcel, *key(), padding(), {in, in_size});
+      return room >= key()->bytes() && api::add_encryption(parcel, *key(), padding(), {in, in_size});
     };
     const auto decode = [&](const batch::Item& item) {
-      *out_size = read_block(out, item);
+      *out_size = api::read_block(out, item);
       return 1;
     };
-    return run_rsa_call(key(), RsaKind::kPublic, encode, decode, ask_default);
+    return run_rsa_call(key(), workloads::RsaKind::kPublic, encode, decode, ask_default);
   }
 
   int decrypt(std::uint8_t* out, std::size_t* out_size, std::size_t room, const std::uint8_t* in, std::size_t in_size) {
     const auto ask_default = [&] { return forward<Decrypt>(out, out_size, room, in, in_size); };
     if (!out) return ask_default();
     const auto encode = [&](batch::Parcel& parcel) {
-      return room >= key()->bytes() && add_decryption(parcel, *key(), padding(), {in, in_size}, library_);
+      return room >= key()->bytes() && api::add_decryption(parcel, *key(), padding(), {in, in_size}, library_);
     };
     const auto decode = [&](const batch::Item& item) {
-      const auto size = read_plaintext(out, item, *padding());
+      const auto size = api::read_plaintext(out, item, *padding());
       if (size) {
         *out_size = *size;
         return 1;
@@ -110,18 +110,18 @@ class RsaCipherContext final : public Wrapper<Free> {
     };
     // Looking first costs little beside a private operation, and keeps TLS key exchanges from posing as a crowd.
     const bool is_supported = key() && padding() && padding()->can_unpad(key()->bytes());
-    return run_rsa_call(is_supported ? key() : nullptr, RsaKind::kPrivate, encode, decode, ask_default);
+    return run_rsa_call(is_supported ? key() : nullptr, workloads::RsaKind::kPrivate, encode, decode, ask_default);
   }
 
-  const LazyRsaKey* key() const { return ManagedRsaKey::from(key_.get()); }
+  const api::LazyRsaKey* key() const { return ManagedRsaKey::from(key_.get()); }
 
   // Null if only the default provider can answer.
-  const EncryptionPadding* padding() {
+  const workloads::EncryptionPadding* padding() {
     if (!padding_) padding_ = read_padding();
     return padding_->get();
   }
 
-  std::shared_ptr<const EncryptionPadding> read_padding() const {
+  std::shared_ptr<const workloads::EncryptionPadding> read_padding() const {
     int mode = 0;
     std::array<char, 64> digest{};
     std::array<char, 64> mask_digest{};
@@ -134,12 +134,13 @@ class RsaCipherContext final : public Wrapper<Free> {
         OSSL_PARAM_END,
     };
     if (forward<GetParameters>(wanted) != 1 || !OSSL_PARAM_modified(&wanted[0])) return nullptr;
-    return encryption_padding({mode, digest.data(), mask_digest.data(), 0, {label, wanted[0].return_size}}, library_);
+    return workloads::encryption_padding({mode, digest.data(), mask_digest.data(), 0, {label, wanted[0].return_size}},
+                                         library_);
   }
 
   OSSL_LIB_CTX* library_;
   std::shared_ptr<Key> key_;
-  std::optional<std::shared_ptr<const EncryptionPadding>> padding_;
+  std::optional<std::shared_ptr<const workloads::EncryptionPadding>> padding_;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/derived.h"
 #include "provider/algorithms.h"
-#include "provider/keymgmt/derived.h"
 #include "provider/keymgmt/key.h"
 
 namespace convoy::provider {

@@ -1,18 +1,18 @@
 // RSA and RSA-PSS keys.
 #pragma once
 
+#include "api/rsa/lazy_key.h"
 #include "provider/algorithms.h"
 #include "provider/keymgmt/key.h"
-#include "provider/rsa/lazy_key.h"
 
 namespace convoy::provider {
 
-class ManagedRsaKey final : public Key, public LazyRsaKey {
+class ManagedRsaKey final : public Key, public api::LazyRsaKey {
  public:
   using Key::Key;
 
   // Takes null.
-  static const LazyRsaKey* from(const Key* key) { return static_cast<const ManagedRsaKey*>(key); }
+  static const api::LazyRsaKey* from(const Key* key) { return static_cast<const ManagedRsaKey*>(key); }
 
   void changed() override { forget(); }
 

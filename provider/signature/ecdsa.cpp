@@ -3,10 +3,10 @@
 #include <openssl/core_names.h>
 
 #include "provider/keymgmt/ec.h"
-#include "provider/process.h"
 #include "provider/signature/algorithm.h"
-#include "provider/signature/p256_request.h"
+#include "runtime/process.h"
 #include "workloads/names.h"
+#include "workloads/p256/encoding.h"
 
 namespace convoy::provider {
 namespace {
@@ -21,10 +21,12 @@ class EcdsaContext final : public SignatureContext {
 
   // Whatever is malformed is left to the default provider, for the sake of its exact return value and errors.
   bool fill(P256Request& request, Bytes signature, Subject& subject) {
-    if (!read_der_signature(request, signature) || !read_public_key(request, ec_key().public_point())) return false;
+    if (!workloads::read_der_signature(request, signature) ||
+        !workloads::read_public_key(request, ec_key().public_point()))
+      return false;
     const auto digest = subject.digest();
     if (!digest || !takes_digest_of_size(digest->size())) return false;
-    read_digest(request, *digest);
+    workloads::read_digest(request, *digest);
     return true;
   }
 
@@ -79,11 +81,11 @@ class Verification final : public batch::Task {
 
 int EcdsaContext::verify(Bytes signature, Subject& subject) {
   if (!may_offload(Purpose::kVerify)) {
-    engine().count_unsupported(workloads::kEcdsaVerify);
+    runtime::engine().count_unsupported(workloads::kEcdsaVerify);
     return subject.ask_default();
   }
   Verification verification(*this, signature, subject);
-  engine().run(workloads::p256_verify(), verification);
+  runtime::engine().run(workloads::p256_verify(), verification);
   return verification.result();
 }
 

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <array>
 
+#include "api/rsa/call.h"
+#include "api/rsa/requests.h"
 #include "provider/keymgmt/rsa.h"
-#include "provider/rsa/call.h"
-#include "provider/rsa/requests.h"
 #include "provider/signature/algorithm.h"
 
 namespace convoy::provider {
@@ -35,33 +35,36 @@ class RsaSignatureContext final : public SignatureContext {
   using SignatureContext::SignatureContext;
 
  private:
-  const LazyRsaKey* rsa_key() const { return ManagedRsaKey::from(key()); }
+  const api::LazyRsaKey* rsa_key() const { return ManagedRsaKey::from(key()); }
 
   bool may_offload(Purpose purpose) const override {
-    return key() && rsa_key()->workload(purpose == Purpose::kSign ? RsaKind::kPrivate : RsaKind::kPublic);
+    return key() &&
+           rsa_key()->workload(purpose == Purpose::kSign ? workloads::RsaKind::kPrivate : workloads::RsaKind::kPublic);
   }
 
   int sign(Output signature, Subject& subject) override {
     const auto encode = [&](batch::Parcel& parcel) {
       if (signature.room < rsa_key()->bytes() || !padding()) return false;
       const auto digest = subject.digest();
-      return digest && add_signing(parcel, *rsa_key(), padding(), *digest, library());
+      return digest && api::add_signing(parcel, *rsa_key(), padding(), *digest, library());
     };
     const auto decode = [&](const batch::Item& item) {
-      *signature.size = read_block(signature.data, item);
+      *signature.size = api::read_block(signature.data, item);
       return 1;
     };
-    return run_rsa_call(rsa_key(), RsaKind::kPrivate, encode, decode, [&] { return subject.ask_default(); });
+    return run_rsa_call(rsa_key(), workloads::RsaKind::kPrivate, encode, decode, [&] { return subject.ask_default(); });
   }
 
   int verify(Bytes signature, Subject& subject) override {
     std::optional<Bytes> digest;
     const auto encode = [&](batch::Parcel& parcel) {
       if (padding()) digest = subject.digest();
-      return digest && add_verification(parcel, *rsa_key(), padding(), signature, *digest);
+      return digest && api::add_verification(parcel, *rsa_key(), padding(), signature, *digest);
     };
-    const auto decode = [&](const batch::Item& item) { return is_verified(item, *padding(), *digest) ? 1 : reject(); };
-    return run_rsa_call(rsa_key(), RsaKind::kPublic, encode, decode, [&] { return subject.ask_default(); });
+    const auto decode = [&](const batch::Item& item) {
+      return api::is_verified(item, *padding(), *digest) ? 1 : reject();
+    };
+    return run_rsa_call(rsa_key(), workloads::RsaKind::kPublic, encode, decode, [&] { return subject.ask_default(); });
   }
 
   int recover(Output digest, Bytes signature) override {
@@ -69,10 +72,11 @@ class RsaSignatureContext final : public SignatureContext {
     if (!digest.data) return ask_default();
     const auto encode = [&](batch::Parcel& parcel) {
       const auto needed = padding() ? padding()->room_to_recover(rsa_key()->bytes()) : std::nullopt;
-      return needed && digest.room >= *needed && add_raw(parcel, *rsa_key(), RsaKind::kPublic, signature, library());
+      return needed && digest.room >= *needed &&
+             api::add_raw(parcel, *rsa_key(), workloads::RsaKind::kPublic, signature, library());
     };
     const auto decode = [&](const batch::Item& item) {
-      RsaBlock block(item);
+      api::RsaBlock block(item);
       const auto found = padding()->recover(block.bytes());
       if (!found) return reject();
       if (found->empty()) return ask_default();  // Some versions take this for success, and some for failure.
@@ -80,7 +84,7 @@ class RsaSignatureContext final : public SignatureContext {
       *digest.size = found->size();
       return 1;
     };
-    return run_rsa_call(rsa_key(), RsaKind::kPublic, encode, decode, ask_default);
+    return run_rsa_call(rsa_key(), workloads::RsaKind::kPublic, encode, decode, ask_default);
   }
 
   void parameters_changed() override { padding_.reset(); }
@@ -111,17 +115,17 @@ class RsaSignatureContext final : public SignatureContext {
   }
 
   // Null if only the default provider can answer.
-  const SignaturePadding* padding() {
+  const workloads::SignaturePadding* padding() {
     if (!padding_) {
       ContextSettings now;
       if (!read(now)) return nullptr;
-      padding_ = signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size}, library(),
-                                   properties());
+      padding_ = workloads::signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size},
+                                              library(), properties());
     }
     return padding_->get();
   }
 
-  std::optional<std::shared_ptr<const SignaturePadding>> padding_;
+  std::optional<std::shared_ptr<const workloads::SignaturePadding>> padding_;
 };
 
 }  // namespace

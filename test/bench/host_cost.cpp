@@ -14,8 +14,8 @@
 
 #include "base/owned.h"
 #include "convoy/convoy.h"
-#include "provider/backends.h"
-#include "workloads/p256.h"
+#include "runtime/backends.h"
+#include "workloads/p256/workload.h"
 
 extern "C" OSSL_provider_init_fn OSSL_provider_init;
 
@@ -181,7 +181,7 @@ void measure() {
 }  // namespace
 
 // Takes the place of the provider's own, at link time.
-std::vector<batch::Finder> provider::finders_for(const Settings& /*settings*/) {
+std::vector<batch::Finder> runtime::finders_for(const Settings& /*settings*/) {
   const auto find = [] {
     std::vector<std::unique_ptr<batch::Device>> devices;
     devices.push_back(std::make_unique<InstantDevice>());

@@ -5,7 +5,7 @@
 #include "gpu/gpu_device.h"
 #include "test/emulator/control.h"
 #include "test/estate/cases.h"
-#include "workloads/estate.h"
+#include "workloads/estate/workload.h"
 
 namespace convoy::test {
 namespace {

@@ -5,7 +5,7 @@ endif()
 
 # fuzz(NAME RUNS source...): the sources are those to instrument. The rest comes from the usual build.
 function(fuzz name runs)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/provider/)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   convoy_add_test(fuzz_${name} LABELS slow
                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_CURRENT_BINARY_DIR}/${name} ${runs}
                           ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${ARGN} $<TARGET_FILE:test_support>
@@ -13,7 +13,7 @@ function(fuzz name runs)
                   ENVIRONMENT CXX=${CONVOY_CLANGXX})
 endfunction()
 
-fuzz(p256_encodings 300000 signature/p256_request.cpp)
-fuzz(settings 100000 settings.cpp)
-fuzz(rsa_paddings 10000 rsa/oaep.cpp rsa/pkcs1.cpp rsa/pss.cpp)
-fuzz(rapid_auth_key 20000 rapid_auth/public_key.cpp)
+fuzz(p256_encodings 300000 workloads/p256/encoding.cpp)
+fuzz(settings 100000 runtime/settings.cpp)
+fuzz(rsa_paddings 10000 workloads/rsa/oaep.cpp workloads/rsa/pkcs1.cpp workloads/rsa/pss.cpp)
+fuzz(rapid_auth_key 20000 api/rapid_auth/public_key.cpp)

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/owned.h"
-#include "provider/signature/p256_request.h"
 #include "test/fuzz/fuzz.h"
+#include "workloads/p256/encoding.h"
 
 namespace convoy::test {
 namespace {
@@ -29,7 +29,7 @@ void compare_signature(Bytes der) {
                         BN_num_bits(ECDSA_SIG_get0_s(theirs.get())) <= 256;
 
   workloads::P256Request ours{};
-  check(provider::read_der_signature(ours, der) == is_taken, "the same signatures are taken");
+  check(workloads::read_der_signature(ours, der) == is_taken, "the same signatures are taken");
   if (!is_taken) return;
   check(is_number(ours.r, ECDSA_SIG_get0_r(theirs.get())) && is_number(ours.s, ECDSA_SIG_get0_s(theirs.get())),
         "r and s are the same");
@@ -45,7 +45,7 @@ void compare_point(Bytes encoded) {
   const Owned<EC_POINT> theirs(EC_POINT_new(curve()));
   const bool is_point = EC_POINT_oct2point(curve(), theirs.get(), encoded.data(), encoded.size(), nullptr) == 1;
   workloads::P256Request ours{};
-  if (!provider::read_public_key(ours, encoded)) {
+  if (!workloads::read_public_key(ours, encoded)) {
     return check(!is_point || encoded[0] == 0 || encoded[0] >= POINT_CONVERSION_HYBRID, "every usual point is taken");
   }
   Encoding again = {static_cast<std::uint8_t>(ours.key_form)};

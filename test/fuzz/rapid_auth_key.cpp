@@ -2,14 +2,14 @@
 #include <algorithm>
 #include <string_view>
 
-#include "provider/api/call.h"
-#include "provider/rapid_auth/public_key.h"
+#include "api/call.h"
+#include "api/rapid_auth/public_key.h"
 #include "test/fuzz/fuzz.h"
 
 namespace convoy::test {
 namespace {
 
-using provider::rapid_auth::PublicKey;
+using api::rapid_auth::PublicKey;
 
 std::vector<std::uint8_t> nearly_a_key(Input& input) {
   constexpr std::string_view kHead("CONVOYRA\0\1", 10);
@@ -18,7 +18,7 @@ std::vector<std::uint8_t> nearly_a_key(Input& input) {
   key.insert(key.end(), {static_cast<std::uint8_t>(size >> 8), static_cast<std::uint8_t>(size)});
   key.insert(key.end(), size, input.byte());
   key.insert(key.end(), {0, 1, 0, 1});
-  key.insert(key.end(), provider::rapid_auth::kRandomSize, 9);
+  key.insert(key.end(), api::rapid_auth::kRandomSize, 9);
   key.insert(key.end(), {static_cast<std::uint8_t>(input.byte() / 200), input.byte()});
   input.spoil(key);
   if (input.byte() % 4 == 3) key.resize(input.byte() * (key.size() + 8) / 255);
@@ -37,7 +37,7 @@ void fuzz(Input input) {
     std::vector<std::uint8_t> hash(key.size());
     key.hash_field(hash, 0, input.rest());
     check(std::ranges::lexicographical_compare(hash, key.n()), "a hash is below the modulus");
-  } catch (const provider::Refusal& refusal) {
+  } catch (const api::Refusal& refusal) {
     check(refusal.status == CONVOY_BAD_KEY, "a refusal blames the key");
   }
 }

@@ -1,5 +1,5 @@
 // Any text as the value of any setting: it is either refused by name, or leaves every setting within its bounds.
-#include "provider/settings.h"
+#include "runtime/settings.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,12 +9,12 @@
 namespace convoy::test {
 
 void fuzz(Input input) {
-  const std::string name = input.choice(provider::setting_definitions()).name;
+  const std::string name = input.choice(runtime::setting_definitions()).name;
   const std::string value = std::string(input.rest().begin(), input.rest().end()).c_str();
-  provider::Settings settings;
+  runtime::Settings settings;
   try {
-    settings = provider::read_settings([&](const char* asked) { return asked == name ? value.c_str() : nullptr; });
-  } catch (const provider::BadSetting& refusal) {
+    settings = runtime::read_settings([&](const char* asked) { return asked == name ? value.c_str() : nullptr; });
+  } catch (const runtime::BadSetting& refusal) {
     return check(std::string_view(refusal.what()).starts_with(name + " is \"" + value), "a refusal names its cause");
   }
   const batch::Options& engine = settings.engine;

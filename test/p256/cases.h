@@ -8,7 +8,7 @@
 
 #include "base/owned.h"
 #include "test/support/data.h"
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::test {
 
@@ -20,7 +20,7 @@ struct P256Case {
 
 using P256Cases = std::vector<P256Case>;
 
-// The order in which a kernel adds points; see gpu/kernels/p256/table.h and lanes.h.
+// The order in which a kernel adds points; see kernels/p256/table.h and lanes.h.
 struct P256Schedule {
   int key_window;
   int generator_window;

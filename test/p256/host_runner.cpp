@@ -12,7 +12,7 @@
 static thread_local std::uint32_t thread_index;
 #define KERNEL_ENTRY static void
 #define KERNEL_THREAD_INDEX thread_index
-#include "gpu/kernels/p256/kernels.cl"
+#include "kernels/p256/kernels.cl"
 #include "test/p256/probes.cl"
 
 namespace convoy::test {

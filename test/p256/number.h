@@ -8,7 +8,7 @@
 
 #include "base/owned.h"
 #include "test/support/data.h"
-#include "workloads/p256.h"
+#include "workloads/p256/workload.h"
 
 namespace convoy::test {
 

@@ -1,6 +1,6 @@
 /* A kernel for each field and scalar operation. It takes four operands for each thread, and gives one result. */
-#include "gpu/kernels/p256/field.h"
-#include "gpu/kernels/p256/scalar.h"
+#include "kernels/p256/field.h"
+#include "kernels/p256/scalar.h"
 
 #define P256_PROBES(PROBE)                                                                              \
   PROBE(field_add, p256_field_add(in[0], in[1]))                                                        \

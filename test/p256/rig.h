@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "gpu/kernels/p256/wire.h"
 #include "gpu/program.h"
+#include "kernels/p256/wire.h"
 #include "test/p256/cases.h"
 
 namespace convoy::test {

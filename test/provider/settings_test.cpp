@@ -1,5 +1,5 @@
 // Reading the settings.
-#include "provider/settings.h"
+#include "runtime/settings.h"
 
 #include <gtest/gtest.h>
 
@@ -12,11 +12,11 @@
 namespace convoy::test {
 namespace {
 
-using provider::Backend;
-using provider::Settings;
+using runtime::Backend;
+using runtime::Settings;
 
 Settings read(const std::map<std::string, std::string>& section) {
-  return provider::read_settings([&](const char* name) {
+  return runtime::read_settings([&](const char* name) {
     const auto found = section.find(name);
     return found == section.end() ? nullptr : found->second.c_str();
   });
@@ -25,7 +25,7 @@ Settings read(const std::map<std::string, std::string>& section) {
 std::string complaint_about(const std::string& name, const std::string& value) {
   try {
     read({{name, value}});
-  } catch (const provider::BadSetting& problem) {
+  } catch (const runtime::BadSetting& problem) {
     return problem.what();
   }
   return "accepted";

@@ -17,7 +17,7 @@
 #include "test/support/callers.h"
 #include "test/support/data.h"
 #include "test/support/routes.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::test {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "provider/rsa/requests.h"
+#include "api/rsa/requests.h"
 #include "test/support/callers.h"
 #include "test/support/data.h"
 #include "test/support/libraries.h"
@@ -19,14 +19,14 @@ using workloads::RsaKind;
 constexpr std::size_t kBytes = 128;
 
 // The blinding value of a request to sign the same input as every other.
-Data next_blinding(const provider::LazyRsaKey& key) {
+Data next_blinding(const api::LazyRsaKey& key) {
   batch::Parcel parcel;
-  if (!provider::add_raw(parcel, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
+  if (!api::add_raw(parcel, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
   const Bytes blinding = parcel[0].request.last(kBytes);
   return {blinding.begin(), blinding.end()};
 }
 
-Data next_blinding_in_child(const provider::LazyRsaKey& key) {
+Data next_blinding_in_child(const api::LazyRsaKey& key) {
   int ends[2];
   if (pipe(ends) != 0) return {};
   const pid_t child = fork();
@@ -44,7 +44,7 @@ Data next_blinding_in_child(const provider::LazyRsaKey& key) {
 
 TEST(RsaBlinding, NoTwoRequestsShareAValueAcrossJobsThreadsOrForks) {
   const auto evp_key = rsa_pkey(rsa_key(1024), reference_library());
-  const provider::LazyEvpKey key(evp_key.get());
+  const api::LazyEvpKey key(evp_key.get());
   std::vector<Data> values(200);
   in_jobs(100, [&](std::size_t i) { values[i] = next_blinding(key); });
   in_threads(100, [&](std::size_t i) { values[100 + i] = next_blinding(key); });

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "gpu/kernels/rsa/layout.h"
+#include "kernels/rsa/layout.h"
 #include "test/emulator/control.h"
 #include "test/rsa_kernels/rig.h"
 

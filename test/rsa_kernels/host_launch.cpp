@@ -10,7 +10,7 @@
 #define RSA_OWN_LIMBS 64
 #define KERNEL_ENTRY static void
 #define KERNEL_THREAD_INDEX 0
-#include "gpu/kernels/rsa/entries.cl"
+#include "kernels/rsa/entries.cl"
 
 namespace convoy::test {
 

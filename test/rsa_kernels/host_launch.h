@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::test {
 

@@ -8,7 +8,7 @@
 #include "gpu/program.h"
 #include "test/support/data.h"
 #include "test/support/rsa_keys.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::test {
 

@@ -3,7 +3,7 @@
 
 #include "test/support/data.h"
 #include "test/support/rsa_keys.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/owned.h"
-#include "workloads/rsa_samples.h"
+#include "workloads/rsa/samples.h"
 
 namespace convoy::test {
 

@@ -4,7 +4,7 @@
 
 #include "cpu/vector/device.h"
 #include "test/vector/stand_in.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::test {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"
-#include "workloads/rsa_key.h"
+#include "workloads/rsa/key.h"
 
 namespace convoy::tools::bench {
 namespace {

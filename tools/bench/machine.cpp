@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "provider/backends.h"
+#include "runtime/backends.h"
 #include "tools/bench/session.h"
 #include "tools/hardware.h"
 
@@ -30,9 +30,9 @@ Device describe_device(const batch::Device::Traits& traits) {
   return {traits.name, std::string(workloads::kRouteNames[traits.route]), is_gpu(traits) ? Hardware::kGpu : otherwise};
 }
 
-Machine describe_machine(const provider::Settings& settings) {
+Machine describe_machine(const runtime::Settings& settings) {
   Machine machine{processor_name(), batch::available_cores(), OpenSSL_version(OPENSSL_VERSION)};
-  for (const batch::Finder& finder : provider::finders_for(settings)) {
+  for (const batch::Finder& finder : runtime::finders_for(settings)) {
     for (const auto& device : finder.find()) machine.devices.push_back(describe_device(device->traits()));
   }
   for (char** entry = environ; *entry; ++entry) {

@@ -85,11 +85,11 @@ class Contender {
 
 Session::Session(Options options)
     : options_(in_order(std::move(options))),
-      settings_(provider::read_settings([](const char*) { return nullptr; })),
+      settings_(runtime::read_settings([](const char*) { return nullptr; })),
       report_{describe_machine(settings_)},
       plain_library_(OSSL_LIB_CTX_new()),
       convoy_library_(load_convoy()) {
-  const bool is_named = settings_.backend != provider::Backend::kAuto && settings_.backend != provider::Backend::kNone;
+  const bool is_named = settings_.backend != runtime::Backend::kAuto && settings_.backend != runtime::Backend::kNone;
   if (is_named && report_.machine.devices.empty()) {
     throw std::runtime_error("that back end has no device here. `convoy doctor` lists those that there are");
   }

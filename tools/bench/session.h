@@ -7,7 +7,7 @@
 #include <string>
 
 #include "batch/device.h"
-#include "provider/settings.h"
+#include "runtime/settings.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/callers.h"
 
@@ -19,7 +19,7 @@ class Session {
   explicit Session(Options options);
 
   const Options& options() const { return options_; }
-  const provider::Settings& settings() const { return settings_; }
+  const runtime::Settings& settings() const { return settings_; }
   const Report& report() const { return report_; }
   bool wants(Path path) const;
 
@@ -47,7 +47,7 @@ class Session {
 
  private:
   Options options_;
-  provider::Settings settings_;
+  runtime::Settings settings_;
   Report report_;
   OSSL_LIB_CTX* plain_library_;  // Neither is ever freed, since Convoy's workers outlive the session.
   OSSL_LIB_CTX* convoy_library_;
@@ -56,6 +56,6 @@ class Session {
 };
 
 Device describe_device(const batch::Device::Traits& traits);
-Machine describe_machine(const provider::Settings& settings);
+Machine describe_machine(const runtime::Settings& settings);
 
 }  // namespace convoy::tools::bench

@@ -5,7 +5,7 @@
 #include <future>
 #include <set>
 
-#include "provider/backends.h"
+#include "runtime/backends.h"
 #include "tools/bench/kernel_clock.h"
 #include "tools/text.h"
 
@@ -59,8 +59,8 @@ class Suite {
 
   // On the first GPU that the settings choose.
   void kernel() {
-    const provider::Settings& settings = session_.settings();
-    const std::vector<gpu::Adapter> adapters = provider::gpu_adapters(settings.backend);
+    const runtime::Settings& settings = session_.settings();
+    const std::vector<gpu::Adapter> adapters = runtime::gpu_adapters(settings.backend);
     const std::size_t index = settings.devices.empty() ? 0 : settings.devices.front();
     if (index >= adapters.size()) return;
     KernelClock clock(adapters[index], subject_.workload());

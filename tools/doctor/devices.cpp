@@ -6,21 +6,21 @@
 
 #include "batch/self_test.h"
 #include "gpu/gpu_device.h"
-#include "provider/backends.h"
+#include "runtime/backends.h"
 #include "tools/doctor/doctor.h"
 #include "tools/hardware.h"
-#include "workloads/estate.h"
-#include "workloads/p256.h"
-#include "workloads/rsa.h"
+#include "workloads/estate/workload.h"
+#include "workloads/p256/workload.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::tools {
 namespace {
 
-using provider::Backend;
+using runtime::Backend;
 
 // A driver may hang, so `work` runs on a thread of its own, and must own all that it uses.
 template <class Work>
-auto before_deadline(const provider::Settings& settings, Work work) {
+auto before_deadline(const runtime::Settings& settings, Work work) {
   std::packaged_task<decltype(work())()> task(std::move(work));
   auto result = task.get_future();
   std::thread(std::move(task)).detach();
@@ -31,7 +31,7 @@ auto before_deadline(const provider::Settings& settings, Work work) {
 }
 
 // The usual size of each operation. The provider tests any other before its first batch.
-std::vector<const batch::Workload*> typical_workloads(const provider::Settings& settings) {
+std::vector<const batch::Workload*> typical_workloads(const runtime::Settings& settings) {
   using namespace workloads;
   std::vector<const batch::Workload*> all = {&p256_verify(), RsaWorkload::of(RsaKind::kPublic, 2048),
                                              RsaWorkload::of(RsaKind::kPrivate, 2048)};
@@ -48,7 +48,7 @@ DeviceFinding finding_for(const batch::Device::Traits& device, bool is_chosen) {
   return {device.name, std::string(workloads::kRouteNames[device.route]), is_gpu(device), is_chosen};
 }
 
-void test_device(const provider::Settings& settings, const std::shared_ptr<batch::Device>& device,
+void test_device(const runtime::Settings& settings, const std::shared_ptr<batch::Device>& device,
                  Diagnosis& diagnosis) {
   DeviceFinding& finding = diagnosis.devices.emplace_back(finding_for(device->traits(), true));
   const auto streams = std::make_shared<std::vector<std::unique_ptr<batch::Stream>>>();
@@ -69,10 +69,10 @@ void test_device(const provider::Settings& settings, const std::shared_ptr<batch
   }
 }
 
-void list_others(const provider::Settings& settings, Backend backend, Diagnosis& diagnosis) {
+void list_others(const runtime::Settings& settings, Backend backend, Diagnosis& diagnosis) {
   const std::vector<DeviceFinding> listed = diagnosis.devices;
   try {
-    for (const gpu::Adapter& adapter : before_deadline(settings, [=] { return provider::gpu_adapters(backend); })) {
+    for (const gpu::Adapter& adapter : before_deadline(settings, [=] { return runtime::gpu_adapters(backend); })) {
       DeviceFinding other = finding_for(gpu::GpuDevice(adapter).traits(), false);
       const auto is_same = [&](const auto& known) { return known.name == other.name && known.route == other.route; };
       if (std::ranges::none_of(listed, is_same)) diagnosis.devices.push_back(std::move(other));
@@ -84,9 +84,9 @@ void list_others(const provider::Settings& settings, Backend backend, Diagnosis&
 
 }  // namespace
 
-void check_devices(const provider::Settings& settings, Diagnosis& diagnosis) {
+void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
   bool drivers_work = true;
-  for (const batch::Finder& finder : provider::finders_for(settings)) {
+  for (const batch::Finder& finder : runtime::finders_for(settings)) {
     try {
       for (auto& device : before_deadline(settings, finder.find)) test_device(settings, std::move(device), diagnosis);
     } catch (const std::exception& problem) {

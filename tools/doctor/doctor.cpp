@@ -36,10 +36,10 @@ Diagnosis diagnose(const std::string& application) {
   diagnosis.configuration = host.path;
   check_spelling(host, diagnosis);
   try {
-    const provider::Settings settings = host.settings();
+    const runtime::Settings settings = host.settings();
     check_reach(host, diagnosis);
     check_devices(settings, diagnosis);
-  } catch (const provider::BadSetting& problem) {
+  } catch (const runtime::BadSetting& problem) {
     diagnosis.problems.push_back({"bad_setting", problem.what(), "Correct it: Convoy does not load with a bad value"});
   }
   return diagnosis;

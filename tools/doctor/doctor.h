@@ -34,6 +34,6 @@ std::string to_text(const Diagnosis& diagnosis);
 // The parts of `diagnose`. The last leaves a thread behind if a driver hangs.
 void check_spelling(const Configuration& host, Diagnosis& diagnosis);
 void check_reach(const Configuration& host, Diagnosis& diagnosis);
-void check_devices(const provider::Settings& settings, Diagnosis& diagnosis);
+void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis);
 
 }  // namespace convoy::tools

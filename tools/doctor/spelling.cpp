@@ -37,7 +37,7 @@ std::optional<std::string> lookalike(const std::string& word, const Names& known
 void check_keys(const ProviderEntry& convoy, Diagnosis& diagnosis) {
   Names known = {"module", "activate", "identity", "soft_load"};
   std::string listed;
-  for (const auto& setting : provider::setting_definitions()) {
+  for (const auto& setting : runtime::setting_definitions()) {
     known.emplace_back(setting.name);
     listed.append(listed.empty() ? "" : ", ").append(setting.name);
   }
@@ -52,7 +52,7 @@ void check_keys(const ProviderEntry& convoy, Diagnosis& diagnosis) {
 // Other variables share the prefix, so only near misses count.
 void check_variables(Diagnosis& diagnosis) {
   Names known;
-  for (const auto& setting : provider::setting_definitions()) known.push_back(provider::variable_for(setting.name));
+  for (const auto& setting : runtime::setting_definitions()) known.push_back(runtime::variable_for(setting.name));
   for (char** entry = environ; *entry; ++entry) {
     const std::string variable(*entry, std::strcspn(*entry, "="));
     const auto meant = lookalike(variable, known);

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <random>
 
-#include "provider/stats.h"
+#include "runtime/stats.h"
 #include "tools/extension.h"
 #include "tools/json.h"
 #include "tools/text.h"
@@ -63,7 +63,7 @@ void collect_stats(const std::string& path, const std::string& destination, RunR
     }
     if (readings.empty()) continue;
     ++report.processes;
-    if (!destination.empty()) provider::write_stats(destination, readings);
+    if (!destination.empty()) runtime::write_stats(destination, readings);
   }
 }
 
@@ -72,7 +72,7 @@ void collect_stats(const std::string& path, const std::string& destination, RunR
 RunReport run_with_convoy(const std::vector<std::string>& command, const std::string& application) {
   const Configuration host = Configuration::active(application);
   if (const auto conflict = policy_conflict(host)) throw std::runtime_error(conflict->cause + ". " + conflict->cure);
-  const provider::Settings settings = host.settings();
+  const runtime::Settings settings = host.settings();
 
   Workspace workspace;
   std::random_device random;

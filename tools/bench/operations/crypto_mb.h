@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <functional>
 
-#include "workloads/p256.h"
-#include "workloads/rsa.h"
-#include "workloads/rsa_samples.h"
+#include "workloads/p256/workload.h"
+#include "workloads/rsa/samples.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::tools::bench::crypto_mb {
 

@@ -5,7 +5,7 @@
 
 #include "convoy/estate.h"
 #include "tools/bench/session.h"
-#include "workloads/rsa.h"
+#include "workloads/rsa/workload.h"
 
 namespace convoy::tools::bench {
 

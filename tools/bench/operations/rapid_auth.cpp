@@ -2,8 +2,8 @@
 // Each stage runs on the CPU and then forced onto the devices, so that the rows show where they cross.
 #include <set>
 
-#include "provider/backends.h"
-#include "provider/rapid_auth/stages.h"
+#include "api/rapid_auth/stages.h"
+#include "runtime/backends.h"
 #include "tools/bench/operations/inputs.h"
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"
@@ -11,7 +11,7 @@
 namespace convoy::tools::bench {
 namespace {
 
-namespace scheme = provider::rapid_auth;
+namespace scheme = api::rapid_auth;
 
 constexpr std::size_t kPaperFields = 32;
 constexpr std::size_t kPaperFieldSize = 512;
@@ -96,9 +96,9 @@ batch::Engine cpu_engine(batch::Options options, std::size_t cores) {
 }
 
 // An engine with one device, the first that can run the workload, which is given every call.
-std::optional<Device> force_first_device(const provider::Settings& settings, const batch::Workload& workload,
+std::optional<Device> force_first_device(const runtime::Settings& settings, const batch::Workload& workload,
                                          std::optional<batch::Engine>& engine) {
-  for (const batch::Finder& finder : provider::finders_for(settings)) {
+  for (const batch::Finder& finder : runtime::finders_for(settings)) {
     auto found = std::make_shared<std::vector<std::unique_ptr<batch::Device>>>(finder.find());
     if (found->empty() || found->front()->capacity(workload) == 0) continue;
     found->resize(1);

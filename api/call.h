@@ -1,0 +1,53 @@
+// What the functions of the C API share.
+#pragma once
+
+#include <openssl/crypto.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+#include "base/errors.h"
+#include "convoy/status.h"
+#include "runtime/settings.h"
+
+namespace convoy::api {
+
+// Refuses a whole call. Its text goes on OpenSSL's error queue.
+struct Refusal : std::runtime_error {
+  Refusal(convoy_status returned, const std::string& why) : std::runtime_error(why), status(returned) {}
+  convoy_status status;
+};
+
+// Runs the body of a C function, which returns a status. An exception becomes a status, and an error on the queue.
+template <class Body>
+convoy_status api_call(const Body& body) noexcept {
+  // The configuration may load the provider, whose settings should win over the bare environment.
+  OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
+  try {
+    return body();
+  } catch (const Refusal& refusal) {
+    raise(refusal.status == CONVOY_BAD_KEY ? Error::kBadKey : Error::kWrongUse, refusal.what());
+    return refusal.status;
+  } catch (const runtime::BadSetting& problem) {
+    raise(Error::kBadSetting, problem.what());
+    return CONVOY_BAD_SETTING;
+  } catch (const std::exception& problem) {
+    raise(Error::kInternal, problem.what());
+    return CONVOY_INTERNAL_ERROR;
+  }
+}
+
+// The same for an array function. Checks the arrays, and starts every result as CONVOY_NOT_DONE.
+template <class Body>
+convoy_status array_call(const void* items, std::size_t count, convoy_status* results, const Body& body) noexcept {
+  if (count > 0 && !results) return CONVOY_BAD_ARGUMENT;
+  std::fill_n(results, count, CONVOY_NOT_DONE);
+  return count > 0 && !items ? CONVOY_BAD_ARGUMENT : api_call(body);
+}
+
+// Whether a pointer and a size describe memory.
+inline bool is_span(const void* data, std::size_t size) { return data || size == 0; }
+
+}  // namespace convoy::api

@@ -1,0 +1,95 @@
+#include "api/rapid_auth/private_key.h"
+
+#include <openssl/core_names.h>
+#include <openssl/rsa.h>
+
+#include "api/call.h"
+#include "api/own_library.h"
+#include "api/rsa/requests.h"
+#include "workloads/names.h"
+
+namespace convoy::api::rapid_auth {
+namespace {
+
+Owned<BIGNUM> number_in(const EVP_PKEY& key, const char* name) {
+  BIGNUM* number = nullptr;
+  EVP_PKEY_get_bn_param(&key, name, &number);
+  return Owned<BIGNUM>(number);
+}
+
+// OSSL_PARAM_free would leave the primes in freed memory.
+Owned<EVP_PKEY> own_copy(const EVP_PKEY& key) {
+  const auto import = [](const OSSL_PARAM* numbers, void* copy) {
+    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(own_library(), "RSA", nullptr));
+    if (!maker || EVP_PKEY_fromdata_init(maker.get()) <= 0) return 0;
+    return EVP_PKEY_fromdata(maker.get(), static_cast<EVP_PKEY**>(copy), EVP_PKEY_KEYPAIR,
+                             const_cast<OSSL_PARAM*>(numbers));
+  };
+  EVP_PKEY* made = nullptr;
+  if (EVP_PKEY_is_a(&key, "RSA")) EVP_PKEY_export(&key, EVP_PKEY_KEYPAIR, import, static_cast<void*>(&made));
+  Owned<EVP_PKEY> copy(made);
+  if (!copy || !number_in(*copy, OSSL_PKEY_PARAM_RSA_D)) {
+    throw Refusal(CONVOY_BAD_KEY, "a signer needs a private RSA key that can be exported");
+  }
+  const auto e = number_in(*copy, OSSL_PKEY_PARAM_RSA_E);
+  if (!e || !BN_is_word(e.get(), kExponent)) throw Refusal(CONVOY_BAD_KEY, "the key's public exponent must be 65537");
+  return copy;
+}
+
+class Raising final : public batch::Task {
+ public:
+  Raising(const LazyEvpKey& key, std::size_t count, const Modulus& modulus, const PrivateKey::Fill& fill)
+      : key_(key), modulus_(modulus), fill_(fill), places_(count) {}
+
+  bool encode(std::size_t index, batch::Parcel& parcel) override {
+    const MutableBytes number = fill_(index);
+    places_[index] = number.data();
+    return add_raw(parcel, key_, RsaKind::kPrivate, number, nullptr);
+  }
+
+  void decode(std::size_t index, const batch::Item& item) override { read_block(places_[index], item); }
+
+  void compute(std::size_t index) override {
+    const MutableBytes number = fill_(index);
+    SecretVector<std::uint8_t> root(number.size());
+    std::size_t size = root.size();
+    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(own_library(), key_.get(), nullptr));
+    require(context && EVP_PKEY_sign_init(context.get()) > 0 &&
+            EVP_PKEY_CTX_set_rsa_padding(context.get(), RSA_NO_PADDING) > 0 &&
+            EVP_PKEY_sign(context.get(), root.data(), &size, number.data(), number.size()) > 0);
+    if (!Modulus::Workspace(modulus_).is_root(root, *number_from(number))) {
+      throw Refusal(CONVOY_BAD_KEY, "a private operation gave a wrong result: the key's numbers do not fit together");
+    }
+    std::ranges::copy(root, number.begin());
+  }
+
+ private:
+  const LazyEvpKey& key_;
+  const Modulus& modulus_;
+  const PrivateKey::Fill& fill_;
+  std::vector<std::uint8_t*> places_;
+};
+
+}  // namespace
+
+PrivateKey::PrivateKey(const EVP_PKEY& key) : key_(own_copy(key)) {}
+
+std::vector<std::uint8_t> PrivateKey::n() const {
+  const auto number = number_in(*key_, OSSL_PKEY_PARAM_RSA_N);
+  require(number != nullptr);
+  std::vector<std::uint8_t> bytes(BN_num_bytes(number.get()));
+  BN_bn2bin(number.get(), bytes.data());
+  return bytes;
+}
+
+void PrivateKey::raise(batch::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const {
+  if (count == 0) return;
+  Raising task(for_devices_, count, modulus, fill);
+  if (const batch::Workload* workload = for_devices_.workload(RsaKind::kPrivate)) {
+    return engine.run_array(*workload, task, count);
+  }
+  task.compute_range(0, count);
+  engine.count_unsupported(workloads::kRsaPrivate, count);
+}
+
+}  // namespace convoy::api::rapid_auth

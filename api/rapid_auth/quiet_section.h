@@ -1,0 +1,24 @@
+// Keeps fork and exit from happening while a background thread is inside OpenSSL. A child would inherit its locks,
+// held for ever, and exit would free the library under it.
+#pragma once
+
+namespace convoy::api::rapid_auth {
+
+// Fork and exit wait for every one of these to end.
+class QuietSection {
+ public:
+  // Call this once OpenSSL is initialised, so that our exit handler runs before its own, and before starting a thread.
+  static void install();
+
+  QuietSection();
+  QuietSection(const QuietSection&) = delete;
+  ~QuietSection();
+
+  // False once the process is exiting, and then OpenSSL must not be called.
+  bool is_entered() const { return is_entered_; }
+
+ private:
+  bool is_entered_;
+};
+
+}  // namespace convoy::api::rapid_auth

@@ -1,0 +1,65 @@
+// Works through an array whose items each have their own RSA key. The engine takes one workload at a time, so the items
+// are grouped by key and the keys by workload, a stretch of the array at a time.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "api/rsa/default_rsa.h"
+#include "api/rsa/lazy_key.h"
+#include "batch/task.h"
+
+namespace convoy::api {
+
+class RsaArray : private batch::Task {
+ public:
+  void run(std::size_t count);
+
+ protected:
+  RsaArray(DefaultRsa::Operation operation, const workloads::PaddingSettings& settings, OSSL_LIB_CTX* library);
+  ~RsaArray() = default;
+
+  // May be null.
+  virtual EVP_PKEY* key_of(std::size_t index) const = 0;
+
+  // As in batch::Task, with the caller's index. The first is asked only about keys that the default provider accepts.
+  virtual bool encode_item(std::size_t index, const LazyEvpKey& key, batch::Parcel& parcel) = 0;
+  virtual void decode_item(std::size_t index, const batch::Item& item) = 0;
+  virtual void compute_item(std::size_t index, const LazyEvpKey& key) = 0;
+
+  RsaKind kind() const { return kind_; }
+  DefaultRsa& fallback() { return fallback_; }
+
+ private:
+  struct Group {
+    explicit Group(EVP_PKEY* evp_key) : key(evp_key) {}
+
+    LazyEvpKey key;
+    Derived<bool> is_accepted;
+    std::vector<std::size_t> indexes;
+  };
+
+  struct Entry {
+    std::size_t index;
+    const Group* group;
+  };
+
+  std::size_t gather(std::size_t first, std::size_t end);
+  void answer_gathered();
+  bool is_accepted(EVP_PKEY* key);
+
+  bool encode(std::size_t place, batch::Parcel& parcel) final;
+  void decode(std::size_t place, const batch::Item& item) final { decode_item(entries_[place].index, item); }
+  void compute(std::size_t place) final { compute_item(entries_[place].index, entries_[place].group->key); }
+
+  const RsaKind kind_;
+  DefaultRsa fallback_;
+  std::atomic<bool> accepts_plain_keys_{false};
+  std::unordered_map<EVP_PKEY*, Group> groups_;
+  std::span<const Entry> entries_;  // What the engine is working on.
+};
+
+}  // namespace convoy::api

@@ -1,0 +1,48 @@
+// The default provider's RSA, for callers that bring an EVP_PKEY. These calls never come back to Convoy, whoever owns
+// the key, so the engine counts each of them once.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "base/owned.h"
+#include "workloads/rsa/padding.h"
+
+namespace convoy::api {
+
+// One operation with one padding, under any number of keys. Thread-safe, and leaves nothing on the error queue. It
+// keeps the contexts that it used last, and so their keys, until it is destroyed.
+class DefaultRsa {
+ public:
+  enum class Operation { kSign, kVerify, kEncrypt, kDecrypt };
+
+  // `library` and what `settings` points to must outlive this.
+  DefaultRsa(Operation operation, const workloads::PaddingSettings& settings, OSSL_LIB_CTX* library)
+      : operation_(operation), settings_(settings), library_(library) {}
+
+  // Whether the key's type, its restrictions and the library's policy allow the operation with these settings.
+  bool accepts(EVP_PKEY* key);
+
+  // For kVerify.
+  bool verify(EVP_PKEY* key, Bytes signature, Bytes digest);
+
+  // For the others. Returns the size of the output, or nothing if OpenSSL refuses.
+  std::optional<std::size_t> transform(EVP_PKEY* key, MutableBytes output, Bytes input);
+
+ private:
+  template <class Use>
+  bool with_context(EVP_PKEY* key, const Use& use);
+  Owned<EVP_PKEY_CTX> take_idle(const EVP_PKEY* key);
+  Owned<EVP_PKEY_CTX> make_context(EVP_PKEY* key) const;
+
+  const Operation operation_;
+  const workloads::PaddingSettings settings_;
+  OSSL_LIB_CTX* const library_;
+  std::mutex mutex_;
+  std::deque<Owned<EVP_PKEY_CTX>> idle_;  // The latest first.
+};
+
+}  // namespace convoy::api

@@ -1,0 +1,119 @@
+#include "api/rsa/lazy_key.h"
+
+#include <openssl/core_names.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/errors.h"
+#include "base/owned.h"
+#include "runtime/process.h"
+
+namespace convoy::api {
+namespace {
+
+using workloads::kRsaClassBits;
+using workloads::RsaKey;
+using workloads::RsaWorkload;
+
+// In the order of workloads::RsaNumbers.
+constexpr std::array kNumberNames = {OSSL_PKEY_PARAM_RSA_N,           OSSL_PKEY_PARAM_RSA_E,
+                                     OSSL_PKEY_PARAM_RSA_FACTOR1,     OSSL_PKEY_PARAM_RSA_FACTOR2,
+                                     OSSL_PKEY_PARAM_RSA_EXPONENT1,   OSSL_PKEY_PARAM_RSA_EXPONENT2,
+                                     OSSL_PKEY_PARAM_RSA_COEFFICIENT1};
+constexpr std::size_t kPublicNumbers = 2;
+
+// With nowhere to put a number, OpenSSL gives its length in bytes.
+OSSL_PARAM length_of(const char* name) { return OSSL_PARAM_BN(name, nullptr, 0); }
+std::size_t length_in(const OSSL_PARAM& answer) { return OSSL_PARAM_modified(&answer) ? answer.return_size : 0; }
+
+std::size_t class_bits_for(std::size_t bytes) {
+  const auto* found = std::ranges::lower_bound(kRsaClassBits, 8 * bytes);
+  return found == kRsaClassBits.end() ? 0 : *found;
+}
+
+// A batch in flight may hold a key for longer than its owner does, so it is the last holder who tells the devices.
+SharedRsaKey wiped_after_last_use(SharedRsaKey key) {
+  if (!key) return nullptr;
+  const RsaKey* address = key.get();
+  return {address, [key = std::move(key)](const RsaKey* /*address*/) mutable {
+            key.reset();
+            runtime::forget_dead_keys();
+          }};
+}
+
+}  // namespace
+
+bool LazyRsaKey::get_quietly(OSSL_PARAM* wanted) const {
+  const ErrorsDropped errors_dropped;
+  return get_numbers(wanted);
+}
+
+bool LazyRsaKey::is_private() const {
+  OSSL_PARAM wanted[] = {length_of(OSSL_PKEY_PARAM_RSA_D), OSSL_PARAM_END};
+  return get_quietly(wanted) && length_in(wanted[0]) > 0;
+}
+
+const LazyRsaKey::PublicSizes& LazyRsaKey::public_sizes() const {
+  return public_sizes_.get([&]() -> PublicSizes {
+    OSSL_PARAM wanted[] = {length_of(OSSL_PKEY_PARAM_RSA_N), length_of(OSSL_PKEY_PARAM_RSA_E), OSSL_PARAM_END};
+    if (!get_quietly(wanted)) return {};
+    const std::size_t n = length_in(wanted[0]);
+    const bool is_offloadable = 8 * n >= workloads::kRsaMinBits && length_in(wanted[1]) <= sizeof(std::uint64_t);
+    return {n, is_offloadable ? class_bits_for(n) : 0};
+  });
+}
+
+// Half of the class must hold either prime, so unequal primes may need a larger class than their product does.
+std::size_t LazyRsaKey::private_class_bits() const {
+  return private_class_bits_.get([&]() -> std::size_t {
+    OSSL_PARAM wanted[] = {length_of(OSSL_PKEY_PARAM_RSA_FACTOR1), length_of(OSSL_PKEY_PARAM_RSA_FACTOR2),
+                           OSSL_PARAM_END};
+    if (public_sizes().class_bits == 0 || !get_quietly(wanted)) return 0;
+    const std::size_t p = length_in(wanted[0]);
+    const std::size_t q = length_in(wanted[1]);
+    const bool has_just_two_primes = p + q >= bytes();
+    return has_just_two_primes ? class_bits_for(2 * std::max(p, q)) : 0;
+  });
+}
+
+const RsaWorkload* LazyRsaKey::workload(RsaKind kind) const {
+  return RsaWorkload::of(kind, kind == RsaKind::kPrivate ? private_class_bits() : public_sizes().class_bits);
+}
+
+const SharedRsaKey& LazyRsaKey::for_devices(RsaKind kind) const {
+  if (kind == RsaKind::kPrivate)
+    return private_key_.get([&] { return wiped_after_last_use(convert(RsaKind::kPrivate)); });
+  return public_key_.get([&] { return convert(RsaKind::kPublic); });
+}
+
+SharedRsaKey LazyRsaKey::convert(RsaKind kind) const {
+  const RsaWorkload* expected = workload(kind);
+  if (!expected) return nullptr;
+  const std::size_t count = kind == RsaKind::kPrivate ? kNumberNames.size() : kPublicNumbers;
+  SecretVector<std::uint8_t> storage(count * bytes());
+  std::array<OSSL_PARAM, kNumberNames.size() + 1> wanted{};
+  for (std::size_t i = 0; i < count; ++i) {
+    wanted[i] = OSSL_PARAM_construct_BN(kNumberNames[i], &storage[i * bytes()], bytes());
+  }
+  if (!get_quietly(wanted.data())) return nullptr;
+
+  std::array<Owned<BIGNUM>, kNumberNames.size()> read;
+  for (std::size_t i = 0; i < count; ++i) {
+    BIGNUM* number = nullptr;
+    if (!OSSL_PARAM_modified(&wanted[i]) || !OSSL_PARAM_get_BN(&wanted[i], &number)) return nullptr;
+    read[i].reset(number);
+  }
+  const auto numbers = std::apply([](const auto&... each) { return workloads::RsaNumbers{each.get()...}; }, read);
+  SharedRsaKey key = kind == RsaKind::kPrivate ? RsaKey::make_private(numbers) : RsaKey::make_public(numbers);
+  return key && key->bytes() == bytes() && RsaWorkload::of(kind, *key) == expected ? key : nullptr;
+}
+
+void LazyRsaKey::forget() {
+  public_sizes_.reset();
+  private_class_bits_.reset();
+  public_key_.reset();
+  private_key_.reset();
+}
+
+}  // namespace convoy::api

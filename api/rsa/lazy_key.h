@@ -1,0 +1,72 @@
+// One of OpenSSL's RSA keys, from which the form that devices use is made only if a request is offloaded.
+#pragma once
+
+#include <openssl/evp.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "base/derived.h"
+#include "workloads/rsa/workload.h"
+
+namespace convoy::api {
+
+using workloads::RsaKind;
+using SharedRsaKey = std::shared_ptr<const workloads::RsaKey>;
+
+// Thread-safe, and leaves nothing on the error queue. For any kind but kPrivate, only n and e are read.
+class LazyRsaKey {
+ public:
+  // The modulus's length, or 0 if the key has none.
+  std::size_t bytes() const { return public_sizes().modulus_bytes; }
+
+  // Whether it has a private exponent, which is not to say that it can be offloaded.
+  bool is_private() const;
+
+  // Null if the key cannot be offloaded for this. Cheap, because it looks only at the lengths of the key's numbers.
+  const workloads::RsaWorkload* workload(RsaKind kind) const;
+
+  // The key for that workload. Null if there is none, or if the numbers turn out not to fit together. The first call
+  // for kPrivate may take a millisecond.
+  const SharedRsaKey& for_devices(RsaKind kind) const;
+
+ protected:
+  LazyRsaKey() = default;
+  ~LazyRsaKey() { forget(); }
+
+  // Drops all that was derived, and has the devices wipe their copies. Not while another thread uses the key.
+  void forget();
+
+ private:
+  struct PublicSizes {
+    std::size_t modulus_bytes;
+    std::size_t class_bits;  // 0 for none.
+  };
+
+  virtual bool get_numbers(OSSL_PARAM* wanted) const = 0;
+
+  bool get_quietly(OSSL_PARAM* wanted) const;
+  const PublicSizes& public_sizes() const;
+  std::size_t private_class_bits() const;
+  SharedRsaKey convert(RsaKind kind) const;
+
+  Derived<PublicSizes> public_sizes_;
+  Derived<std::size_t> private_class_bits_;
+  Derived<SharedRsaKey> public_key_;
+  Derived<SharedRsaKey> private_key_;
+};
+
+// An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile.
+class LazyEvpKey final : public LazyRsaKey {
+ public:
+  explicit LazyEvpKey(EVP_PKEY* key) : key_(key) {}
+
+  EVP_PKEY* get() const { return key_; }
+
+ private:
+  bool get_numbers(OSSL_PARAM* wanted) const override { return key_ && EVP_PKEY_get_params(key_, wanted) == 1; }
+
+  EVP_PKEY* key_;
+};
+
+}  // namespace convoy::api

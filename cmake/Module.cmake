@@ -1,0 +1,35 @@
+# Builds the module: the provider, the C API and the runtime that they share.
+
+file(GLOB_RECURSE provider_sources CONFIGURE_DEPENDS provider/*.cpp api/*.cpp runtime/*.cpp)
+
+add_library(convoy_objects OBJECT ${provider_sources})
+target_link_libraries(convoy_objects PUBLIC convoy_core)
+convoy_use_precompiled(product_headers convoy_objects)
+set_target_properties(convoy_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_compile_definitions(convoy_objects PRIVATE OPENSSL_NO_DEPRECATED CONVOY_VERSION="${PROJECT_VERSION}")
+target_compile_options(convoy_objects PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_VECTOR}>:, vector lanes>")
+set_source_files_properties(provider/entry.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "CONVOY_BUILD_INFO=\"${PROJECT_VERSION} with ${back_ends}\"")
+if(CONVOY_HAS_VECTOR)
+  set_source_files_properties(runtime/backends.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_VECTOR)
+endif()
+
+# The provider as an archive, from which the command and unit tests take single parts.
+add_library(convoy_provider STATIC $<TARGET_OBJECTS:convoy_objects>)
+target_link_libraries(convoy_provider PUBLIC convoy_core)
+
+# One file is both the provider and the C API's library, so that a process has one engine. It is never unloaded,
+# because its threads and exit handlers outlive any one library context.
+add_library(convoy SHARED)
+target_link_libraries(convoy PRIVATE convoy_objects)
+target_include_directories(convoy INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(convoy INTERFACE OpenSSL::Crypto)
+target_link_options(convoy PRIVATE LINKER:-z,nodelete LINKER:-z,now
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(convoy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+file(CREATE_LINK libconvoy.so.${PROJECT_VERSION_MAJOR} ${PROJECT_BINARY_DIR}/convoy.so SYMBOLIC)
+
+set(MODULE ${PROJECT_BINARY_DIR}/convoy.so)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/convoy.cnf.in ${PROJECT_BINARY_DIR}/convoy.cnf @ONLY)

@@ -1,0 +1,102 @@
+#include "runtime/process.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "runtime/backends.h"
+#include "runtime/stats.h"
+
+namespace convoy::runtime {
+namespace {
+
+// An engine, and the fork that it belongs to. No lock guards these, since a fork may come while one is held.
+struct Tenancy {
+  batch::Engine engine;
+  const Tenancy* parent;
+  bool has_lost_gpus;
+  unsigned generation = batch::process_generation();
+};
+
+std::atomic<const Settings*> process_settings{nullptr};
+std::atomic<Tenancy*> latest{nullptr};
+
+bool is_current(const Tenancy* tenancy) { return tenancy && tenancy->generation == batch::process_generation(); }
+
+void stop_engine() {
+  if (Tenancy* tenancy = latest; is_current(tenancy)) tenancy->engine.stop();
+}
+
+void report_at_exit() {
+  try {
+    write_stats(process_settings.load()->stats, engine().counters());
+  } catch (const std::exception&) {
+    // Out of memory, with nobody left to tell.
+  }
+}
+
+// Workers must leave a driver before its exit handlers tear it down, and a driver may register more of those at any
+// time. Only the exiting thread's own destructors are sure to run before them all.
+void stop_first_at_exit() {
+  struct Stopper {
+    ~Stopper() { stop_engine(); }
+  };
+  if (gettid() != getpid()) return;
+  thread_local const Stopper stopper;
+}
+
+// For an exit from another thread: ahead of the handlers that the driver registered as it loaded.
+void stop_before_driver_at_exit(batch::Finder& finder) {
+  finder.find = [find = std::move(finder.find)] {
+    auto devices = find();
+    std::atexit(stop_engine);
+    return devices;
+  };
+}
+
+Tenancy* succeed(const Tenancy* parent) {
+  if (!process_settings) configure(read_settings([](const char*) { return nullptr; }));
+  const Settings& settings = *process_settings.load();
+  const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
+  std::vector<batch::Finder> finders = finders_for(settings);
+  if (has_lost_gpus) std::erase_if(finders, [](const batch::Finder& finder) { return !finder.survives_fork; });
+  for (batch::Finder& finder : finders) stop_before_driver_at_exit(finder);
+  stop_first_at_exit();
+  const batch::Reason without_device = has_lost_gpus ? batch::Reason::kForked : batch::Reason::kNoDevice;
+  return new Tenancy{{settings.engine, std::move(finders), without_device}, parent, has_lost_gpus};
+}
+
+}  // namespace
+
+void configure(Settings settings) {
+  auto first = std::make_unique<const Settings>(std::move(settings));
+  const Settings* none = nullptr;
+  if (!process_settings.compare_exchange_strong(none, first.get())) return;
+  if (!first.release()->stats.empty()) std::atexit(report_at_exit);
+  std::atexit(stop_engine);
+  stop_first_at_exit();
+}
+
+batch::Engine& engine() {
+  Tenancy* tenancy = latest.load(std::memory_order_acquire);
+  if (is_current(tenancy)) return tenancy->engine;
+  std::unique_ptr<Tenancy> fresh(succeed(tenancy));
+  return latest.compare_exchange_strong(tenancy, fresh.get()) ? fresh.release()->engine : tenancy->engine;
+}
+
+const std::vector<std::string>& counter_names() {
+  static const auto* const names = [] {
+    auto* list = new std::vector<std::string>;
+    const auto blank = std::make_unique<batch::Counters>(Settings().engine);
+    for (auto& counter : blank->read()) list->push_back(std::move(counter.name));
+    return list;
+  }();
+  return *names;
+}
+
+void forget_dead_keys() noexcept {
+  if (Tenancy* tenancy = latest; is_current(tenancy)) tenancy->engine.forget_dead_keys();
+}
+
+}  // namespace convoy::runtime

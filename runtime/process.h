@@ -1,0 +1,25 @@
+// The one engine of the process, which every library context and the C API share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "batch/engine.h"
+#include "runtime/settings.h"
+
+namespace convoy::runtime {
+
+// The first call wins.
+void configure(Settings settings);
+
+// Without an earlier `configure` this reads the environment, and may throw BadSetting. The child of a fork gets an
+// engine of its own, with counters that start at 0. Engines are never destroyed.
+batch::Engine& engine();
+
+// In the order of `engine().counters()`. Needs no engine.
+const std::vector<std::string>& counter_names();
+
+// For the last holder of a batch::Key, once it has let go of it.
+void forget_dead_keys() noexcept;
+
+}  // namespace convoy::runtime

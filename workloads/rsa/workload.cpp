@@ -1,0 +1,100 @@
+#include "workloads/rsa/workload.h"
+
+#include <string>
+#include <vector>
+
+#include "workloads/names.h"
+
+namespace convoy::workloads {
+namespace {
+
+bool is_product(RsaKind kind) { return kind == RsaKind::kProduct || kind == RsaKind::kProductCheck; }
+
+batch::Workload::Traits traits_of(RsaKind kind, std::size_t class_bits) {
+  const std::string prefix = "rsa-" + std::to_string(class_bits);
+  const std::size_t bytes = class_bits / 8;
+  const double scale = static_cast<double>(class_bits) / 2048;
+  const double multiplication = 1e-6 * scale * scale;
+  switch (kind) {
+    case RsaKind::kPublic:
+      return {prefix + "-public", kRsaPublic, 20 * multiplication, 2 * bytes, true};
+    case RsaKind::kPrivate:
+      return {prefix + "-private", kRsaPrivate, 500 * scale * multiplication, 3 * bytes, true};
+    case RsaKind::kProduct:
+      return {prefix + "-product", kRsaPrivate, 10 * multiplication, (kRsaMaxFactors + 1) * bytes, true};
+    case RsaKind::kProductCheck:
+      break;
+  }
+  return {prefix + "-product-check", kRsaPublic, 30 * multiplication, (kRsaMaxFactors + 2) * bytes, false};
+}
+
+bool is_operand(const RsaKey& key, Bytes value) {
+  return value.size() <= key.bytes() && limbs::is_below(value, key.modulus().n);
+}
+
+bool are_factors(const RsaKey& key, std::span<const Bytes> factors) {
+  return !factors.empty() && factors.size() <= kRsaMaxFactors &&
+         std::ranges::all_of(factors, [&](Bytes factor) { return is_operand(key, factor); });
+}
+
+bool add_request(batch::Parcel& parcel, RsaKind kind, const std::shared_ptr<const RsaKey>& key, Bytes first,
+                 std::span<const Bytes> others) {
+  const RsaWorkload* workload = RsaWorkload::of(kind, *key);
+  if (!workload || !is_operand(*key, first)) return false;
+  const std::size_t length = workload->limbs();
+  const std::size_t result_length = kind == RsaKind::kProductCheck ? 1 : length;
+  const batch::Item item = parcel.add(4 * length * (1 + others.size()), 4 * result_length, key);
+  std::uint32_t* operand = &item.request_as<std::uint32_t>();
+  limbs::from_big_endian({operand, length}, first);
+  for (const Bytes other : others) limbs::from_big_endian({operand += length, length}, other);
+  return true;
+}
+
+}  // namespace
+
+RsaWorkload::RsaWorkload(RsaKind kind, std::size_t class_bits)
+    : Workload(traits_of(kind, class_bits)), kind_(kind), class_bits_(class_bits) {}
+
+const RsaWorkload* RsaWorkload::of(RsaKind kind, std::size_t class_bits) {
+  static const auto* const workloads = [] {
+    auto* all = new std::vector<RsaWorkload>;
+    for (const RsaKind each : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
+      for (const std::size_t bits : kRsaClassBits) all->push_back(RsaWorkload(each, bits));
+    }
+    return all;
+  }();
+  const std::size_t index = std::ranges::find(kRsaClassBits, class_bits) - kRsaClassBits.begin();
+  if (index == kRsaClassBits.size() || (is_product(kind) && class_bits < kRsaMinProductClassBits)) return nullptr;
+  return &(*workloads)[static_cast<std::size_t>(kind) * kRsaClassBits.size() + index];
+}
+
+const RsaWorkload* RsaWorkload::of(RsaKind kind, const RsaKey& key) {
+  if (kind != RsaKind::kPrivate) return of(kind, key.modulus().class_bits);
+  return key.secrets() ? of(kind, key.secrets()->modulus.class_bits) : nullptr;
+}
+
+const RsaWorkload* RsaWorkload::from(const batch::Workload& workload) {
+  return dynamic_cast<const RsaWorkload*>(&workload);
+}
+
+bool add_rsa_public(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input) {
+  return add_request(parcel, RsaKind::kPublic, key, input, {});
+}
+
+bool add_rsa_private(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input, Bytes blinding) {
+  return blinding.size() == key->bytes() && !key->has_false_prime() &&
+         add_request(parcel, RsaKind::kPrivate, key, input, {&blinding, 1});
+}
+
+bool add_rsa_product(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, std::span<const Bytes> factors) {
+  return are_factors(*key, factors) && add_request(parcel, RsaKind::kProduct, key, factors[0], factors.subspan(1));
+}
+
+bool add_rsa_product_check(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes signature,
+                           std::span<const Bytes> factors) {
+  return are_factors(*key, factors) && add_request(parcel, RsaKind::kProductCheck, key, signature, factors);
+}
+
+void read_rsa_result(const batch::Item& item, MutableBytes out) { limbs::to_big_endian(out, rsa_result(item)); }
+
+}  // namespace convoy::workloads
