@@ -48,18 +48,18 @@ void ArrayRun::run() {
 
 Scheduler::Plan ArrayRun::plan() {
   if (!may_offload_) return {.reason = Reason::kDisabled};
-  const Options& options = depot_.options();
+  const Options& options = pool_.options();
   const bool is_small = options.crossover ? count_ < *options.crossover
                                           : count_ < 2 || lane_.cpu_cost * static_cast<double>(count_) < kCpuSlice / 2;
   if (is_small) return {};
-  if (now() >= lane_.next_review) depot_.review(lane_);
-  return depot_.plan(lane_, std::max<std::size_t>(remaining(), 1));
+  if (now() >= lane_.next_review) pool_.review(lane_);
+  return pool_.plan(lane_, std::max<std::size_t>(remaining(), 1));
 }
 
 std::size_t ArrayRun::team_size() {
   const auto slices = static_cast<std::size_t>(lane_.cpu_cost * static_cast<double>(count_) / kCpuSlice);
   const std::size_t wanted = plan().cpu_helps ? slices : count_ / kItemsPerPacker;
-  return std::clamp<std::size_t>(wanted, 1, std::min(depot_.options().cores, count_));
+  return std::clamp<std::size_t>(wanted, 1, std::min(pool_.options().cores, count_));
 }
 
 ArrayRun::Range ArrayRun::take(std::size_t most) {
@@ -95,19 +95,19 @@ void ArrayRun::work() {
 bool ArrayRun::send(Range range, Piece& piece) {
   if (!piece.call || piece.call->is_abandoned) piece.call = std::make_shared<BlockingCall>();
   piece.call->is_array_piece = true;
-  piece.call->parcel.clear();
+  piece.call->requests.clear();
   piece.indexes.clear();
   piece.indexes.reserve(range.end - range.first);
   for (std::size_t index = range.first; index < range.end; ++index) {
-    if (task_.encode(index, piece.call->parcel)) {
-      if (piece.indexes.empty()) piece.call->parcel.reserve_like_these(range.end - index);
+    if (task_.encode(index, piece.call->requests)) {
+      if (piece.indexes.empty()) piece.call->requests.reserve_like_these(range.end - index);
       piece.indexes.push_back(index);
     } else {
       compute({index, index + 1}, Reason::kUnsupported);
     }
   }
   if (piece.indexes.empty()) return false;
-  const auto refusal = depot_.submit(lane_, piece.call, now());
+  const auto refusal = pool_.submit(lane_, piece.call, now());
   if (!refusal) return true;
   for (const std::size_t index : piece.indexes) compute({index, index + 1}, *refusal);
   return false;
@@ -119,12 +119,12 @@ void ArrayRun::receive(Piece& piece) {
   for (std::size_t first = 0, end = 0; first < piece.indexes.size(); first = end) {
     const Outcome outcome = call.outcomes[first];
     for (; end < piece.indexes.size() && call.outcomes[end] == outcome; ++end) {
-      outcome.is_offloaded() ? task_.decode(piece.indexes[end], call.parcel[end]) : task_.compute(piece.indexes[end]);
+      outcome.is_offloaded() ? task_.decode(piece.indexes[end], call.requests[end]) : task_.compute(piece.indexes[end]);
     }
-    depot_.counters().count_calls(lane_.workload.traits().operation, outcome, end - first);
+    pool_.counters().count_calls(lane_.workload.traits().operation, outcome, end - first);
   }
   // A worker may hold the call for a moment yet. A key that lived on in it would miss the wipe that its owner asks for.
-  if (!call.is_abandoned) call.parcel.clear();
+  if (!call.is_abandoned) call.requests.clear();
 }
 
 void ArrayRun::compute(Range range, Reason reason) {
@@ -134,7 +134,7 @@ void ArrayRun::compute(Range range, Reason reason) {
   const Seconds start = is_typical ? thread_cpu_time() : 0;
   task_.compute_range(range.first, range.end);
   if (is_typical) lane_.learn_cpu_cost((thread_cpu_time() - start) / static_cast<double>(count));
-  depot_.counters().count_calls(lane_.workload.traits().operation, reason, count);
+  pool_.counters().count_calls(lane_.workload.traits().operation, reason, count);
 }
 
 }  // namespace convoy::batch

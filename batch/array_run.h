@@ -9,15 +9,15 @@
 #include <vector>
 
 #include "batch/blocking_call.h"
-#include "batch/depot.h"
 #include "batch/task.h"
+#include "batch/worker_pool.h"
 
 namespace convoy::batch {
 
 class ArrayRun {
  public:
-  ArrayRun(Depot& depot, Lane& lane, Task& task, std::size_t count, bool may_offload)
-      : depot_(depot), lane_(lane), task_(task), count_(count), may_offload_(may_offload) {}
+  ArrayRun(WorkerPool& pool, WorkloadQueue& lane, Task& task, std::size_t count, bool may_offload)
+      : pool_(pool), lane_(lane), task_(task), count_(count), may_offload_(may_offload) {}
 
   // Returns when every item is answered. If the task throws, this throws too, once no thread uses the task any more.
   void run();
@@ -28,7 +28,7 @@ class ArrayRun {
     std::size_t end;
   };
 
-  // Items that a device has been given. `indexes` says where each of the parcel's came from.
+  // Items that a device has been given. `indexes` says where each of the buffer's came from.
   struct Piece {
     std::shared_ptr<BlockingCall> call;
     std::vector<std::size_t> indexes;
@@ -44,8 +44,8 @@ class ArrayRun {
   void receive(Piece& piece);
   void compute(Range range, Reason reason);
 
-  Depot& depot_;
-  Lane& lane_;
+  WorkerPool& pool_;
+  WorkloadQueue& lane_;
   Task& task_;
   const std::size_t count_;
   const bool may_offload_;

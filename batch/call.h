@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "batch/outcome.h"
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "batch/system.h"
 
 namespace convoy::batch {
@@ -23,12 +23,12 @@ class Call {
   // False if `wake` runs the application's code, which might need a lock that another caller holds.
   virtual bool may_be_woken_by_callers() const { return true; }
 
-  Parcel parcel;
+  RequestBuffer requests;
   std::vector<Outcome> outcomes;
   std::size_t unsettled = 0;
   Seconds arrival = 0;
   bool is_array_piece = false;
-  bool is_abandoned = false;  // A device that was given up on may yet write to the parcel, so it cannot be reused.
+  bool is_abandoned = false;  // A device that was given up on may yet write to the buffer, so it cannot be reused.
 };
 
 // Consecutive items of a call. The piece of an array may be split among several batches.

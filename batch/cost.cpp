@@ -13,9 +13,9 @@ constexpr double kMargin = 1.15;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
-bool is_sooner(const Prospect& device, const CpuProspect& cpu, std::size_t callers) {
+bool is_sooner(const DeviceEstimate& device, const CpuEstimate& cpu, std::size_t callers) {
   if (std::min(callers, device.capacity) < device.smallest_useful_batch(cpu.per_request)) return false;
-  const CpuProspect host_share{cpu.hand_off + device.cost.declined * cpu.per_request, cpu.cores, 0};
+  const CpuEstimate host_share{cpu.hand_off + device.cost.declined * cpu.per_request, cpu.cores, 0};
   const Seconds offloaded = device.work_for(callers) / device.load_limit + host_share.time_for(callers);
   return offloaded * kMargin < cpu.time_for(callers);
 }
@@ -40,35 +40,35 @@ void BatchCost::learn(std::size_t size, Seconds time, std::size_t declined_count
   declined += kLearningRate * (static_cast<double>(declined_count) / static_cast<double>(size) - declined);
 }
 
-Seconds CpuProspect::time_for(std::size_t requests) const {
+Seconds CpuEstimate::time_for(std::size_t requests) const {
   return per_request * std::max(1.0, static_cast<double>(requests) / static_cast<double>(cores));
 }
 
-Seconds Prospect::work_for(std::size_t requests) const {
+Seconds DeviceEstimate::work_for(std::size_t requests) const {
   if (requests <= capacity) return cost.time_of(requests);
   const double rounds = static_cast<double>(divide_up(requests, capacity)) / static_cast<double>(parallel);
   return std::max(1.0, rounds) * cost.time_of(capacity);
 }
 
-std::size_t Prospect::smallest_useful_batch(Seconds cpu_per_request) const {
+std::size_t DeviceEstimate::smallest_useful_batch(Seconds cpu_per_request) const {
   if (!shares_cores) return 1;
   const Seconds saving = cpu_per_request * (1 - cost.declined) - cost.per_request;
   if (saving * static_cast<double>(capacity) <= cost.fixed) return kNever;
   return static_cast<std::size_t>(cost.fixed / saving) + 1;
 }
 
-std::size_t find_crossover(std::span<const Prospect> devices, const CpuProspect& cpu, std::size_t most) {
+std::size_t find_crossover(std::span<const DeviceEstimate> devices, const CpuEstimate& cpu, std::size_t most) {
   for (std::size_t callers = 2; callers <= most; callers += 1 + callers / 8) {
-    for (const Prospect& device : devices) {
+    for (const DeviceEstimate& device : devices) {
       if (is_sooner(device, cpu, callers)) return callers;
     }
   }
   return kNever;
 }
 
-std::size_t fair_share(const Prospect& device, std::span<const Prospect> devices, std::size_t queued) {
+std::size_t fair_share(const DeviceEstimate& device, std::span<const DeviceEstimate> devices, std::size_t queued) {
   Seconds soonest_other = kForever;
-  for (const Prospect& other : devices) {
+  for (const DeviceEstimate& other : devices) {
     if (&other != &device) soonest_other = std::min(soonest_other, other.time_for(queued));
   }
   std::size_t share = std::min(queued, device.capacity);

@@ -31,7 +31,7 @@ struct BatchCost {
 };
 
 // The CPU as a route.
-struct CpuProspect {
+struct CpuEstimate {
   Seconds per_request;
   std::size_t cores;  // Those that the callers can use.
   Seconds hand_off;
@@ -40,7 +40,7 @@ struct CpuProspect {
 };
 
 // A device as a route, at this moment.
-struct Prospect {
+struct DeviceEstimate {
   BatchCost cost;
   std::size_t capacity;
   std::size_t parallel;  // How many batches it computes side by side at full speed.
@@ -57,10 +57,10 @@ struct Prospect {
 };
 
 // The smallest crowd of callers, up to `most`, that some device would keep serving sooner than the CPU; or kNever.
-std::size_t find_crossover(std::span<const Prospect> devices, const CpuProspect& cpu, std::size_t most);
+std::size_t find_crossover(std::span<const DeviceEstimate> devices, const CpuEstimate& cpu, std::size_t most);
 
 // How many of the queued requests one of the devices should take: as many as it finishes before any other could finish
 // them all, so that a slow device helps a fast one and never holds it up. May be 0.
-std::size_t fair_share(const Prospect& device, std::span<const Prospect> devices, std::size_t queued);
+std::size_t fair_share(const DeviceEstimate& device, std::span<const DeviceEstimate> devices, std::size_t queued);
 
 }  // namespace convoy::batch

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "batch/workload.h"
 
 namespace convoy::batch {

@@ -13,8 +13,8 @@
 
 namespace convoy::batch {
 
-class Depot;
-class Lane;
+class WorkerPool;
+class WorkloadQueue;
 
 // Thread-safe. Starts no thread and no device until calls overlap. Must not be used in the child of a fork.
 class Engine {
@@ -48,10 +48,10 @@ class Engine {
 
  private:
   bool is_enabled(std::size_t operation) const { return (options_.enabled_operations >> operation & 1) != 0; }
-  Outcome offload(Lane& lane, Task& task, Seconds arrival);
-  bool is_crowd_enough(Lane& lane, Seconds now);
+  Outcome offload(WorkloadQueue& lane, Task& task, Seconds arrival);
+  bool is_crowd_enough(WorkloadQueue& lane, Seconds now);
 
-  const std::shared_ptr<Depot> depot_;
+  const std::shared_ptr<WorkerPool> pool_;
   const Options& options_;
   Counters& counters_;
 };

@@ -33,19 +33,19 @@ ASYNC_WAIT_CTX* JobCall::current_context() {
 const std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_descriptor) {
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;
-  if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).doorbell_->is_inherited()) {
+  if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).wake_fd_->is_inherited()) {
     withdraw(context, std::exchange(slot, nullptr));
   }
   if (!slot) {
-    const auto doorbell = share_descriptor ? Doorbell::of_this_thread() : Doorbell::make();
-    if (!doorbell) return nullptr;
-    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(doorbell));
-    if (!ASYNC_WAIT_CTX_set_wait_fd(context, &kDescriptorKey, doorbell->descriptor(), made.get(), on_context_freed)) {
+    const auto wake_fd = share_descriptor ? WakeFd::of_this_thread() : WakeFd::make();
+    if (!wake_fd) return nullptr;
+    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(wake_fd));
+    if (!ASYNC_WAIT_CTX_set_wait_fd(context, &kDescriptorKey, wake_fd->descriptor(), made.get(), on_context_freed)) {
       return nullptr;
     }
     slot = made.release();
   } else if (call_in(slot).is_abandoned) {
-    auto fresh = std::make_shared<JobCall>(call_in(slot).doorbell_);
+    auto fresh = std::make_shared<JobCall>(call_in(slot).wake_fd_);
     fresh->is_announced_ = call_in(slot).is_announced_;
     call_in(slot).orphan();
     *static_cast<Slot*>(slot) = std::move(fresh);
@@ -86,33 +86,33 @@ void JobCall::wake() {
     return;
   }
   bool is_orphaned = false;
-  doorbell_->ring([&] { is_orphaned = state_.exchange(State::kRung) == State::kOrphaned; });
-  if (is_orphaned) doorbell_->answer();
+  wake_fd_->ring([&] { is_orphaned = state_.exchange(State::kRung) == State::kOrphaned; });
+  if (is_orphaned) wake_fd_->answer();
 }
 
 // Pauses at least once, even if already woken, since the application is owed the pause that a callback announces.
-bool JobCall::wait(Crowd& crowd) {
+bool JobCall::wait(ConcurrencyEstimate& crowd) {
   paused_in_ = &crowd;
   for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
     ASYNC_pause_job();
-    if (doorbell_->is_inherited()) return false;
+    if (wake_fd_->is_inherited()) return false;
     if (state_ != State::kWaiting) break;
   }
   paused_in_ = nullptr;
-  if (state_.exchange(State::kWaiting) == State::kRung) doorbell_->answer();
+  if (state_.exchange(State::kWaiting) == State::kRung) wake_fd_->answer();
   return true;
 }
 
-bool JobCall::step_aside(Crowd& crowd) {
+bool JobCall::step_aside(ConcurrencyEstimate& crowd) {
   wake();
   return wait(crowd);
 }
 
 void JobCall::orphan() {
-  if (doorbell_->is_inherited()) return;
+  if (wake_fd_->is_inherited()) return;
   if (paused_in_) paused_in_->leave();
   const std::lock_guard lock(callback_mutex_);
-  if (state_.exchange(State::kOrphaned) == State::kRung) doorbell_->answer();
+  if (state_.exchange(State::kOrphaned) == State::kRung) wake_fd_->answer();
 }
 
 void JobCall::on_context_freed(ASYNC_WAIT_CTX* /*context*/, const void* /*key*/, OSSL_ASYNC_FD /*descriptor*/,

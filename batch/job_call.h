@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "batch/call.h"
-#include "batch/crowd.h"
-#include "batch/doorbell.h"
+#include "batch/concurrency.h"
+#include "batch/wake_fd.h"
 
 namespace convoy::batch {
 
@@ -40,17 +40,17 @@ class JobCall final : public Call {
     const std::shared_ptr<Call>* call_;
   };
 
-  explicit JobCall(std::shared_ptr<Doorbell> doorbell) : doorbell_(std::move(doorbell)) {}
+  explicit JobCall(std::shared_ptr<WakeFd> wake_fd) : wake_fd_(std::move(wake_fd)) {}
 
   void wake() override;
   bool may_be_woken_by_callers() const override { return !callback_; }
 
   // Pauses until woken. Returns false if the job was resumed in the child of a fork, where no answer will come. Leaves
   // the crowd on the job's behalf if the context is freed meanwhile.
-  bool wait(Crowd& crowd);
+  bool wait(ConcurrencyEstimate& crowd);
 
   // Lets the thread's other jobs run.
-  bool step_aside(Crowd& crowd);
+  bool step_aside(ConcurrencyEstimate& crowd);
 
  private:
   enum class State { kWaiting, kRung, kCalledBack, kOrphaned };
@@ -60,9 +60,9 @@ class JobCall final : public Call {
   void orphan();
   static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
 
-  const std::shared_ptr<Doorbell> doorbell_;
+  const std::shared_ptr<WakeFd> wake_fd_;
   std::atomic<State> state_{State::kWaiting};
-  Crowd* paused_in_ = nullptr;
+  ConcurrencyEstimate* paused_in_ = nullptr;
   bool is_announced_ = false;  // Whether the job has really paused since the descriptor was added.
 
   // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.

@@ -14,14 +14,14 @@ constexpr double kWorthHelping = 0.1;
 // evenly spread.
 constexpr Seconds kShortestPiece = 1e-3;
 
-// A rough cost of putting an array's item into a parcel and taking its result out.
+// A rough cost of putting an array's item into a buffer and taking its result out.
 Seconds packing_cost(const Workload& workload) {
   return 30e-9 + 0.2e-9 * static_cast<double>(workload.traits().item_bytes);
 }
 
 double rate(std::size_t requests, Seconds time) { return static_cast<double>(requests) / time; }
 
-std::size_t full_piece(const Prospect& device) {
+std::size_t full_piece(const DeviceEstimate& device) {
   if (!device.shares_cores) return device.capacity;
   const auto rounds =
       static_cast<std::size_t>(std::clamp(kShortestPiece / device.work_for(device.capacity), 1.0, 16.0));
@@ -30,10 +30,10 @@ std::size_t full_piece(const Prospect& device) {
 
 }  // namespace
 
-Scheduler::Admission Scheduler::submit(Lane& lane, const std::shared_ptr<Call>& call, Seconds now) {
+Scheduler::Admission Scheduler::submit(WorkloadQueue& lane, const std::shared_ptr<Call>& call, Seconds now) {
   const auto devices = prospects(lane, now);
   if (devices.empty() && lane.crossover == kNever) return {lane.refusal};
-  if (lane.queued() + call->parcel.size() > lane.limit()) return {Reason::kOverloaded};
+  if (lane.queued() + call->requests.size() > lane.limit()) return {Reason::kOverloaded};
 
   if (is_measuring() && !call->is_array_piece) {
     if (const auto reason = prefers_cpu(lane, devices, now)) {
@@ -41,18 +41,19 @@ Scheduler::Admission Scheduler::submit(Lane& lane, const std::shared_ptr<Call>& 
     }
   }
   lane.push(call, now);
-  const auto is_filled = [&](const Prospect& device) { return lane.queued() % device.capacity == 0; };
+  const auto is_filled = [&](const DeviceEstimate& device) { return lane.queued() % device.capacity == 0; };
   return {.needs_worker = lane.queued() == 1 || call->is_array_piece || has_everyone_come(lane, now) ||
                           std::ranges::any_of(devices, is_filled)};
 }
 
-std::optional<Reason> Scheduler::prefers_cpu(Lane& lane, std::span<const Prospect> devices, Seconds now) {
-  const CpuProspect cpu = cpu_prospect(lane);
+std::optional<Reason> Scheduler::prefers_cpu(WorkloadQueue& lane, std::span<const DeviceEstimate> devices,
+                                             Seconds now) {
+  const CpuEstimate cpu = cpu_prospect(lane);
   const std::size_t crowd = std::max<std::size_t>(lane.crowd.peak(), 1);
   Seconds soonest = kForever;
   double device_rate = 0;
   bool are_cores_taken = false;
-  for (const Prospect& device : devices) {
+  for (const DeviceEstimate& device : devices) {
     // A batch in flight is part of the crowd's round, so it is not a delay on top of it.
     soonest = std::min(soonest, std::max(device.wait, device.work_for(lane.queued() + 1)));
     device_rate += rate(crowd, device.work_for(crowd) / device.load_limit);
@@ -69,9 +70,9 @@ std::optional<Reason> Scheduler::prefers_cpu(Lane& lane, std::span<const Prospec
 }
 
 // In the past if no batch is in flight.
-Seconds Scheduler::next_completion(const Lane& lane) const {
+Seconds Scheduler::next_completion(const WorkloadQueue& lane) const {
   Seconds earliest = kForever;
-  for (const Station& station : stations_) {
+  for (const DeviceState& station : stations_) {
     for (const Turn* turn : station.turns) {
       if (turn->kind == Turn::Kind::kBatch && turn->lane == &lane) earliest = std::min(earliest, turn->expected_end);
     }
@@ -79,12 +80,12 @@ Seconds Scheduler::next_completion(const Lane& lane) const {
   return earliest == kForever ? -kForever : earliest;
 }
 
-bool Scheduler::has_everyone_come(const Lane& lane, Seconds now) const {
+bool Scheduler::has_everyone_come(const WorkloadQueue& lane, Seconds now) const {
   const bool is_growing = now < lane.crowd.grew_at() + options_.max_wait;
   return !is_growing && lane.crowd.inside() >= lane.crowd.peak() && lane.callers_on_their_way() == 0;
 }
 
-Scheduler::Plan Scheduler::plan(Lane& lane, std::size_t remaining, Seconds now) {
+Scheduler::Plan Scheduler::plan(WorkloadQueue& lane, std::size_t remaining, Seconds now) {
   const auto devices = prospects(lane, now);
   const std::size_t most = std::min(remaining, std::max<std::size_t>(lane.limit() / 4, 1));
   const std::size_t room = lane.limit() - lane.queued();
@@ -95,15 +96,15 @@ Scheduler::Plan Scheduler::plan(Lane& lane, std::size_t remaining, Seconds now) 
   if (!is_measuring()) {
     if (remaining < *options_.crossover) return {};
     std::size_t piece = *options_.crossover;
-    for (const Prospect& device : devices) piece = std::max(piece, full_piece(device));
+    for (const DeviceEstimate& device : devices) piece = std::max(piece, full_piece(device));
     return {std::min({piece, most, room}), false, Reason::kOverloaded};
   }
 
-  const CpuProspect cpu{lane.cpu_cost, options_.cores, 0};
+  const CpuEstimate cpu{lane.cpu_cost, options_.cores, 0};
   if (2 * packing_cost(lane.workload) > cpu.per_request) return {};
   Plan plan;
   double device_rate = 0;
-  for (const Prospect& device : devices) {
+  for (const DeviceEstimate& device : devices) {
     const std::size_t smallest = device.smallest_useful_batch(cpu.per_request);
     // A device may take what it finishes before the CPU would have finished everything.
     const Seconds allowed = cpu.time_for(remaining);

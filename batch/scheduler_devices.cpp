@@ -8,7 +8,7 @@ namespace {
 
 constexpr Seconds kReviewInterval = 0.005;
 
-bool is_in_demand(const Lane& lane) { return lane.next_review > 0; }
+bool is_in_demand(const WorkloadQueue& lane) { return lane.next_review > 0; }
 
 }  // namespace
 
@@ -18,37 +18,39 @@ void Scheduler::set_search(bool is_searching, Reason without_device, Seconds now
   review_lanes_in_demand(now, settled);
 }
 
-void Scheduler::review(Lane& lane, Seconds now, Settled& settled) {
+void Scheduler::review(WorkloadQueue& lane, Seconds now, Settled& settled) {
   lane.next_review = now + kReviewInterval;
-  for (Station& station : stations_) ask(station, lane, now);
+  for (DeviceState& station : stations_) ask(station, lane, now);
   publish(lane, now, settled);
 }
 
 void Scheduler::review_lanes_in_demand(Seconds now, Settled& settled) {
-  for (Lane& lane : lanes_) {
+  for (WorkloadQueue& lane : lanes_) {
     if (is_in_demand(lane)) review(lane, now, settled);
   }
 }
 
-void Scheduler::ask(Station& station, Lane& lane, Seconds now) {
-  Offer& offer = station.offer_for(lane);
-  if (offer.state == Offer::State::kUnasked) {
+void Scheduler::ask(DeviceState& station, WorkloadQueue& lane, Seconds now) {
+  WorkloadSupport& offer = station.offer_for(lane);
+  if (offer.state == WorkloadSupport::State::kUnasked) {
     offer.capacity = std::min(station.device.capacity(lane.workload), lane.limit());
     if (offer.capacity == 0) return;
-    offer.state = Offer::State::kUntested;
+    offer.state = WorkloadSupport::State::kUntested;
   }
-  if (offer.state == Offer::State::kReady && is_measuring() && now >= offer.stale_at) offer.needs_timing = true;
+  if (offer.state == WorkloadSupport::State::kReady && is_measuring() && now >= offer.stale_at)
+    offer.needs_timing = true;
 
-  const bool may_retry = station.phase == Station::Phase::kSetAside && now >= station.retry_at;
-  if (!is_stopped_ && (station.phase == Station::Phase::kClosed || may_retry)) station.phase = Station::Phase::kOpening;
+  const bool may_retry = station.phase == DeviceState::Phase::kSetAside && now >= station.retry_at;
+  if (!is_stopped_ && (station.phase == DeviceState::Phase::kClosed || may_retry))
+    station.phase = DeviceState::Phase::kOpening;
 }
 
-void Scheduler::opened(Station& station, std::size_t streams) {
-  station.phase = Station::Phase::kOpen;
+void Scheduler::opened(DeviceState& station, std::size_t streams) {
+  station.phase = DeviceState::Phase::kOpen;
   station.streams = load_limit(station) < 1 ? 1 : streams;
 }
 
-std::size_t Scheduler::failed(Station& station, bool is_fatal, Seconds now, Settled& settled) {
+std::size_t Scheduler::failed(DeviceState& station, bool is_fatal, Seconds now, Settled& settled) {
   const std::size_t batches = station.turns.size();
   for (Turn* turn : station.turns) {
     // The turn keeps its share of each call, because its stream may still be writing there.
@@ -59,11 +61,11 @@ std::size_t Scheduler::failed(Station& station, bool is_fatal, Seconds now, Sett
     }
   }
   station.turns.clear();
-  for (Offer& offer : station.offers) offer.state = Offer::State::kUnasked;
+  for (WorkloadSupport& offer : station.offers) offer.state = WorkloadSupport::State::kUnasked;
   ++station.generation;
-  station.phase = is_fatal ? Station::Phase::kDead : Station::Phase::kSetAside;
+  station.phase = is_fatal ? DeviceState::Phase::kDead : DeviceState::Phase::kSetAside;
   station.retry_at = station.retry.after_failure(now);
-  for (Lane& lane : lanes_) {
+  for (WorkloadQueue& lane : lanes_) {
     if (is_in_demand(lane)) publish(lane, now, settled);
   }
   return batches;
@@ -71,28 +73,29 @@ std::size_t Scheduler::failed(Station& station, bool is_fatal, Seconds now, Sett
 
 void Scheduler::stop(Seconds now, Settled& settled) {
   is_stopped_ = true;
-  for (Lane& lane : lanes_) publish(lane, now, settled);
+  for (WorkloadQueue& lane : lanes_) publish(lane, now, settled);
 }
 
-Reason Scheduler::why_unserved(const Lane& lane) {
+Reason Scheduler::why_unserved(const WorkloadQueue& lane) {
   if (is_stopped_) return Reason::kNoDevice;
   if (is_searching_) return Reason::kStarting;
   Reason reason = stations_.empty() || without_device_ != Reason::kNoDevice ? without_device_ : Reason::kUnsupported;
-  for (Station& station : stations_) {
-    const Offer& ours = station.offer_for(lane);
+  for (DeviceState& station : stations_) {
+    const WorkloadSupport& ours = station.offer_for(lane);
     if (ours.capacity == 0) continue;
     // Nobody waits for a device that has just failed. One that has since passed a self-test has earned trust again.
-    const bool is_trusted = station.generation == 0 || std::ranges::any_of(station.offers, [](const Offer& offer) {
-                              return offer.state == Offer::State::kReady;
-                            });
+    const bool is_trusted =
+        station.generation == 0 || std::ranges::any_of(station.offers, [](const WorkloadSupport& offer) {
+          return offer.state == WorkloadSupport::State::kReady;
+        });
     // After a fault, only the lane's next review brings on a self-test, and callers who wait make no review.
-    if (is_trusted && ours.state != Offer::State::kUnasked) return Reason::kStarting;
+    if (is_trusted && ours.state != WorkloadSupport::State::kUnasked) return Reason::kStarting;
     reason = Reason::kFault;
   }
   return reason;
 }
 
-void Scheduler::publish(Lane& lane, Seconds now, Settled& settled) {
+void Scheduler::publish(WorkloadQueue& lane, Seconds now, Settled& settled) {
   const auto devices = prospects(lane, now);
   if (!devices.empty()) {
     lane.refusal = Reason::kBelowCrossover;
@@ -106,18 +109,18 @@ void Scheduler::publish(Lane& lane, Seconds now, Settled& settled) {
   if (!callers_wait) lane.hand_back(reason, settled);
 }
 
-CpuProspect Scheduler::cpu_prospect(const Lane& lane) const {
+CpuEstimate Scheduler::cpu_prospect(const WorkloadQueue& lane) const {
   const std::size_t threads = lane.crowd.threads();
-  const bool is_many = threads == Crowd::kMostThreads;
+  const bool is_many = threads == ConcurrencyEstimate::kMostThreads;
   const bool are_jobs = !is_many && lane.crowd.peak() > threads;
   return {.per_request = lane.cpu_cost,
           .cores = is_many ? options_.cores : std::min(threads, options_.cores),
           .hand_off = are_jobs ? kJobHandOff : kThreadHandOff};
 }
 
-std::span<const Prospect> Scheduler::prospects(const Lane& lane, Seconds now) {
+std::span<const DeviceEstimate> Scheduler::prospects(const WorkloadQueue& lane, Seconds now) {
   prospects_.clear();
-  for (Station& station : stations_) {
+  for (DeviceState& station : stations_) {
     if (!is_stopped_ && station.serves(lane))
       prospects_.push_back(station.prospect_for(lane, load_limit(station), now));
   }

@@ -16,7 +16,7 @@ constexpr Seconds kSelfTestGuess = 1;
 // How soon a stream looks again at a queue that it left for others.
 constexpr Seconds kShortestPoll = 50e-6;
 
-void begin(Station& station, Turn& turn, Turn::Kind kind, Lane* lane, Seconds now, Seconds expected) {
+void begin(DeviceState& station, Turn& turn, Turn::Kind kind, WorkloadQueue* lane, Seconds now, Seconds expected) {
   station.turns.push_back(&turn);
   turn.kind = kind;
   turn.lane = lane;
@@ -26,14 +26,14 @@ void begin(Station& station, Turn& turn, Turn::Kind kind, Lane* lane, Seconds no
 
 }  // namespace
 
-std::optional<Seconds> Scheduler::next(Station& station, Turn& turn, Seconds now, Settled& settled) {
+std::optional<Seconds> Scheduler::next(DeviceState& station, Turn& turn, Seconds now, Settled& settled) {
   turn.size = 0;
   if (station.turns.size() >= station.streams) return kForever;
   if (start_chore(station, turn, now)) return std::nullopt;
 
   Seconds ask_again = now < station.rest_until ? station.rest_until : kForever;
-  Lane* chosen = nullptr;
-  for (Lane& lane : lanes_) {
+  WorkloadQueue* chosen = nullptr;
+  for (WorkloadQueue& lane : lanes_) {
     if (lane.queued() == 0 || !station.serves(lane)) continue;
     const Verdict verdict = judge(station, lane, now);
     ask_again = std::min(ask_again, verdict.ask_again);
@@ -52,20 +52,20 @@ std::optional<Seconds> Scheduler::next(Station& station, Turn& turn, Seconds now
 }
 
 // One chore at a time, so that the other streams stay free for batches.
-bool Scheduler::start_chore(Station& station, Turn& turn, Seconds now) {
+bool Scheduler::start_chore(DeviceState& station, Turn& turn, Seconds now) {
   const auto is_chore = [](const Turn* other) { return other->kind != Turn::Kind::kBatch; };
   if (now < station.rest_until || std::ranges::any_of(station.turns, is_chore)) return false;
   if (std::exchange(station.has_dead_keys, false)) {
     begin(station, turn, Turn::Kind::kForgetKeys, nullptr, now, 0);
     return true;
   }
-  for (Lane& lane : lanes_) {
-    const Offer& offer = station.offer_for(lane);
-    if (offer.state == Offer::State::kUntested) {
+  for (WorkloadQueue& lane : lanes_) {
+    const WorkloadSupport& offer = station.offer_for(lane);
+    if (offer.state == WorkloadSupport::State::kUntested) {
       begin(station, turn, Turn::Kind::kSelfTest, &lane, now, kSelfTestGuess);
       return true;
     }
-    if (offer.state == Offer::State::kReady && offer.needs_timing) {
+    if (offer.state == WorkloadSupport::State::kReady && offer.needs_timing) {
       begin(station, turn, Turn::Kind::kTiming, &lane, now, 4 * offer.cost.time_of(1));
       return true;
     }
@@ -73,17 +73,17 @@ bool Scheduler::start_chore(Station& station, Turn& turn, Seconds now) {
   return false;
 }
 
-std::size_t Scheduler::smallest_batch(const Lane& lane, const Prospect& device) const {
+std::size_t Scheduler::smallest_batch(const WorkloadQueue& lane, const DeviceEstimate& device) const {
   if (lane.has_array_piece()) return 1;
   return is_measuring() ? device.smallest_useful_batch(lane.cpu_cost) : *options_.crossover;
 }
 
-Scheduler::Verdict Scheduler::judge(Station& station, const Lane& lane, Seconds now) {
+Scheduler::Verdict Scheduler::judge(DeviceState& station, const WorkloadQueue& lane, Seconds now) {
   const auto devices = prospects(lane, now);
   if (devices.empty()) return {};
   std::size_t position = 0;
   for (auto other = stations_.begin(); &*other != &station; ++other) position += other->serves(lane) ? 1 : 0;
-  const Prospect& device = devices[position];
+  const DeviceEstimate& device = devices[position];
 
   const Seconds deadline = lane.oldest_arrival() + options_.max_wait;
   const Verdict look_again{.ask_again = now < deadline ? deadline : now + std::max(options_.max_wait, kShortestPoll)};
@@ -92,7 +92,7 @@ Scheduler::Verdict Scheduler::judge(Station& station, const Lane& lane, Seconds 
   const bool is_crowded =
       lane.has_array_piece() || options_.offloads_every_call() || lane.crowd.inside() >= lane.crossover;
   std::size_t smallest = kNever;
-  for (const Prospect& other : devices) smallest = std::min(smallest, smallest_batch(lane, other));
+  for (const DeviceEstimate& other : devices) smallest = std::min(smallest, smallest_batch(lane, other));
   if (!is_crowded || lane.queued() < smallest) {
     // Callers who were handed back return one by one as they finish. Without patience they would never gather again.
     const bool are_more_coming = is_crowded && smallest != kNever && lane.callers_on_their_way() > 0;
@@ -111,7 +111,7 @@ Scheduler::Verdict Scheduler::judge(Station& station, const Lane& lane, Seconds 
   }
 
   // A device that would refuse this batch must not count as the sooner one.
-  for (Prospect& other : prospects_) {
+  for (DeviceEstimate& other : prospects_) {
     if (lane.queued() < smallest_batch(lane, other)) other.wait = kForever;
   }
   const std::size_t share = fair_share(device, devices, lane.queued());
@@ -119,7 +119,7 @@ Scheduler::Verdict Scheduler::judge(Station& station, const Lane& lane, Seconds 
   return is_enough ? Verdict{.take = share} : look_again;
 }
 
-void Scheduler::finished_batch(Station& station, Turn& turn, std::span<const Item> items, Seconds time, Seconds now,
+void Scheduler::finished_batch(DeviceState& station, Turn& turn, std::span<const Item> items, Seconds time, Seconds now,
                                Settled& settled) {
   std::size_t declined = 0;
   const Item* item = items.data();
@@ -133,15 +133,16 @@ void Scheduler::finished_batch(Station& station, Turn& turn, std::span<const Ite
       ++declined;
     }
   }
-  Offer& offer = station.offer_for(*turn.lane);
+  WorkloadSupport& offer = station.offer_for(*turn.lane);
   offer.cost.learn(turn.size, time, declined);
   offer.stale_at = now + kFreshFor;
   finished(station, turn, now);
 }
 
-void Scheduler::finished_timing(Station& station, Turn& turn, const BatchCost& cost, Seconds now, Settled& settled) {
-  Offer& offer = station.offer_for(*turn.lane);
-  offer.state = Offer::State::kReady;
+void Scheduler::finished_timing(DeviceState& station, Turn& turn, const BatchCost& cost, Seconds now,
+                                Settled& settled) {
+  WorkloadSupport& offer = station.offer_for(*turn.lane);
+  offer.state = WorkloadSupport::State::kReady;
   offer.cost = cost;
   offer.needs_timing = false;
   // Timing takes at most 1% of the cores, or a tenth of a GPU.
@@ -151,7 +152,7 @@ void Scheduler::finished_timing(Station& station, Turn& turn, const BatchCost& c
   publish(*turn.lane, now, settled);
 }
 
-void Scheduler::finished(Station& station, Turn& turn, Seconds now) {
+void Scheduler::finished(DeviceState& station, Turn& turn, Seconds now) {
   std::erase(station.turns, &turn);
   // A self-test is mostly compiling, which keeps no GPU busy.
   const Seconds busy = turn.kind == Turn::Kind::kSelfTest ? 0 : now - turn.started;
@@ -159,7 +160,7 @@ void Scheduler::finished(Station& station, Turn& turn, Seconds now) {
 }
 
 bool Scheduler::has_work_waiting() const {
-  return std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.queued() > 0; });
+  return std::ranges::any_of(lanes_, [](const WorkloadQueue& lane) { return lane.queued() > 0; });
 }
 
 }  // namespace convoy::batch

@@ -11,11 +11,11 @@ constexpr std::size_t kLargestTimedBatch = 4096;
 
 Seconds run_known(const Device::Traits& device, Stream& stream, const Workload& workload,
                   const std::vector<std::size_t>& numbers) {
-  Parcel parcel;
-  for (const std::size_t number : numbers) workload.add_known_request(number, parcel);
+  RequestBuffer requests;
+  for (const std::size_t number : numbers) workload.add_known_request(number, requests);
   std::vector<Item> items;
   items.reserve(numbers.size());
-  for (std::size_t i = 0; i < numbers.size(); ++i) items.push_back(parcel[i]);
+  for (std::size_t i = 0; i < numbers.size(); ++i) items.push_back(requests[i]);
 
   const Seconds time = run_timed(device, stream, workload, items);
   for (std::size_t i = 0; i < numbers.size(); ++i) {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 
 namespace convoy::batch {
 
@@ -11,8 +11,8 @@ namespace convoy::batch {
 // stack. The items of an array are visited from several threads at once, each item by one thread.
 class Task {
  public:
-  // Adds the item's request to the parcel. Returns false, adding nothing, if only the CPU can answer it.
-  virtual bool encode(std::size_t index, Parcel& parcel) = 0;
+  // Adds the item's request to the buffer. Returns false, adding nothing, if only the CPU can answer it.
+  virtual bool encode(std::size_t index, RequestBuffer& requests) = 0;
 
   // Takes a device's checked result.
   virtual void decode(std::size_t index, const Item& item) = 0;

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 
 namespace convoy::batch {
 
@@ -34,7 +34,7 @@ class Workload {
   // of number 0, which should be typical. Called on worker threads, at any time until the process ends, so these may
   // use BIGNUMs but no library context.
   virtual std::size_t known_answer_count() const = 0;
-  virtual void add_known_request(std::size_t number, Parcel& parcel) const = 0;
+  virtual void add_known_request(std::size_t number, RequestBuffer& requests) const = 0;
   virtual bool is_known_answer(std::size_t number, const Item& item) const = 0;
 
  private:

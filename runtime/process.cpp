@@ -12,20 +12,20 @@ namespace convoy::runtime {
 namespace {
 
 // An engine, and the fork that it belongs to. No lock guards these, since a fork may come while one is held.
-struct Tenancy {
+struct ProcessEngine {
   batch::Engine engine;
-  const Tenancy* parent;
+  const ProcessEngine* parent;
   bool has_lost_gpus;
   unsigned generation = batch::process_generation();
 };
 
 std::atomic<const Settings*> process_settings{nullptr};
-std::atomic<Tenancy*> latest{nullptr};
+std::atomic<ProcessEngine*> latest{nullptr};
 
-bool is_current(const Tenancy* tenancy) { return tenancy && tenancy->generation == batch::process_generation(); }
+bool is_current(const ProcessEngine* process) { return process && process->generation == batch::process_generation(); }
 
 void stop_engine() {
-  if (Tenancy* tenancy = latest; is_current(tenancy)) tenancy->engine.stop();
+  if (ProcessEngine* process = latest; is_current(process)) process->engine.stop();
 }
 
 void report_at_exit() {
@@ -55,7 +55,7 @@ void stop_before_driver_at_exit(batch::Finder& finder) {
   };
 }
 
-Tenancy* succeed(const Tenancy* parent) {
+ProcessEngine* succeed(const ProcessEngine* parent) {
   if (!process_settings) configure(read_settings([](const char*) { return nullptr; }));
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
@@ -64,7 +64,7 @@ Tenancy* succeed(const Tenancy* parent) {
   for (batch::Finder& finder : finders) stop_before_driver_at_exit(finder);
   stop_first_at_exit();
   const batch::Reason without_device = has_lost_gpus ? batch::Reason::kForked : batch::Reason::kNoDevice;
-  return new Tenancy{{settings.engine, std::move(finders), without_device}, parent, has_lost_gpus};
+  return new ProcessEngine{{settings.engine, std::move(finders), without_device}, parent, has_lost_gpus};
 }
 
 }  // namespace
@@ -79,10 +79,10 @@ void configure(Settings settings) {
 }
 
 batch::Engine& engine() {
-  Tenancy* tenancy = latest.load(std::memory_order_acquire);
-  if (is_current(tenancy)) return tenancy->engine;
-  std::unique_ptr<Tenancy> fresh(succeed(tenancy));
-  return latest.compare_exchange_strong(tenancy, fresh.get()) ? fresh.release()->engine : tenancy->engine;
+  ProcessEngine* process = latest.load(std::memory_order_acquire);
+  if (is_current(process)) return process->engine;
+  std::unique_ptr<ProcessEngine> fresh(succeed(process));
+  return latest.compare_exchange_strong(process, fresh.get()) ? fresh.release()->engine : process->engine;
 }
 
 const std::vector<std::string>& counter_names() {
@@ -96,7 +96,7 @@ const std::vector<std::string>& counter_names() {
 }
 
 void forget_dead_keys() noexcept {
-  if (Tenancy* tenancy = latest; is_current(tenancy)) tenancy->engine.forget_dead_keys();
+  if (ProcessEngine* process = latest; is_current(process)) process->engine.forget_dead_keys();
 }
 
 }  // namespace convoy::runtime

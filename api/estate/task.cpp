@@ -16,8 +16,8 @@ EstateTask::EstateTask(estate::Job job, const estate::Message* messages, convoy_
   if (bucket < workloads::kEstateBuckets.size()) workload_ = &EstateWorkload::of(job, bucket);
 }
 
-bool EstateTask::encode(std::size_t index, batch::Parcel& parcel) {
-  workload_->encode(messages_[place(index)], parcel);
+bool EstateTask::encode(std::size_t index, batch::RequestBuffer& requests) {
+  workload_->encode(messages_[place(index)], requests);
   return true;
 }
 

@@ -26,7 +26,7 @@ class EstateTask final : public batch::Task {
   }
 
  private:
-  bool encode(std::size_t index, batch::Parcel& parcel) override;
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override;
   void decode(std::size_t index, const batch::Item& item) override;
   void compute(std::size_t index) override;
   void compute_range(std::size_t first, std::size_t end) override;

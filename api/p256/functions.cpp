@@ -23,10 +23,10 @@ class Verifications final : public batch::Task {
   Verifications(convoy_signature_format format, const convoy_p256_item* items, convoy_status* results)
       : is_der_(format == CONVOY_SIGNATURE_DER), items_(items), results_(results) {}
 
-  bool encode(std::size_t index, batch::Parcel& parcel) override {
-    const batch::Item item = parcel.add(sizeof(P256Request), sizeof(P256Result));
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+    const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
     if (read(item.request_as<P256Request>(), items_[index]) == CONVOY_OK) return true;
-    parcel.remove_last();
+    requests.remove_last();
     return false;
   }
 

@@ -41,10 +41,10 @@ class Raising final : public batch::Task {
   Raising(const LazyEvpKey& key, std::size_t count, const Modulus& modulus, const PrivateKey::Fill& fill)
       : key_(key), modulus_(modulus), fill_(fill), places_(count) {}
 
-  bool encode(std::size_t index, batch::Parcel& parcel) override {
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
     const MutableBytes number = fill_(index);
     places_[index] = number.data();
-    return add_raw(parcel, key_, RsaKind::kPrivate, number, nullptr);
+    return add_raw(requests, key_, RsaKind::kPrivate, number, nullptr);
   }
 
   void decode(std::size_t index, const batch::Item& item) override { read_block(places_[index], item); }

@@ -14,11 +14,11 @@ class Products final : public batch::Task {
            std::span<const FieldTable::Entry* const> entries)
       : key_(key), messages_(messages), tokens_(tokens), entries_(entries) {}
 
-  bool encode(std::size_t index, batch::Parcel& parcel) override {
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
     std::vector<Bytes> factors = {token(index).subspan(kRandomSize)};
     factors.reserve(1 + key_.field_count());
     for (const FieldTable::Entry* entry : entries_of(index)) factors.emplace_back(entry->bytes);
-    return workloads::add_rsa_product(parcel, key_.for_devices(), factors);
+    return workloads::add_rsa_product(requests, key_.for_devices(), factors);
   }
 
   void decode(std::size_t index, const batch::Item& item) override {

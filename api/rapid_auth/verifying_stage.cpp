@@ -32,10 +32,10 @@ class Verifications final : public batch::Task {
   Verifications(const PublicKey& key, std::span<const convoy_ra_message> messages, convoy_status* results)
       : key_(key), messages_(messages), results_(results) {}
 
-  bool encode(std::size_t index, batch::Parcel& parcel) override {
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
     const convoy_ra_message& message = messages_[index];
     return check(message) == CONVOY_OK &&
-           workloads::add_rsa_product_check(parcel, key_.for_devices(), s_of(message), Hashes(key_, message).all());
+           workloads::add_rsa_product_check(requests, key_.for_devices(), s_of(message), Hashes(key_, message).all());
   }
 
   void decode(std::size_t index, const batch::Item& item) override {

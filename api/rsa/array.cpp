@@ -62,10 +62,11 @@ bool RsaArray::is_accepted(EVP_PKEY* key) {
   return accepts_plain_keys_;
 }
 
-bool RsaArray::encode(std::size_t place, batch::Parcel& parcel) {
+bool RsaArray::encode(std::size_t place, batch::RequestBuffer& requests) {
   const Entry& entry = entries_[place];
   const LazyEvpKey& key = entry.group->key;
-  return entry.group->is_accepted.get([&] { return is_accepted(key.get()); }) && encode_item(entry.index, key, parcel);
+  return entry.group->is_accepted.get([&] { return is_accepted(key.get()); }) &&
+         encode_item(entry.index, key, requests);
 }
 
 }  // namespace convoy::api

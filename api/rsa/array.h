@@ -26,7 +26,7 @@ class RsaArray : private batch::Task {
   virtual EVP_PKEY* key_of(std::size_t index) const = 0;
 
   // As in batch::Task, with the caller's index. The first is asked only about keys that the default provider accepts.
-  virtual bool encode_item(std::size_t index, const LazyEvpKey& key, batch::Parcel& parcel) = 0;
+  virtual bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) = 0;
   virtual void decode_item(std::size_t index, const batch::Item& item) = 0;
   virtual void compute_item(std::size_t index, const LazyEvpKey& key) = 0;
 
@@ -51,7 +51,7 @@ class RsaArray : private batch::Task {
   void answer_gathered();
   bool is_accepted(EVP_PKEY* key);
 
-  bool encode(std::size_t place, batch::Parcel& parcel) final;
+  bool encode(std::size_t place, batch::RequestBuffer& requests) final;
   void decode(std::size_t place, const batch::Item& item) final { decode_item(entries_[place].index, item); }
   void compute(std::size_t place) final { compute_item(entries_[place].index, entries_[place].group->key); }
 

@@ -22,7 +22,7 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
     Call(const Encode& first, const Decode& second, const Compute& third)
         : encode_step(first), decode_step(second), compute_step(third) {}
 
-    bool encode(std::size_t /*index*/, batch::Parcel& parcel) override { return encode_step(parcel); }
+    bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override { return encode_step(requests); }
     void decode(std::size_t /*index*/, const batch::Item& item) override { result = decode_step(item); }
     void compute(std::size_t /*index*/) override { result = compute_step(); }
 

@@ -86,9 +86,9 @@ class Verifications final : public RsaArray {
     return item.signature_size == key.bytes() ? CONVOY_OK : CONVOY_MALFORMED;
   }
 
-  bool encode_item(std::size_t index, const LazyEvpKey& key, batch::Parcel& parcel) override {
+  bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) override {
     return check(items_[index], key) == CONVOY_OK &&
-           add_verification(parcel, key, padding_.get(), signature(index), digest(index));
+           add_verification(requests, key, padding_.get(), signature(index), digest(index));
   }
 
   void decode_item(std::size_t index, const batch::Item& item) override {
@@ -142,11 +142,11 @@ class Transformations final : public RsaArray {
     results_[index] = size ? CONVOY_OK : failure;
   }
 
-  bool encode_item(std::size_t index, const LazyEvpKey& key, batch::Parcel& parcel) override {
+  bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) override {
     if (check(items_[index], key) != CONVOY_OK) return false;
-    if (is_signing()) return add_signing(parcel, key, for_signing_.get(), input(index), library_);
-    if (is_decrypting()) return add_decryption(parcel, key, for_encryption_.get(), input(index), library_);
-    return add_encryption(parcel, key, for_encryption_.get(), input(index));
+    if (is_signing()) return add_signing(requests, key, for_signing_.get(), input(index), library_);
+    if (is_decrypting()) return add_decryption(requests, key, for_encryption_.get(), input(index), library_);
+    return add_encryption(requests, key, for_encryption_.get(), input(index));
   }
 
   void decode_item(std::size_t index, const batch::Item& item) override {

@@ -33,15 +33,15 @@ class RsaBlock {
 // includes a null padding. A private operation is blinded with fresh bytes from `library`.
 
 // `kind` is kPublic or kPrivate. The input must be as long as the modulus, and below it.
-bool add_raw(batch::Parcel& parcel, const LazyRsaKey& key, RsaKind kind, Bytes input, OSSL_LIB_CTX* library);
+bool add_raw(batch::RequestBuffer& requests, const LazyRsaKey& key, RsaKind kind, Bytes input, OSSL_LIB_CTX* library);
 
-bool add_signing(batch::Parcel& parcel, const LazyRsaKey& key, const workloads::SignaturePadding* padding, Bytes digest,
-                 OSSL_LIB_CTX* library);
-bool add_verification(batch::Parcel& parcel, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
+bool add_signing(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
+                 Bytes digest, OSSL_LIB_CTX* library);
+bool add_verification(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
                       Bytes signature, Bytes digest);
-bool add_encryption(batch::Parcel& parcel, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
+bool add_encryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
                     Bytes message);
-bool add_decryption(batch::Parcel& parcel, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
+bool add_decryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
                     Bytes ciphertext, OSSL_LIB_CTX* library);
 
 // `out` has room for a block. These two return the size of what they wrote.

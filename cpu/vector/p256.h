@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "cpu/vector/lanes.h"
 #include "cpu/vector/p256_keys.h"
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "cpu/vector/lanes.h"
 #include "workloads/rsa/workload.h"
 

@@ -111,11 +111,11 @@ class EstateProgram final : public Program {
 
   void run(const batch::Workload& workload, std::span<Item> items, Channel& channel) override {
     const estate::Job job = static_cast<const EstateWorkload&>(workload).job();
-    batch::Parcel parcel;
+    batch::RequestBuffer requests;
     std::vector<Item> canaries;
     if (job.opening) {
-      for (const std::size_t number : EstateWorkload::kCanaries) workload.add_known_request(number, parcel);
-      canaries = {parcel[0], parcel[1]};
+      for (const std::size_t number : EstateWorkload::kCanaries) workload.add_known_request(number, requests);
+      canaries = {requests[0], requests[1]};
     }
     const auto each_item = [&](const auto& visit) {
       std::ranges::for_each(items, visit);

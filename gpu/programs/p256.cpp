@@ -79,10 +79,10 @@ class P256Program final : public Program {
     if (!generator_) load(channel);
     // The engine's self-test is a small batch, which CUDA spreads over lanes. So this one tries the form that all large
     // batches take.
-    batch::Parcel parcel;
+    batch::RequestBuffer requests;
     std::vector<batch::Item> items(workload.known_answer_count());
-    for (std::size_t i = 0; i < items.size(); ++i) workload.add_known_request(i, parcel);
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel[i];
+    for (std::size_t i = 0; i < items.size(); ++i) workload.add_known_request(i, requests);
+    for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
     verify(items, keys_.visit(0), 1, channel);
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (!workload.is_known_answer(i, items[i])) throw std::runtime_error("p256_verify got a known answer wrong");

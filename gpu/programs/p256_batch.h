@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "gpu/programs/p256_keys.h"
 #include "kernels/p256/wire.h"
 

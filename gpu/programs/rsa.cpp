@@ -85,10 +85,10 @@ class RsaProgram final : public Program {
   }
 
   void check_known_answers(const RsaWorkload& workload, const RsaLaunch& launch, Channel& channel) {
-    batch::Parcel parcel;
-    for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, parcel);
-    std::vector<batch::Item> items(parcel.size());
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel[i];
+    batch::RequestBuffer requests;
+    for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, requests);
+    std::vector<batch::Item> items(requests.size());
+    for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
     run_rsa_batch(workload, items, launch, cache_for(workload), channel);
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (workload.is_known_answer(i, items[i])) continue;

@@ -188,7 +188,7 @@ class Batch {
   std::vector<batch::Item> items_;  // The caller's, and then any canaries.
   const std::span<batch::Item> asked_;
   Channel& channel_;
-  batch::Parcel canaries_;
+  batch::RequestBuffer canaries_;
   std::optional<RsaKeyCache::Lease> lease_;
   SecretVector<PlacedKey> keys_;
   std::vector<std::uint32_t> key_indexes_;

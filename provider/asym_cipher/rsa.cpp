@@ -83,8 +83,8 @@ class RsaCipherContext final : public Wrapper<Free> {
   int encrypt(std::uint8_t* out, std::size_t* out_size, std::size_t room, const std::uint8_t* in, std::size_t in_size) {
     const auto ask_default = [&] { return forward<Encrypt>(out, out_size, room, in, in_size); };
     if (!out) return ask_default();
-    const auto encode = [&](batch::Parcel& parcel) {
-      return room >= key()->bytes() && api::add_encryption(parcel, *key(), padding(), {in, in_size});
+    const auto encode = [&](batch::RequestBuffer& requests) {
+      return room >= key()->bytes() && api::add_encryption(requests, *key(), padding(), {in, in_size});
     };
     const auto decode = [&](const batch::Item& item) {
       *out_size = api::read_block(out, item);
@@ -96,8 +96,8 @@ class RsaCipherContext final : public Wrapper<Free> {
   int decrypt(std::uint8_t* out, std::size_t* out_size, std::size_t room, const std::uint8_t* in, std::size_t in_size) {
     const auto ask_default = [&] { return forward<Decrypt>(out, out_size, room, in, in_size); };
     if (!out) return ask_default();
-    const auto encode = [&](batch::Parcel& parcel) {
-      return room >= key()->bytes() && api::add_decryption(parcel, *key(), padding(), {in, in_size}, library_);
+    const auto encode = [&](batch::RequestBuffer& requests) {
+      return room >= key()->bytes() && api::add_decryption(requests, *key(), padding(), {in, in_size}, library_);
     };
     const auto decode = [&](const batch::Item& item) {
       const auto size = api::read_plaintext(out, item, *padding());
@@ -108,7 +108,8 @@ class RsaCipherContext final : public Wrapper<Free> {
       ERR_raise(ERR_LIB_RSA, RSA_R_OAEP_DECODING_ERROR);  // As the default provider does, whatever the fault.
       return 0;
     };
-    // Looking first costs little beside a private operation, and keeps TLS key exchanges from posing as a crowd.
+    // Looking first costs little beside a private operation, and keeps TLS key exchanges from posing as concurrent
+    // callers.
     const bool is_supported = key() && padding() && padding()->can_unpad(key()->bytes());
     return run_rsa_call(is_supported ? key() : nullptr, workloads::RsaKind::kPrivate, encode, decode, ask_default);
   }

@@ -59,10 +59,10 @@ class Verification final : public batch::Task {
 
   int result() const { return result_; }
 
-  bool encode(std::size_t /*index*/, batch::Parcel& parcel) override {
-    const batch::Item item = parcel.add(sizeof(P256Request), sizeof(P256Result));
+  bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
+    const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
     if (context_.fill(item.request_as<P256Request>(), signature_, subject_)) return true;
-    parcel.remove_last();
+    requests.remove_last();
     return false;
   }
 

@@ -43,10 +43,10 @@ class RsaSignatureContext final : public SignatureContext {
   }
 
   int sign(Output signature, Subject& subject) override {
-    const auto encode = [&](batch::Parcel& parcel) {
+    const auto encode = [&](batch::RequestBuffer& requests) {
       if (signature.room < rsa_key()->bytes() || !padding()) return false;
       const auto digest = subject.digest();
-      return digest && api::add_signing(parcel, *rsa_key(), padding(), *digest, library());
+      return digest && api::add_signing(requests, *rsa_key(), padding(), *digest, library());
     };
     const auto decode = [&](const batch::Item& item) {
       *signature.size = api::read_block(signature.data, item);
@@ -57,9 +57,9 @@ class RsaSignatureContext final : public SignatureContext {
 
   int verify(Bytes signature, Subject& subject) override {
     std::optional<Bytes> digest;
-    const auto encode = [&](batch::Parcel& parcel) {
+    const auto encode = [&](batch::RequestBuffer& requests) {
       if (padding()) digest = subject.digest();
-      return digest && api::add_verification(parcel, *rsa_key(), padding(), signature, *digest);
+      return digest && api::add_verification(requests, *rsa_key(), padding(), signature, *digest);
     };
     const auto decode = [&](const batch::Item& item) {
       return api::is_verified(item, *padding(), *digest) ? 1 : reject();
@@ -70,10 +70,10 @@ class RsaSignatureContext final : public SignatureContext {
   int recover(Output digest, Bytes signature) override {
     const auto ask_default = [&] { return SignatureContext::recover(digest, signature); };
     if (!digest.data) return ask_default();
-    const auto encode = [&](batch::Parcel& parcel) {
+    const auto encode = [&](batch::RequestBuffer& requests) {
       const auto needed = padding() ? padding()->room_to_recover(rsa_key()->bytes()) : std::nullopt;
       return needed && digest.room >= *needed &&
-             api::add_raw(parcel, *rsa_key(), workloads::RsaKind::kPublic, signature, library());
+             api::add_raw(requests, *rsa_key(), workloads::RsaKind::kPublic, signature, library());
     };
     const auto decode = [&](const batch::Item& item) {
       api::RsaBlock block(item);

@@ -44,8 +44,8 @@ TEST(Arrays, ItemThatOnlyTheCpuCanTakeGoesThereAlone) {
 TEST(Arrays, NoKeyOutlivesTheCall) {
   struct KeyedSquare : Squares {
     using Squares::Squares;
-    bool encode(std::size_t /*index*/, batch::Parcel& parcel) override {
-      parcel.add(8, 8, key).request_as<std::uint64_t>() = 3;
+    bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
+      requests.add(8, 8, key).request_as<std::uint64_t>() = 3;
       return true;
     }
     std::shared_ptr<const batch::Key> key = std::make_shared<batch::Key>();

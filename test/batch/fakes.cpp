@@ -10,7 +10,9 @@ namespace {
 constexpr std::array<std::string_view, 1> kOperations = {"square"};
 constexpr std::array<std::string_view, 1> kRoutes = {"fake"};
 
-void add_request(batch::Parcel& parcel, std::uint64_t number) { parcel.add(8, 8).request_as<std::uint64_t>() = number; }
+void add_request(batch::RequestBuffer& requests, std::uint64_t number) {
+  requests.add(8, 8).request_as<std::uint64_t>() = number;
+}
 
 class FakeStream final : public batch::Stream {
  public:
@@ -74,17 +76,17 @@ batch::Options test_options(std::optional<std::size_t> crossover) {
   return {.operation_names = kOperations, .route_names = kRoutes, .crossover = crossover, .deadline = 60, .cores = 2};
 }
 
-void SquareWorkload::add_known_request(std::size_t number, batch::Parcel& parcel) const {
-  add_request(parcel, 2 * number + 2);
+void SquareWorkload::add_known_request(std::size_t number, batch::RequestBuffer& requests) const {
+  add_request(requests, 2 * number + 2);
 }
 
 bool SquareWorkload::is_known_answer(std::size_t number, const batch::Item& item) const {
   return item.result_as<std::uint64_t>() == (number == 0 ? 4 : 16);
 }
 
-bool Squares::encode(std::size_t index, batch::Parcel& parcel) {
+bool Squares::encode(std::size_t index, batch::RequestBuffer& requests) {
   if ((first_ + index) >> 32 != 0) return false;
-  add_request(parcel, first_ + index);
+  add_request(requests, first_ + index);
   return true;
 }
 

@@ -23,7 +23,7 @@ class SquareWorkload final : public batch::Workload {
       : Workload({"square", 0, cpu_seconds, item_bytes, false}) {}
 
   std::size_t known_answer_count() const override { return 2; }
-  void add_known_request(std::size_t number, batch::Parcel& parcel) const override;
+  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
   bool is_known_answer(std::size_t number, const batch::Item& item) const override;
 };
 
@@ -32,7 +32,7 @@ class Squares : public batch::Task {
  public:
   explicit Squares(std::uint64_t first, std::size_t count = 1) : first_(first), results_(count) {}
 
-  bool encode(std::size_t index, batch::Parcel& parcel) override;
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override;
   void decode(std::size_t index, const batch::Item& item) override {
     results_[index] += item.result_as<std::uint64_t>();
   }

@@ -39,7 +39,7 @@ void Simulation::add_bursts(std::size_t size, Seconds period) {
 
 Simulation::Tally Simulation::run_for(Seconds duration) {
   for (auto device = std::next(devices_.begin(), scheduler_.stations().size()); device != devices_.end(); ++device) {
-    Station& station = scheduler_.stations().emplace_back(*device);
+    DeviceState& station = scheduler_.stations().emplace_back(*device);
     scheduler_.opened(station, device->streams);
     for (std::size_t i = 0; i < device->streams; ++i) workers_.push_back({station, *device});
   }
@@ -70,7 +70,7 @@ void Simulation::run_thread() {
 
 void Simulation::start_call(bool repeats) {
   const auto caller = std::make_shared<Caller>();
-  caller->parcel.add(0, 0);
+  caller->requests.add(0, 0);
   caller->began = now_;
   caller->repeats = repeats;
   on_thread([=, this] { return route(caller, true); });
@@ -89,10 +89,10 @@ bool Simulation::is_crowd_enough() {
 Seconds Simulation::route(const std::shared_ptr<Caller>& caller, bool may_look) {
   if (may_look) lane_.crowd.enter(0, now_);
   if (!is_crowd_enough()) {
-    const Lane::Look look = may_look ? lane_.should_look(true, now_) : Lane::Look::kNo;
-    if (look == Lane::Look::kNo) return finish_call(caller, Reason::kBelowCrossover);
+    const WorkloadQueue::Look look = may_look ? lane_.should_look(true, now_) : WorkloadQueue::Look::kNo;
+    if (look == WorkloadQueue::Look::kNo) return finish_call(caller, Reason::kBelowCrossover);
     on_thread([=, this] {
-      if (look == Lane::Look::kAsScout) lane_.scout_returned();
+      if (look == WorkloadQueue::Look::kAsScout) lane_.scout_returned();
       return route(caller, false);
     });
     return kJobHandOff;

@@ -69,7 +69,7 @@ class Simulation {
  private:
   struct Caller;
   struct Worker {
-    batch::Station& station;
+    batch::DeviceState& station;
     SimulatedDevice& device;
     batch::Turn turn;
     bool is_busy = false;
@@ -94,7 +94,7 @@ class Simulation {
   batch::Options options_;
   SquareWorkload workload_{kCpuCost};
   batch::Scheduler scheduler_{options_};
-  batch::Lane& lane_ = scheduler_.add_lane(workload_);
+  batch::WorkloadQueue& lane_ = scheduler_.add_lane(workload_);
   batch::Settled settled_;
   std::list<SimulatedDevice> devices_;
   std::list<Worker> workers_;

@@ -21,10 +21,10 @@ class EstateOnEmulator : public testing::TestWithParam<EstateVariant> {
   Crypt on_device() {
     return [this](estate::Job job, std::span<const estate::Message> messages, std::uint8_t* verdicts) {
       const EstateWorkload& workload = EstateWorkload::of(job, 0);
-      batch::Parcel parcel;
-      for (const estate::Message& message : messages) workload.encode(message, parcel);
+      batch::RequestBuffer requests;
+      for (const estate::Message& message : messages) workload.encode(message, requests);
       std::vector<batch::Item> items;
-      for (std::size_t i = 0; i < parcel.size(); ++i) items.push_back(parcel[i]);
+      for (std::size_t i = 0; i < requests.size(); ++i) items.push_back(requests[i]);
       streams_[0]->prepare(workload);
       streams_[0]->run(workload, items);
       for (std::size_t i = 0; i < items.size(); ++i) verdicts[i] = workload.decode(messages[i], items[i]);

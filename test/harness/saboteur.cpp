@@ -12,7 +12,7 @@ class Sabotaged final : public Task {
  public:
   explicit Sabotaged(Task& honest) : honest_(honest) {}
 
-  bool encode(std::size_t index, batch::Parcel& parcel) override { return honest_.encode(index, parcel); }
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override { return honest_.encode(index, requests); }
   void compute(std::size_t index) override { honest_.compute(index); }
   void decode(std::size_t index, const batch::Item& item) override {
     for (std::uint8_t& byte : item.result) byte ^= 1;

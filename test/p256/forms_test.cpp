@@ -82,10 +82,10 @@ TEST(P256Cases, HaveTheDefaultProvidersVerdicts) {
 
 TEST(P256Cases, KnownAnswersAreTheDefaultProviders) {
   const batch::Workload& workload = workloads::p256_verify();
-  batch::Parcel parcel;
+  batch::RequestBuffer requests;
   for (std::size_t number = 0; number < workload.known_answer_count(); ++number) {
-    workload.add_known_request(number, parcel);
-    const batch::Item item = parcel[number];
+    workload.add_known_request(number, requests);
+    const batch::Item item = requests[number];
     EXPECT_FALSE(workload.is_known_answer(number, item));
     item.result_as<workloads::P256Result>().verdict =
         default_provider_verdict(item.request_as<workloads::P256Request>());

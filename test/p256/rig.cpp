@@ -78,11 +78,11 @@ Rig::Rig(const gpu::Adapter& adapter, const Tuning& tuning)
 void Rig::prepare() { program_->prepare(workloads::p256_verify(), *channel_); }
 
 std::string Rig::errors(const P256Cases& cases, gpu::Channel& channel) {
-  batch::Parcel parcel;
+  batch::RequestBuffer requests;
   for (const P256Case& next : cases)
-    parcel.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = next.request;
+    requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = next.request;
   std::vector<batch::Item> items(cases.size());
-  for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel[i];
+  for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
   program_->run(workloads::p256_verify(), items, channel);
   std::string errors;
   for (std::size_t i = 0; i < items.size(); ++i) {

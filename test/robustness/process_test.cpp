@@ -122,9 +122,9 @@ TEST(Fork, WhileAWorkerMakesKnownAnswersLeavesTheChildItsOwn) {
   in_child([] {
     const auto* workload = workloads::RsaWorkload::of(workloads::RsaKind::kPublic, 8192);
     const auto make_request = [&] {
-      batch::Parcel parcel;
-      workload->add_known_request(0, parcel);
-      EXPECT_EQ(parcel.size(), 1U);
+      batch::RequestBuffer requests;
+      workload->add_known_request(0, requests);
+      EXPECT_EQ(requests.size(), 1U);
     };
     const std::jthread worker(make_request);
     for (const clock_t start = clock(); clock() < start + CLOCKS_PER_SEC / 1000;) usleep(100);
@@ -158,7 +158,7 @@ TEST(Sandbox, JobsFindTheDeviceOnceThreadsAreAllowed) {
     {
       const ThreadsForbidden forbidden;
       ASSERT_TRUE(comes_to_count("cpu_because.no_resources"));
-      usleep(250'000);  // Long enough for the router to forget the crowd.
+      usleep(250'000);  // Long enough for the router to forget how many jobs there were.
     }
     EXPECT_TRUE(comes_to_count("estate." + route()));
   });

@@ -20,9 +20,9 @@ constexpr std::size_t kBytes = 128;
 
 // The blinding value of a request to sign the same input as every other.
 Data next_blinding(const api::LazyRsaKey& key) {
-  batch::Parcel parcel;
-  if (!api::add_raw(parcel, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
-  const Bytes blinding = parcel[0].request.last(kBytes);
+  batch::RequestBuffer requests;
+  if (!api::add_raw(requests, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
+  const Bytes blinding = requests[0].request.last(kBytes);
   return {blinding.begin(), blinding.end()};
 }
 

@@ -25,9 +25,9 @@ bool is_marked(const std::uint32_t& limb) {
 // Runs the first known request, with its operands and the private key secret.
 bool answers_in_constant_time(RsaKind kind, bool leak) {
   const RsaWorkload& workload = *RsaWorkload::of(kind, kHostKernelBits);
-  batch::Parcel parcel;
-  workload.add_known_request(0, parcel);
-  const batch::Item item = parcel[0];
+  batch::RequestBuffer requests;
+  workload.add_known_request(0, requests);
+  const batch::Item item = requests[0];
   const RsaKey::Secrets& secrets = *rsa_key_of(item).secrets();
   mark_secret(rsa_operands(item));
   for (const auto* number : {&secrets.p, &secrets.q, &secrets.dp, &secrets.dq, &secrets.p_unit, &secrets.q_unit}) {

@@ -191,8 +191,8 @@ TEST(RsaFalsePrime, CostsOnlyItsOwnRequestsAndTheKeyIsNotTakenAgain) {
   EXPECT_EQ(declined_in(requests), (std::vector{false, true, true, true, true, true, false}));
 
   const auto is_taken = [&](const Key& key) {
-    batch::Parcel parcel;
-    return workloads::add_rsa_private(parcel, key.offloaded(), key.number(2), key.random(random));
+    batch::RequestBuffer requests;
+    return workloads::add_rsa_private(requests, key.offloaded(), key.number(2), key.random(random));
   };
   EXPECT_TRUE(is_taken(good));
   EXPECT_FALSE(is_taken(bad[0]));
@@ -299,10 +299,10 @@ TEST(RsaProgram, GivesTheKnownAnswersOfEveryKind) {
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
     const workloads::RsaWorkload& workload = *workloads::RsaWorkload::of(kind, 2048);
     rig.program().prepare(workload, rig.channel());
-    batch::Parcel parcel;
-    for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, parcel);
-    std::vector<batch::Item> items(parcel.size());
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel[i];
+    batch::RequestBuffer requests;
+    for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, requests);
+    std::vector<batch::Item> items(requests.size());
+    for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
     rig.program().run(workload, items, rig.channel());
     for (std::size_t i = 0; i < items.size(); ++i) EXPECT_TRUE(workload.is_known_answer(i, items[i]));
   }

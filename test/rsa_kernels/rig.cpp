@@ -107,44 +107,44 @@ void Requests::expect(bool was_added, RsaKind kind, const Key& key, Data value) 
   const RsaWorkload* workload = RsaWorkload::of(kind, *key.offloaded());
   if (!was_added || (workload_ && workload_ != workload)) throw std::logic_error("the request does not fit the batch");
   workload_ = workload;
-  std::ranges::fill(parcel_[expected_.size()].result, 0xEE);
+  std::ranges::fill(requests_[expected_.size()].result, 0xEE);
   expected_.push_back({&key, std::move(value)});
 }
 
 void Requests::add_public(const Key& key, const Data& x) {
-  expect(workloads::add_rsa_public(parcel_, key.offloaded(), x), RsaKind::kPublic, key, key.raised_to_e(x));
+  expect(workloads::add_rsa_public(requests_, key.offloaded(), x), RsaKind::kPublic, key, key.raised_to_e(x));
 }
 
 void Requests::add_private(const Key& key, const Data& x) { add_private(key, x, random_data(random_, x.size())); }
 
 void Requests::add_private(const Key& key, const Data& x, const Data& blinding) {
-  expect(workloads::add_rsa_private(parcel_, key.offloaded(), x, blinding), RsaKind::kPrivate, key, x);
+  expect(workloads::add_rsa_private(requests_, key.offloaded(), x, blinding), RsaKind::kPrivate, key, x);
 }
 
 void Requests::add_product(const Key& key, const std::vector<Data>& factors) {
   const std::vector<Bytes> views(factors.begin(), factors.end());
-  expect(workloads::add_rsa_product(parcel_, key.offloaded(), views), RsaKind::kProduct, key, key.product(factors));
+  expect(workloads::add_rsa_product(requests_, key.offloaded(), views), RsaKind::kProduct, key, key.product(factors));
 }
 
 void Requests::add_product_check(const Key& key, const Data& signature, const std::vector<Data>& factors) {
   const std::vector<Bytes> views(factors.begin(), factors.end());
-  expect(workloads::add_rsa_product_check(parcel_, key.offloaded(), signature, views), RsaKind::kProductCheck, key,
+  expect(workloads::add_rsa_product_check(requests_, key.offloaded(), signature, views), RsaKind::kProductCheck, key,
          {key.raised_to_e(signature) == key.product(factors), 0, 0, 0});
 }
 
 std::vector<batch::Item> Requests::items() {
-  std::vector<batch::Item> items(parcel_.size());
-  for (std::size_t i = 0; i < items.size(); ++i) items[i] = parcel_[i];
+  std::vector<batch::Item> items(requests_.size());
+  for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests_[i];
   return items;
 }
 
 void Requests::expect_right_answers() {
   for (std::size_t i = 0; i < expected_.size(); ++i) {
     const auto& [key, value] = expected_[i];
-    Data answer(parcel_[i].result.begin(), parcel_[i].result.end());
+    Data answer(requests_[i].result.begin(), requests_[i].result.end());
     if (workload_->kind() != RsaKind::kProductCheck) {
       answer.resize(value.size());
-      workloads::read_rsa_result(parcel_[i], answer);
+      workloads::read_rsa_result(requests_[i], answer);
     }
     if (workload_->kind() == RsaKind::kPrivate) {
       ASSERT_EQ(answer, key->product({answer})) << "request " << i << " is not reduced";

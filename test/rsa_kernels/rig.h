@@ -65,7 +65,7 @@ class Requests {
   void expect(bool was_added, RsaKind kind, const Key& key, Data value);
 
   const workloads::RsaWorkload* workload_ = nullptr;
-  batch::Parcel parcel_;
+  batch::RequestBuffer requests_;
   std::vector<Expected> expected_;
   Random random_;
 };

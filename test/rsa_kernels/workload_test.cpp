@@ -77,33 +77,33 @@ TEST(RsaRequest, RefusedOperandsAddNothing) {
   --below.back();
   const Data too_long(key->bytes() + 1);
 
-  batch::Parcel parcel;
-  EXPECT_FALSE(add_rsa_public(parcel, key, n));
-  EXPECT_FALSE(add_rsa_public(parcel, key, too_long));
-  EXPECT_FALSE(add_rsa_private(parcel, key, n, below));
-  EXPECT_FALSE(add_rsa_private(parcel, key, below, Data(32, 1)));
-  EXPECT_FALSE(add_rsa_private(parcel, RsaKey::make_public(numbers.numbers()), below, below));
-  EXPECT_FALSE(add_rsa_product(parcel, key, {}));
-  EXPECT_FALSE(add_rsa_product(parcel, key, std::vector<Bytes>{below, n}));
-  EXPECT_FALSE(add_rsa_product(parcel, key, std::vector<Bytes>(kRsaMaxFactors + 1, below)));
-  EXPECT_FALSE(add_rsa_product(parcel, RsaKey::make_public(rsa_key(1024).numbers()), std::vector<Bytes>(1)));
-  EXPECT_FALSE(add_rsa_product_check(parcel, key, n, std::vector<Bytes>{below}));
-  EXPECT_EQ(parcel.size(), 0);
+  batch::RequestBuffer requests;
+  EXPECT_FALSE(add_rsa_public(requests, key, n));
+  EXPECT_FALSE(add_rsa_public(requests, key, too_long));
+  EXPECT_FALSE(add_rsa_private(requests, key, n, below));
+  EXPECT_FALSE(add_rsa_private(requests, key, below, Data(32, 1)));
+  EXPECT_FALSE(add_rsa_private(requests, RsaKey::make_public(numbers.numbers()), below, below));
+  EXPECT_FALSE(add_rsa_product(requests, key, {}));
+  EXPECT_FALSE(add_rsa_product(requests, key, std::vector<Bytes>{below, n}));
+  EXPECT_FALSE(add_rsa_product(requests, key, std::vector<Bytes>(kRsaMaxFactors + 1, below)));
+  EXPECT_FALSE(add_rsa_product(requests, RsaKey::make_public(rsa_key(1024).numbers()), std::vector<Bytes>(1)));
+  EXPECT_FALSE(add_rsa_product_check(requests, key, n, std::vector<Bytes>{below}));
+  EXPECT_EQ(requests.size(), 0);
 
-  EXPECT_TRUE(add_rsa_public(parcel, key, below));
-  EXPECT_TRUE(add_rsa_private(parcel, key, below, n));
-  EXPECT_TRUE(add_rsa_product_check(parcel, key, below, std::vector<Bytes>(kRsaMaxFactors, below)));
-  EXPECT_EQ(parcel.size(), 3);
+  EXPECT_TRUE(add_rsa_public(requests, key, below));
+  EXPECT_TRUE(add_rsa_private(requests, key, below, n));
+  EXPECT_TRUE(add_rsa_product_check(requests, key, below, std::vector<Bytes>(kRsaMaxFactors, below)));
+  EXPECT_EQ(requests.size(), 3);
 }
 
 TEST(RsaWorkload, KnownRequestsFitAndABlankResultIsNotTheirAnswer) {
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
     for (const std::size_t bits : std::span(kRsaClassBits).subspan(1)) {
       const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
-      batch::Parcel parcel;
-      workload.add_known_request(0, parcel);
-      EXPECT_LE(parcel[0].request.size() + parcel[0].result.size(), workload.traits().item_bytes);
-      EXPECT_FALSE(workload.is_known_answer(0, parcel[0]));
+      batch::RequestBuffer requests;
+      workload.add_known_request(0, requests);
+      EXPECT_LE(requests[0].request.size() + requests[0].result.size(), workload.traits().item_bytes);
+      EXPECT_FALSE(workload.is_known_answer(0, requests[0]));
     }
   }
 }

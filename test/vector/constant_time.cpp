@@ -16,9 +16,9 @@ void unmark(Bytes secret) { VALGRIND_MAKE_MEM_DEFINED(secret.data(), secret.size
 
 bool answers_in_constant_time(RsaKind kind, std::size_t bits) {
   const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
-  batch::Parcel parcel;
-  workload.add_known_request(0, parcel);
-  batch::Item item = parcel[0];
+  batch::RequestBuffer requests;
+  workload.add_known_request(0, requests);
+  batch::Item item = requests[0];
 
   // The primes' lengths are public, and so is the verdict of the check, which a private operation's input takes part
   // in.

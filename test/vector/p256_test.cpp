@@ -12,13 +12,13 @@ class P256Lanes : public Lanes {
  protected:
   // Returns how many valid signatures were declined.
   std::size_t judge(const P256Cases& cases) {
-    batch::Parcel parcel;
+    batch::RequestBuffer requests;
     for (const P256Case& each : cases) {
-      parcel.add(sizeof each.request, sizeof(workloads::P256Result)).request_as<workloads::P256Request>() =
+      requests.add(sizeof each.request, sizeof(workloads::P256Result)).request_as<workloads::P256Request>() =
           each.request;
     }
     std::vector<batch::Item> items(cases.size());
-    for (std::size_t i = 0; i < cases.size(); ++i) items[i] = parcel[i];
+    for (std::size_t i = 0; i < cases.size(); ++i) items[i] = requests[i];
     stream_->run(workloads::p256_verify(), items);
 
     std::size_t doubted = 0;

@@ -136,10 +136,10 @@ class Suite {
   }
 
   void run_batch(KernelClock& clock, Range range, Timing& timing) {
-    parcel_.clear();
-    for (std::size_t i = 0; i < range.count; ++i) subject_.add_request(range.first + i, parcel_);
+    requests_.clear();
+    for (std::size_t i = 0; i < range.count; ++i) subject_.add_request(range.first + i, requests_);
     std::vector<batch::Item> items(range.count);
-    for (std::size_t i = 0; i < range.count; ++i) items[i] = parcel_[i];
+    for (std::size_t i = 0; i < range.count; ++i) items[i] = requests_[i];
     const Seconds time = clock.run(items);
     bool is_right = true;
     for (std::size_t i = 0; i < range.count; ++i) is_right &= subject_.is_answer(range.first + i, items[i]);
@@ -169,7 +169,7 @@ class Suite {
   std::size_t pool_ = 0;
   std::size_t next_ = 0;
   bool has_started_ = false;
-  batch::Parcel parcel_;
+  batch::RequestBuffer requests_;
 };
 
 }  // namespace

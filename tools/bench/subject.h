@@ -56,7 +56,7 @@ class Subject {
   virtual bool check_array(Range range) = 0;
 
   // For a device that is driven directly.
-  virtual void add_request(std::size_t index, batch::Parcel& parcel) = 0;
+  virtual void add_request(std::size_t index, batch::RequestBuffer& requests) = 0;
   virtual bool is_answer(std::size_t index, const batch::Item& item) = 0;
 };
 

@@ -53,10 +53,10 @@ const EstateWorkload& EstateWorkload::of(estate::Job job, std::size_t bucket) {
   return all[job.variant][job.opening][bucket].get([&] { return EstateWorkload(job, kEstateBuckets[bucket]); });
 }
 
-void EstateWorkload::encode(const estate::Message& message, batch::Parcel& parcel) const {
+void EstateWorkload::encode(const estate::Message& message, batch::RequestBuffer& requests) const {
   const std::size_t text_size = whole_blocks(message.size);
-  const batch::Item item =
-      parcel.add(sizeof(EstateRequest) + whole_blocks(message.aad_size) + text_size, sizeof(EstateResult) + text_size);
+  const batch::Item item = requests.add(sizeof(EstateRequest) + whole_blocks(message.aad_size) + text_size,
+                                        sizeof(EstateResult) + text_size);
   auto& request = item.request_as<EstateRequest>();
   request = {.aad_size = static_cast<std::uint32_t>(message.aad_size),
              .size = static_cast<std::uint32_t>(message.size),
@@ -118,8 +118,8 @@ std::vector<EstateWorkload::Sample>& EstateWorkload::samples() const {
   return samples_;
 }
 
-void EstateWorkload::add_known_request(std::size_t number, batch::Parcel& parcel) const {
-  encode(samples()[number].message(), parcel);
+void EstateWorkload::add_known_request(std::size_t number, batch::RequestBuffer& requests) const {
+  encode(samples()[number].message(), requests);
 }
 
 bool EstateWorkload::is_known_answer(std::size_t number, const batch::Item& item) const {

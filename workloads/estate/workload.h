@@ -51,13 +51,13 @@ class EstateWorkload final : public batch::Workload {
 
   estate::Job job() const { return job_; }
 
-  void encode(const estate::Message& message, batch::Parcel& parcel) const;
+  void encode(const estate::Message& message, batch::RequestBuffer& requests) const;
 
   // Writes the message's output, and its tag when sealing. Returns the verdict, as estate::crypt gives it.
   bool decode(const estate::Message& message, const batch::Item& item) const;
 
   std::size_t known_answer_count() const override { return samples().size(); }
-  void add_known_request(std::size_t number, batch::Parcel& parcel) const override;
+  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
   bool is_known_answer(std::size_t number, const batch::Item& item) const override;
 
  private:

@@ -55,8 +55,8 @@ class P256Verify final : public batch::Workload {
 
   std::size_t known_answer_count() const override { return kKnownAnswers.size(); }
 
-  void add_known_request(std::size_t number, batch::Parcel& parcel) const override {
-    parcel.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = kKnownAnswers.at(number).request;
+  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override {
+    requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = kKnownAnswers.at(number).request;
   }
 
   bool is_known_answer(std::size_t number, const batch::Item& item) const override {

@@ -10,7 +10,7 @@
 #include <memory>
 #include <optional>
 
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "workloads/rsa/limbs.h"
 
 namespace convoy::workloads {

@@ -81,19 +81,19 @@ const Samples& samples_of(std::size_t class_bits) {
 
 std::size_t RsaWorkload::known_answer_count() const { return kKnownAnswers; }
 
-void RsaWorkload::add_known_request(std::size_t number, batch::Parcel& parcel) const {
+void RsaWorkload::add_known_request(std::size_t number, batch::RequestBuffer& requests) const {
   const auto& [key, relations] = samples_of(class_bits_);
   const Relation& relation = relations.at(number);
   const std::vector<Bytes> factors(relation.factors.begin(), relation.factors.end());
   switch (kind_) {
     case RsaKind::kPublic:
-      return require(add_rsa_public(parcel, key, relation.root));
+      return require(add_rsa_public(requests, key, relation.root));
     case RsaKind::kPrivate:
-      return require(add_rsa_private(parcel, key, relation.power, relations[0].factors[number]));
+      return require(add_rsa_private(requests, key, relation.power, relations[0].factors[number]));
     case RsaKind::kProduct:
-      return require(add_rsa_product(parcel, key, factors));
+      return require(add_rsa_product(requests, key, factors));
     case RsaKind::kProductCheck:
-      return require(add_rsa_product_check(parcel, key, number == 1 ? relations[0].root : relation.root, factors));
+      return require(add_rsa_product_check(requests, key, number == 1 ? relations[0].root : relation.root, factors));
   }
 }
 

@@ -37,13 +37,13 @@ bool are_factors(const RsaKey& key, std::span<const Bytes> factors) {
          std::ranges::all_of(factors, [&](Bytes factor) { return is_operand(key, factor); });
 }
 
-bool add_request(batch::Parcel& parcel, RsaKind kind, const std::shared_ptr<const RsaKey>& key, Bytes first,
+bool add_request(batch::RequestBuffer& requests, RsaKind kind, const std::shared_ptr<const RsaKey>& key, Bytes first,
                  std::span<const Bytes> others) {
   const RsaWorkload* workload = RsaWorkload::of(kind, *key);
   if (!workload || !is_operand(*key, first)) return false;
   const std::size_t length = workload->limbs();
   const std::size_t result_length = kind == RsaKind::kProductCheck ? 1 : length;
-  const batch::Item item = parcel.add(4 * length * (1 + others.size()), 4 * result_length, key);
+  const batch::Item item = requests.add(4 * length * (1 + others.size()), 4 * result_length, key);
   std::uint32_t* operand = &item.request_as<std::uint32_t>();
   limbs::from_big_endian({operand, length}, first);
   for (const Bytes other : others) limbs::from_big_endian({operand += length, length}, other);
@@ -77,22 +77,24 @@ const RsaWorkload* RsaWorkload::from(const batch::Workload& workload) {
   return dynamic_cast<const RsaWorkload*>(&workload);
 }
 
-bool add_rsa_public(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input) {
-  return add_request(parcel, RsaKind::kPublic, key, input, {});
+bool add_rsa_public(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input) {
+  return add_request(requests, RsaKind::kPublic, key, input, {});
 }
 
-bool add_rsa_private(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input, Bytes blinding) {
+bool add_rsa_private(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input,
+                     Bytes blinding) {
   return blinding.size() == key->bytes() && !key->has_false_prime() &&
-         add_request(parcel, RsaKind::kPrivate, key, input, {&blinding, 1});
+         add_request(requests, RsaKind::kPrivate, key, input, {&blinding, 1});
 }
 
-bool add_rsa_product(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, std::span<const Bytes> factors) {
-  return are_factors(*key, factors) && add_request(parcel, RsaKind::kProduct, key, factors[0], factors.subspan(1));
+bool add_rsa_product(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key,
+                     std::span<const Bytes> factors) {
+  return are_factors(*key, factors) && add_request(requests, RsaKind::kProduct, key, factors[0], factors.subspan(1));
 }
 
-bool add_rsa_product_check(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes signature,
+bool add_rsa_product_check(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes signature,
                            std::span<const Bytes> factors) {
-  return are_factors(*key, factors) && add_request(parcel, RsaKind::kProductCheck, key, signature, factors);
+  return are_factors(*key, factors) && add_request(requests, RsaKind::kProductCheck, key, signature, factors);
 }
 
 void read_rsa_result(const batch::Item& item, MutableBytes out) { limbs::to_big_endian(out, rsa_result(item)); }

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "base/bytes.h"
-#include "batch/parcel.h"
+#include "batch/request_buffer.h"
 #include "batch/workload.h"
 #include "workloads/rsa/key.h"
 
@@ -40,7 +40,7 @@ class RsaWorkload final : public batch::Workload {
 
   // Known answers 0 and 1 of kProductCheck are a match and a mismatch.
   std::size_t known_answer_count() const override;
-  void add_known_request(std::size_t number, batch::Parcel& parcel) const override;
+  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
   bool is_known_answer(std::size_t number, const batch::Item& item) const override;
 
  private:
@@ -54,15 +54,17 @@ class RsaWorkload final : public batch::Workload {
 // RsaWorkload::of(its kind, *key). It returns false, and adds nothing, if there is no such workload, an operand is too
 // long or not below n, or the factors do not number 1 to kRsaMaxFactors. Timing reveals nothing else of the operands.
 
-bool add_rsa_public(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input);
+bool add_rsa_public(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input);
 
 // `blinding` must be key->bytes() fresh bytes from RAND_priv_bytes, used for this request alone. Also false once the
 // key is known to have a false prime.
-bool add_rsa_private(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes input, Bytes blinding);
+bool add_rsa_private(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input,
+                     Bytes blinding);
 
-bool add_rsa_product(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, std::span<const Bytes> factors);
+bool add_rsa_product(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key,
+                     std::span<const Bytes> factors);
 
-bool add_rsa_product_check(batch::Parcel& parcel, const std::shared_ptr<const RsaKey>& key, Bytes signature,
+bool add_rsa_product_check(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes signature,
                            std::span<const Bytes> factors);
 
 // Writes the result, big-endian, into `out`, which must be key->bytes() long. Constant time.

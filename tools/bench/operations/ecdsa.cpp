@@ -155,8 +155,8 @@ class Ecdsa final : public Subject {
   }
   bool check_array(Range range) override { return take_statuses(statuses_, range); }
 
-  void add_request(std::size_t index, batch::Parcel& parcel) override {
-    const batch::Item item = parcel.add(sizeof(workloads::P256Request), sizeof(workloads::P256Result));
+  void add_request(std::size_t index, batch::RequestBuffer& requests) override {
+    const batch::Item item = requests.add(sizeof(workloads::P256Request), sizeof(workloads::P256Result));
     item.request_as<workloads::P256Request>() = pool_[index].request;
     item.result_as<workloads::P256Result>() = {};
   }

@@ -94,7 +94,9 @@ class Estate final : public Subject {
     return is_right;
   }
 
-  void add_request(std::size_t index, batch::Parcel& parcel) override { workload().encode(messages_[index], parcel); }
+  void add_request(std::size_t index, batch::RequestBuffer& requests) override {
+    workload().encode(messages_[index], requests);
+  }
   bool is_answer(std::size_t index, const batch::Item& item) override {
     return workload().decode(messages_[index], item) && take_output(index);
   }

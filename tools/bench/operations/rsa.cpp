@@ -110,11 +110,11 @@ class Rsa final : public Subject {
     return is_right;
   }
 
-  void add_request(std::size_t index, batch::Parcel& parcel) override {
+  void add_request(std::size_t index, batch::RequestBuffer& requests) override {
     Numbers blinding(is_private() ? size_ : 0);
     require(is_private() ? RAND_priv_bytes(blinding.data(), static_cast<int>(size_)) == 1 &&
-                               workloads::add_rsa_private(parcel, device_key_, at(inputs_, index), blinding)
-                         : workloads::add_rsa_public(parcel, device_key_, at(inputs_, index)),
+                               workloads::add_rsa_private(requests, device_key_, at(inputs_, index), blinding)
+                         : workloads::add_rsa_public(requests, device_key_, at(inputs_, index)),
             "cannot make an RSA request");
   }
 

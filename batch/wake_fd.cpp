@@ -1,4 +1,4 @@
-#include "batch/doorbell.h"
+#include "batch/wake_fd.h"
 
 #include <sched.h>
 #include <sys/eventfd.h>
@@ -6,25 +6,25 @@
 
 namespace convoy::batch {
 
-std::shared_ptr<Doorbell> Doorbell::make() {
+std::shared_ptr<WakeFd> WakeFd::make() {
   const int descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
-  return descriptor < 0 ? nullptr : std::make_shared<Doorbell>(descriptor);
+  return descriptor < 0 ? nullptr : std::make_shared<WakeFd>(descriptor);
 }
 
-std::shared_ptr<Doorbell> Doorbell::of_this_thread() {
-  thread_local std::weak_ptr<Doorbell> shared;
-  auto doorbell = shared.lock();
-  if (!doorbell || doorbell->is_inherited()) shared = doorbell = make();
-  return doorbell;
+std::shared_ptr<WakeFd> WakeFd::of_this_thread() {
+  thread_local std::weak_ptr<WakeFd> shared;
+  auto wake_fd = shared.lock();
+  if (!wake_fd || wake_fd->is_inherited()) shared = wake_fd = make();
+  return wake_fd;
 }
 
-Doorbell::~Doorbell() { close(descriptor_); }
+WakeFd::~WakeFd() { close(descriptor_); }
 
-void Doorbell::sound() const { eventfd_write(descriptor_, 1); }
+void WakeFd::sound() const { eventfd_write(descriptor_, 1); }
 
 // A job that was resumed early can get here before the write that it must undo. With no write under way, the
 // application has read the descriptor itself, and there is nothing to wait for.
-void Doorbell::silence() const {
+void WakeFd::silence() const {
   for (eventfd_t value = 0;; sched_yield()) {
     const bool may_be_coming = ringers_ > 0;
     if (eventfd_read(descriptor_, &value) == 0 || !may_be_coming) return;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "batch/call.h"
+#include "batch/concurrency.h"
 #include "batch/cost.h"
-#include "batch/crowd.h"
 #include "batch/workload.h"
 
 namespace convoy::batch {
@@ -17,14 +17,14 @@ namespace convoy::batch {
 // Gives every item of a slice one outcome.
 void settle(Slice& slice, Outcome outcome, Settled& settled);
 
-class Lane {
+class WorkloadQueue {
  public:
-  explicit Lane(const Workload& served);
+  explicit WorkloadQueue(const Workload& served);
 
   const Workload& workload;
 
   // Callers use these without the lock, so that the CPU's path takes none.
-  Crowd crowd;
+  ConcurrencyEstimate crowd;
   std::atomic<Seconds> cpu_cost;
   std::atomic<std::size_t> crossover{kNever};
   std::atomic<Reason> refusal{Reason::kBelowCrossover};  // Why a crowd below `crossover` stays on the CPU.

@@ -11,15 +11,15 @@ namespace convoy::batch {
 
 // Readable exactly while some ring has not been answered. Several jobs may share one, and then only the first ring and
 // the last answer make a system call.
-class Doorbell {
+class WakeFd {
  public:
   // Both return null if the process is out of descriptors.
-  static std::shared_ptr<Doorbell> make();
-  static std::shared_ptr<Doorbell> of_this_thread();
+  static std::shared_ptr<WakeFd> make();
+  static std::shared_ptr<WakeFd> of_this_thread();
 
-  explicit Doorbell(int descriptor) : descriptor_(descriptor) {}
-  Doorbell(const Doorbell&) = delete;
-  ~Doorbell();
+  explicit WakeFd(int descriptor) : descriptor_(descriptor) {}
+  WakeFd(const WakeFd&) = delete;
+  ~WakeFd();
 
   int descriptor() const { return descriptor_; }
 

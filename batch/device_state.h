@@ -8,7 +8,7 @@
 #include "batch/call.h"
 #include "batch/cost.h"
 #include "batch/device.h"
-#include "batch/lane.h"
+#include "batch/workload_queue.h"
 
 namespace convoy::batch {
 
@@ -17,7 +17,7 @@ struct Turn {
   enum class Kind { kBatch, kSelfTest, kTiming, kForgetKeys };
 
   Kind kind = Kind::kBatch;
-  Lane* lane = nullptr;
+  WorkloadQueue* lane = nullptr;
   std::vector<Slice> slices;
   std::size_t size = 0;
   Seconds started = 0;
@@ -25,7 +25,7 @@ struct Turn {
 };
 
 // What a device offers one workload.
-struct Offer {
+struct WorkloadSupport {
   enum class State { kUnasked, kUntested, kReady };
 
   State state = State::kUnasked;
@@ -35,17 +35,17 @@ struct Offer {
   bool needs_timing = false;
 };
 
-struct Station {
+struct DeviceState {
   enum class Phase { kClosed, kOpening, kOpen, kSetAside, kDead };
 
-  explicit Station(Device& served) : device(served), traits(served.traits()) {}
+  explicit DeviceState(Device& served) : device(served), traits(served.traits()) {}
 
   Device& device;
   const Device::Traits traits;
   Phase phase = Phase::kClosed;
   unsigned generation = 0;  // Goes up at each fault. Streams of an earlier one have been given up on.
   std::size_t streams = 0;
-  std::vector<Offer> offers;  // By workload id.
+  std::vector<WorkloadSupport> offers;  // By workload id.
   std::vector<Turn*> turns;
   bool has_dead_keys = false;
 
@@ -53,9 +53,11 @@ struct Station {
   Seconds retry_at = 0;
   Backoff retry;
 
-  Offer& offer_for(const Lane& lane);
-  bool serves(const Lane& lane) { return phase == Phase::kOpen && offer_for(lane).state == Offer::State::kReady; }
-  Prospect prospect_for(const Lane& lane, double load_limit, Seconds now);
+  WorkloadSupport& offer_for(const WorkloadQueue& lane);
+  bool serves(const WorkloadQueue& lane) {
+    return phase == Phase::kOpen && offer_for(lane).state == WorkloadSupport::State::kReady;
+  }
+  DeviceEstimate prospect_for(const WorkloadQueue& lane, double load_limit, Seconds now);
 };
 
 }  // namespace convoy::batch

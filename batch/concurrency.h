@@ -9,7 +9,7 @@
 
 namespace convoy::batch {
 
-class Crowd {
+class ConcurrencyEstimate {
  public:
   // Figures described as recent cover this window and the one before it.
   static constexpr Seconds kWindow = 0.1;

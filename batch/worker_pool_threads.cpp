@@ -1,11 +1,11 @@
-// The depot's threads: searches for devices, workers for their streams, and the watchdog.
+// The pool's threads: searches for devices, workers for their streams, and the watchdog.
 #include <algorithm>
 #include <chrono>
 #include <exception>
 #include <utility>
 
-#include "batch/depot.h"
 #include "batch/self_test.h"
+#include "batch/worker_pool.h"
 
 namespace convoy::batch {
 namespace {
@@ -21,7 +21,7 @@ void sleep_until(std::condition_variable& condition, std::unique_lock<std::mutex
 }  // namespace
 
 // With the lock.
-bool Depot::spawn(std::function<void()> body) {
+bool WorkerPool::spawn(std::function<void()> body) {
   try {
     start_thread([self = shared_from_this(), body = std::move(body)] {
       body();
@@ -37,7 +37,7 @@ bool Depot::spawn(std::function<void()> body) {
   return true;
 }
 
-void Depot::start_searches(Settled& settled) {
+void WorkerPool::start_searches(Settled& settled) {
   for (Search& search : searches_) {
     if (is_stopping_ || now() < search.start_at) continue;
     search.start_at = kForever;
@@ -52,7 +52,7 @@ void Depot::start_searches(Settled& settled) {
   }
 }
 
-void Depot::run_search(Search& search) {
+void WorkerPool::run_search(Search& search) {
   Settled settled;
   std::vector<std::unique_ptr<Device>> found;
   const auto give_up = [&](const std::string& problem, bool is_fatal, Settled& handed_back) {
@@ -77,27 +77,27 @@ void Depot::run_search(Search& search) {
   wake(lock, settled);
 }
 
-void Depot::fail_search(Search& search, Reason reason, Settled& settled) {
+void WorkerPool::fail_search(Search& search, Reason reason, Settled& settled) {
   search.is_awaited = false;
   search.failure = reason;
   search.start_at = search.retry.after_failure(now());
   publish_searches(settled);
 }
 
-void Depot::publish_searches(Settled& settled) {
+void WorkerPool::publish_searches(Settled& settled) {
   Reason without_device = without_device_;
   for (const Search& search : searches_) without_device = search.failure.value_or(without_device);
   scheduler_.set_search(std::ranges::any_of(searches_, &Search::is_awaited), without_device, now(), settled);
 }
 
-bool Depot::has_too_many_stuck() const {
+bool WorkerPool::has_too_many_stuck() const {
   return std::ranges::count_if(watches_, &Watch::is_overdue) >= kMostStuckThreads;
 }
 
-void Depot::start_openings(Settled& settled) {
-  for (Station& station : scheduler_.stations()) {
+void WorkerPool::start_openings(Settled& settled) {
+  for (DeviceState& station : scheduler_.stations()) {
     const unsigned generation = station.generation;
-    if (station.phase != Station::Phase::kOpening) continue;
+    if (station.phase != DeviceState::Phase::kOpening) continue;
     if (std::exchange(crews_[&station].opened_generation, generation) == generation) continue;
     if (has_too_many_stuck() || !spawn([this, &station, generation] { open(station, generation); })) {
       scheduler_.failed(station, false, now(), settled);
@@ -105,7 +105,7 @@ void Depot::start_openings(Settled& settled) {
   }
 }
 
-void Depot::open(Station& station, unsigned generation) {
+void WorkerPool::open(DeviceState& station, unsigned generation) {
   Settled settled;
   auto streams = std::make_shared<std::vector<std::unique_ptr<Stream>>>(1);
   Lock lock(mutex_);
@@ -127,7 +127,7 @@ void Depot::open(Station& station, unsigned generation) {
   wake(lock, settled);
 }
 
-void Depot::work(Station& station, unsigned generation, std::unique_ptr<Stream> stream) {
+void WorkerPool::work(DeviceState& station, unsigned generation, std::unique_ptr<Stream> stream) {
   Settled settled;
   Turn turn;
   std::vector<Item> items;
@@ -152,8 +152,8 @@ void Depot::work(Station& station, unsigned generation, std::unique_ptr<Stream> 
   wake(lock, settled);
 }
 
-void Depot::take_turn(Lock& lock, Station& station, unsigned generation, Stream& stream, Turn& turn,
-                      std::vector<Item>& items, Settled& settled) {
+void WorkerPool::take_turn(Lock& lock, DeviceState& station, unsigned generation, Stream& stream, Turn& turn,
+                           std::vector<Item>& items, Settled& settled) {
   const std::size_t capacity = turn.lane ? station.offer_for(*turn.lane).capacity : 0;
   const bool is_batch = turn.kind == Turn::Kind::kBatch;
   if (is_batch) counters_.count_batch(turn.lane->workload.traits().operation);
@@ -166,7 +166,7 @@ void Depot::take_turn(Lock& lock, Station& station, unsigned generation, Stream&
     if (is_batch) {
       items.clear();
       for (const Slice& slice : turn.slices) {
-        for (std::size_t i = 0; i < slice.count; ++i) items.push_back(slice.call->parcel[slice.first + i]);
+        for (std::size_t i = 0; i < slice.count; ++i) items.push_back(slice.call->requests[slice.first + i]);
       }
       time = run_timed(station.traits, stream, workload, items);
       return;
@@ -187,9 +187,9 @@ void Depot::take_turn(Lock& lock, Station& station, unsigned generation, Stream&
     options_.log(station.traits.name + ": ready for " + turn.lane->workload.traits().name);
 }
 
-decltype(Depot::Watch::give_up) Depot::failure_of(Station& station, unsigned generation) {
+decltype(WorkerPool::Watch::give_up) WorkerPool::failure_of(DeviceState& station, unsigned generation) {
   return [this, &station, generation](const std::string& problem, bool is_fatal, Settled& settled) {
-    if (is_fatal && station.phase == Station::Phase::kSetAside) station.phase = Station::Phase::kDead;
+    if (is_fatal && station.phase == DeviceState::Phase::kSetAside) station.phase = DeviceState::Phase::kDead;
     if (station.generation != generation) return;
     options_.log(station.traits.name + (is_fatal ? ": lost for good: " : ": set aside: ") + problem);
     counters_.count_faults(std::max<std::size_t>(scheduler_.failed(station, is_fatal, now(), settled), 1));
@@ -198,8 +198,8 @@ decltype(Depot::Watch::give_up) Depot::failure_of(Station& station, unsigned gen
   };
 }
 
-bool Depot::watched(Lock& lock, Seconds allowed, decltype(Watch::give_up) give_up, const std::function<void()>& body,
-                    Settled& settled) {
+bool WorkerPool::watched(Lock& lock, Seconds allowed, decltype(Watch::give_up) give_up,
+                         const std::function<void()>& body, Settled& settled) {
   const auto watch = watches_.insert(watches_.end(), {now() + allowed, std::move(give_up)});
   if (watch->due < watchdog_wakes_at_) watches_changed_.notify_all();
   wake(lock, settled);
@@ -221,8 +221,8 @@ bool Depot::watched(Lock& lock, Seconds allowed, decltype(Watch::give_up) give_u
   return !problem && !was_overdue;
 }
 
-// `threads_` leaves out those that are overdue, so the watchdog is the last to go when the depot stops.
-void Depot::watch_over() {
+// `threads_` leaves out those that are overdue, so the watchdog is the last to go when the pool stops.
+void WorkerPool::watch_over() {
   Settled settled;
   Lock lock(mutex_);
   while (!is_stopping_ || threads_ > 1) {

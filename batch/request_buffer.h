@@ -34,7 +34,7 @@ struct Item {
 };
 
 // Owns all that a device reads or writes, so that the caller may leave while a device is still at work.
-class Parcel {
+class RequestBuffer {
  public:
   // Appends an item, whose request the caller must fill completely. Earlier views become invalid.
   Item add(std::size_t request_size, std::size_t result_size);
@@ -52,7 +52,7 @@ class Parcel {
   Item operator[](std::size_t index);
   std::size_t size() const { return entries_.size(); }
 
-  // Empties the parcel and keeps its memory.
+  // Empties the buffer and keeps its memory.
   void clear();
   void wipe() { convoy::wipe({storage_.data(), used_}); }
 
@@ -72,7 +72,7 @@ class Parcel {
   std::vector<std::shared_ptr<const Key>> keys_;
 };
 
-inline Item Parcel::add(std::size_t request_size, std::size_t result_size) {
+inline Item RequestBuffer::add(std::size_t request_size, std::size_t result_size) {
   const std::size_t end = used_ + aligned(request_size) + aligned(result_size);
   if (end > storage_.size()) storage_.resize(2 * end);
   entries_.push_back({static_cast<std::uint32_t>(used_), static_cast<std::uint32_t>(request_size),
@@ -81,25 +81,26 @@ inline Item Parcel::add(std::size_t request_size, std::size_t result_size) {
   return (*this)[entries_.size() - 1];
 }
 
-inline Item Parcel::add(std::size_t request_size, std::size_t result_size, const std::shared_ptr<const Key>& key) {
+inline Item RequestBuffer::add(std::size_t request_size, std::size_t result_size,
+                               const std::shared_ptr<const Key>& key) {
   if (keys_.empty() || keys_.back() != key) keys_.push_back(key);
   Item item = add(request_size, result_size);
   item.key = entries_.back().key = key.get();
   return item;
 }
 
-inline void Parcel::reserve_like_these(std::size_t count) {
+inline void RequestBuffer::reserve_like_these(std::size_t count) {
   if (const std::size_t size = used_ / entries_.size() * count; size > storage_.size()) storage_.resize(size);
   entries_.reserve(count);
 }
 
-inline Item Parcel::operator[](std::size_t index) {
+inline Item RequestBuffer::operator[](std::size_t index) {
   const Entry& entry = entries_[index];
   std::uint8_t* request = storage_.data() + entry.offset;
   return {{request, entry.request_size}, {request + aligned(entry.request_size), entry.result_size}, entry.key};
 }
 
-inline void Parcel::clear() {
+inline void RequestBuffer::clear() {
   used_ = 0;
   entries_.clear();
   keys_.clear();

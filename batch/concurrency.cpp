@@ -1,4 +1,4 @@
-#include "batch/crowd.h"
+#include "batch/concurrency.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@ namespace convoy::batch {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
-std::uint32_t Crowd::enter(unsigned thread, Seconds now) {
+std::uint32_t ConcurrencyEstimate::enter(unsigned thread, Seconds now) {
   Seconds end = window_end_.load(kRelaxed);
   if (now >= end && window_end_.compare_exchange_strong(end, now + kWindow, kRelaxed)) start_window(end, now);
 
@@ -22,7 +22,7 @@ std::uint32_t Crowd::enter(unsigned thread, Seconds now) {
   return calls_.fetch_add(1, kRelaxed);
 }
 
-void Crowd::start_window(Seconds ended, Seconds now) {
+void ConcurrencyEstimate::start_window(Seconds ended, Seconds now) {
   const bool is_recent = now < ended + kWindow;
   const std::size_t peak = window_peak_.exchange(0, kRelaxed);
   const std::uint64_t threads = threads_.exchange(0, kRelaxed);
@@ -32,11 +32,11 @@ void Crowd::start_window(Seconds ended, Seconds now) {
   earlier_calls_.store(is_recent ? calls : 0, kRelaxed);
 }
 
-std::size_t Crowd::threads() const {
+std::size_t ConcurrencyEstimate::threads() const {
   return std::max(1, std::popcount(threads_.load(kRelaxed) | earlier_threads_.load(kRelaxed)));
 }
 
-void Crowd::expect_fewer() {
+void ConcurrencyEstimate::expect_fewer() {
   const std::size_t expected = std::max(inside(), peak() / 2);
   peak_.store(expected, kRelaxed);
   if (window_peak_.load(kRelaxed) > expected) window_peak_.store(expected, kRelaxed);

@@ -1,17 +1,17 @@
-#include "batch/station.h"
+#include "batch/device_state.h"
 
 #include <algorithm>
 #include <cmath>
 
 namespace convoy::batch {
 
-Offer& Station::offer_for(const Lane& lane) {
+WorkloadSupport& DeviceState::offer_for(const WorkloadQueue& lane) {
   if (lane.workload.id() >= offers.size()) offers.resize(lane.workload.id() + 1);
   return offers[lane.workload.id()];
 }
 
-Prospect Station::prospect_for(const Lane& lane, double load_limit, Seconds now) {
-  const Offer& offer = offer_for(lane);
+DeviceEstimate DeviceState::prospect_for(const WorkloadQueue& lane, double load_limit, Seconds now) {
+  const WorkloadSupport& offer = offer_for(lane);
   Seconds until_free = kForever;
   Seconds backlog = 0;
   for (const Turn* turn : turns) {

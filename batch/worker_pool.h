@@ -21,21 +21,21 @@
 namespace convoy::batch {
 
 // Starts no thread until a lane is reviewed. Threads are detached, since one may hang in a driver for ever, and each
-// keeps the depot alive.
-class Depot : public std::enable_shared_from_this<Depot> {
+// keeps the pool alive.
+class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
  public:
-  Depot(Options options, std::vector<Finder> finders, Reason without_device);
+  WorkerPool(Options options, std::vector<Finder> finders, Reason without_device);
 
   const Options& options() const { return options_; }
   Counters& counters() { return counters_; }
   Waker& waker() { return waker_; }
 
-  Lane& lane_for(const Workload& workload);
+  WorkloadQueue& lane_for(const Workload& workload);
 
   // These are the scheduler's, with the lock taken and the right threads woken.
-  void review(Lane& lane);
-  std::optional<Reason> submit(Lane& lane, const std::shared_ptr<Call>& call, Seconds now);
-  Scheduler::Plan plan(Lane& lane, std::size_t remaining);
+  void review(WorkloadQueue& lane);
+  std::optional<Reason> submit(WorkloadQueue& lane, const std::shared_ptr<Call>& call, Seconds now);
+  Scheduler::Plan plan(WorkloadQueue& lane, std::size_t remaining);
 
   void forget_dead_keys();
 
@@ -70,16 +70,16 @@ class Depot : public std::enable_shared_from_this<Depot> {
   void publish_searches(Settled& settled);
   bool has_too_many_stuck() const;
   void start_openings(Settled& settled);
-  void open(Station& station, unsigned generation);
-  void work(Station& station, unsigned generation, std::unique_ptr<Stream> stream);
-  void take_turn(Lock& lock, Station& station, unsigned generation, Stream& stream, Turn& turn,
+  void open(DeviceState& station, unsigned generation);
+  void work(DeviceState& station, unsigned generation, std::unique_ptr<Stream> stream);
+  void take_turn(Lock& lock, DeviceState& station, unsigned generation, Stream& stream, Turn& turn,
                  std::vector<Item>& items, Settled& settled);
   void watch_over();
 
   // Runs `body` without the lock. Calls `give_up`, with the lock, if it throws or overruns, and then returns false.
   bool watched(Lock& lock, Seconds allowed, decltype(Watch::give_up) give_up, const std::function<void()>& body,
                Settled& settled);
-  decltype(Watch::give_up) failure_of(Station& station, unsigned generation);
+  decltype(Watch::give_up) failure_of(DeviceState& station, unsigned generation);
 
   bool spawn(std::function<void()> body);
   void rouse_workers();
@@ -91,7 +91,7 @@ class Depot : public std::enable_shared_from_this<Depot> {
   Waker waker_;
 
   static constexpr std::size_t kMostWorkloads = 1024;
-  std::array<std::atomic<Lane*>, kMostWorkloads> lanes_{};
+  std::array<std::atomic<WorkloadQueue*>, kMostWorkloads> lanes_{};
   std::atomic<std::size_t> fork_spoilers_{0};
 
   std::mutex mutex_;
@@ -106,7 +106,7 @@ class Depot : public std::enable_shared_from_this<Depot> {
     std::condition_variable work_arrived;
     std::optional<unsigned> opened_generation;
   };
-  std::map<const Station*, Crew> crews_;
+  std::map<const DeviceState*, Crew> crews_;
 
   std::list<Watch> watches_;
   Seconds watchdog_wakes_at_ = kForever;
