@@ -1,6 +1,7 @@
 #include "batch/self_test.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 #include <vector>
 
@@ -9,24 +10,32 @@ namespace {
 
 constexpr std::size_t kLargestTimedBatch = 4096;
 
-Seconds run_known(const Device::Traits& device, Stream& stream, const Workload& workload,
-                  const std::vector<std::size_t>& numbers) {
+void check(const Workload& workload, std::span<const std::size_t> numbers,
+           const std::function<void(std::span<Item>)>& run) {
   RequestBuffer requests;
   for (const std::size_t number : numbers) workload.add_known_request(number, requests);
-  std::vector<Item> items;
-  items.reserve(numbers.size());
-  for (std::size_t i = 0; i < numbers.size(); ++i) items.push_back(requests[i]);
-
-  const Seconds time = run_timed(device, stream, workload, items);
+  std::vector<Item> items(numbers.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) items[i] = requests[i];
+  run(items);
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     if (!workload.is_known_answer(numbers[i], items[i])) {
       throw std::runtime_error("wrong answer in the self-test of " + workload.traits().name);
     }
   }
-  return time;
 }
 
 }  // namespace
+
+void check_known_answers(const Workload& workload, const std::function<void(std::span<Item>)>& run,
+                         std::size_t capacity) {
+  std::vector<std::size_t> numbers(workload.known_answer_count());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (std::span rest(numbers); !rest.empty();) {
+    const auto some = rest.first(std::min(capacity, rest.size()));
+    check(workload, some, run);
+    rest = rest.subspan(some.size());
+  }
+}
 
 Seconds run_timed(const Device::Traits& device, Stream& stream, const Workload& workload, std::span<Item> items) {
   const auto clock = device.computes_on_worker ? thread_cpu_time : now;
@@ -38,21 +47,21 @@ Seconds run_timed(const Device::Traits& device, Stream& stream, const Workload& 
 BatchCost self_test(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity) {
   stream.prepare(workload);
   BatchCost cost;
-  std::vector<std::size_t> numbers;
-  for (std::size_t number = 0; number < workload.known_answer_count(); ++number) {
-    numbers.push_back(number);
-    if (numbers.size() < capacity && number + 1 < workload.known_answer_count()) continue;
-    const Seconds time = run_known(device, stream, workload, numbers);
+  const auto run = [&](std::span<Item> items) {
+    const Seconds time = run_timed(device, stream, workload, items);
     // Pessimistic, since deadlines are set from it: as if nothing ran side by side.
-    cost = {time / 2, time / static_cast<double>(2 * numbers.size())};
-    numbers.clear();
-  }
+    cost = {time / 2, time / static_cast<double>(2 * items.size())};
+  };
+  check_known_answers(workload, run, capacity);
   return cost;
 }
 
 BatchCost measure(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity) {
   const auto time_of = [&](std::size_t size) {
-    return run_known(device, stream, workload, std::vector<std::size_t>(size, 0));
+    Seconds time = 0;
+    check(workload, std::vector<std::size_t>(size, 0),
+          [&](std::span<Item> items) { time = run_timed(device, stream, workload, items); });
+    return time;
   };
   const Seconds time_of_one = std::min(time_of(1), time_of(1));
   std::size_t size = 1;

@@ -2,12 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <limits>
+#include <span>
 
 #include "batch/cost.h"
 #include "batch/device.h"
 #include "batch/workload.h"
 
 namespace convoy::batch {
+
+// Gives `run` the workload's known requests, at most `capacity` at a time, and throws unless it answers them rightly.
+void check_known_answers(const Workload& workload, const std::function<void(std::span<Item>)>& run,
+                         std::size_t capacity = std::numeric_limits<std::size_t>::max());
 
 // Runs a batch, and returns what it cost: CPU time where the stream itself computes, and otherwise the wall's time.
 Seconds run_timed(const Device::Traits& device, Stream& stream, const Workload& workload, std::span<Item> items);

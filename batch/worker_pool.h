@@ -90,7 +90,6 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   Counters counters_;
   Waker waker_;
 
-  static constexpr std::size_t kMostWorkloads = 1024;
   std::array<std::atomic<WorkloadQueue*>, kMostWorkloads> lanes_{};
   std::atomic<std::size_t> fork_spoilers_{0};
 

@@ -1,9 +1,9 @@
 // A kind of request. Requests of one workload share a queue, a cost model and a batch, so they should cost about the
-// same: each RSA size class is a workload, for instance.
+// same: each RSA size class is a workload, and so is P-256 under a frequent key.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -11,10 +11,14 @@
 
 namespace convoy::batch {
 
+// Ids are below this.
+inline constexpr std::size_t kMostWorkloads = 512;
+
 // Workloads are immutable and never destroyed, because worker threads outlive static destructors.
 class Workload {
  public:
   struct Traits {
+    std::uint16_t id;        // The same in every process and release, and no other workload's.
     std::string name;        // For people: "rsa-2048-private".
     std::size_t operation;   // Whose counters it adds to: an index into the engine's operation names.
     double cpu_seconds;      // A rough cost of one request on one core, used until one has been measured.
@@ -26,22 +30,21 @@ class Workload {
   virtual ~Workload() = default;
 
   const Traits& traits() const { return traits_; }
+  std::size_t id() const { return traits_.id; }
 
-  // A small number that no other workload in the process has.
-  std::size_t id() const { return id_; }
+  // Whether a back end can take the item without leaving its memory: its sizes and its key are those that this
+  // workload's own encoder gives. The contents may be anything.
+  virtual bool is_well_formed(const Item& item) const = 0;
 
-  // Known answers, numbered from 0. A device must get them all right before its first batch, and is timed on repeats
-  // of number 0, which should be typical. Called on worker threads, at any time until the process ends, so these may
-  // use BIGNUMs but no library context.
+  // Known answers, numbered from 0. A back end must get them all right before its first batch. A device is timed on
+  // repeats of number 0, which must cost it what a real request does. Called on any thread, at any time until the
+  // process ends, so these may use BIGNUMs but no library context.
   virtual std::size_t known_answer_count() const = 0;
   virtual void add_known_request(std::size_t number, RequestBuffer& requests) const = 0;
   virtual bool is_known_answer(std::size_t number, const Item& item) const = 0;
 
  private:
-  static inline std::atomic<std::size_t> next_id_{0};
-
   Traits traits_;
-  std::size_t id_ = next_id_++;
 };
 
 }  // namespace convoy::batch

@@ -73,6 +73,7 @@ struct Adapter {
   std::size_t compute_units;
   bool is_cpu;
   std::function<std::unique_ptr<Runner>()> open;
+  bool has_warp_shuffles = false;  // Whether 32 threads in step can pass values in registers.
 };
 
 }  // namespace convoy::gpu

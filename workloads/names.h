@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace convoy::workloads {
@@ -10,6 +11,9 @@ namespace convoy::workloads {
 enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate };
 inline constexpr std::array<std::string_view, 4> kOperationNames = {"ecdsa_verify", "rsa_public", "rsa_private",
                                                                     "estate"};
+
+// Each family numbers its workloads from here. A released id never changes.
+enum FirstWorkloadId : std::uint16_t { kFirstP256Id = 0, kFirstRsaId = 64, kFirstEstateId = 192 };
 
 enum Route : std::size_t { kCuda, kOpenCl, kVector };
 inline constexpr std::array<std::string_view, 3> kRouteNames = {"cuda", "opencl", "vector"};

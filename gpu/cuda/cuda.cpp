@@ -183,7 +183,8 @@ std::vector<Adapter> list_cards(const Driver& driver) {
                         .route = workloads::kCuda,
                         .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
                         .is_cpu = false,
-                        .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); }});
+                        .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); },
+                        .has_warp_shuffles = true});
   }
   return adapters;
 }

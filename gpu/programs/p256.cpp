@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "batch/self_test.h"
 #include "gpu/programs/p256_batch.h"
 #include "gpu/programs/p256_keys.h"
 #include "gpu/tuning.h"
@@ -79,14 +80,8 @@ class P256Program final : public Program {
     if (!generator_) load(channel);
     // The engine's self-test is a small batch, which CUDA spreads over lanes. So this one tries the form that all large
     // batches take.
-    batch::RequestBuffer requests;
-    std::vector<batch::Item> items(workload.known_answer_count());
-    for (std::size_t i = 0; i < items.size(); ++i) workload.add_known_request(i, requests);
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
-    verify(items, keys_.visit(0), 1, channel);
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (!workload.is_known_answer(i, items[i])) throw std::runtime_error("p256_verify got a known answer wrong");
-    }
+    batch::check_known_answers(workload,
+                               [&](std::span<batch::Item> items) { verify(items, keys_.visit(0), 1, channel); });
   }
 
   void run(const batch::Workload& /*workload*/, std::span<batch::Item> items, Channel& channel) override {
@@ -129,7 +124,7 @@ class P256Program final : public Program {
     const Module& module = module_named("p256");
     build_tables_ = &runner_.kernel(module, "p256_build_tables");
     verify_ = &runner_.kernel(module, "p256_verify");
-    if (adapter_.route == workloads::kCuda) verify_lanes_ = &runner_.kernel(module, "p256_verify_lanes");
+    if (adapter_.has_warp_shuffles) verify_lanes_ = &runner_.kernel(module, "p256_verify_lanes");
 
     pool_ = runner_.allocate(kEntryBytes * p256_table_size(settings_.key_window) * (settings_.key_slots + 1));
     generator_key_table_ = new_generator_table();
@@ -182,7 +177,7 @@ class P256Program final : public Program {
 
   const Kernel* build_tables_ = nullptr;
   const Kernel* verify_ = nullptr;
-  const Kernel* verify_lanes_ = nullptr;  // CUDA only.
+  const Kernel* verify_lanes_ = nullptr;  // Needs warp shuffles.
   std::unique_ptr<Buffer> pool_;          // The key tables. The first is the generator's.
   std::shared_ptr<P256KeyTable> generator_key_table_;
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "batch/self_test.h"
 #include "gpu/programs/rsa_batch.h"
 #include "gpu/tuning.h"
 
@@ -24,9 +25,9 @@ struct Forms {
   std::size_t narrow;
 };
 
-Forms forms_of(const RsaWorkload& workload, workloads::Route route) {
+Forms forms_of(const RsaWorkload& workload, bool has_warp_shuffles) {
   const std::size_t limbs = workload.limbs();
-  if (route != workloads::kCuda) return {limbs, limbs};
+  if (!has_warp_shuffles) return {limbs, limbs};
   if (limbs % 3 == 0) return {6, 6};  // A team's size is a power of two.
   return {std::max<std::size_t>(4, limbs / kWarpSize), 8};
 }
@@ -40,26 +41,29 @@ class RsaProgram final : public Program {
  public:
   RsaProgram(Runner& runner, const Adapter& adapter)
       : runner_(runner),
-        route_(adapter.route),
+        has_warp_shuffles_(adapter.has_warp_shuffles),
         // Wide teams gain nothing once a unit's four schedulers have a warp each, and other batches take their share.
         most_wide_threads_(adapter.compute_units * kWarpSize * tuning("RSA_WIDE_WARPS", 2, 0, 1 << 16)),
-        group_size_(adapter.is_cpu && route_ != workloads::kCuda
+        group_size_(adapter.is_cpu && !has_warp_shuffles_
                         ? 1
-                        : kWarpSize * tuning("RSA_GROUP_WARPS", route_ == workloads::kCuda ? 1 : 2, 1, 8)),
+                        : kWarpSize * tuning("RSA_GROUP_WARPS", has_warp_shuffles_ ? 1 : 2, 1, 8)),
         key_slots_(tuning("RSA_KEY_SLOTS", 1024, 1, 1 << 16)) {}
 
   // The engine's known answers make a small batch, so they would never reach the narrow form.
   void prepare(const batch::Workload& any_workload, Channel& channel) override {
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
-    const Forms forms = forms_of(workload, route_);
+    const Forms forms = forms_of(workload, has_warp_shuffles_);
     launch_of(workload, forms.wide);
-    if (forms.narrow != forms.wide) check_known_answers(workload, launch_of(workload, forms.narrow), channel);
+    if (forms.narrow == forms.wide) return;
+    batch::check_known_answers(workload, [&](std::span<batch::Item> items) {
+      run_rsa_batch(workload, items, launch_of(workload, forms.narrow), cache_for(workload), channel);
+    });
   }
 
   void run(const batch::Workload& any_workload, std::span<batch::Item> items, Channel& channel) override {
     if (items.empty()) return;
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
-    const Forms forms = forms_of(workload, route_);
+    const Forms forms = forms_of(workload, has_warp_shuffles_);
     const bool is_small = items.size() * workload.limbs() / forms.wide <= most_wide_threads_;
     run_rsa_batch(workload, items, launch_of(workload, is_small ? forms.wide : forms.narrow), cache_for(workload),
                   channel);
@@ -84,20 +88,8 @@ class RsaProgram final : public Program {
     return cache_ ? &*cache_ : &cache_.emplace(runner_, key_slots_);
   }
 
-  void check_known_answers(const RsaWorkload& workload, const RsaLaunch& launch, Channel& channel) {
-    batch::RequestBuffer requests;
-    for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, requests);
-    std::vector<batch::Item> items(requests.size());
-    for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
-    run_rsa_batch(workload, items, launch, cache_for(workload), channel);
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (workload.is_known_answer(i, items[i])) continue;
-      throw std::runtime_error(workload.traits().name + ": a known answer is wrong");
-    }
-  }
-
   Runner& runner_;
-  const workloads::Route route_;
+  const bool has_warp_shuffles_;
   const std::size_t most_wide_threads_;
   const std::size_t group_size_;
   const std::size_t key_slots_;
@@ -110,7 +102,7 @@ std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter
   const RsaWorkload* workload = RsaWorkload::from(any_workload);
   if (!workload) return 0;
   constexpr std::size_t kMostBytes = std::size_t{256} << 20;
-  const std::size_t limbs_per_unit = adapter.route == workloads::kCuda ? 4096 : adapter.is_cpu ? 1024 : 16384;
+  const std::size_t limbs_per_unit = adapter.has_warp_shuffles ? 4096 : adapter.is_cpu ? 1024 : 16384;
   const std::size_t requests = adapter.compute_units * limbs_per_unit / workload->limbs();
   return std::min(workload->kind() == RsaKind::kPrivate ? requests : 4 * requests,
                   kMostBytes / workload->traits().item_bytes);

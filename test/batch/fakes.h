@@ -20,8 +20,9 @@ batch::Options test_options(std::optional<std::size_t> crossover = std::nullopt)
 class SquareWorkload final : public batch::Workload {
  public:
   explicit SquareWorkload(batch::Seconds cpu_seconds, std::size_t item_bytes = 16)
-      : Workload({"square", 0, cpu_seconds, item_bytes, false}) {}
+      : Workload({0, "square", 0, cpu_seconds, item_bytes, false}) {}
 
+  bool is_well_formed(const batch::Item& item) const override { return item.request.size() == 8; }
   std::size_t known_answer_count() const override { return 2; }
   void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
   bool is_known_answer(std::size_t number, const batch::Item& item) const override;

@@ -27,12 +27,16 @@ batch::Workload::Traits traits_of(estate::Job job, std::size_t limit) {
   constexpr const char* kNames[] = {"estate-tweaes-128", "sestate-tweaes-128-6", "estate-twegift-128"};
   const double seconds_per_call = estate::has_instructions_for(job.variant) ? 12e-9 : 220e-9;
   const std::size_t calls = 2 + 2 * typical_size(limit) / kBlockSize;
-  return {.name = kNames[job.variant] + std::string(job.opening ? "-open-" : "-seal-") + std::to_string(limit),
+  const auto bucket = std::ranges::find(kEstateBuckets, limit) - kEstateBuckets.begin();
+  return {.id = static_cast<std::uint16_t>(kFirstEstateId + 16 * job.variant + (job.opening ? 8 : 0) + bucket),
+          .name = kNames[job.variant] + std::string(job.opening ? "-open-" : "-seal-") + std::to_string(limit),
           .operation = kEstate,
           .cpu_seconds = seconds_per_call * static_cast<double>(calls),
           .item_bytes = sizeof(EstateRequest) + sizeof(EstateResult) + 2 * limit + kBlockSize,
           .secret = true};
 }
+
+std::uint32_t code_of(estate::Job job) { return job.variant + (job.opening ? ESTATE_OPENING : 0); }
 
 // Returns the end of the last block.
 std::uint8_t* copy_in_blocks(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
@@ -60,7 +64,7 @@ void EstateWorkload::encode(const estate::Message& message, batch::RequestBuffer
   auto& request = item.request_as<EstateRequest>();
   request = {.aad_size = static_cast<std::uint32_t>(message.aad_size),
              .size = static_cast<std::uint32_t>(message.size),
-             .job = static_cast<std::uint32_t>(job_.variant + (job_.opening ? ESTATE_OPENING : 0))};
+             .job = code_of(job_)};
   std::memcpy(request.key.data(), message.key, kBlockSize);
   std::memcpy(request.nonce.data(), message.nonce, kBlockSize);
   if (job_.opening) std::memcpy(request.tag.data(), message.tag, kBlockSize);
@@ -77,6 +81,15 @@ bool EstateWorkload::decode(const estate::Message& message, const batch::Item& i
   std::copy_n(item.result.data() + sizeof result, message.size, message.output);
   if (!job_.opening) std::memcpy(message.tag, result.tag.data(), kBlockSize);
   return true;
+}
+
+bool EstateWorkload::is_well_formed(const batch::Item& item) const {
+  if (item.request.size() < sizeof(EstateRequest)) return false;
+  const auto& request = item.request_as<EstateRequest>();
+  const std::size_t text_size = whole_blocks(request.size);
+  return request.job == code_of(job_) && std::size_t{request.aad_size} + request.size <= limit_ &&
+         item.request.size() == sizeof request + whole_blocks(request.aad_size) + text_size &&
+         item.result.size() == sizeof(EstateResult) + text_size;
 }
 
 EstateWorkload::Sample EstateWorkload::make_sample(std::size_t aad_size, std::size_t size, bool is_forged) const {

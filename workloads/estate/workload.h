@@ -56,6 +56,8 @@ class EstateWorkload final : public batch::Workload {
   // Writes the message's output, and its tag when sealing. Returns the verdict, as estate::crypt gives it.
   bool decode(const estate::Message& message, const batch::Item& item) const;
 
+  bool is_well_formed(const batch::Item& item) const override;
+
   std::size_t known_answer_count() const override { return samples().size(); }
   void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
   bool is_known_answer(std::size_t number, const batch::Item& item) const override;

@@ -47,11 +47,16 @@ constexpr auto kKnownAnswers = std::to_array<KnownAnswer>({
 class P256Verify final : public batch::Workload {
  public:
   P256Verify()
-      : Workload({.name = "p256-verify",
+      : Workload({.id = kFirstP256Id,
+                  .name = "p256-verify",
                   .operation = kEcdsaVerify,
                   .cpu_seconds = 55e-6,
                   .item_bytes = sizeof(P256Request) + sizeof(P256Result),
                   .secret = false}) {}
+
+  bool is_well_formed(const batch::Item& item) const override {
+    return item.request.size() == sizeof(P256Request) && item.result.size() == sizeof(P256Result);
+  }
 
   std::size_t known_answer_count() const override { return kKnownAnswers.size(); }
 

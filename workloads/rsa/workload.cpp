@@ -11,21 +11,22 @@ namespace {
 bool is_product(RsaKind kind) { return kind == RsaKind::kProduct || kind == RsaKind::kProductCheck; }
 
 batch::Workload::Traits traits_of(RsaKind kind, std::size_t class_bits) {
+  const auto id = static_cast<std::uint16_t>(kFirstRsaId + 16 * static_cast<std::size_t>(kind) + class_bits / 1024);
   const std::string prefix = "rsa-" + std::to_string(class_bits);
   const std::size_t bytes = class_bits / 8;
   const double scale = static_cast<double>(class_bits) / 2048;
   const double multiplication = 1e-6 * scale * scale;
   switch (kind) {
     case RsaKind::kPublic:
-      return {prefix + "-public", kRsaPublic, 20 * multiplication, 2 * bytes, true};
+      return {id, prefix + "-public", kRsaPublic, 20 * multiplication, 2 * bytes, true};
     case RsaKind::kPrivate:
-      return {prefix + "-private", kRsaPrivate, 500 * scale * multiplication, 3 * bytes, true};
+      return {id, prefix + "-private", kRsaPrivate, 500 * scale * multiplication, 3 * bytes, true};
     case RsaKind::kProduct:
-      return {prefix + "-product", kRsaPrivate, 10 * multiplication, (kRsaMaxFactors + 1) * bytes, true};
+      return {id, prefix + "-product", kRsaPrivate, 10 * multiplication, (kRsaMaxFactors + 1) * bytes, true};
     case RsaKind::kProductCheck:
       break;
   }
-  return {prefix + "-product-check", kRsaPublic, 30 * multiplication, (kRsaMaxFactors + 2) * bytes, false};
+  return {id, prefix + "-product-check", kRsaPublic, 30 * multiplication, (kRsaMaxFactors + 2) * bytes, false};
 }
 
 bool is_operand(const RsaKey& key, Bytes value) {
@@ -75,6 +76,16 @@ const RsaWorkload* RsaWorkload::of(RsaKind kind, const RsaKey& key) {
 
 const RsaWorkload* RsaWorkload::from(const batch::Workload& workload) {
   return dynamic_cast<const RsaWorkload*>(&workload);
+}
+
+bool RsaWorkload::is_well_formed(const batch::Item& item) const {
+  const auto* key = dynamic_cast<const RsaKey*>(item.key);
+  const std::size_t bytes = 4 * limbs();
+  if (!key || of(kind_, *key) != this || item.request.size() % bytes != 0) return false;
+  const std::size_t least = kind_ == RsaKind::kPrivate || kind_ == RsaKind::kProductCheck ? 2 : 1;
+  const std::size_t most = is_product(kind_) ? least + kRsaMaxFactors - 1 : least;
+  const std::size_t operands = item.request.size() / bytes;
+  return operands >= least && operands <= most && item.result.size() == (kind_ == RsaKind::kProductCheck ? 4 : bytes);
 }
 
 bool add_rsa_public(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input) {

@@ -38,6 +38,8 @@ class RsaWorkload final : public batch::Workload {
   std::size_t class_bits() const { return class_bits_; }
   std::size_t limbs() const { return class_bits_ / 32; }
 
+  bool is_well_formed(const batch::Item& item) const override;
+
   // Known answers 0 and 1 of kProductCheck are a match and a mismatch.
   std::size_t known_answer_count() const override;
   void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
