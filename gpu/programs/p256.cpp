@@ -26,7 +26,7 @@ u32 tuned(const char* name, std::size_t fallback, std::size_t least, std::size_t
   return static_cast<u32>(tuning(name, fallback, least, most));
 }
 
-// docs/p256.md explains each of these.
+// docs/internals/p256-kernels.md explains each of these.
 struct Settings {
   const Adapter& adapter;
   u32 group_size = tuned("P256_GROUP_WARPS", adapter.is_cpu ? 1 : 4, 1, 8) * kWarp;

@@ -1,4 +1,4 @@
-// The host's half of the P-256 kernels; see docs/p256.md.
+// The host's half of the P-256 kernels; see docs/internals/p256-kernels.md.
 #pragma once
 
 #include "gpu/program.h"

@@ -1,6 +1,6 @@
 // What a test can ask of the CUDA emulator beyond the driver API. Link `cuda_emulator` to call it: the runner's dlopen
-// then finds that same copy. Every function is thread-safe. docs/emulator.md lists the environment variables that do
-// the same for a subprocess.
+// then finds that same copy. Every function is thread-safe. docs/internals/emulator.md lists the environment variables
+// that do the same for a subprocess.
 #pragma once
 
 #include <cstddef>
