@@ -6,7 +6,7 @@
 #include "cpu/vector/device.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/gpu_device.h"
-#include "gpu/opencl/opencl.h"
+#include "gpu/opencl/devices.h"
 
 namespace convoy::runtime {
 namespace {

@@ -1,14 +1,14 @@
-// Any vendor's devices, through OpenCL 1.2.
+// Runs kernels on one device, through OpenCL 1.2.
 #pragma once
 
-#include <vector>
+#include <memory>
 
+#include "gpu/opencl/loader.h"
 #include "gpu/runner.h"
 
-namespace convoy::gpu {
+namespace convoy::gpu::opencl {
 
-// Every device of every platform, CPUs included. Empty if the machine has no OpenCL. `skip_nvidia` leaves out the
-// cards that CUDA has listed.
-std::vector<Adapter> opencl_adapters(bool skip_nvidia = false);
+// Creates a context on the device. Throws if the driver refuses.
+std::unique_ptr<Runner> open_runner(const Loader& loader, cl_device_id device);
 
-}  // namespace convoy::gpu
+}  // namespace convoy::gpu::opencl

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpu/cuda/cuda.h"
-#include "gpu/opencl/opencl.h"
+#include "gpu/opencl/devices.h"
 
 static thread_local std::uint32_t thread_index;
 #define KERNEL_ENTRY static void

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "gpu/cuda/cuda.h"
-#include "gpu/opencl/opencl.h"
+#include "gpu/opencl/devices.h"
 #include "gpu/programs/rsa.h"
 
 namespace convoy::test {
