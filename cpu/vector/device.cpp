@@ -2,7 +2,6 @@
 
 #include "batch/system.h"
 #include "cpu/vector/lanes.h"
-#include "cpu/vector/p256.h"
 #include "cpu/vector/rsa.h"
 #include "workloads/names.h"
 
@@ -17,12 +16,10 @@ constexpr std::size_t kCapacity = 2 * kLanes;
 class Stream final : public batch::Stream {
  public:
   void run(const batch::Workload& workload, std::span<batch::Item> items) override {
-    if (const RsaWorkload* rsa = RsaWorkload::from(workload)) return run_rsa(rsa_lanes_, *rsa, items);
-    verifier_.run(items);
+    run_rsa(rsa_lanes_, *RsaWorkload::from(workload), items);
   }
 
  private:
-  P256Verifier verifier_;
   RsaLanes rsa_lanes_;
 };
 
@@ -35,7 +32,7 @@ class Device final : public batch::Device {
 
   std::size_t capacity(const batch::Workload& workload) const override {
     const RsaWorkload* rsa = RsaWorkload::from(workload);
-    return (rsa ? can_run(*rsa) : &workload == &workloads::p256_verify()) ? kCapacity : 0;
+    return rsa && can_run(*rsa) ? kCapacity : 0;
   }
 
   std::vector<std::unique_ptr<batch::Stream>> open() override {

@@ -1,7 +1,6 @@
 #include "cpu/vector/lanes.h"
 
 #include <crypto_mb/cpu_features.h>
-#include <crypto_mb/ec_nistp256.h>
 #include <crypto_mb/exp.h>
 #include <crypto_mb/rsa.h>
 
@@ -50,21 +49,6 @@ void check(mbx_status status) {
 
 // Processors with only the 256-bit AVX-IFMA run some of crypto_mb, but not its general exponentiation.
 bool has_lanes() { return mbx_get_algo_info(MBX_ALGO_EXP) == MBX_WIDTH_MB8; }
-
-void verify(std::span<Verification> verifications) {
-  in_groups(verifications, [](std::span<Verification> group) {
-    const auto r = for_lanes(group, [](const Verification& each) { return each.request->r.data(); });
-    const auto s = for_lanes(group, [](const Verification& each) { return each.request->s.data(); });
-    const auto digest = for_lanes(group, [](const Verification& each) { return each.request->digest.data(); });
-    const auto x = for_lanes(group, [](const Verification& each) { return each.key.x.data(); });
-    const auto y = for_lanes(group, [](const Verification& each) { return each.key.y.data(); });
-    const mbx_status status =
-        mbx_nistp256_ecdsa_verify_mb8(r.data(), s.data(), digest.data(), x.data(), y.data(), nullptr, nullptr);
-    for (std::size_t lane = 0; lane < group.size(); ++lane) {
-      group[lane].is_accepted = MBX_GET_STS(status, static_cast<int>(lane)) == MBX_STATUS_OK;
-    }
-  });
-}
 
 void Exponentiator::raise(std::span<const Power> powers, std::size_t words, std::size_t exponent_bits) {
   in_groups(powers, [&](std::span<const Power> group) { raise_group(group, words, exponent_bits); });

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "cpu/vector/number.h"
-#include "workloads/p256/workload.h"
 
 namespace convoy::vector {
 
@@ -24,18 +23,6 @@ inline constexpr std::size_t kLaneStackBytes = 48 << 10;
 
 // Whether this processor can run the rest.
 bool has_lanes();
-
-struct Point {
-  Number<4> x, y;
-};
-
-struct Verification {
-  const workloads::P256Request* request;  // For its digest, r and s.
-  Point key;                              // Must be on the curve, which crypto_mb does not check.
-  bool is_accepted = false;               // Wrong in rare cases, either way; see p256.cpp.
-};
-
-void verify(std::span<Verification> verifications);
 
 struct Power {
   Word* value;  // Below the modulus. Replaced by its power, which may be the modulus itself in place of 0.

@@ -21,9 +21,9 @@ file(CREATE_LINK libconvoy.so.${PROJECT_VERSION_MAJOR} ${MODULE} SYMBOLIC)
 add_dependencies(test_support convoy_over_stand_in)
 
 # The same cases run over the library, which skips them without AVX-512 IFMA, and over the stand-in.
-add_library(lane_tests OBJECT p256_test.cpp rsa_test.cpp)
+add_library(lane_tests OBJECT rsa_test.cpp)
 convoy_use_precompiled(test_headers lane_tests)
-target_link_libraries(lane_tests PUBLIC p256_cases rsa_rig)
+target_link_libraries(lane_tests PUBLIC rsa_rig)
 set_target_properties(lane_tests PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_gtest(lanes LIBRARIES lane_tests)
 set_tests_properties(lanes PROPERTIES SKIP_REGULAR_EXPRESSION "has no AVX-512 IFMA")

@@ -1,7 +1,6 @@
 #include "test/vector/stand_in.h"
 
 #include <crypto_mb/cpu_features.h>
-#include <crypto_mb/ec_nistp256.h>
 #include <crypto_mb/exp.h>
 #include <crypto_mb/rsa.h>
 
@@ -124,42 +123,6 @@ mbx_status raise(Digit* const out[], const Digit* const bases[], const int64u* c
   return lane_hooks().status;
 }
 
-mbx_status verify(const int8u* raw_r, const int8u* raw_s, const int8u* raw_digest, const int64u* x, const int64u* y) {
-  static const EC_GROUP* const curve = EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1);
-  const BIGNUM* order = EC_GROUP_get0_order(curve);
-  const Owned<BN_CTX> owned_context(BN_CTX_new());
-  BN_CTX* context = owned_context.get();
-  const auto key_x = bignum(read(x, 256)), key_y = bignum(read(y, 256));
-  const Owned<EC_POINT> key(EC_POINT_new(curve)), left(EC_POINT_new(curve)), right(EC_POINT_new(curve));
-  require(EC_POINT_set_affine_coordinates(curve, key.get(), key_x.get(), key_y.get(), context),
-          "a key must be on the curve");
-
-  const auto r = bignum(read(raw_r, 256, Order::kBigEndian)), s = bignum(read(raw_s, 256, Order::kBigEndian));
-  const auto digest = bignum(read(raw_digest, 256, Order::kBigEndian));
-  for (const BIGNUM* scalar : {r.get(), s.get(), digest.get()}) {
-    if (BN_is_zero(scalar) || BN_cmp(scalar, order) >= 0) return MBX_STATUS_MISMATCH_PARAM_ERR;
-  }
-  if (BN_is_zero(key_x.get())) return MBX_STATUS_MISMATCH_PARAM_ERR;
-
-  const Owned<BIGNUM> inverse(BN_mod_inverse(nullptr, s.get(), order, context)), u1(BN_new()), u2(BN_new());
-  BN_mod_mul(u1.get(), digest.get(), inverse.get(), order, context);
-  BN_mod_mul(u2.get(), r.get(), inverse.get(), order, context);
-  EC_POINT_mul(curve, left.get(), u1.get(), nullptr, nullptr, context);
-  EC_POINT_mul(curve, right.get(), nullptr, key.get(), u2.get(), context);
-
-  // The library takes some sums of equal points for infinity. This takes them all. For a u2 of n - 2, the last addition
-  // within the key's multiple is such a sum.
-  BN_add_word(u2.get(), 2);
-  if (BN_cmp(u2.get(), order) == 0) EC_POINT_set_to_infinity(curve, right.get());
-  const bool are_equal = EC_POINT_cmp(curve, left.get(), right.get(), context) == 0;
-  EC_POINT_add(curve, left.get(), left.get(), right.get(), context);
-  if (are_equal || EC_POINT_is_at_infinity(curve, left.get())) return MBX_STATUS_SIGNATURE_ERR;
-  const Owned<BIGNUM> sum_x(BN_new());
-  EC_POINT_get_affine_coordinates(curve, left.get(), sum_x.get(), nullptr, context);
-  BN_nnmod(sum_x.get(), sum_x.get(), order, context);
-  return BN_cmp(sum_x.get(), r.get()) == 0 ? MBX_STATUS_OK : MBX_STATUS_SIGNATURE_ERR;
-}
-
 MutableBytes buffer_for(const mbx_RSA_Method* method, int bits, bool is_private, int8u* buffer) {
   require(method && method == method_for(bits, is_private), "the method must be that of the operation and size");
   require(buffer != nullptr, "without a buffer, the library leaves secrets on the heap");
@@ -197,19 +160,4 @@ mbx_status mbx_exp_mb8(int64u* const out[8], const int64u* const bases[8], const
   require(is_size(bits) && exponent_bits > 0 && exponent_bits <= bits, "the library has no such size");
   require(buffer && size >= mbx_exp_BufferSize(bits), "the buffer is too small");
   return raise(out, bases, exponents, exponent_bits, moduli, bits, {buffer, static_cast<std::size_t>(size)});
-}
-
-mbx_status mbx_nistp256_ecdsa_verify_mb8(const int8u* const r[8], const int8u* const s[8], const int8u* const digest[8],
-                                         const int64u* const x[8], const int64u* const y[8], const int64u* const z[8],
-                                         int8u* /*unused*/) {
-  require(z == nullptr, "only affine keys are imitated");
-  mbx_status status = 0;
-  for (int lane = 0; lane < 8; ++lane) {
-    const auto is_as_first = [&](const auto* part) { return lane > 0 && part[lane] == part[0]; };
-    const bool is_repeat = is_as_first(r) && is_as_first(s) && is_as_first(digest) && is_as_first(x) && is_as_first(y);
-    const mbx_status own =
-        is_repeat ? MBX_GET_STS(status, 0) : verify(r[lane], s[lane], digest[lane], x[lane], y[lane]);
-    status = MBX_SET_STS(status, lane, own);
-  }
-  return status;
 }
