@@ -189,7 +189,7 @@ class P256Program final : public Program {
 };
 
 std::size_t capacity(const batch::Workload& workload, const Adapter& adapter) {
-  return &workload == &workloads::p256_verify() ? adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries : 0;
+  return workloads::is_p256(workload) ? adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries : 0;
 }
 
 std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {

@@ -30,7 +30,13 @@ struct P256Result {
   P256Verdict verdict;
 };
 
-// Its items hold a P256Request and a P256Result, and no batch::Key.
+// Their items hold a P256Request and a P256Result, and no batch::Key. The first is for new keys, and the second for
+// keys that have a table. That only says what a request is likely to cost: either answers any request.
 const batch::Workload& p256_verify();
+const batch::Workload& p256_verify_frequent();
+
+inline bool is_p256(const batch::Workload& workload) {
+  return &workload == &p256_verify() || &workload == &p256_verify_frequent();
+}
 
 }  // namespace convoy::workloads
