@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/number.h"
 #include "test/rsa_kernels/host_launch.h"
 #include "test/support/rsa_keys.h"
 
@@ -48,13 +49,17 @@ bool converts_in_constant_time() {
   const auto key = RsaKey::make_private(rsa_key(1024).numbers());
   const RsaKey::Secrets& secrets = *key->secrets();
   for (const auto* number : {&secrets.p, &secrets.q, &secrets.qinv}) mark_secret(*number);
-  limbs::Number one = limbs::remainder(limbs::multiply(secrets.q, secrets.qinv), secrets.p);
-  std::vector<std::uint8_t> bytes(4 * one.size() - 1);
-  limbs::to_big_endian(bytes, one);
-  limbs::from_big_endian(one, bytes);
-  bool is_below = limbs::is_below(bytes, secrets.p);
-  const bool was_marked = is_marked(one[0]);
-  VALGRIND_MAKE_MEM_DEFINED(one.data(), 4);
+  const auto p = number::resized<8>(secrets.p);
+  number::Number<16> product;
+  number::multiply(product, number::resized<8>(secrets.q), number::resized<8>(secrets.qinv));
+  number::Number<8> one;
+  number::divide({}, one, product, p);
+  std::vector<std::uint8_t> bytes(sizeof one - 1);
+  number::to_big_endian(bytes, one);
+  number::from_big_endian(one, bytes);
+  bool is_below = number::is_below(one, p);
+  const bool was_marked = is_marked(static_cast<std::uint32_t>(one[0]));
+  VALGRIND_MAKE_MEM_DEFINED(one.data(), sizeof one[0]);
   VALGRIND_MAKE_MEM_DEFINED(&is_below, sizeof is_below);
   return was_marked && one[0] == 1 && is_below;
 }

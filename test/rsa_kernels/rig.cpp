@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "base/number.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/opencl/devices.h"
 #include "gpu/programs/rsa.h"
@@ -99,7 +100,7 @@ Data extreme_data(Random& random, std::size_t size) {
     limbs[i] = i > 0 && random() % usual_run ? limbs[i - 1] : kLimbs[random() % std::size(kLimbs)];
   }
   Data data(size);
-  workloads::limbs::to_big_endian(data, limbs);
+  number::to_big_endian(data, limbs);
   return data;
 }
 

@@ -4,12 +4,14 @@
 
 #include <new>
 
+#include "base/number.h"
 #include "base/owned.h"
 
 namespace convoy::workloads {
 namespace {
 
-using limbs::Number;
+using number::Word;
+using Number = SecretVector<Word>;
 
 // A blinding value that a prime divides spoils the result. At this size that never happens.
 constexpr std::size_t kMinPrimeBits = 256;
@@ -23,15 +25,34 @@ bool has_bits(const BIGNUM* value, std::size_t least, std::size_t most) {
 std::size_t class_of(std::size_t bits) { return *std::ranges::lower_bound(kRsaClassBits, bits); }
 
 // The value must fit.
-Number limbs_of(const BIGNUM* value, std::size_t bits) {
-  Number number(bits / 32);
-  BN_bn2lebinpad(value, reinterpret_cast<std::uint8_t*>(number.data()), static_cast<int>(bits / 8));
-  return number;
+Number words_of(const BIGNUM* value, std::size_t bits) {
+  Number words(bits / 64);
+  BN_bn2lebinpad(value, reinterpret_cast<std::uint8_t*>(words.data()), static_cast<int>(bits / 8));
+  return words;
 }
 
-std::uint64_t word_of(const BIGNUM* value) {
-  const Number number = limbs_of(value, 64);
-  return std::uint64_t{number[1]} << 32 | number[0];
+Number words_of(Limbs limbs) {
+  Number words((limbs.size() + 1) / 2);
+  number::copy(words, limbs);
+  return words;
+}
+
+LimbVector limbs_of(const Number& words) {
+  LimbVector limbs(2 * words.size());
+  number::copy(limbs, words);
+  return limbs;
+}
+
+Number product(const Number& a, const Number& b) {
+  Number out(a.size() + b.size());
+  number::multiply(out, a, b);
+  return out;
+}
+
+Number remainder(const Number& value, const Number& modulus) {
+  Number out(modulus.size());
+  number::divide({}, out, value, modulus);
+  return out;
 }
 
 RsaKey::Modulus make_modulus(const BIGNUM* n, std::size_t class_bits) {
@@ -41,18 +62,14 @@ RsaKey::Modulus make_modulus(const BIGNUM* n, std::size_t class_bits) {
       !BN_mod(power.get(), power.get(), n, context.get())) {
     throw std::bad_alloc();
   }
-  return {class_bits, limbs_of(n, class_bits), limbs_of(power.get(), class_bits)};
+  return {class_bits, limbs_of(words_of(n, class_bits)), limbs_of(words_of(power.get(), class_bits))};
 }
-
-bool equal(const Number& a, const Number& b) { return CRYPTO_memcmp(a.data(), b.data(), 4 * a.size()) == 0; }
 
 // Whether inverse < modulus and value * inverse = 1 mod modulus.
 bool is_inverse(const Number& inverse, const Number& value, const Number& modulus) {
   Number one(modulus.size());
   one[0] = 1;
-  Number difference(modulus.size());
-  return limbs::subtract(difference, inverse, modulus) &&
-         equal(limbs::remainder(limbs::multiply(value, inverse), modulus), one);
+  return number::is_below(inverse, modulus) && number::equal(remainder(product(value, inverse), modulus), one);
 }
 
 Number less_one(Number odd) {
@@ -75,25 +92,32 @@ std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
   }
   if (bits_of(numbers.n) > 2 * half || BN_is_one(numbers.e)) return std::nullopt;
 
-  RsaKey::Secrets key{make_modulus(numbers.n, 2 * half), limbs_of(numbers.p, half),  limbs_of(numbers.q, half),
-                      limbs_of(numbers.dp, half),        limbs_of(numbers.dq, half), limbs_of(numbers.qinv, half)};
-  const Number e = limbs_of(numbers.e, 64);
-  if (!equal(limbs::multiply(key.p, key.q), key.modulus.n) || !is_inverse(key.dp, e, less_one(key.p)) ||
-      !is_inverse(key.dq, e, less_one(key.q)) || !is_inverse(key.qinv, key.q, key.p)) {
+  const Number n = words_of(numbers.n, 2 * half), e = words_of(numbers.e, 64);
+  const Number p = words_of(numbers.p, half), q = words_of(numbers.q, half), qinv = words_of(numbers.qinv, half);
+  const Number dp = words_of(numbers.dp, half), dq = words_of(numbers.dq, half);
+  if (!number::equal(product(p, q), n) || !is_inverse(dp, e, less_one(p)) || !is_inverse(dq, e, less_one(q)) ||
+      !is_inverse(qinv, q, p)) {
     return std::nullopt;
   }
 
   // q_unit = n - (p_unit - 1).
-  key.p_unit = limbs::multiply(key.q, key.qinv);
-  key.q_unit.resize(key.p_unit.size());
-  key.q_unit[0] = 1;
-  limbs::subtract(key.q_unit, key.p_unit, key.q_unit);
-  limbs::subtract(key.q_unit, key.modulus.n, key.q_unit);
-  return key;
+  const Number p_unit = product(q, qinv);
+  Number q_unit(n.size());
+  q_unit[0] = 1;
+  number::subtract(q_unit, p_unit, q_unit);
+  number::subtract(q_unit, n, q_unit);
+  return RsaKey::Secrets{make_modulus(numbers.n, 2 * half),
+                         limbs_of(p),
+                         limbs_of(q),
+                         limbs_of(dp),
+                         limbs_of(dq),
+                         limbs_of(qinv),
+                         limbs_of(p_unit),
+                         limbs_of(q_unit)};
 }
 
-Owned<BIGNUM> bignum_of(Limbs number) {
-  Owned<BIGNUM> value(BN_lebin2bn(bytes_of(number).data(), static_cast<int>(number.size_bytes()), nullptr));
+Owned<BIGNUM> bignum_of(number::Words words) {
+  Owned<BIGNUM> value(BN_lebin2bn(bytes_of(words).data(), static_cast<int>(words.size_bytes()), nullptr));
   if (!value) throw std::bad_alloc();
   return value;
 }
@@ -102,7 +126,7 @@ Owned<BIGNUM> bignum_of(Limbs number) {
 bool is_witness(Limbs base, const Number& prime) {
   const Owned<BN_CTX> context(BN_CTX_new());
   const Owned<BIGNUM> power(BN_new());
-  const Owned<BIGNUM> residue = bignum_of(limbs::remainder(base, prime));
+  const Owned<BIGNUM> residue = bignum_of(remainder(words_of(base), prime));
   if (!context || !power ||
       !BN_mod_exp_mont_consttime(power.get(), residue.get(), bignum_of(less_one(prime)).get(), bignum_of(prime).get(),
                                  context.get(), nullptr)) {
@@ -120,7 +144,7 @@ std::uint64_t next_serial() {
 
 RsaKey::RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets)
     : bits_(bits_of(numbers.n)),
-      e_(word_of(numbers.e)),
+      e_(words_of(numbers.e, 64)[0]),
       modulus_(make_modulus(numbers.n, class_of(bits_))),
       secrets_(std::move(secrets)),
       serial_(next_serial()) {}
@@ -143,7 +167,7 @@ bool RsaKey::is_to_blame(Limbs input, Limbs blinding) const {
   constexpr std::uint32_t kTwo[] = {2};
   for (const Limbs base : {Limbs(kTwo), input, blinding}) {
     if (has_false_prime()) break;
-    if (is_witness(base, secrets()->p) || is_witness(base, secrets()->q)) has_false_prime_ = true;
+    if (is_witness(base, words_of(secrets()->p)) || is_witness(base, words_of(secrets()->q))) has_false_prime_ = true;
   }
   return has_false_prime();
 }

@@ -3,17 +3,25 @@
 
 #include <openssl/types.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 
+#include "base/bytes.h"
+#include "base/derived.h"
 #include "batch/request_buffer.h"
-#include "workloads/rsa/limbs.h"
 
 namespace convoy::workloads {
+
+// Keys, requests and results hold their numbers as devices read them: 32-bit limbs, least significant first.
+using Limbs = std::span<const std::uint32_t>;
+using MutableLimbs = std::span<std::uint32_t>;
+using LimbVector = SecretVector<std::uint32_t>;
 
 inline constexpr std::size_t kRsaMinBits = 768;
 // Numbers are padded with zeros to the smallest of these sizes that holds them.
@@ -36,14 +44,14 @@ class RsaKey final : public batch::Key {
   // The modulus, padded to a size class.
   struct Modulus {
     std::size_t class_bits;
-    limbs::Number n;
-    limbs::Number r_squared;  // 2^(2 * class_bits) mod n.
+    LimbVector n;
+    LimbVector r_squared;  // 2^(2 * class_bits) mod n.
   };
 
   struct Secrets {
-    Modulus modulus;                   // In the class whose half holds either prime, which may exceed the key's.
-    limbs::Number p, q, dp, dq, qinv;  // Each is half as long as the class.
-    limbs::Number p_unit, q_unit;      // Below n. p_unit is 1 mod p and 0 mod q, and q_unit is the reverse.
+    Modulus modulus;                // In the class whose half holds either prime, which may exceed the key's.
+    LimbVector p, q, dp, dq, qinv;  // Each is half as long as the class.
+    LimbVector p_unit, q_unit;      // Below n. p_unit is 1 mod p and 0 mod q, and q_unit is the reverse.
   };
 
   // Reads n and e. Null unless n is odd and has 768 to 8,192 bits, and e has 1 to 64.
@@ -69,6 +77,10 @@ class RsaKey final : public batch::Key {
   // Whether it has ever been to blame. Testing the primes up front would cost every key many private operations.
   bool has_false_prime() const { return has_false_prime_.load(std::memory_order_relaxed); }
 
+  // What the CPU's vector code works out at the key's first use, in a layout of its own. It is wiped with the key.
+  const Derived<LimbVector>& public_constants() const { return public_constants_; }
+  const Derived<LimbVector>& private_constants() const { return private_constants_; }
+
  private:
   RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets);
 
@@ -78,6 +90,8 @@ class RsaKey final : public batch::Key {
   std::optional<Secrets> secrets_;
   std::uint64_t serial_;
   mutable std::atomic<bool> has_false_prime_{false};
+  Derived<LimbVector> public_constants_;
+  Derived<LimbVector> private_constants_;
 };
 
 }  // namespace convoy::workloads

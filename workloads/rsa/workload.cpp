@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/lasting.h"
+#include "base/number.h"
 #include "workloads/names.h"
 
 namespace convoy::workloads {
@@ -30,7 +32,14 @@ batch::Workload::Traits traits_of(RsaKind kind, std::size_t class_bits) {
 }
 
 bool is_operand(const RsaKey& key, Bytes value) {
-  return value.size() <= key.bytes() && limbs::is_below(value, key.modulus().n);
+  if (value.size() > key.bytes()) return false;
+  const Limbs n = key.modulus().n;
+  number::Word borrow = 0;
+  for (std::size_t i = 0; i < n.size() / 2; ++i) {
+    number::subtract_with_borrow(number::word_of_big_endian(value, i), number::resized<1>(n.subspan(2 * i, 2))[0],
+                                 borrow);
+  }
+  return borrow != 0;
 }
 
 bool are_factors(const RsaKey& key, std::span<const Bytes> factors) {
@@ -46,8 +55,8 @@ bool add_request(batch::RequestBuffer& requests, RsaKind kind, const std::shared
   const std::size_t result_length = kind == RsaKind::kProductCheck ? 1 : length;
   const batch::Item item = requests.add(4 * length * (1 + others.size()), 4 * result_length, key);
   std::uint32_t* operand = &item.request_as<std::uint32_t>();
-  limbs::from_big_endian({operand, length}, first);
-  for (const Bytes other : others) limbs::from_big_endian({operand += length, length}, other);
+  number::from_big_endian(MutableLimbs(operand, length), first);
+  for (const Bytes other : others) number::from_big_endian(MutableLimbs(operand += length, length), other);
   return true;
 }
 
@@ -57,16 +66,17 @@ RsaWorkload::RsaWorkload(RsaKind kind, std::size_t class_bits)
     : Workload(traits_of(kind, class_bits)), kind_(kind), class_bits_(class_bits) {}
 
 const RsaWorkload* RsaWorkload::of(RsaKind kind, std::size_t class_bits) {
-  static const auto* const workloads = [] {
-    auto* all = new std::vector<RsaWorkload>;
+  static Lasting<std::vector<RsaWorkload>> lasting;
+  const std::vector<RsaWorkload>& workloads = lasting.get([] {
+    std::vector<RsaWorkload> all;
     for (const RsaKind each : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
-      for (const std::size_t bits : kRsaClassBits) all->push_back(RsaWorkload(each, bits));
+      for (const std::size_t bits : kRsaClassBits) all.push_back(RsaWorkload(each, bits));
     }
     return all;
-  }();
+  });
   const std::size_t index = std::ranges::find(kRsaClassBits, class_bits) - kRsaClassBits.begin();
   if (index == kRsaClassBits.size() || (is_product(kind) && class_bits < kRsaMinProductClassBits)) return nullptr;
-  return &(*workloads)[static_cast<std::size_t>(kind) * kRsaClassBits.size() + index];
+  return &workloads[static_cast<std::size_t>(kind) * kRsaClassBits.size() + index];
 }
 
 const RsaWorkload* RsaWorkload::of(RsaKind kind, const RsaKey& key) {
@@ -108,6 +118,6 @@ bool add_rsa_product_check(batch::RequestBuffer& requests, const std::shared_ptr
   return are_factors(*key, factors) && add_request(requests, RsaKind::kProductCheck, key, signature, factors);
 }
 
-void read_rsa_result(const batch::Item& item, MutableBytes out) { limbs::to_big_endian(out, rsa_result(item)); }
+void read_rsa_result(const batch::Item& item, MutableBytes out) { number::to_big_endian(out, rsa_result(item)); }
 
 }  // namespace convoy::workloads

@@ -1,0 +1,1 @@
+convoy_gtest(number SOURCES number_test.cpp)
