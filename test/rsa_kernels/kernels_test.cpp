@@ -191,8 +191,8 @@ TEST(RsaFalsePrime, CostsOnlyItsOwnRequestsAndTheKeyIsNotTakenAgain) {
   EXPECT_EQ(declined_in(requests), (std::vector{false, true, true, true, true, true, false}));
 
   const auto is_taken = [&](const Key& key) {
-    batch::RequestBuffer requests;
-    return workloads::add_rsa_private(requests, key.offloaded(), key.number(2), key.random(random));
+    batch::RequestBuffer another;
+    return workloads::add_rsa_private(another, key.offloaded(), key.number(2), key.random(random));
   };
   EXPECT_TRUE(is_taken(good));
   EXPECT_FALSE(is_taken(bad[0]));
