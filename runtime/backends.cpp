@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "cpu/vector/device.h"
+#include "cpu/vector_codes.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/gpu_device.h"
 #include "gpu/opencl/devices.h"
@@ -72,6 +73,11 @@ std::vector<batch::Finder> finders_for(const Settings& settings) {
   }
 #endif
   return finders;
+}
+
+std::vector<const batch::VectorCode*> vector_codes_for(const Settings& settings) {
+  if (settings.backend != Backend::kAuto && settings.backend != Backend::kVector) return {};
+  return cpu::vector_codes();
 }
 
 }  // namespace convoy::runtime

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "batch/device.h"
+#include "batch/vector_code.h"
 #include "gpu/runner.h"
 #include "runtime/settings.h"
 
@@ -14,5 +15,8 @@ std::vector<gpu::Adapter> gpu_adapters(Backend backend);
 
 // A finder for each family of devices that the settings allow.
 std::vector<batch::Finder> finders_for(const Settings& settings);
+
+// Convoy's own CPU code for this processor, if the settings allow it.
+std::vector<const batch::VectorCode*> vector_codes_for(const Settings& settings);
 
 }  // namespace convoy::runtime
