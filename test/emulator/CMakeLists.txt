@@ -7,8 +7,8 @@ set(hot_sources ptx/arithmetic.cpp ptx/shortcuts.cpp machine/warp.cpp machine/wa
 set(cold_sources
     ptx/builder.cpp ptx/decode_data.cpp ptx/decode_flow.cpp ptx/reader.cpp ptx/source.cpp ptx/symbols.cpp
     machine/launch.cpp machine/memory.cpp
-    driver/allocations.cpp driver/control.cpp driver/devices.cpp driver/driver.cpp driver/faults.cpp driver/kernels.cpp
-    driver/streams.cpp)
+    driver/allocations.cpp driver/control.cpp driver/devices.cpp driver/driver.cpp driver/faults.cpp driver/footprint.cpp
+    driver/kernels.cpp driver/streams.cpp)
 add_library(cuda_emulator SHARED ${hot_sources} ${cold_sources})
 target_include_directories(cuda_emulator PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cuda_emulator SYSTEM PUBLIC ${CONVOY_CUDA_BIN}/../include)

@@ -61,7 +61,7 @@ struct Counts {
   std::uint64_t calls, uploads, downloads, launches;
   std::uint64_t faults_fired;
   std::uint64_t hung_threads;
-  std::uint64_t contexts, modules, streams, events;
+  std::uint64_t descriptors, contexts, modules, streams, events;
   std::uint64_t device_allocations, device_bytes, pinned_allocations, pinned_bytes;
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 #include <thread>
 
 #include "test/faults/emulator.h"
@@ -63,6 +64,18 @@ TEST(Devices, OnlyThoseThatAreNamedAreOpened) {
       EXPECT_EQ(driver_counts().contexts, opened);
     });
   }
+}
+
+TEST(Devices, OnlyTheDriverKeepsDescriptorsBetweenCalls) {
+  in_child([] {
+    const auto count = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}); };
+    const auto before = count();
+    const auto traffic = Traffic::of("estate_seal");
+    ASSERT_TRUE(traffic->is_offloaded());
+    in_jobs(5, [&](std::size_t number) { EXPECT_TRUE(traffic->call(number)); });
+    ASSERT_EQ(driver_counts().descriptors, 40U);
+    EXPECT_TRUE(eventually([&] { return count() == before + 40; }));
+  });
 }
 
 TEST(Devices, DriverThatHangsOnStartingHoldsUpNoCaller) {

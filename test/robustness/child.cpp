@@ -2,11 +2,14 @@
 
 #include <dirent.h>
 #include <malloc.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <vector>
 
 namespace convoy::test {
 namespace {
@@ -15,11 +18,13 @@ constexpr unsigned kPatienceSeconds = 300;
 
 bool are_leaks_forgiven = false;
 
-std::size_t entries_in(const char* path) {
+std::vector<int> numbers_in(const char* path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path), closedir);
-  std::size_t count = 0;
-  while (const dirent* entry = readdir(folder.get())) count += entry->d_name[0] == '.' ? 0 : 1;
-  return count;
+  std::vector<int> numbers;
+  while (const dirent* entry = readdir(folder.get())) {
+    if (entry->d_name[0] != '.') numbers.push_back(std::stoi(entry->d_name));
+  }
+  return numbers;
 }
 
 }  // namespace
@@ -44,8 +49,24 @@ void exit_child() { std::exit(testing::Test::HasFailure() ? 1 : 0); }
 
 void forgive_leaks() { are_leaks_forgiven = true; }
 
-std::size_t thread_count() { return entries_in("/proc/self/task"); }
-std::size_t descriptor_count() { return entries_in("/proc/self/fd"); }
+std::set<std::string> convoy_threads() {
+  std::set<std::string> folders;
+  for (const int thread : numbers_in("/proc/self/task")) {
+    const std::string folder = "/proc/self/task/" + std::to_string(thread);
+    std::string name;
+    if (std::ifstream(folder + "/comm") >> name && name == "convoy") folders.insert(folder);
+  }
+  return folders;
+}
+
+std::set<int> open_descriptors() {
+  std::set<int> open;
+  for (const int descriptor : numbers_in("/proc/self/fd")) {
+    struct stat status {};  // The listing's own descriptor has been closed by now.
+    if (fstat(descriptor, &status) == 0 && !S_ISCHR(status.st_mode)) open.insert(descriptor);
+  }
+  return open;
+}
 
 std::size_t heap_bytes() {
   const auto heap = mallinfo2();

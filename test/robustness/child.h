@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 namespace convoy::test {
@@ -30,9 +31,12 @@ inline void in_child(const std::function<void()>& body) { in_child({}, body); }
 // For a process that loses threads or jobs on purpose, and with them the pointers on their stacks.
 void forgive_leaks();
 
-// What the process holds.
-std::size_t thread_count();
-std::size_t descriptor_count();
+// The folders under /proc of Convoy's own threads. A driver's threads are its own affair.
+std::set<std::string> convoy_threads();
+
+// The open descriptors, but for those of devices: Convoy opens none, and a driver opens more as it allocates.
+std::set<int> open_descriptors();
+
 std::size_t heap_bytes();
 
 // Makes every attempt to start a thread fail while it lives. A limit on processes would not bind root.

@@ -29,7 +29,7 @@ INSTANTIATE_TEST_SUITE_P(, PausedJob, testing::Values("per_job", "shared"), [](a
 TEST_P(PausedJob, ThatIsFreedLeavesNoDescriptorAndHarmsNoOther) {
   with_traffic([](const Traffic& traffic) {
     forgive_leaks();  // OpenSSL cannot free a paused job's stack.
-    const std::size_t descriptors = descriptor_count();
+    const std::set<int> descriptors = open_descriptors();
     const Counted counted;
     for (std::size_t round = 0; round < 40; ++round) {
       Job doomed([&] { traffic.call(0); });
@@ -40,7 +40,7 @@ TEST_P(PausedJob, ThatIsFreedLeavesNoDescriptorAndHarmsNoOther) {
       neighbour.finish();
     }
     EXPECT_TRUE(counted.offloaded("estate", 40));
-    EXPECT_TRUE(eventually([&] { return descriptor_count() == descriptors; }));
+    EXPECT_TRUE(eventually([&] { return open_descriptors() == descriptors; }));
   });
 }
 

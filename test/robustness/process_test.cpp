@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <list>
 #include <thread>
 
@@ -178,19 +179,27 @@ TEST(Sandbox, InAnEmptyRootTheCpuAnswers) {
   rmdir(root.c_str());
 }
 
-TEST(Sandbox, DescriptorsMayAllBeClosedAndTheirNumbersReused) {
+// Makes calls while a new pipe has the lowest free numbers, and sees that it is left alone and nothing else stays open.
+void expect_reused_numbers_left_alone(const Traffic& traffic) {
+  int ends[2];
+  ASSERT_EQ(pipe2(ends, O_NONBLOCK), 0);
+  ASSERT_TRUE(traffic.is_offloaded());  // The driver opens what it keeps. test/faults checks that Convoy adds none.
+  const std::set<int> kept = open_descriptors();
+  expect_offloaded(traffic);
+  char byte = 0;
+  EXPECT_EQ(read(ends[0], &byte, 1), -1) << "the pipe was written to or closed";
+  EXPECT_EQ(errno, EAGAIN);
+  EXPECT_TRUE(eventually([&] { return open_descriptors() == kept; }));
+}
+
+// No driver survives the closing of its own descriptors, so only those of Convoy's calls are reused after use.
+TEST(Sandbox, DescriptorsMayBeClosedBeforeUseAndTheirNumbersReusedAfter) {
   in_child({{"WAIT_DESCRIPTOR", "shared"}}, [] {
     const auto traffic = quick_traffic();
+    closefrom(STDERR_FILENO + 1);
     for (const char* moment : {"before use", "after use"}) {
       SCOPED_TRACE(moment);
-      closefrom(STDERR_FILENO + 1);
-      int ends[2];
-      ASSERT_EQ(pipe2(ends, O_NONBLOCK), 0);
-      expect_offloaded(*traffic);
-      char byte = 0;
-      EXPECT_EQ(read(ends[0], &byte, 1), -1) << "the pipe was written to or closed";
-      EXPECT_EQ(errno, EAGAIN);
-      EXPECT_TRUE(eventually([] { return descriptor_count() <= 6; }));  // The pipe, the listing and the standard three.
+      expect_reused_numbers_left_alone(*traffic);
     }
   });
 }
@@ -353,31 +362,41 @@ TEST(Unloading, ThousandCyclesLeaveNoThreadDescriptorOrMemory) {
         200, [&](std::size_t number) { warming->call(number); }, 8);
     const Counted counted;
     cycle(0);
-    const std::size_t threads = thread_count();
-    const std::size_t descriptors = descriptor_count();
+    const std::size_t threads = convoy_threads().size();
+    const std::set<int> descriptors = open_descriptors();
     const std::size_t heap = heap_bytes();
     for (std::size_t number = 1; number < cycles; ++number) cycle(number);
     EXPECT_TRUE(counted.offloaded("estate", cycles));
     EXPECT_TRUE(counted.on_cpu("ecdsa_verify", cycles, "disabled"));
-    EXPECT_EQ(thread_count(), threads);
-    EXPECT_EQ(descriptor_count(), descriptors);
+    EXPECT_EQ(convoy_threads().size(), threads);
+    EXPECT_EQ(open_descriptors(), descriptors);
     EXPECT_LE(heap_bytes(), heap + (24 << 10));  // One lost block of the smallest size in each cycle would be more.
   });
 }
 
-// Whether no other thread was woken, and none ran, during a second.
-bool are_others_still() {
-  const auto usage_of_others = [] {
-    rusage all{};
-    rusage own{};
-    getrusage(RUSAGE_SELF, &all);
-    getrusage(RUSAGE_THREAD, &own);
-    return std::pair(all.ru_nvcsw - own.ru_nvcsw, clock() - static_cast<clock_t>(1e6 * batch::thread_cpu_time()));
-  };
-  const auto [switches, microseconds] = usage_of_others();
+// How often each of Convoy's threads has been switched out, and the clock ticks for which it has run.
+std::string activity_of_workers() {
+  constexpr int kUserTimeField = 14;
+  std::string activity;
+  for (const std::string& thread : convoy_threads()) {
+    std::ifstream status(thread + "/status");
+    for (std::string line; std::getline(status, line);) {
+      if (line.find("ctxt_switches") != std::string::npos) activity += line;
+    }
+    std::ifstream times(thread + "/stat");
+    std::string field;
+    for (int number = 1; number <= kUserTimeField + 1 && times >> field; ++number) {
+      if (number >= kUserTimeField) activity += " " + field;
+    }
+  }
+  return activity;
+}
+
+// Whether none of them was woken, and none ran, during a second.
+bool are_workers_still() {
+  const std::string before = activity_of_workers();
   sleep(1);
-  const auto after = usage_of_others();
-  return after.first == switches && after.second < microseconds + 1000;
+  return activity_of_workers() == before;
 }
 
 // With a measured crossover and a limit on load, which both keep timers.
@@ -387,9 +406,9 @@ TEST(Idle, ProcessUsesNoCpu) {
     const auto traffic = Traffic::of("rsa_private");
     ASSERT_TRUE(eventually([&] {
       in_jobs(50, [&](std::size_t number) { EXPECT_TRUE(traffic->call(number)); });
-      return thread_count() > 3;
+      return convoy_threads().size() > 2;
     }));
-    EXPECT_TRUE(eventually(are_others_still));
+    EXPECT_TRUE(eventually(are_workers_still));
   });
 }
 

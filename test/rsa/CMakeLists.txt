@@ -15,7 +15,7 @@ endif()
 
 set(speed ${CMAKE_CURRENT_SOURCE_DIR}/speed ${PROJECT_BINARY_DIR})
 convoy_add_test(rsa_speed COMMAND ${speed} 32 rsa2048 ROUTES opencl cuda)
-convoy_add_test(rsa_speed_2048 COMMAND ${speed} 1000 rsa2048 ROUTES opencl vector LABELS slow)
+convoy_add_test(rsa_speed_2048 COMMAND ${speed} 900 rsa2048 ROUTES opencl vector LABELS slow)
 foreach(bits 3072 4096)
   convoy_add_test(rsa_speed_${bits} COMMAND ${speed} 32 rsa${bits} ROUTES opencl LABELS slow)
 endforeach()

@@ -56,6 +56,7 @@ void convoy_emulator_reset() {
 void convoy_emulator_counts(Counts& counts) {
   const Call call;
   counts = call.state.counts;
+  counts.descriptors = call.state.descriptors.count();
   counts.faults_fired = call.state.faults.fired();
   for (const Context& context : call.state.contexts) {
     if (context.references == 0) continue;

@@ -1,4 +1,5 @@
 // The driver API's start-up, devices and contexts.
+#include <chrono>
 #include <cstdio>
 
 #include "test/emulator/driver/driver.h"
@@ -23,6 +24,8 @@ constexpr std::pair<CUresult, const char*> kErrorNames[] = {
     NAMED(CUDA_ERROR_NO_BINARY_FOR_GPU),
     NAMED(CUDA_ERROR_ECC_UNCORRECTABLE),
     NAMED(CUDA_ERROR_INVALID_PTX),
+    NAMED(CUDA_ERROR_UNSUPPORTED_PTX_VERSION),
+    NAMED(CUDA_ERROR_OPERATING_SYSTEM),
     NAMED(CUDA_ERROR_INVALID_HANDLE),
     NAMED(CUDA_ERROR_NOT_FOUND),
     NAMED(CUDA_ERROR_NOT_READY),
@@ -38,19 +41,16 @@ constexpr std::pair<CUresult, const char*> kErrorNames[] = {
     NAMED(CUDA_ERROR_UNKNOWN),
 };
 
-int number_setting(const char* name, int otherwise) {
-  return setting(name).empty() ? otherwise : static_cast<int>(parse_number(setting(name)));
-}
-
 Context& context_of(Call& call, CUdevice device) {
   require(device >= 0 && device < call.state.devices, CUDA_ERROR_INVALID_DEVICE, "there is no such device");
   return call.state.contexts[device];
 }
 
-int attribute_value(Call& call, CUdevice_attribute attribute) {
+int attribute_value(Call& call, CUdevice_attribute attribute, CUdevice device) {
   if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) return call.state.multiprocessors;
-  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return 7;
-  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return 5;
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return capability(device) / 10;
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return capability(device) % 10;
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) return CU_COMPUTEMODE_DEFAULT;
   throw Failure{CUDA_ERROR_INVALID_VALUE, "the emulator does not know attribute " + std::to_string(attribute)};
 }
 
@@ -73,15 +73,23 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
   return *name != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuDriverGetVersion(int* version) {
+  return enter(
+      __func__, [&](Call&) { *version = driver_version(); }, false);
+}
+
 CUresult cuInit(unsigned flags) {
   const auto start = [&](Call& call) {
     require(flags == 0, CUDA_ERROR_INVALID_VALUE, "the flags must be 0");
     if (call.state.devices > 0) return;
+    call.unlocked([] { std::this_thread::sleep_for(std::chrono::milliseconds(number_setting("START_MS", 0))); });
+    if (call.state.devices > 0) return;  // Another thread has started it meanwhile.
     const auto error = static_cast<CUresult>(number_setting("INIT_ERROR", CUDA_SUCCESS));
     require(error == CUDA_SUCCESS, error, "");
     const int devices = number_setting("DEVICES", 1);
     require(devices > 0, CUDA_ERROR_NO_DEVICE, "");
     require(devices <= kMaxDevices, CUDA_ERROR_INVALID_VALUE, "the emulator has at most 16 devices");
+    call.state.descriptors.open();
     call.state.devices = devices;
     call.state.multiprocessors = number_setting("MULTIPROCESSORS", 2);
     mark_initialised();
@@ -111,7 +119,7 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   return enter(__func__, [&](Call& call) {
     context_of(call, device);
-    *value = attribute_value(call, attribute);
+    *value = attribute_value(call, attribute, device);
   });
 }
 
@@ -119,7 +127,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
   return enter(__func__, [&](Call& call) {
     Context& context = context_of(call, device);
     require(context.fatal_error == CUDA_SUCCESS, context.fatal_error, "");
-    if (context.references++ == 0) context.streams[nullptr] = std::make_shared<Stream>();
+    if (context.references == 0) {
+      context.event_thread = start_event_thread();
+      context.streams[nullptr] = std::make_shared<Stream>();
+    }
+    ++context.references;
     *handle = reinterpret_cast<CUcontext>(&context);
   });
 }

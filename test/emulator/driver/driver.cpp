@@ -20,6 +20,10 @@ std::string_view setting(const char* name) {
   return value != nullptr ? value : "";
 }
 
+int number_setting(const char* name, int otherwise) {
+  return setting(name).empty() ? otherwise : static_cast<int>(parse_number(setting(name)));
+}
+
 Driver& driver() {
   static Driver* const instance = [] {
     auto* fresh = new Driver;
@@ -88,6 +92,7 @@ void Call::enqueue(CUstream stream, std::function<void()> command) {
 
 void Call::finish(const std::shared_ptr<Stream>& stream, std::uint64_t position) {
   Context& owner = context();
+  state.descriptors.check();
   while (true) {
     state.changed.wait(lock_, [&] { return !stream->is_running || stream->finished >= position; });
     if (stream->finished >= position) break;

@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "test/emulator/driver/faults.h"
+#include "test/emulator/driver/footprint.h"
 #include "test/emulator/failure.h"
 #include "test/emulator/machine/launch.h"
 
@@ -67,6 +68,7 @@ std::shared_ptr<Object> find(const Handles<Handle, Object>& handles, Handle hand
 struct Context {
   int references = 0;
   CUresult fatal_error = CUDA_SUCCESS;
+  std::jthread event_thread;
   Handles<CUstream, Stream> streams;  // The default stream is under the null handle.
   Handles<CUevent, Event> events;
   Handles<CUmodule, Module> modules;
@@ -86,6 +88,7 @@ struct Driver {
   std::condition_variable changed;
   int devices = 0;
   int multiprocessors = 0;
+  HeldDescriptors descriptors;
   std::array<Context, kMaxDevices> contexts;
   std::uintptr_t last_handle = 0;
 
@@ -147,5 +150,11 @@ CUdeviceptr allocate(Call& call, Handles<std::uint32_t, DeviceBuffer>& buffers, 
 
 // The value of the environment variable CONVOY_EMULATOR_<name>, or empty.
 std::string_view setting(const char* name);
+int number_setting(const char* name, int otherwise);
+
+// The CUDA version that the driver supports, as 1000 * major + 10 * minor, and a card's compute capability, as
+// 10 * major + minor.
+inline int driver_version() { return number_setting("VERSION", CUDA_VERSION); }
+inline int capability(CUdevice device) { return device == 0 ? number_setting("CAPABILITY", 75) : 75; }
 
 }  // namespace convoy::emulator

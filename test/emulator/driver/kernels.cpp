@@ -36,6 +36,14 @@ void load_variables(Call& call, Module& module) {
   }
 }
 
+// A driver of an earlier major version can neither load the toolkit's machine code nor compile its PTX.
+void check_versions(Call& call) {
+  const auto device = static_cast<CUdevice>(&call.context() - call.state.contexts.data());
+  require(capability(device) >= 75, CUDA_ERROR_NO_BINARY_FOR_GPU, "the card is older than the code");
+  require(driver_version() / 1000 >= CUDA_VERSION / 1000, CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+          "the driver is older than the code");
+}
+
 void check_shape(const Launch& launch) {
   const Program& program = *launch.program;
   const auto check = [](bool condition, const char* reason) { require(condition, CUDA_ERROR_INVALID_VALUE, reason); };
@@ -95,7 +103,7 @@ void record(Kernel& kernel, Outcome outcome) {
 
 CUresult cuModuleLoadData(CUmodule* handle, const void* image) {
   return enter(__func__, [&](Call& call) {
-    call.context();
+    check_versions(call);
     require(image != nullptr, CUDA_ERROR_INVALID_VALUE, "the image is null");
     const auto module = call.unlocked([&] { return std::make_shared<Module>(image); });
     load_variables(call, *module);

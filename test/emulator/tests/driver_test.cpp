@@ -1,7 +1,9 @@
 // The emulator refuses what the driver refuses, and promises no more than it does.
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <thread>
 
@@ -34,6 +36,40 @@ TEST(EmulatorDeathTest, TheEnvironmentShapesTheMachine) {
   EXPECT_EXIT(start_with("CONVOY_EMULATOR_FAULTS", "skip_launch,kernel=k;fail_call,nth=3"), ExitedWithCode(10), "");
   EXPECT_EXIT(start_with("CONVOY_EMULATOR_FAULTS", "fail_call,error=2,times=always"), ExitedWithCode(2), "");
   EXPECT_DEATH(start_with("CONVOY_EMULATOR_FAULTS", "fail_cal"), "no fault named fail_cal");
+}
+
+[[noreturn]] void start_with_descriptors(rlim_t most) {
+  const rlimit limit{most, most};
+  setrlimit(RLIMIT_NOFILE, &limit);
+  _exit(cuInit(0) == CUDA_ERROR_OPERATING_SYSTEM ? 1 : 0);
+}
+
+// Exits with what loading a module returns.
+[[noreturn]] void load_with(const char* name, const char* value) {
+  setenv(name, value, 1);
+  CUcontext context = nullptr;
+  CUmodule module = nullptr;
+  cuInit(0);
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxSetCurrent(context);
+  _exit(cuModuleLoadData(&module, gpu::module_named("estate").cuda_image.data()));
+}
+
+[[noreturn]] void start_slowly() {
+  setenv("CONVOY_EMULATOR_START_MS", "50", 1);
+  const auto earliest = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
+  _exit(cuInit(0) == CUDA_SUCCESS && std::chrono::steady_clock::now() >= earliest ? 0 : 1);
+}
+
+TEST(EmulatorDeathTest, ItIsAsDemandingAsARealDriver) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  using testing::ExitedWithCode;
+  EXPECT_EXIT(start_with_descriptors(42), ExitedWithCode(1), "40 descriptors");
+  EXPECT_EXIT(start_with_descriptors(64), ExitedWithCode(0), "");
+  EXPECT_EXIT(load_with("CONVOY_EMULATOR_VERSION", "11040"), ExitedWithCode(CUDA_ERROR_UNSUPPORTED_PTX_VERSION), "");
+  EXPECT_EXIT(load_with("CONVOY_EMULATOR_CAPABILITY", "61"), ExitedWithCode(CUDA_ERROR_NO_BINARY_FOR_GPU), "");
+  EXPECT_EXIT(load_with("CONVOY_EMULATOR_CAPABILITY", "90"), ExitedWithCode(0), "");
+  EXPECT_EXIT(start_slowly(), ExitedWithCode(0), "");
 }
 
 TEST_F(DriverApi, NobodyCanTakeItForAGpu) {
