@@ -1,7 +1,7 @@
-"""Tests and measures a finished build on this machine's GPU, offline and in under 8 minutes."""
+"""Tests and measures a finished build on this machine's GPU, offline and in under 7 minutes."""
 
 import argparse
-import json
+import shutil
 import signal
 import sys
 import tempfile
@@ -10,18 +10,22 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from . import correctness, speed, targets
+from . import bench, correctness, machine, opencl, openssl_speed, report, targets
 from .pack import pack
 from .rig import ROOT, Json, Rig
 
-# Seconds. What a step leaves unused goes to the next.
+MOST_SECONDS = 410
+# Each with the most seconds that it may take. The least needed come last, since the whole run may be out of time first.
 STEPS: dict[str, tuple[Callable[[Rig], Json], int]] = {
-    "devices": (correctness.find_devices, 30),
-    "tests": (correctness.run_tests, 110),
-    "bench": (speed.bench, 140),
-    "speed": (speed.openssl_speed, 50),
-    "sweep": (speed.sweep, 85),
-    "sanitizer": (correctness.sanitize, 50),
+    "devices": (machine.find_devices, 60),
+    "arithmetic": (correctness.test_arithmetic, 80),
+    "bench": (bench.every_path, 110),
+    "speed": (openssl_speed.measure, 70),
+    "cpu": (bench.cpu_code, 45),
+    "tests": (correctness.test_the_rest, 100),
+    "opencl": (opencl.check, 110),
+    "sweep": (bench.sweep, 80),
+    "sanitizer": (correctness.sanitize, 45),
 }
 
 
@@ -30,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder, which may have moved")
     parser.add_argument("--output", type=Path, help="where report.json and the plot go (default: BUILD/gpu-check)")
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=list(STEPS), help="only these, after `devices`")
+    parser.add_argument("--openssl", default="openssl", metavar="PATH", help="the command that `speed` runs")
     parser.add_argument("--emulator", action="store_true", help="rehearse briefly on the CUDA emulator")
     parser.add_argument("--pack", type=Path, metavar="FILE.tar.xz", help="only pack what another machine needs")
     arguments = parser.parse_args()
@@ -37,6 +42,12 @@ def parse_arguments() -> argparse.Namespace:
     arguments.output = (arguments.output or arguments.build / "gpu-check").resolve()
     if not (arguments.build / "convoy").is_file():
         parser.error(f"{arguments.build} holds no finished build. Run scripts/test first, or name one with --build")
+    if found := shutil.which(arguments.openssl):
+        arguments.openssl = Path(found).absolute()
+    elif arguments.openssl != parser.get_default("openssl"):
+        parser.error(f"{arguments.openssl} is not a command")
+    else:
+        arguments.openssl = None
     return arguments
 
 
@@ -52,27 +63,19 @@ def run_step(step: Callable[[Rig], Json], rig: Rig) -> Json:
 def run_steps(rig: Rig, names: list[str]) -> bool:
     """Rewrites the report after each step, so that one is there however the run ends."""
     steps: Json = {name: {"status": "not run"} for name in STEPS if name in ("devices", *names)}
-    for name, (step, budget) in STEPS.items():
-        rig.deadline += budget
-        if name not in steps:
-            continue
+    end = time.monotonic() + MOST_SECONDS
+    for name in steps:
+        step, most_seconds = STEPS[name]
+        rig.deadline = min(time.monotonic() + most_seconds, end)
         print(f"gpu-check: {name} ... ", end="", flush=True)
         result = steps[name] = run_step(step, rig)
         print(f"{result['status']} in {result['seconds']} s", result.get("reason", ""), flush=True)
-        is_gpu = bool(rig.routes) and not rig.is_rehearsal
-        report = {
-            "ok": all(each["status"] in ("passed", "skipped") for each in steps.values()),
-            "is_gpu": is_gpu,
-            "warning": None if is_gpu else "No GPU ran this. Its figures say nothing about one.",
-            "targets": targets.compare(steps, is_gpu),
-            "steps": steps,
-        }
-        (rig.output / "report.json").write_text(json.dumps(report, indent=1) + "\n")
-        if not rig.routes:
+        written = report.write(rig, steps)
+        if not rig.route:
             break
-    print(targets.table(targets.compare(steps, is_gpu)) if is_gpu else report["warning"])
+    print(targets.table(written["targets"], written["against_cpu_code"]) if written["is_gpu"] else written["warning"])
     print(f"gpu-check: wrote {rig.output / 'report.json'}")
-    return bool(report["ok"])
+    return bool(written["ok"])
 
 
 def main() -> int:
@@ -82,8 +85,9 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that children are ended too.
     arguments.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="gpu-check-") as scratch:
-        rig = Rig(arguments.build, Path(scratch), arguments.output, arguments.emulator)
-        return 0 if run_steps(rig, arguments.steps) else 1
+        rig = Rig(arguments.build, Path(scratch), arguments.output, arguments.emulator, arguments.openssl)
+        with rig.background:
+            return 0 if run_steps(rig, arguments.steps) else 1
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import tarfile
 from pathlib import Path
 
 from .rig import EMULATOR, ROOT, find_vectors
-from .suite import gpu_tests, listings
+from .suite import hardware_tests, listings
 
 TOP = Path("convoy-gpu-check")
 MOST_BYTES = 64 << 20
@@ -16,7 +16,7 @@ COMPRESSION = [{"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 64 << 20}]
 
 def needed_files(build: Path) -> set[Path]:
     patterns = ("convoy", "convoy.so", "convoy.cnf", "libconvoy.so*", "test/*.so", f"{EMULATOR}/libcuda.so.1")
-    programs = [test.program for test in gpu_tests(build) if test.program.is_relative_to(build)]
+    programs = [test.program for test in hardware_tests(build) if test.program.is_relative_to(build)]
     return {*(file for pattern in patterns for file in build.glob(pattern)), *programs, *listings(build)}
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,9 +27,11 @@ class Outcome:
     status: str  # "passed", "failed" or "timed out".
     output: str
     errors: str
+    seconds: float = 0
 
     def summary(self) -> Json:
-        log = {} if self.status == "passed" else {"log": self.output[-4000:] + self.errors[-2000:]}
+        """Only the end of a failure's output, since failures.txt has all of it."""
+        log = {} if self.status == "passed" else {"log": self.output[-300:] + self.errors[-300:]}
         return {"status": self.status} | log
 
 
@@ -37,12 +40,27 @@ def overall(parts: Iterable[Json]) -> str:
     return next((status for status in ("failed", "timed out", "passed") if status in statuses), "skipped")
 
 
+def end(process: "subprocess.Popen[str]") -> None:
+    """It is not waited for: a process stuck in a driver may never end."""
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
 class Rig:
-    def __init__(self, build: Path, scratch: Path, output: Path, is_rehearsal: bool) -> None:
+    def __init__(
+        self, build: Path, scratch: Path, output: Path, is_rehearsal: bool, openssl: Path | None = None
+    ) -> None:
         self.build, self.scratch, self.output, self.is_rehearsal = build, scratch, output, is_rehearsal
-        self.convoy = build / "convoy"
+        self.convoy, self.openssl = build / "convoy", openssl
+        self.cores = len(os.sched_getaffinity(0))
         self.deadline = time.monotonic()
-        self.routes: list[str] = []  # Those that have a GPU, once the devices have been found.
+        self.route = ""  # That of the GPU, once it has been found.
+        self.has_cpu_code = False  # Whether this processor runs the route `vector`.
+        self.background = contextlib.ExitStack()  # Ends the programs that last for the whole run.
+        self._failures = output / "failures.txt"
+        self._failures.unlink(missing_ok=True)
+        self._failures_lock = threading.Lock()
         self.staged_build = self._stage_build()
         self.environment = self._make_environment()
 
@@ -62,6 +80,8 @@ class Rig:
         inherited = os.environ.get("LD_LIBRARY_PATH", "").split(":")  # It may lead to the real driver.
         libraries = [str(self.build), *(each for each in inherited if each and not Path(each).match(str(EMULATOR)))]
         variables = {"CONVOY_BUILD_DIR": str(self.staged_build), "OPENSSL_CONF": os.devnull}
+        # NVIDIA's OpenCL compiles each module once if it can keep the result, but the home folder may be read-only.
+        variables["CUDA_CACHE_PATH"] = os.environ.get("CUDA_CACHE_PATH", str(self.scratch / "compiled"))
         if vectors := find_vectors():
             variables["CONVOY_VECTORS"] = str(vectors)
         if self.is_rehearsal:
@@ -69,27 +89,33 @@ class Rig:
             variables |= {"CONVOY_BACKEND": "cuda", "CONVOY_CROSSOVER": "1", "CONVOY_DEADLINE_MS": "60000"}
         return {**os.environ, **variables, "LD_LIBRARY_PATH": ":".join(libraries)}
 
-    def run(self, *words: str | Path, **variables: str) -> Outcome:
-        if time.monotonic() >= self.deadline:
-            return Outcome("timed out", "", "not started: the step's time was used up")
-        process = subprocess.Popen(
+    def start(self, *words: str | Path, **variables: str) -> "subprocess.Popen[str]":
+        return subprocess.Popen(
             words,
             env=self.environment | variables,
             cwd=self.scratch,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             errors="replace",
             start_new_session=True,
         )
+
+    def run(self, *words: str | Path, **variables: str) -> Outcome:
+        start = time.monotonic()
+        if start >= self.deadline:
+            return Outcome("timed out", "", "not started: the step's time was used up")
+        process = self.start(*words, **variables)
         try:
-            output, errors = process.communicate(timeout=self.deadline - time.monotonic())
-            return Outcome("passed" if process.returncode == 0 else "failed", output, errors)
+            output, errors = process.communicate(timeout=self.deadline - start)
+            status = "passed" if process.returncode == 0 else "failed"
         except subprocess.TimeoutExpired as late:
-            return Outcome(
-                "timed out", *((text or b"").decode(errors="replace") for text in (late.stdout, late.stderr))
-            )
+            output, errors = ((text or b"").decode(errors="replace") for text in (late.stdout, late.stderr))
+            status = "timed out"
         finally:
-            if process.returncode is None:  # Not waited for: a process stuck in a driver may never end.
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+            end(process)
+        if status != "passed":
+            command = " ".join([*(f"{name}={value}" for name, value in variables.items()), *map(str, words)])
+            with self._failures_lock, self._failures.open("a") as file:
+                file.write(f"==== {status}: {command}\n{output[-100_000:]}{errors[-50_000:]}\n")
+        return Outcome(status, output, errors, round(time.monotonic() - start, 1))

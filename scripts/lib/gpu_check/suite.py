@@ -1,17 +1,22 @@
-"""Finds the tests of the GPU routes. CTest itself may be missing, and cannot read a build folder that has moved."""
+"""Finds the tests that depend on the hardware. CTest may be missing, and cannot read a build that has moved."""
 
 import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-GPU_ROUTES = ("cuda", "opencl")
+ROUTES = ("cuda", "opencl", "vector")
+# These call the CPU code directly, so they have no route, but they too run whatever the processor offers.
+CPU_CODE_FOLDERS = ("vector", "p256_cpu", "rsa_cpu")
+# What these lead to stands in for hardware that the building machine lacked.
+STAND_IN_VARIABLES = ("LD_LIBRARY_PATH", "CONVOY_MODULE_DIR")
 
 
 @dataclass
 class Test:
     name: str
     route: str
+    folder: str  # Under test/.
     is_slow: bool
     program: Path
     arguments: list[str]
@@ -43,21 +48,29 @@ def obstacle_to(program: Path, build: Path) -> str | None:
     return None
 
 
-def gpu_tests(build: Path) -> list[Test]:
+def route_of(name: str, labels: list[str], folder: str) -> str | None:
+    if "stand_in" in name:
+        return None
+    return next((label for label in labels if label in ROUTES), "vector" if folder in CPU_CODE_FOLDERS else None)
+
+
+def hardware_tests(build: Path) -> list[Test]:
     files = listings(build)
     if not files:
         return []
     built_in = re.findall(r"(?m)^# Build directory: (.*)", files[0].read_text())[0]
     tests = []
     for listing in files:
-        commands = calls(listing, "add_test")
+        commands, folder = calls(listing, "add_test"), listing.parent.name
         for name, words in calls(listing, "set_tests_properties").items():
             properties = dict(zip(words[1::2], words[2::2], strict=True))
             labels = properties.get("LABELS", "").split(";")
-            for route in set(labels) & set(GPU_ROUTES):
-                program, *arguments = (word.replace(built_in, str(build)) for word in commands[name])
-                settings = properties["ENVIRONMENT"].replace(built_in, str(build)).split(";")
-                variables = dict(each.split("=", 1) for each in settings if not each.startswith("LD_LIBRARY_PATH="))
-                obstacle = obstacle_to(Path(program), build)
-                tests.append(Test(name, route, "slow" in labels, Path(program), arguments, variables, obstacle))
+            if not (route := route_of(name, labels, folder)):
+                continue
+            program, *arguments = (word.replace(built_in, str(build)) for word in commands[name])
+            settings = properties.get("ENVIRONMENT", "").replace(built_in, str(build)).split(";")
+            pairs = (each.split("=", 1) for each in settings if each)
+            variables = {key: value for key, value in pairs if key not in STAND_IN_VARIABLES}
+            obstacle = obstacle_to(Path(program), build)
+            tests.append(Test(name, route, folder, "slow" in labels, Path(program), arguments, variables, obstacle))
     return tests

@@ -1,84 +1,85 @@
-"""What an H100 is expected to reach, and how the measurements compare."""
+"""What an H100 is expected to reach, and how the measurements compare with that and with Convoy's CPU code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from .rig import Json
 
 Figure = Callable[[Json], float | None]
 
 
-def gpu_rows(steps: Json, operation: str, path: str, size: int | None) -> list[Json]:
-    """Without a GPU's part in it, a row is no figure of the GPU's."""
-    rows = steps.get("bench", {}).get("results", {}).get("rows", [])
-    wanted = [row for row in rows if (row["operation"], row["path"], row["hardware"]) == (operation, path, "gpu")]
-    return [row for row in wanted if size in (None, row["at_once"])]
+def best_rate(step: Json, operation: str, path: str, hardware: str) -> float | None:
+    """Over all sizes. A row's hardware is "gpu" only if a GPU had a part in it."""
+    wanted = (operation, path, hardware)
+    rows = [row for row in step.get("rows", []) if (row["operation"], row["path"], row["hardware"]) == wanted]
+    return max((row["per_second"] for row in rows), default=None)
 
 
-def rate(operation: str, path: str, size: int | None = None) -> Figure:
-    return lambda steps: max((row["per_second"] for row in gpu_rows(steps, operation, path, size)), default=None)
+def rate(operation: str, path: str) -> Figure:
+    return lambda steps: best_rate(steps.get("bench", {}), operation, path, "gpu")
 
 
-def milliseconds(operation: str, size: int) -> Figure:
-    return lambda steps: next((1e3 * row["p50_seconds"] for row in gpu_rows(steps, operation, "array", size)), None)
+def times_one_core(operation: str, *descriptors: str) -> Figure:
+    """The best of the runs of `openssl speed` with these values of `wait_descriptor`."""
 
-
-def speed_up(name: str) -> Figure:
     def figure(steps: Json) -> float | None:
-        run = steps.get("speed", {}).get("runs", {}).get(name, {})
-        return float(run["with_convoy"] / run["one_core"]) if run.get("status") == "passed" else None
+        runs = [steps.get("speed", {}).get("runs", {}).get(descriptor, {}) for descriptor in descriptors]
+        return max((run["times_one_core"][operation] for run in runs if run.get("status") == "passed"), default=None)
 
     return figure
 
 
-@dataclass
-class Target:
-    name: str
-    figure: Figure
-    least: float | None = None  # What the design needs.
-    goal: float | None = None  # What tuning aims for.
-    most: float | None = None
-
-
-TARGETS = [
-    Target("P-256, new keys, kernel alone, per second", rate("ecdsa-new-keys", "kernel"), 15e6, 25e6),
-    Target("P-256, new keys, batch API, per second", rate("ecdsa-new-keys", "array"), goal=20e6),
-    Target("P-256, repeated keys, kernel alone, per second", rate("ecdsa-repeated-keys", "kernel"), goal=100e6),
-    Target("P-256, repeated keys, batch API, per second", rate("ecdsa-repeated-keys", "array"), goal=40e6),
-    Target("P-256, openssl speed, times one core", speed_up("ecdsa"), 20, 30),
-    Target("P-256, openssl speed, shared descriptor, times one core", speed_up("ecdsa-shared"), goal=100),
-    Target("RSA-2048 private, kernel alone, per second", rate("rsa2048-private", "kernel"), 1e6, 1.8e6),
-    Target("RSA-2048 private, batch API, per second", rate("rsa2048-private", "array"), goal=1.5e6),
-    Target("RSA-2048 private, an array of 256, milliseconds", milliseconds("rsa2048-private", 256), most=1.5),
-    Target("RSA-2048 private, openssl speed, times one core", speed_up("rsa2048"), 75, 100),
-    Target("RSA-4096 private, kernel alone, per second", rate("rsa4096-private", "kernel"), goal=220e3),
-    Target("RSA-4096 private, batch API, per second", rate("rsa4096-private", "array"), goal=200e3),
-    Target("RSA-4096 private, openssl speed, times one core", speed_up("rsa4096"), goal=300),
+TARGETS: list[tuple[str, Figure, float]] = [
+    ("P-256, new keys, kernel alone, per second", rate("ecdsa-new-keys", "kernel"), 35e6),
+    ("P-256, new keys, batch API, per second", rate("ecdsa-new-keys", "array"), 25e6),
+    ("P-256, repeated keys, kernel alone, per second", rate("ecdsa-repeated-keys", "kernel"), 140e6),
+    ("P-256, repeated keys, batch API, per second", rate("ecdsa-repeated-keys", "array"), 40e6),
+    ("P-256, openssl speed, shared descriptor, times one core", times_one_core("ecdsa_verify", "shared"), 100),
+    ("RSA-2048 private, kernel alone, per second", rate("rsa2048-private", "kernel"), 1.4e6),
+    ("RSA-2048 private, batch API, per second", rate("rsa2048-private", "array"), 1.2e6),
+    ("RSA-2048 private, openssl speed, times one core", times_one_core("rsa_private", "per_job", "shared"), 100),
     *(
-        Target(f"{variant}, a million messages, per second", rate(variant, "array", 1_000_000), 20e6)
+        (f"{variant}, 80 bytes, batch API, per second", rate(variant, "array"), 20e6)
         for variant in ("estate-tweaes-128", "sestate-tweaes-128-6", "estate-twegift-128")
     ),
 ]
 
 
 def compare(steps: Json, is_gpu: bool) -> list[Json]:
-    """One entry for each bound. `met` is null where no GPU was measured."""
+    """`met` is null where no GPU was measured."""
     entries = []
-    for target in TARGETS:
-        measured = target.figure(steps) if is_gpu else None
-        for kind, bound in (("least", target.least), ("goal", target.goal), ("most", target.most)):
-            if bound is not None:
-                met = None if measured is None else measured <= bound if kind == "most" else measured >= bound
-                entries.append({"name": target.name, "kind": kind, "h100": bound, "measured": measured, "met": met})
+    for name, figure, target in TARGETS:
+        measured = figure(steps) if is_gpu else None
+        met = None if measured is None else measured >= target
+        entries.append({"name": name, "h100": target, "measured": measured, "met": met})
     return entries
 
 
-def table(entries: list[Json]) -> str:
-    verdicts = {True: "met", False: "MISSED", None: "not measured on the GPU"}
-    lines = [f"{'':56} {'measured':>14} {'for an H100':>20}"]
-    for each in entries:
-        measured = "" if each["measured"] is None else f"{each['measured']:,.1f}"
-        lines.append(
-            f"{each['name']:56} {measured:>14} {each['kind']:>6} {each['h100']:13,.1f}  {verdicts[each['met']]}"
+def against_cpu_code(steps: Json) -> list[Json]:
+    """Each side's best rate. `with_gpu` is null where the router left every call to the CPU."""
+    entries = []
+    for operation, path in dict.fromkeys(
+        (row["operation"], row["path"]) for row in steps.get("cpu", {}).get("rows", [])
+    ):
+        without, with_gpu = best_rate(steps["cpu"], operation, path, "cpu"), rate(operation, path)(steps)
+        ratio = with_gpu / without if with_gpu and without else None
+        entries.append(
+            {"operation": operation, "path": path, "cpu_code": without, "with_gpu": with_gpu, "ratio": ratio}
         )
+    return entries
+
+
+def table(entries: list[Json], comparisons: list[Json]) -> str:
+    def cell(value: float | None) -> str:
+        return " " * 16 if value is None else f"{value:16,.1f}"
+
+    verdicts = {True: "met", False: "MISSED", None: "not measured on the GPU"}
+    lines = [f"{'':56}{'measured':>16}{'for an H100':>16}"]
+    lines += [
+        f"{each['name']:56}{cell(each['measured'])}{cell(each['h100'])}  {verdicts[each['met']]}" for each in entries
+    ]
+    if comparisons:
+        lines.append(f"\n{'Per second, on all cores':40}{'CPU code':>16}{'with the GPU':>16}{'ratio':>16}")
+    for each in comparisons:
+        figures = "".join(cell(each[field]) for field in ("cpu_code", "with_gpu", "ratio"))
+        lines.append(f"{each['operation'] + ', ' + each['path']:40}{figures}")
     return "\n".join(lines)
