@@ -34,9 +34,6 @@ include(cmake/Vector.cmake)
 
 # All that lies below the runtime. Tests link it directly.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp gpu/*.cpp cpu/*.cpp)
-if(NOT CONVOY_HAS_VECTOR)
-  list(FILTER core_sources EXCLUDE REGEX "/cpu/vector/[^/]+$")
-endif()
 add_library(convoy_core STATIC ${core_sources})
 target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)

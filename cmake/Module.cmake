@@ -11,9 +11,6 @@ target_compile_options(convoy_objects PRIVATE -ffile-prefix-map=${PROJECT_SOURCE
 set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_VECTOR}>:, vector lanes>")
 set_source_files_properties(provider/entry.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CONVOY_BUILD_INFO=\"${PROJECT_VERSION} with ${back_ends}\"")
-if(CONVOY_HAS_VECTOR)
-  set_source_files_properties(runtime/backends.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_VECTOR)
-endif()
 
 # The provider as an archive, from which the command and unit tests take single parts.
 add_library(convoy_provider STATIC $<TARGET_OBJECTS:convoy_objects>)

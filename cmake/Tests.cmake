@@ -1,11 +1,12 @@
 # Declares tests. The engine's settings are fixed for the life of a process, so a test program runs once per route.
 
-# Without AVX-512 IFMA, the route `vector` loads a test-only copy of the module, linked with a stand-in for crypto_mb.
-set(CONVOY_STAND_IN_DIR ${PROJECT_BINARY_DIR}/test/stand_in)
-if(CONVOY_HAS_VECTOR)
-  include(CheckCSourceRuns)
-  check_c_source_runs([[int main(void) { return !__builtin_cpu_supports("avx512ifma") ||
-                                                !__builtin_cpu_supports("avx512vbmi2"); }]] CONVOY_HOST_HAS_IFMA)
+# RSA has no vector route without AVX2, so neither have the tests.
+include(CheckCSourceRuns)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  check_c_source_runs([[int main(void) { return !__builtin_cpu_supports("avx2"); }]] CONVOY_HOST_HAS_AVX2)
+endif()
+if(CONVOY_HAS_VECTOR AND CONVOY_HOST_HAS_AVX2)
+  set(CONVOY_TESTS_VECTOR ON)
 endif()
 
 # For tests that start many processes. The emulator starts far sooner than an OpenCL driver.
@@ -20,8 +21,6 @@ function(convoy_route_environment out route)
   set(environment CONVOY_BACKEND=${route} CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000)
   if(route STREQUAL cuda)
     list(APPEND environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/emulator)
-  elseif(route STREQUAL vector AND NOT CONVOY_HOST_HAS_IFMA)
-    list(APPEND environment LD_LIBRARY_PATH=${CONVOY_STAND_IN_DIR} CONVOY_MODULE_DIR=${CONVOY_STAND_IN_DIR})
   endif()
   set(${out} ${environment} PARENT_SCOPE)
 endfunction()
@@ -37,7 +36,7 @@ function(convoy_add_test name)
                                             SKIP_RETURN_CODE 77)
   endif()
   foreach(route IN LISTS arg_ROUTES)
-    if(route STREQUAL cuda AND NOT CONVOY_HAS_CUDA OR route STREQUAL vector AND NOT CONVOY_HAS_VECTOR)
+    if(route STREQUAL cuda AND NOT CONVOY_HAS_CUDA OR route STREQUAL vector AND NOT CONVOY_TESTS_VECTOR)
       continue()
     endif()
     convoy_route_environment(environment ${route})

@@ -1,24 +1,30 @@
-# Finds Intel's crypto_mb for the vector back end. Sets CONVOY_HAS_VECTOR, and makes the target crypto_mb.
+# Decides on Convoy's own CPU code, and finds Intel's crypto_mb, which speeds up its RSA on AVX-512 IFMA. Sets
+# CONVOY_HAS_VECTOR and CONVOY_HAS_CRYPTO_MB, and makes the target crypto_mb.
 
-option(CONVOY_VECTOR "Build the vector back end, if crypto_mb is found" ON)
-set(CONVOY_HAS_VECTOR OFF)
+option(CONVOY_VECTOR "Use Convoy's own CPU code for P-256 and RSA" ON)
+option(CONVOY_CRYPTO_MB "Link Intel's crypto_mb, if it is found" ON)
+set(CONVOY_HAS_VECTOR ${CONVOY_VECTOR})
+set(CONVOY_HAS_CRYPTO_MB OFF)
+
+# Unoptimised, the multiplier's frames would not fit an ASYNC job's stack.
+set_source_files_properties(cpu/rsa/avx2.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT CONVOY_VECTOR)
-  message(STATUS "Convoy: building without vector lanes, since CONVOY_VECTOR is off")
-elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  message(STATUS "Convoy: building without vector lanes, since they need x86-64")
-else()
+  set_source_files_properties(cpu/vector_codes.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)
+  message(STATUS "Convoy: building without vector code, since CONVOY_VECTOR is off")
+elseif(CONVOY_CRYPTO_MB AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   # The static library, so that the module needs nothing more at run time.
   find_library(CONVOY_CRYPTO_MB_LIBRARY libcrypto_mb.a HINTS ${CONVOY_DEPS}/venv/lib)
   find_path(CONVOY_CRYPTO_MB_INCLUDE crypto_mb/exp.h HINTS ${CONVOY_DEPS}/venv/include PATH_SUFFIXES aggregator)
   if(CONVOY_CRYPTO_MB_LIBRARY AND CONVOY_CRYPTO_MB_INCLUDE)
-    set(CONVOY_HAS_VECTOR ON)
+    set(CONVOY_HAS_CRYPTO_MB ON)
     add_library(crypto_mb STATIC IMPORTED)
     set_target_properties(crypto_mb PROPERTIES IMPORTED_LOCATION ${CONVOY_CRYPTO_MB_LIBRARY}
                           INTERFACE_INCLUDE_DIRECTORIES ${CONVOY_CRYPTO_MB_INCLUDE}
                           INTERFACE_LINK_LIBRARIES OpenSSL::Crypto)
-    message(STATUS "Convoy: building vector lanes with ${CONVOY_CRYPTO_MB_LIBRARY}")
+    set_source_files_properties(cpu/rsa/ifma.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_CRYPTO_MB)
+    message(STATUS "Convoy: building RSA for AVX-512 IFMA with ${CONVOY_CRYPTO_MB_LIBRARY}")
   else()
-    message(STATUS "Convoy: building without vector lanes, since crypto_mb was not found (scripts/setup installs it)")
+    message(STATUS "Convoy: building without RSA for AVX-512 IFMA, since crypto_mb was not found (scripts/setup installs it)")
   endif()
 endif()

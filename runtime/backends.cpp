@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <exception>
 
-#include "cpu/vector/device.h"
 #include "cpu/vector_codes.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/gpu_device.h"
@@ -67,11 +66,6 @@ std::vector<batch::Finder> finders_for(const Settings& settings) {
     };
     finders.push_back({.find = find, .survives_fork = false});
   }
-#ifdef CONVOY_HAS_VECTOR
-  if (settings.backend == Backend::kAuto || settings.backend == Backend::kVector) {
-    finders.push_back({.find = vector::find_devices, .survives_fork = true});
-  }
-#endif
   return finders;
 }
 

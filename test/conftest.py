@@ -22,7 +22,7 @@ def build(pytestconfig):
 @pytest.fixture(scope="session")
 def configuration(build):
     """The one that loads the module under test."""
-    return Path(os.environ.get("CONVOY_MODULE_DIR", build)) / "convoy.cnf"
+    return build / "convoy.cnf"
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ add_executable(convoy_command ${command_sources} ${bench_sources})
 target_link_libraries(convoy_command PRIVATE convoy convoy_provider OpenSSL::SSL CLI11::CLI11 nlohmann_json::nlohmann_json
                       $<TARGET_NAME_IF_EXISTS:crypto_mb>)
 target_compile_definitions(convoy_command PRIVATE OPENSSL_NO_DEPRECATED OPENSSL_NO_FILENAMES
-                           CONVOY_HAS_VECTOR=$<BOOL:${CONVOY_HAS_VECTOR}>)
+                           CONVOY_HAS_CRYPTO_MB=$<BOOL:${CONVOY_HAS_CRYPTO_MB}>)
 set_target_properties(convoy_command PROPERTIES OUTPUT_NAME convoy RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                       BUILD_RPATH_USE_ORIGIN ON UNITY_BUILD ${CONVOY_UNITY} UNITY_BUILD_MODE GROUP)
 

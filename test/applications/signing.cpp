@@ -48,7 +48,7 @@ void expect_offloaded_verifying(OSSL_LIB_CTX* library, const KeyKind& kind, EVP_
   signature.back() ^= 1;
   EXPECT_FALSE(verifies_sample(library, key, signature));
   ERR_clear_error();
-  EXPECT_TRUE(counted.offloaded(kind.verification, 2, kind.signing ? 0 : 1));
+  EXPECT_TRUE(counted.offloaded(kind.verification, 2));
 }
 
 void expect_offloaded_signing(OSSL_LIB_CTX* library, const KeyKind& kind, EVP_PKEY* key, EVP_PKEY* original) {

@@ -55,7 +55,7 @@ def test_verify_accepts_a_chain_and_refuses_a_damaged_one(convoy, plain, identit
     plain.openssl("x509 -badsig -in", identity.certificate, "-out", made)
     refusal = convoy.openssl(*verify, made, status=2)
     assert "certificate signature failure" in refusal.output
-    assert refusal.offloaded == identity.calls(verifies=1, valid=False)
+    assert refusal.offloaded == identity.calls(verifies=1)
 
 
 def test_cms_signs_and_verifies(convoy, plain, identity, message, made, tmp_path):
@@ -97,7 +97,7 @@ def test_dgst_signs_verifies_and_refuses(convoy, plain, identity, message, made)
     message.write_text("another message")
     refusal = convoy.openssl(*verify, status=1)
     assert "Verification failure" in refusal.output
-    assert refusal.offloaded == identity.calls(verifies=1, valid=False)
+    assert refusal.offloaded == identity.calls(verifies=1)
 
 
 def test_pkeyutl_signs_and_verifies_a_digest(convoy, plain, identity, message, made):

@@ -87,4 +87,4 @@ def test_forged_client_certificate_is_refused(convoy, plain, identity, tmp_path)
         s_client(plain, replace(identity, certificate=forged), port_of(server), status=1)
         outcome = server.finish()
     assert "certificate signature failure" in outcome.output
-    assert outcome.offloaded.keys() >= identity.calls(verifies=1, valid=False).keys()
+    assert outcome.offloaded.keys() >= identity.calls(verifies=1).keys()

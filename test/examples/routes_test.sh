@@ -7,30 +7,25 @@ source "$here/expect.sh"
 examples=$1/examples
 route=${CONVOY_BACKEND/none/cpu}
 
-# answered TOTAL REJECTED: on the lanes, the CPU confirms each rejection.
 answered() {
-  local on_route=$1
-  if [[ $route == vector ]]; then on_route=$(($1 - $2)); fi
-  printed "\"ecdsa_verify.$route\": ?${on_route}[,}]"
+  printed "\"ecdsa_verify.$route\": ?$1[,}]"
   printed '"device_faults": ?0[,}]'
 }
 
 for name in threads async_jobs; do
-  expect 0 env OPENSSL_CONF="${CONVOY_MODULE_DIR:-$1}/convoy.cnf" CONVOY_STATS=stderr "$examples/$name"
+  expect 0 env OPENSSL_CONF="$1/convoy.cnf" CONVOY_STATS=stderr "$examples/$name"
   printed '980 accepted, 20 rejected, 0 wrong'
-  answered 1000 20
+  answered 1000
 done
 
 expect 0 env CONVOY_STATS=stderr "$examples/batch"
 printed '980 accepted, 20 rejected, 0 wrong'
-answered 1000 20
+answered 1000
 
 roadside() {
   expect 0 "$examples/roadside" --rate 1000 --seconds 0.3 --forged 10 "$@"
   printed 'verified +([1-9][0-9]*), of which ([1-9][0-9]*) forged'
-  local on_route=${BASH_REMATCH[1]}
-  if [[ $route == vector ]]; then on_route=$((on_route - BASH_REMATCH[2])); fi
-  printed "route +$route $on_route "
+  printed "route +$route ${BASH_REMATCH[1]} "
   printed 'latency +p50 [0-9.]+ ms, p99 [0-9.]+ ms'
 }
 

@@ -17,7 +17,7 @@ enum class Callers { kJobs, kThreads };
 
 class P256Evp : public testing::TestWithParam<Callers> {
  protected:
-  static void expect_verdicts(P256Cases cases, std::size_t doubtful = 0) {
+  static void expect_verdicts(P256Cases cases) {
     // OpenSSL refuses an invalid key when it is imported, so no verification gets to see one.
     std::erase_if(cases, [](const P256Case& next) { return next.verdict == P256Verdict::kInvalidKey; });
     std::vector<Owned<EVP_PKEY_CTX>> contexts;
@@ -39,8 +39,7 @@ class P256Evp : public testing::TestWithParam<Callers> {
     GetParam() == Callers::kJobs ? in_jobs(cases.size(), verify) : in_threads(cases.size(), verify, 256);
     take_errors();
 
-    const auto rejections = std::ranges::count(cases, P256Verdict::kInvalidSignature, &P256Case::verdict);
-    EXPECT_TRUE(counted.offloaded("ecdsa_verify", cases.size(), rejections, doubtful));
+    EXPECT_TRUE(counted.offloaded("ecdsa_verify", cases.size()));
     for (std::size_t i = 0; i < cases.size(); ++i) {
       // The default provider answers -1 for a sum at infinity.
       EXPECT_EQ(std::max(answers[i], 0), cases[i].verdict == P256Verdict::kValid) << cases[i].name;
@@ -48,10 +47,7 @@ class P256Evp : public testing::TestWithParam<Callers> {
   }
 };
 
-TEST_P(P256Evp, ConstructedCasesGetTheirVerdicts) {
-  const P256Cases cases = p256_constructed_cases();
-  expect_verdicts(cases, cases.size() / 5);
-}
+TEST_P(P256Evp, ConstructedCasesGetTheirVerdicts) { expect_verdicts(p256_constructed_cases()); }
 
 TEST_P(P256Evp, AThousandDistinctGoodAndBadSignaturesEachGetTheirOwn) {
   Random random(static_cast<int>(GetParam()));

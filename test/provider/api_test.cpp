@@ -74,7 +74,7 @@ TEST_F(P256Api, EachItemGetsItsOwnVerdictInEveryFormat) {
     }
     check(format);
   }
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 180, 60));
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 180));
 }
 
 TEST_F(P256Api, KeysAreValidatedOnTheRoute) {
@@ -91,7 +91,7 @@ TEST_F(P256Api, KeysAreValidatedOnTheRoute) {
   add({good.digest, Data(64), good.key}, CONVOY_BAD_SIGNATURE);
   add({good.digest, Data(64, 0xFF), good.key}, CONVOY_BAD_SIGNATURE);
   check(CONVOY_SIGNATURE_RAW);
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 10, 6));
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 10));
 }
 
 TEST_F(P256Api, MalformedItemFailsAloneWithItsReason) {

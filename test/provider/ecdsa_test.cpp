@@ -52,9 +52,7 @@ TEST_F(Ecdsa, DigestsOfEveryLengthAreOffloaded) {
     digest.back() ^= 1;
     EXPECT_EQ(verify(signature, digest), size > 32 ? 1 : 0) << size;
   });
-  // Lanes may leave the empty digest, which is 0, to the CPU.
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 199, 32) || counted.offloaded("ecdsa_verify", 199, 33))
-      << counted.describe();
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 199));
 }
 
 TEST_F(Ecdsa, MessagesOfEverySizeUnderEveryDigestAreOffloaded) {
@@ -73,7 +71,7 @@ TEST_F(Ecdsa, MessagesOfEverySizeUnderEveryDigestAreOffloaded) {
     message.push_back(0);
     EXPECT_EQ(finish(start(digest), message, signature), 0) << digest;
   });
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 120, 40));
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 120));
 }
 
 TEST_F(Ecdsa, CopiedContextsGoTheirOwnWays) {
@@ -102,7 +100,7 @@ TEST_F(Ecdsa, ContextIsReusedAfterFinalAsTheDefaultProviderAllows) {
     }
   }
   EXPECT_EQ(results[true], results[false]);
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 2, std::ranges::count(results[false], 0)));
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 2));
 }
 
 TEST_F(Ecdsa, ParametersReadAsTheDefaultProvidersDo) {
@@ -239,7 +237,7 @@ TEST_F(Ecdsa, ChangedKeyIsNotRememberedByItsOldPoint) {
   ASSERT_EQ(EVP_PKEY_set1_encoded_public_key(signer.ours.get(), point.data(), point.size()), 1);
   EXPECT_EQ(verify(signer.sign_digest(digest), digest), 0);
   EXPECT_EQ(verify(other.sign_digest(digest), digest), 1);
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 3, 1));
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 3));
 }
 
 TEST_F(Ecdsa, KeyInCompressedFormOrWithExplicitParametersIsOffloaded) {

@@ -13,7 +13,7 @@ from model import Model
 OK, BAD_SIGNATURE = 1, 2
 BACKEND = os.environ["CONVOY_BACKEND"]
 BUILD = os.environ.get("CONVOY_BUILD_DIR", sys.argv.pop(1))
-convoy = c.CDLL(os.path.join(os.environ.get("CONVOY_MODULE_DIR", BUILD), "libconvoy.so.1"))
+convoy = c.CDLL(os.path.join(BUILD, "libconvoy.so.1"))
 convoy.d2i_AutoPrivateKey.restype = convoy.convoy_ra_signer_public_key.restype = c.c_void_p
 Size = c.c_size_t
 

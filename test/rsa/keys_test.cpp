@@ -52,9 +52,7 @@ class RsaSizes : public RsaTest, public testing::WithParamInterface<std::size_t>
 TEST_P(RsaSizes, AgreeWithTheDefaultProviderUnderEveryPadding) {
   exercise(Keys(rsa_key(GetParam())), random_);
   EXPECT_TRUE(counted_.offloaded("rsa_private", kExercises));
-  const bool is_too_wide_for_lanes = route() == "vector" && GetParam() > 4096;
-  EXPECT_TRUE(is_too_wide_for_lanes ? counted_.on_cpu("rsa_public", kExercises, "unsupported")
-                                    : counted_.offloaded("rsa_public", kExercises));
+  EXPECT_TRUE(counted_.offloaded("rsa_public", kExercises));
 }
 
 INSTANTIATE_TEST_SUITE_P(Small, RsaSizes, testing::Values(768, 769, 1023, 1024, 1025, 2047, 2048),

@@ -1,6 +1,5 @@
 """Keys and certificates for tests, made without Convoy."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +26,8 @@ class Identity:
     certificate: Path
     bundle: Path  # The certificate, and then the key.
 
-    def calls(self, signs=0, verifies=0, valid=True):
+    def calls(self, signs=0, verifies=0):
         """What Convoy offloads of so many operations under such keys, in the form of `Outcome.offloaded`."""
-        if self.kind == "ec" and not valid and os.environ.get("CONVOY_BACKEND") == "vector":
-            return {}  # The CPU confirms each rejection by the vector lanes, and is counted for it.
         rsa = {"rsa_private": signs, "rsa_public": verifies}
         calls = {"ec": {"ecdsa_verify": verifies}, "rsa": rsa, "pss": rsa}.get(self.kind, {})
         return {operation: count for operation, count in calls.items() if count}

@@ -36,8 +36,6 @@ std::optional<std::string> vector_file(const std::string& name) {
 }
 
 std::string build_file(const std::string& name) {
-  const char* other_module = std::getenv("CONVOY_MODULE_DIR");
-  if (other_module && (name == "convoy.so" || name == "convoy.cnf")) return std::string(other_module) + "/" + name;
   const char* moved = std::getenv("CONVOY_BUILD_DIR");
   return std::string(moved ? moved : CONVOY_BUILD_DIR) + "/" + name;
 }

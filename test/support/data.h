@@ -23,7 +23,7 @@ Data random_data(Random& random, std::size_t size);
 // folder, and the test should then skip.
 std::optional<std::string> vector_file(const std::string& name);
 
-// The path of a file in the build folder. CONVOY_MODULE_DIR names another home for the module and its configuration.
+// The path of a file in the build folder.
 std::string build_file(const std::string& name);
 
 }  // namespace convoy::test

@@ -1,6 +1,5 @@
 #include "test/support/routes.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <vector>
@@ -35,13 +34,10 @@ Counted::Counted() : start_(read_counters()) {}
 
 std::uint64_t Counted::operator[](const std::string& name) const { return read_counters().at(name) - start_.at(name); }
 
-testing::AssertionResult Counted::offloaded(const std::string& operation, std::uint64_t calls, std::uint64_t rejections,
-                                            std::uint64_t doubtful) const {
+testing::AssertionResult Counted::offloaded(const std::string& operation, std::uint64_t calls) const {
   const Counted& grown = *this;
-  const std::uint64_t confirmed =
-      route() == "vector" ? std::clamp(grown["cpu_because.confirmation"], rejections, rejections + doubtful) : 0;
-  const bool is_cpu_right = route() == "cpu" || grown[operation + ".cpu"] == confirmed;
-  if (grown[operation + "." + route()] == calls - confirmed && is_cpu_right && grown["device_faults"] == 0) {
+  const bool is_cpu_idle = route() == "cpu" || grown[operation + ".cpu"] == 0;
+  if (grown[operation + "." + route()] == calls && is_cpu_idle && grown["device_faults"] == 0) {
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << "expected " << calls << " " << operation << " on " << route() << ", and got"

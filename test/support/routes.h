@@ -21,10 +21,7 @@ class Counted {
   std::uint64_t operator[](const std::string& name) const;
 
   // Whether exactly `calls` of the operation were answered by this run's route, and none by the CPU or after a fault.
-  // `rejections` says how many of them were invalid P-256 signatures, which on the vector route the CPU confirms.
-  // It may also confirm up to `doubtful` valid ones, built for the edge cases that the lanes reject.
-  testing::AssertionResult offloaded(const std::string& operation, std::uint64_t calls, std::uint64_t rejections = 0,
-                                     std::uint64_t doubtful = 0) const;
+  testing::AssertionResult offloaded(const std::string& operation, std::uint64_t calls) const;
 
   // Whether exactly `calls` of the operation were answered by the CPU for this reason, and none by this run's route.
   testing::AssertionResult on_cpu(const std::string& operation, std::uint64_t calls, const std::string& reason) const;

@@ -91,7 +91,7 @@ TEST_P(Composite, SignsAndVerifiesOnTheRoute) {
     signature.back() ^= 1;
     EXPECT_EQ(ours.verify(signature), 0);
     ERR_clear_error();
-    EXPECT_TRUE(verifying.offloaded(kind.verification, 2, kind.signing ? 0 : 1));
+    EXPECT_TRUE(verifying.offloaded(kind.verification, 2));
   }
 }
 

@@ -1,6 +1,6 @@
 #include "tools/bench/operations/crypto_mb.h"
 
-#if CONVOY_HAS_VECTOR
+#if CONVOY_HAS_CRYPTO_MB
 #include <crypto_mb/cpu_features.h>
 #include <crypto_mb/ec_nistp256.h>
 #include <crypto_mb/rsa.h>

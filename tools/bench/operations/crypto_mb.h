@@ -13,7 +13,7 @@
 namespace convoy::tools::bench::crypto_mb {
 
 // Without this, nothing below is defined.
-inline constexpr bool kIsBuilt = CONVOY_HAS_VECTOR;
+inline constexpr bool kIsBuilt = CONVOY_HAS_CRYPTO_MB;
 inline constexpr std::size_t kLanes = 8;
 inline constexpr std::size_t kMostRsaBits = 4096;
 

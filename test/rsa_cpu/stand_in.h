@@ -11,9 +11,8 @@ namespace convoy::test {
 
 // Lets a test that links the stand-in watch and spoil its exponentiations. Numbers are little-endian.
 struct LaneHooks {
-  std::function<void(MutableBytes copy)> on_operand;
-  std::function<void(std::size_t lane, int exponent_bits, Bytes base, MutableBytes result)> on_power;
-  unsigned status = 0;  // Added to what each exponentiation returns.
+  std::function<void(std::size_t lane, Bytes base, MutableBytes result)> on_power;
+  unsigned status = 0;  // What each exponentiation returns.
 };
 
 inline LaneHooks& lane_hooks() {

@@ -1,0 +1,17 @@
+// Removes what a computation on secrets leaves outside its own memory.
+#pragma once
+
+#include <cstddef>
+
+namespace convoy::cpu::rsa {
+
+// RSA's frames, below the function that holds the TraceWiper, fit in this.
+inline constexpr std::size_t kWipedStackBytes = 4096;
+
+// On leaving its scope, wipes the stack that callees have used, and the vector registers. The work must be done in a
+// function that is not inlined. Needs AVX on x86-64.
+struct TraceWiper {
+  [[gnu::noinline]] ~TraceWiper();
+};
+
+}  // namespace convoy::cpu::rsa
