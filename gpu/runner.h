@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <limits>
 #include <memory>
 #include <string>
 
@@ -27,10 +28,14 @@ class PinnedMemory {
   virtual MutableBytes bytes() = 0;
 };
 
-// A compiled entry point. Its parameters are some buffers, and then one 32-bit count.
+// A compiled entry point. Its parameters are some buffers, and then one 32-bit count. It declares `const` each buffer
+// that it only reads.
 class Kernel {
  public:
   virtual ~Kernel() = default;
+
+  // A launch that asks for larger groups gets groups of this size.
+  virtual std::size_t largest_group() const { return std::numeric_limits<std::size_t>::max(); }
 };
 
 struct LaunchShape {
@@ -40,7 +45,8 @@ struct LaunchShape {
   std::size_t groups() const { return (threads + group_size - 1) / group_size; }
 };
 
-// Commands run in order, and may not have run until `finish` returns. For one thread at a time.
+// Commands run in order, and may not have run until `finish` returns, which sleeps meanwhile. For one thread at a time.
+// Several queues may use different parts of one buffer at once.
 class Queue {
  public:
   virtual ~Queue() = default;

@@ -14,6 +14,7 @@ typedef long s64;
 #define KERNEL_ENTRY __kernel void
 #define KERNEL_RESIDENT_THREADS(count)
 #define KERNEL_GLOBAL __global
+#define KERNEL_LOCAL __local
 #define KERNEL_CONSTANT __constant
 #define KERNEL_UNROLL _Pragma("unroll")
 #define KERNEL_NO_UNROLL _Pragma("unroll 1")

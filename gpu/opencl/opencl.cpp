@@ -65,12 +65,14 @@ struct OpenClKernel final : Kernel {
       : handle(
             create("finding a kernel", context.cl.clReleaseKernel, context.cl.clCreateKernel, program, entry.c_str())) {
     check(context.cl.clGetKernelWorkGroupInfo(handle.get(), context.device, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof largest_group, &largest_group, nullptr),
+                                              sizeof group_limit, &group_limit, nullptr),
           "describing a kernel");
   }
 
+  std::size_t largest_group() const override { return group_limit; }
+
   Held<cl_kernel> handle;
-  std::size_t largest_group = 0;
+  std::size_t group_limit = 0;
   mutable std::mutex arguments_mutex;  // Arguments are set on the kernel, which all queues share.
 };
 
@@ -103,7 +105,7 @@ class OpenClQueue final : public Queue {
   void launch(const Kernel& any_kernel, LaunchShape shape, std::initializer_list<const Buffer*> buffers,
               std::uint32_t count) override {
     const auto& kernel = static_cast<const OpenClKernel&>(any_kernel);
-    shape.group_size = std::min(shape.group_size, kernel.largest_group);
+    shape.group_size = std::min(shape.group_size, kernel.largest_group());
     const std::size_t threads = shape.groups() * shape.group_size;
 
     const std::lock_guard lock(kernel.arguments_mutex);

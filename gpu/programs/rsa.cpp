@@ -10,6 +10,7 @@
 #include "batch/self_test.h"
 #include "gpu/programs/rsa_batch.h"
 #include "gpu/tuning.h"
+#include "kernels/rsa/layout.h"
 
 namespace convoy::gpu {
 namespace {
@@ -25,10 +26,19 @@ struct Forms {
   std::size_t narrow;
 };
 
-Forms forms_of(const RsaWorkload& workload, bool has_warp_shuffles) {
+// Who shares a number. On a CPU, a team's threads would only take turns, and one thread is far faster.
+enum class Sharing { kWarp, kWorkGroup, kNobody };
+
+Sharing sharing_on(const Adapter& adapter) {
+  if (adapter.has_warp_shuffles) return Sharing::kWarp;
+  return tuning("RSA_IN_GROUPS", adapter.is_cpu ? 0 : 1, 0, 1) ? Sharing::kWorkGroup : Sharing::kNobody;
+}
+
+Forms forms_of(const RsaWorkload& workload, Sharing sharing) {
   const std::size_t limbs = workload.limbs();
-  if (!has_warp_shuffles) return {limbs, limbs};
-  if (limbs % 3 == 0) return {6, 6};  // A team's size is a power of two.
+  if (sharing == Sharing::kNobody) return {limbs, limbs};
+  if (sharing == Sharing::kWorkGroup) return {4, 4};  // With 8, a private operation outgrows the registers.
+  if (limbs % 3 == 0) return {6, 6};                  // A team's size is a power of two.
   return {std::max<std::size_t>(4, limbs / kWarpSize), 8};
 }
 
@@ -41,18 +51,18 @@ class RsaProgram final : public Program {
  public:
   RsaProgram(Runner& runner, const Adapter& adapter)
       : runner_(runner),
-        has_warp_shuffles_(adapter.has_warp_shuffles),
+        sharing_(sharing_on(adapter)),
         // Wide teams gain nothing once a unit's four schedulers have a warp each, and other batches take their share.
         most_wide_threads_(adapter.compute_units * kWarpSize * tuning("RSA_WIDE_WARPS", 2, 0, 1 << 16)),
-        group_size_(adapter.is_cpu && !has_warp_shuffles_
+        group_size_(sharing_ == Sharing::kNobody
                         ? 1
-                        : kWarpSize * tuning("RSA_GROUP_WARPS", has_warp_shuffles_ ? 1 : 2, 1, 8)),
+                        : kWarpSize * tuning("RSA_GROUP_WARPS", sharing_ == Sharing::kWarp ? 1 : 2, 1, 8)),
         key_slots_(tuning("RSA_KEY_SLOTS", 1024, 1, 1 << 16)) {}
 
   // The engine's known answers make a small batch, so they would never reach the narrow form.
   void prepare(const batch::Workload& any_workload, Channel& channel) override {
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
-    const Forms forms = forms_of(workload, has_warp_shuffles_);
+    const Forms forms = forms_of(workload, sharing_);
     launch_of(workload, forms.wide);
     if (forms.narrow == forms.wide) return;
     batch::check_known_answers(workload, [&](std::span<batch::Item> items) {
@@ -63,7 +73,7 @@ class RsaProgram final : public Program {
   void run(const batch::Workload& any_workload, std::span<batch::Item> items, Channel& channel) override {
     if (items.empty()) return;
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
-    const Forms forms = forms_of(workload, has_warp_shuffles_);
+    const Forms forms = forms_of(workload, sharing_);
     const bool is_small = items.size() * workload.limbs() / forms.wide <= most_wide_threads_;
     run_rsa_batch(workload, items, launch_of(workload, is_small ? forms.wide : forms.narrow), cache_for(workload),
                   channel);
@@ -78,8 +88,23 @@ class RsaProgram final : public Program {
 
  private:
   RsaLaunch launch_of(const RsaWorkload& workload, std::size_t own_limbs) {
+    if (sharing_ == Sharing::kWorkGroup) return launch_in_groups(workload, own_limbs);
     const Module& module = module_named("rsa_" + std::to_string(own_limbs));
     return {runner_.kernel(module, entry_of(workload.kind())), workload.limbs() / own_limbs, group_size_};
+  }
+
+  // A work-group holds a whole number of teams. Where the kernel's largest is too small for one, each thread takes
+  // twice the limbs. It never comes to one thread, which would run for seconds.
+  RsaLaunch launch_in_groups(const RsaWorkload& workload, std::size_t fewest_limbs) {
+    for (const std::size_t own_limbs : {fewest_limbs, 2 * fewest_limbs}) {
+      const Kernel& kernel =
+          runner_.kernel(module_named("rsa_group_" + std::to_string(own_limbs)), entry_of(workload.kind()));
+      const std::size_t team_size = workload.limbs() / own_limbs;
+      const std::size_t most =
+          std::min({std::max(group_size_, team_size), kernel.largest_group(), std::size_t{RSA_LARGEST_GROUP}});
+      if (team_size <= most) return {kernel, team_size, most / team_size * team_size};
+    }
+    throw std::runtime_error("the device's work-groups are too small for " + workload.traits().name);
   }
 
   RsaKeyCache* cache_for(const RsaWorkload& workload) {
@@ -89,7 +114,7 @@ class RsaProgram final : public Program {
   }
 
   Runner& runner_;
-  const bool has_warp_shuffles_;
+  const Sharing sharing_;
   const std::size_t most_wide_threads_;
   const std::size_t group_size_;
   const std::size_t key_slots_;
@@ -97,12 +122,12 @@ class RsaProgram final : public Program {
   std::optional<RsaKeyCache> cache_;  // Made at the first private operation.
 };
 
-// On CUDA, private operations fill the device twice over. The cheaper kinds need more to outweigh a launch.
+// On a GPU, private operations fill the device twice over. The cheaper kinds need more to outweigh a launch.
 std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter) {
   const RsaWorkload* workload = RsaWorkload::from(any_workload);
   if (!workload) return 0;
   constexpr std::size_t kMostBytes = std::size_t{256} << 20;
-  const std::size_t limbs_per_unit = adapter.has_warp_shuffles ? 4096 : adapter.is_cpu ? 1024 : 16384;
+  const std::size_t limbs_per_unit = adapter.is_cpu && !adapter.has_warp_shuffles ? 1024 : 4096;
   const std::size_t requests = adapter.compute_units * limbs_per_unit / workload->limbs();
   return std::min(workload->kind() == RsaKind::kPrivate ? requests : 4 * requests,
                   kMostBytes / workload->traits().item_bytes);

@@ -45,4 +45,7 @@ typedef struct {
 enum { RSA_SUM_OPERAND_COUNT = 2046, RSA_SUM_VERDICT = 2047, RSA_SUM_RESULT = 2048, RSA_SUM_OPERANDS = 4096 };
 
 /* A kernel's one scalar parameter is requests * RSA_SHAPE_REQUEST + the threads that share each request. */
-enum { RSA_SHAPE_REQUEST = 64 };
+enum { RSA_SHAPE_REQUEST = 128 };
+
+/* The most threads in an OpenCL work-group whose teams share numbers. */
+enum { RSA_LARGEST_GROUP = 64 };

@@ -1,6 +1,7 @@
 /* Numbers as long as a modulus, and arithmetic on them. A team of threads computes each request, and a thread holds
- * RSA_OWN_LIMBS consecutive limbs of every number. On CUDA a team is some lanes of a warp (warp.h); elsewhere it is one
- * thread (thread.h). Every function is constant time, and any output may be one of the inputs.
+ * RSA_OWN_LIMBS consecutive limbs of every number. A team is some lanes of a warp on CUDA (warp.h), some threads of a
+ * work-group on other GPUs (group.h), and one thread on a CPU (thread.h). Every function is constant time, and any
+ * output may be one of the inputs.
  *
  * A modulus is either whole, or a pair of moduli side by side. Under a pair, every number is likewise two halves that
  * are computed apart, which is how both primes are served at once. R is 2 to the length of one part. Values are kept
@@ -13,11 +14,13 @@ typedef struct {
   u32 limb[RSA_OWN_LIMBS];
 } rsa_number;
 
-/* Either form defines the following.
+/* Each form defines the following. A work-group's functions have barriers, and PoCL compiles all the code that follows
+ * a barrier once more if a branch can skip it. So loops over them test at their end, and no `if` encloses one.
  *
- *   rsa_team, rsa_team_of(size, thread)   has `size`, `request`, `first_limb`, and `first_half`: the first of the
- *                                         RSA_OWN_HALVES halves in which the thread has limbs
- *   rsa_any(condition)                    whether it holds in any thread that must take the same branches as this one
+ *   RSA_DEFINE_TEAM(team, size)           an rsa_team, with `size`, `request`, `first_limb`, and `first_half`: the
+ *                                         first of the RSA_OWN_HALVES halves in which the thread has limbs
+ *   rsa_any_team(team, condition)         whether it holds in any team that must take the same branches as this one
+ *   rsa_team_wipe(team)                   clears the memory through which the threads have passed values
  *   rsa_team_sum(team, term)              the sum of the threads' terms
  *   rsa_mask_if_zero(word)                all ones or 0, hidden from the optimiser
  *   rsa_wipe(x)                           clears any copy of x in memory
@@ -30,10 +33,21 @@ typedef struct {
  *   rsa_square(m, out, a)                 a * a / R mod m
  *   rsa_reduce(m, x)                      brings x from below 2m to below m
  *   rsa_modulus_wipe(m) */
+#if defined(RSA_IN_GROUPS)
+#include "kernels/rsa/group_multiply.h"
+#else
 #if defined(__CUDACC__)
 #include "kernels/rsa/warp_multiply.h"
 #else
 #include "kernels/rsa/thread.h"
+#endif
+/* These forms share no memory. */
+#define RSA_DEFINE_TEAM(team, size) const rsa_team team = rsa_team_of(size, KERNEL_THREAD_INDEX)
+KERNEL_FN bool rsa_any_team(const rsa_team* team, bool condition) {
+  (void)team;
+  return rsa_any(condition);
+}
+KERNEL_FN void rsa_team_wipe(const rsa_team* team) { (void)team; }
 #endif
 
 #define RSA_HALF_OWN_LIMBS (RSA_OWN_LIMBS / RSA_OWN_HALVES)

@@ -9,7 +9,7 @@
 KERNEL_FN void rsa_raise_to_e(const rsa_request* request, rsa_number* out, const rsa_number* x) {
   rsa_number base;
   rsa_multiply(&request->n, &base, x, &request->r_squared);
-  rsa_public_power(&request->n, out, &base, request->e);
+  rsa_public_power(&request->team, &request->n, out, &base, request->e);
   rsa_divide_by_r(&request->n, out, out);
   rsa_reduce(&request->n, out);
   rsa_wipe(&base);
@@ -18,15 +18,16 @@ KERNEL_FN void rsa_raise_to_e(const rsa_request* request, rsa_number* out, const
 /* out = the product of the operands from `first` on, mod n, below n. Each of k multiplications divides by R, so the
  * product starts from R^k, which takes far fewer steps than converting every factor. */
 KERNEL_FN void rsa_multiply_operands(rsa_request* request, rsa_number* out, u32 first) {
-  rsa_public_power(&request->n, out, &request->r_squared, request->operand_count - first);
+  rsa_public_power(&request->team, &request->n, out, &request->r_squared, request->operand_count - first);
   rsa_divide_by_r(&request->n, out, out);
   rsa_number step = request->r_squared;
+  u32 index = first;
   KERNEL_NO_UNROLL
-  for (u32 index = first; rsa_any(index < request->operand_count); ++index) {
+  do {
     rsa_read_operand(request, &step, index);
     rsa_multiply_unrolled(&request->n, &step, out, &step);
     if (index < request->operand_count) *out = step;
-  }
+  } while (rsa_any_team(&request->team, ++index < request->operand_count));
   rsa_reduce(&request->n, out);
   rsa_wipe(&step);
 }
@@ -101,7 +102,7 @@ KERNEL_FN void rsa_answer_private(rsa_request* request, KERNEL_GLOBAL rsa_receip
   rsa_read_operand(request, &x, 0);
   rsa_read_operand(request, &y, 1); /* Any random number is the Montgomery form of a random r. */
 
-  rsa_public_power(n, &u, &y, request->e - 1);
+  rsa_public_power(&request->team, n, &u, &y, request->e - 1);
   rsa_multiply(n, &other, &x, &request->r_squared);
   rsa_multiply(n, &u, &u, &other);
   rsa_multiply(n, &y, &y, &u);

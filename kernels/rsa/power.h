@@ -3,27 +3,47 @@
 
 #include "kernels/rsa/number.h"
 
-/* out = base^exponent, for a public exponent of at least 1. out must not be base. Teams that share a warp may have
- * different exponents, so each goes through the steps that any needs, and keeps the results of its own. */
-KERNEL_FN void rsa_public_power(const rsa_modulus* m, rsa_number* out, const rsa_number* base, u64 exponent) {
+/* Squares x if `squares`, and then multiplies it by base if `multiplies`. Teams that take their branches together may
+ * differ in both, so each goes through the steps that any needs, and keeps the results of its own. */
+KERNEL_FN void rsa_square_and_multiply(const rsa_team* team, const rsa_modulus* m, rsa_number* x,
+                                       const rsa_number* base, bool squares, bool multiplies) {
+  rsa_number step;
+#if defined(RSA_IN_GROUPS)
+  const u32 turns = 1 + rsa_any_team(team, multiplies);
+  u32 turn = 0;
+  KERNEL_NO_UNROLL
+  do {
+    step = *x;
+    if (turn == 1) step = *base;
+    rsa_multiply(m, &step, x, &step);
+    if (turn == 1 ? multiplies : squares) *x = step;
+  } while (++turn < turns);
+#else
+  rsa_square(m, &step, x);
+  if (squares) *x = step;
+  if (rsa_any_team(team, multiplies)) {
+    rsa_multiply(m, &step, x, base);
+    if (multiplies) *x = step;
+  }
+#endif
+  rsa_wipe(&step);
+}
+
+/* out = base^exponent, for a public exponent of at least 1. out must not be base. */
+KERNEL_FN void rsa_public_power(const rsa_team* team, const rsa_modulus* m, rsa_number* out, const rsa_number* base,
+                                u64 exponent) {
   u32 bit = 0;
   KERNEL_NO_UNROLL
-  while (rsa_any(exponent >> bit > 1)) ++bit;
+  do {
+    ++bit;
+  } while (rsa_any_team(team, exponent >> bit > 1));
 
-  rsa_number step;
   *out = *base;
   KERNEL_NO_UNROLL
-  while (bit-- > 0) {
-    const bool has_begun = exponent >> bit > 1;
-    const bool is_set = has_begun && (exponent >> bit & 1);
-    rsa_square(m, &step, out);
-    if (has_begun) *out = step;
-    if (rsa_any(is_set)) {
-      rsa_multiply(m, &step, out, base);
-      if (is_set) *out = step;
-    }
-  }
-  rsa_wipe(&step);
+  do {
+    const bool has_begun = exponent >> --bit > 1;
+    rsa_square_and_multiply(team, m, out, base, has_begun, has_begun && (exponent >> bit & 1));
+  } while (bit > 0);
 }
 
 /* Five bits would save 3% of the multiplications, but only this table fits in a lane's registers. */
@@ -67,13 +87,13 @@ KERNEL_FN void rsa_secret_power(const rsa_team* team, const rsa_modulus* pair, r
   u32 bit = 32 * (rsa_limbs(team) / 2) - RSA_WINDOW_BITS;
   rsa_look_up(team, x, table, exponents, bit);
   KERNEL_NO_UNROLL
-  while (bit > 0) {
+  do {
     bit -= RSA_WINDOW_BITS;
     KERNEL_NO_UNROLL
     for (u32 i = 0; i < RSA_WINDOW_BITS; ++i) rsa_square(pair, x, x);
     rsa_look_up(team, &entry, table, exponents, bit);
     rsa_multiply_unrolled(pair, x, x, &entry);
-  }
+  } while (bit > 0);
 
   rsa_wipe(&entry);
   RSA_UNROLL

@@ -57,13 +57,15 @@ KERNEL_FN void rsa_read_public_key_again(rsa_request* request) {
 }
 
 /* Reads the task and the public key. Returns false if the thread has nothing to do. A team beyond the end of the batch
- * that shares a warp with one inside it repeats the last request, and writes nothing. */
+ * that shares a warp or a work-group with one inside it repeats the last request, and writes nothing. */
 KERNEL_FN bool rsa_begin(rsa_request* request, const KERNEL_GLOBAL u32* input, const KERNEL_GLOBAL u32* key_cache,
-                         u32 shape, u32 thread) {
-  const rsa_team team = request->team = rsa_team_of(shape % RSA_SHAPE_REQUEST, thread);
+                         u32 shape, rsa_team team) {
+  request->team = team;
   const u32 size = request->batch_size = shape / RSA_SHAPE_REQUEST;
   const rsa_task task = ((const KERNEL_GLOBAL rsa_task*)input)[team.request < size ? team.request : size - 1];
-  if (!rsa_any(team.request < size) || rsa_any(task.seal != rsa_task_seal(&task, rsa_limbs(&team)))) return false;
+  const bool is_needed = rsa_any_team(&team, team.request < size);
+  const bool is_spoilt = rsa_any_team(&team, task.seal != rsa_task_seal(&task, rsa_limbs(&team)));
+  if (!is_needed || is_spoilt) return false;
 
   request->key = (task.key_is_cached ? key_cache : input) + task.key;
   request->operands = input + task.operands;
@@ -100,4 +102,5 @@ KERNEL_FN void rsa_end(const rsa_request* request, KERNEL_GLOBAL rsa_receipt* ou
     output[team->request].checksum = checksum;
     output[team->request].verdict = verdict;
   }
+  rsa_team_wipe(team);
 }

@@ -1,5 +1,5 @@
-/* The form of number.h in which one thread holds a whole number: for OpenCL, whose version 1.2 cannot pass values
- * between threads cheaply, and for the host. Its arrays may lie in memory, so each function wipes its own. */
+/* The form of number.h in which one thread holds a whole number: for CPUs, through OpenCL or on the host, where
+ * the threads of a team would only take turns. Its arrays may lie in memory, so each function wipes its own. */
 #pragma once
 
 #include "kernels/rsa/inverse.h"

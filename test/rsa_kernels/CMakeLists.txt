@@ -4,10 +4,25 @@ target_link_libraries(rsa_rig PUBLIC test_support)
 # An optimiser is what turns masks into branches, and drops wipes.
 set_source_files_properties(host_launch.cpp constant_time.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp LIBRARIES rsa_rig ROUTES opencl cuda
+# OpenCL runs the form that a GPU gets. PoCL compiles that three times as fast without its optimiser, and once more for
+# each size of work-group, so the classes whose teams are not a power of two are left to the slow tests.
+set(in_groups CONVOY_TUNE_RSA_IN_GROUPS=1 POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp LIBRARIES rsa_rig ROUTES cuda
              ENVIRONMENT GTEST_FILTER=-Large/*)
 set_target_properties(rsa_kernels_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
-convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES opencl cuda LABELS slow)
+convoy_add_test(rsa_kernels COMMAND rsa_kernels_test ROUTES opencl ENVIRONMENT ${in_groups} GTEST_FILTER=-Large/*:*/3072)
+convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES cuda LABELS slow)
+convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/*:*/3072 ROUTES opencl
+                ENVIRONMENT ${in_groups} LABELS slow)
+convoy_add_test(rsa_kernels_in_small_groups COMMAND rsa_kernels_test --gtest_filter=Large/RsaClass.*/8192 ROUTES opencl
+                ENVIRONMENT ${in_groups} POCL_MAX_WORK_GROUP_SIZE=32 LABELS slow)
+
+# The form that a CPU gets.
+convoy_add_test(rsa_one_thread COMMAND rsa_kernels_test --gtest_filter=Small/*:RsaPrivate.* ROUTES opencl
+                ENVIRONMENT CONVOY_TUNE_RSA_IN_GROUPS=0)
+convoy_add_test(rsa_one_thread_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES opencl
+                ENVIRONMENT CONVOY_TUNE_RSA_IN_GROUPS=0 LABELS slow)
+
 if(CONVOY_HAS_CUDA)
   convoy_gtest(rsa_emulator SOURCES emulator_test.cpp LIBRARIES rsa_rig cuda_emulator ROUTES cuda)
 endif()
