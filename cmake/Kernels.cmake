@@ -18,10 +18,17 @@ if(CONVOY_CUDA AND CONVOY_NVCC)
   string(REGEX MATCHALL "sm_(${wanted})" CONVOY_CUDA_CODE "${known_code}")
   list(JOIN CONVOY_CUDA_CODE ", " code_names)
   message(STATUS "Convoy: building CUDA kernels (${code_names} and PTX) and OpenCL kernels")
+  execute_process(COMMAND ${CONVOY_NVCC} --version OUTPUT_VARIABLE nvcc_version COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "release ([0-9]+)\\.([0-9]+)" nvcc_version "${nvcc_version}")
+  math(EXPR cuda_toolkit "1000 * ${CMAKE_MATCH_1} + 10 * ${CMAKE_MATCH_2}")
+  string(REGEX REPLACE "sm_| " "" cuda_capabilities "${code_names}")
 else()
   set(CONVOY_HAS_CUDA OFF)
   message(STATUS "Convoy: building with OpenCL alone, because nvcc was not found or CONVOY_CUDA is off")
+  set(cuda_toolkit 0)
 endif()
+set_source_files_properties(gpu/cuda/requirements.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "CONVOY_CUDA_TOOLKIT=${cuda_toolkit};CONVOY_CUDA_CAPABILITIES=${cuda_capabilities}")
 
 # Flattens the includes, since an OpenCL compiler is handed one string.
 function(convoy_opencl_source output source defines)

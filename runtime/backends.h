@@ -1,4 +1,5 @@
-// Which devices the settings ask for.
+// The list of back ends, and the devices and CPU code that the settings ask of them. A new back end needs its name in
+// workloads/names.h, which the layers below also read, and a row in backends.cpp.
 #pragma once
 
 #include <vector>
@@ -13,7 +14,8 @@ namespace convoy::runtime {
 // The GPUs of a back end, in the order that the `devices` setting counts them. Loads their drivers.
 std::vector<gpu::Adapter> gpu_adapters(Backend backend);
 
-// A finder for each family of devices that the settings allow.
+// A finder for each family of devices that the settings allow, so that a driver that fails or hangs holds up no other.
+// They tell the engine's log of what they pass over.
 std::vector<batch::Finder> finders_for(const Settings& settings);
 
 // Convoy's own CPU code for this processor, if the settings allow it.

@@ -45,11 +45,24 @@ bool scaled(std::optional<std::size_t> value, double unit, double& setting) {
 }
 
 bool parse_backend(std::string_view value, Settings& settings) {
-  static constexpr std::array<std::string_view, 5> kNames = {"auto", "cuda", "opencl", "vector", "none"};
-  const auto backend = choice(value, kNames);
-  if (backend) settings.backend = static_cast<Backend>(*backend);
-  return backend.has_value();
+  const auto route = choice(value, workloads::kRouteNames);
+  settings.backend = route ? backend_of(*route) : value == "none" ? Backend::kNone : Backend::kAuto;
+  return route || value == "none" || value == "auto";
 }
+
+// "auto, cuda, opencl, vector or none".
+constexpr auto kBackendValues = [] {
+  std::array<char, 128> text{};
+  char* end = text.data();
+  const auto append = [&](std::string_view words) { end = std::ranges::copy(words, end).out; };
+  append("auto");
+  for (const std::string_view name : workloads::kRouteNames) {
+    append(", ");
+    append(name);
+  }
+  append(" or none");
+  return text;
+}();
 
 bool parse_operations(std::string_view value, Settings& settings) {
   if (value == "all") return true;
@@ -106,7 +119,7 @@ bool parse_log(std::string_view value, Settings& settings) {
 }
 
 constexpr SettingDefinition kDefinitions[] = {
-    {"backend", "auto, cuda, opencl, vector or none", parse_backend},
+    {"backend", kBackendValues.data(), parse_backend},
     {"operations", "all, or a list of ecdsa_verify, rsa_public, rsa_private and estate", parse_operations},
     {"devices", "all, or a list of indexes from 0 to 255, such as 0,2", parse_devices},
     {"crossover", "auto, or a whole number from 1 to 1000000000", parse_crossover},

@@ -14,7 +14,9 @@
 
 namespace convoy::runtime {
 
-enum class Backend { kAuto, kCuda, kOpenCl, kVector, kNone };
+// A back end has the name and the number of its route. These two values follow those.
+enum class Backend : std::size_t { kAuto = workloads::kRouteNames.size(), kNone };
+constexpr Backend backend_of(std::size_t route) { return static_cast<Backend>(route); }
 
 struct Settings {
   Backend backend = Backend::kAuto;

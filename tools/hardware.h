@@ -1,11 +1,18 @@
-// Tells real GPUs from their stand-ins.
+// Tells real GPUs from their stand-ins and from the CPU code.
 #pragma once
 
 #include "batch/device.h"
+#include "batch/vector_code.h"
+#include "workloads/names.h"
 
 namespace convoy::tools {
 
-// False for vector lanes, for OpenCL on a CPU, and for the CUDA emulator.
+// Reports list the CPU code among the devices.
+inline batch::Device::Traits traits_of(const batch::VectorCode& code) {
+  return {code.name(), workloads::kVector, true};
+}
+
+// False for the CPU code, for OpenCL on a CPU, and for the CUDA emulator.
 inline bool is_gpu(const batch::Device::Traits& device) {
   return !device.shares_cores && device.name.find("emulator") == std::string::npos;
 }

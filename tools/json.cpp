@@ -90,6 +90,7 @@ std::string to_json(const Diagnosis& diagnosis) {
                   {"openssl", OpenSSL_version(OPENSSL_VERSION)},
                   {"configuration", diagnosis.configuration},
                   {"devices", array_of(diagnosis.devices, device_json)},
+                  {"notes", diagnosis.notes},
                   {"problems", array_of(diagnosis.problems, problem_json)}});
 }
 

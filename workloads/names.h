@@ -15,6 +15,7 @@ inline constexpr std::array<std::string_view, 4> kOperationNames = {"ecdsa_verif
 // Each family numbers its workloads from here. A released id never changes.
 enum FirstWorkloadId : std::uint16_t { kFirstP256Id = 0, kFirstRsaId = 64, kFirstEstateId = 192 };
 
+// The back ends, in the order of their counters. runtime/backends.cpp says what each offers.
 enum Route : std::size_t { kCuda, kOpenCl, kVector };
 inline constexpr std::array<std::string_view, 3> kRouteNames = {"cuda", "opencl", "vector"};
 

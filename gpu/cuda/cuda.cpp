@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <map>
 #include <mutex>
 
 #include "gpu/cuda/driver.h"
+#include "gpu/cuda/requirements.h"
 
 namespace convoy::gpu {
 namespace cuda {
 namespace {
 
-constexpr int kOldestCapability = 75;
+// What NVIDIA's driver opens as it starts and makes a context.
+constexpr int kDriverDescriptors = 40;
 
 // A card's primary context, which is shared with any other user of CUDA in the process.
 class Card {
@@ -164,10 +167,15 @@ class CudaRunner final : public Runner {
   std::map<const Module*, Loaded> modules_;
 };
 
-std::vector<Adapter> list_cards(const Driver& driver) {
+CudaCards too_old(int version, int needed, const Log& log) {
+  log(describe_old_driver(version, needed));
+  return {.is_driver_too_old = true};
+}
+
+CudaCards list_cards(const Driver& driver, int version, const Log& log) {
   int count = 0;
   driver.device_count(&count);
-  std::vector<Adapter> adapters;
+  CudaCards cards;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int device = 0;
     driver.device(&device, ordinal);
@@ -176,32 +184,55 @@ std::vector<Adapter> list_cards(const Driver& driver) {
       driver.device_attribute(&value, which, device);
       return value;
     };
-    if (10 * attribute(kCapabilityMajor) + attribute(kCapabilityMinor) < kOldestCapability) continue;
     std::array<char, 256> name{};
     driver.device_name(name.data(), name.size() - 1, device);
-    adapters.push_back({.name = name.data(),
-                        .route = workloads::kCuda,
-                        .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
-                        .is_cpu = false,
-                        .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); },
-                        .has_warp_shuffles = true});
+    const int capability = 10 * attribute(kCapabilityMajor) + attribute(kCapabilityMinor);
+    if (capability < kOldestCapability) {
+      log(describe_old_card(name.data(), capability));
+      cards.has_older_cards = true;
+      continue;
+    }
+    if (const int needed = least_version_for(capability); version < needed) return too_old(version, needed, log);
+    cards.adapters.push_back({.name = name.data(),
+                              .route = workloads::kCuda,
+                              .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
+                              .is_cpu = false,
+                              .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); },
+                              .has_warp_shuffles = true});
   }
-  return adapters;
+  return cards;
+}
+
+// Whether the call found a driver with a card. The toolkit's stub library is no driver.
+bool has_cards(const SharedLibrary& library, const char* function, Status status) {
+  if (status == kNoDevice || status == kStubLibrary) return false;
+  if (status != kSuccess) fail(library, function, status);
+  return true;
+}
+
+CudaCards start_and_list(const SharedLibrary& library, const Log& log) {
+  // This needs no start, and is asked before the functions that an old driver may lack are looked for.
+  int version = 0;
+  const char* const get_version = "cuDriverGetVersion";
+  if (!has_cards(library, get_version, library.function<Status(int*)>(get_version)(&version))) return {};
+  if (version < least_version()) return too_old(version, least_version(), log);
+
+  static constinit std::atomic<bool> has_started = false;
+  if (!has_started) require_free_descriptors(kDriverDescriptors);
+  const Driver driver{library};
+  if (!has_cards(library, "cuInit", driver.init.unchecked(0))) return {};
+  has_started = true;
+  return list_cards(driver, version, log);
 }
 
 }  // namespace
 }  // namespace cuda
 
-std::vector<Adapter> cuda_adapters() {
-  if (std::ranges::all_of(embedded_modules(), [](const Module& module) { return module.cuda_image.empty(); }))
-    return {};
+CudaCards cuda_cards(const Log& log) {
+  const auto lacks_code = [](const Module& module) { return module.cuda_image.empty(); };
+  if (std::ranges::all_of(embedded_modules(), lacks_code)) return {};
   const SharedLibrary library("libcuda.so.1");
-  if (!library.exists()) return {};
-  const cuda::Driver driver{library};
-  const cuda::Status status = driver.init.unchecked(0);
-  if (status == cuda::kNoDevice || status == cuda::kStubLibrary) return {};
-  if (status != cuda::kSuccess) cuda::fail(library, "cuInit", status);
-  return cuda::list_cards(driver);
+  return library.exists() ? cuda::start_and_list(library, log) : CudaCards();
 }
 
 }  // namespace convoy::gpu

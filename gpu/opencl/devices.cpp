@@ -1,6 +1,8 @@
 #include "gpu/opencl/devices.h"
 
 #include <array>
+#include <cerrno>
+#include <system_error>
 
 #include "gpu/opencl/opencl.h"
 #include "gpu/opencl/signal_guard.h"
@@ -10,11 +12,25 @@ namespace opencl {
 namespace {
 
 constexpr cl_uint kNvidia = 0x10DE;
+// From the extension cl_nv_device_attribute_query.
+constexpr cl_device_info kCapabilityMajor = 0x4000;
+constexpr cl_device_info kCapabilityMinor = 0x4001;
+
+// The loader looks for drivers only once, and takes a file that it cannot open for one that is not there. With a CUDA
+// driver's 40, this fits in the 64 descriptors that jobs leave free.
+constexpr int kDescriptorsToScan = 16;
+
+void throw_if_short_of_memory(cl_int status) {
+  if (status == CL_OUT_OF_HOST_MEMORY)
+    throw std::system_error(ENOMEM, std::generic_category(), "listing OpenCL devices");
+}
 
 template <class Value>
 Value describe(const Loader& cl, cl_device_id device, cl_device_info what) {
   Value value{};
-  check(cl.clGetDeviceInfo(device, what, sizeof value, &value, nullptr), "describing a device");
+  const cl_int status = cl.clGetDeviceInfo(device, what, sizeof value, &value, nullptr);
+  throw_if_short_of_memory(status);
+  check(status, "describing a device");
   return value;
 }
 
@@ -22,36 +38,65 @@ Value describe(const Loader& cl, cl_device_id device, cl_device_info what) {
 template <class Handle, class List>
 std::vector<Handle> list_of(const List& list) {
   cl_uint count = 0;
-  if (list(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<Handle> handles(count);
-  check(list(count, handles.data(), nullptr), "listing");
+  cl_int status = list(0, nullptr, &count);
+  std::vector<Handle> handles(status == CL_SUCCESS ? count : 0);
+  if (!handles.empty()) status = list(count, handles.data(), nullptr);
+  throw_if_short_of_memory(status);
+  if (status != CL_SUCCESS) handles.clear();
   return handles;
 }
 
-std::vector<Adapter> list_devices(const Loader& cl, bool skip_nvidia) {
-  std::vector<Adapter> adapters;
+// Other drivers than NVIDIA's own may serve its cards, and lack the extension.
+int capability_of(const Loader& cl, cl_device_id device) {
+  const auto ask = [&](cl_device_info what) {
+    cl_uint value = 0;
+    return cl.clGetDeviceInfo(device, what, sizeof value, &value, nullptr) == CL_SUCCESS ? static_cast<int>(value) : 0;
+  };
+  return 10 * ask(kCapabilityMajor) + ask(kCapabilityMinor);
+}
+
+OpenClDevice describe_device(const Loader& cl, cl_device_id device) {
+  Adapter adapter = {.name = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_NAME).data(),
+                     .route = workloads::kOpenCl,
+                     .compute_units = describe<cl_uint>(cl, device, CL_DEVICE_MAX_COMPUTE_UNITS),
+                     .is_cpu = (describe<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+                     .open = [cl, device] { return open_runner(cl, device); }};
+  const bool is_nvidia = describe<cl_uint>(cl, device, CL_DEVICE_VENDOR_ID) == kNvidia;
+  return {std::move(adapter), is_nvidia, is_nvidia ? capability_of(cl, device) : 0};
+}
+
+std::vector<OpenClDevice> list_devices(const Loader& cl, const Log& log) {
+  std::vector<OpenClDevice> devices;
   for (cl_platform_id platform : list_of<cl_platform_id>(cl.clGetPlatformIDs)) {
     const auto list = [&](auto... arguments) { return cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...); };
     for (cl_device_id device : list_of<cl_device_id>(list)) {
-      if (skip_nvidia && describe<cl_uint>(cl, device, CL_DEVICE_VENDOR_ID) == kNvidia) continue;
-      adapters.push_back({.name = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_NAME).data(),
-                          .route = workloads::kOpenCl,
-                          .compute_units = describe<cl_uint>(cl, device, CL_DEVICE_MAX_COMPUTE_UNITS),
-                          .is_cpu = (describe<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
-                          .open = [cl, device] { return open_runner(cl, device); }});
+      try {
+        devices.push_back(describe_device(cl, device));
+      } catch (const std::system_error&) {
+        throw;
+      } catch (const std::runtime_error& problem) {
+        log(std::string("an OpenCL device is passed over: ") + problem.what());
+      }
     }
   }
-  return adapters;
+  return devices;
 }
 
 }  // namespace
 }  // namespace opencl
 
-std::vector<Adapter> opencl_adapters(bool skip_nvidia) {
+std::vector<OpenClDevice> opencl_devices(const Log& log) {
   const SignalGuard guard;
   const SharedLibrary library("libOpenCL.so.1");
   if (!library.exists()) return {};
-  return opencl::list_devices(opencl::Loader{library}, skip_nvidia);
+  require_free_descriptors(opencl::kDescriptorsToScan);
+  return opencl::list_devices(opencl::Loader{library}, log);
+}
+
+std::vector<Adapter> opencl_adapters() {
+  std::vector<Adapter> adapters;
+  for (OpenClDevice& device : opencl_devices([](const std::string&) {})) adapters.push_back(std::move(device.adapter));
+  return adapters;
 }
 
 }  // namespace convoy::gpu

@@ -3,12 +3,22 @@
 
 #include <vector>
 
+#include "gpu/listing.h"
 #include "gpu/runner.h"
 
 namespace convoy::gpu {
 
-// Every device of every platform, CPUs included. Empty if the machine has no OpenCL. `skip_nvidia` leaves out the
-// cards that CUDA has listed.
-std::vector<Adapter> opencl_adapters(bool skip_nvidia = false);
+struct OpenClDevice {
+  Adapter adapter;
+  bool is_nvidia;
+  int capability;  // NVIDIA's compute capability, as 10 * major + minor, or else 0.
+};
+
+// Every device of every platform, CPUs included, but for those that their drivers fail to describe. Empty if the
+// machine has no OpenCL. Starts every installed driver. Throws a std::system_error if the process is short of
+// descriptors or memory.
+std::vector<OpenClDevice> opencl_devices(const Log& log);
+
+std::vector<Adapter> opencl_adapters();
 
 }  // namespace convoy::gpu

@@ -78,6 +78,17 @@ TEST(Devices, OnlyTheDriverKeepsDescriptorsBetweenCalls) {
   });
 }
 
+TEST(Devices, DriverThatIsTooOldIsAskedOnce) {
+  in_child({{"EMULATOR_VERSION", "11040"}}, [] {
+    const auto traffic = Traffic::of("estate_seal");
+    const Counted counted;
+    for (std::size_t number = 0; number < 10; ++number, usleep(30'000)) EXPECT_TRUE(traffic->call(number));
+    EXPECT_TRUE(counted.on_cpu("estate", 10, "no_device"));
+    EXPECT_EQ(counted["device_faults"], 0U);
+    EXPECT_EQ(driver_counts().calls, 1U);
+  });
+}
+
 TEST(Devices, DriverThatHangsOnStartingHoldsUpNoCaller) {
   in_child({{"CROSSOVER", "2"}}, [] {
     const auto traffic = Traffic::of("estate_seal");

@@ -63,7 +63,7 @@ TEST(Settings, EveryOneIsRead) {
                                   {"deadline_ms", "250"},
                                   {"wait_descriptor", "shared"},
                                   {"stats", "counts.json"}});
-  EXPECT_EQ(settings.backend, Backend::kOpenCl);
+  EXPECT_EQ(settings.backend, runtime::backend_of(workloads::kOpenCl));
   EXPECT_EQ(settings.engine.enabled_operations, 0b1001U);
   EXPECT_EQ(settings.devices, (std::vector<std::size_t>{2, 0}));
   EXPECT_EQ(settings.engine.crossover, 64U);
@@ -79,7 +79,7 @@ TEST(Settings, VariableOverridesTheFileUnlessEmpty) {
   const Variable backend("CONVOY_BACKEND", "");
   const Settings settings = read({{"crossover", "8"}, {"backend", "cuda"}});
   EXPECT_FALSE(settings.engine.crossover);
-  EXPECT_EQ(settings.backend, Backend::kCuda);
+  EXPECT_EQ(settings.backend, runtime::backend_of(workloads::kCuda));
 }
 
 TEST(Settings, BadValueIsNamedWithWhatTheSettingTakes) {

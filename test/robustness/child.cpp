@@ -11,6 +11,8 @@
 #include <fstream>
 #include <vector>
 
+#include "test/support/callers.h"
+
 namespace convoy::test {
 namespace {
 
@@ -71,6 +73,15 @@ std::set<int> open_descriptors() {
 std::size_t heap_bytes() {
   const auto heap = mallinfo2();
   return heap.uordblks + heap.hblkhd;
+}
+
+DescriptorsLeft::DescriptorsLeft(rlim_t count) {
+  in_jobs(1, [](std::size_t) {});  // Its first use raises the limit.
+  getrlimit(RLIMIT_NOFILE, &usual_);
+  const int lowest_free = dup(STDERR_FILENO);
+  close(lowest_free);
+  const rlimit lowered{lowest_free + count, usual_.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &lowered);
 }
 
 ThreadsForbidden::ThreadsForbidden() {

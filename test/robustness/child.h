@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <cstddef>
 #include <functional>
@@ -38,6 +39,16 @@ std::set<std::string> convoy_threads();
 std::set<int> open_descriptors();
 
 std::size_t heap_bytes();
+
+// Lowers the limit on descriptors while it lives.
+class DescriptorsLeft {
+ public:
+  explicit DescriptorsLeft(rlim_t count);
+  ~DescriptorsLeft() { setrlimit(RLIMIT_NOFILE, &usual_); }
+
+ private:
+  rlimit usual_{};
+};
 
 // Makes every attempt to start a thread fail while it lives. A limit on processes would not bind root.
 class ThreadsForbidden {

@@ -204,23 +204,6 @@ TEST(Sandbox, DescriptorsMayBeClosedBeforeUseAndTheirNumbersReusedAfter) {
   });
 }
 
-// Lowers the limit on descriptors while it lives.
-class DescriptorsLeft {
- public:
-  explicit DescriptorsLeft(rlim_t count) {
-    in_jobs(1, [](std::size_t) {});  // Its first use raises the limit.
-    getrlimit(RLIMIT_NOFILE, &usual_);
-    const int lowest_free = dup(STDERR_FILENO);
-    close(lowest_free);
-    const rlimit lowered{lowest_free + count, usual_.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &lowered);
-  }
-  ~DescriptorsLeft() { setrlimit(RLIMIT_NOFILE, &usual_); }
-
- private:
-  rlimit usual_{};
-};
-
 TEST(Descriptors, JobsThatGetNoneRunOnTheCpu) {
   if (kIsSanitized) GTEST_SKIP() << "UBSan needs descriptors of its own";
   in_child([] {

@@ -87,7 +87,7 @@ def test_device_passes_a_self_test_for_each_enabled_operation(doctor, configure,
     configure(ready)
     (device,) = doctor(CONVOY_OPERATIONS="ecdsa_verify,rsa_public")["devices"]
     assert device["route"] == "cuda" and device["is_chosen"] and not device["is_gpu"]
-    assert [test["passed"] for test in device["self_tests"]] == [True, True]
+    assert [test["passed"] for test in device["self_tests"]] == [True, True, True]
 
 
 @pytest.mark.parametrize(
@@ -98,3 +98,27 @@ def test_broken_device_is_a_problem(doctor, configure, ready, emulator, variable
     configure(ready)
     report = doctor(status=1, **{f"CONVOY_EMULATOR_{variable}": value})
     assert report["reaches_convoy"] and [found["name"] for found in report["problems"]] == [problem]
+
+
+def test_old_driver_is_named_with_the_version_that_is_needed(doctor, configure, ready, emulator):
+    configure(ready)
+    (found,) = doctor(status=1, CONVOY_EMULATOR_VERSION="11040")["problems"]
+    assert found["name"] == "driver_failed" and "it has CUDA 11.4, and the code needs CUDA 1" in found["cause"]
+
+
+def test_old_card_beside_a_new_one_is_only_noted(doctor, command, configure, ready, emulator):
+    configure(ready)
+    machine = {"CONVOY_EMULATOR_DEVICES": "2", "CONVOY_EMULATOR_CAPABILITY": "61", "CONVOY_OPERATIONS": "estate"}
+    (note,) = doctor(**machine)["notes"]
+    assert "its compute capability is 6.1" in note and note in command("doctor", **machine).stdout
+
+
+def test_cpu_code_is_listed_and_tested_where_the_processor_has_any(command, configure, ready):
+    configure(ready)
+    codes = json.loads(command("doctor", "--json", CUDA_VISIBLE_DEVICES="").stdout)["devices"]
+    if not codes:
+        pytest.skip("Convoy has no CPU code for this processor")
+    assert {(code["route"], code["is_gpu"], code["is_chosen"]) for code in codes} == {("vector", False, True)}
+    tests = [test for code in codes for test in code["self_tests"]]
+    assert tests and all(test["passed"] for test in tests)
+    assert json.loads(command("doctor", "--json", CONVOY_BACKEND="vector").stdout)["devices"] == codes

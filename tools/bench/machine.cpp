@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "runtime/backends.h"
@@ -34,6 +35,10 @@ Machine describe_machine(const runtime::Settings& settings) {
   Machine machine{processor_name(), batch::available_cores(), OpenSSL_version(OPENSSL_VERSION)};
   for (const batch::Finder& finder : runtime::finders_for(settings)) {
     for (const auto& device : finder.find()) machine.devices.push_back(describe_device(device->traits()));
+  }
+  for (const batch::VectorCode* code : runtime::vector_codes_for(settings)) {
+    if (std::ranges::count(machine.devices, code->name(), &Device::name) > 0) continue;
+    machine.devices.push_back(describe_device(traits_of(*code)));
   }
   for (char** entry = environ; *entry; ++entry) {
     if (std::string_view(*entry).starts_with("CONVOY_")) machine.variables.emplace_back(*entry);

@@ -1,7 +1,9 @@
-// Lists the devices, and runs the known answers of each operation on those that the settings choose.
+// Lists the devices and the CPU code, and runs the known answers of each operation on those that the settings choose.
 #include <algorithm>
 #include <chrono>
 #include <future>
+#include <mutex>
+#include <set>
 #include <thread>
 
 #include "batch/self_test.h"
@@ -9,14 +11,14 @@
 #include "runtime/backends.h"
 #include "tools/doctor/doctor.h"
 #include "tools/hardware.h"
-#include "workloads/estate/workload.h"
-#include "workloads/p256/workload.h"
-#include "workloads/rsa/workload.h"
+#include "workloads/list.h"
 
 namespace convoy::tools {
 namespace {
 
 using runtime::Backend;
+
+constexpr const char* kDriverFailed = "driver_failed";
 
 // A driver may hang, so `work` runs on a thread of its own, and must own all that it uses.
 template <class Work>
@@ -30,14 +32,9 @@ auto before_deadline(const runtime::Settings& settings, Work work) {
   return result.get();
 }
 
-// The usual size of each operation. The provider tests any other before its first batch.
-std::vector<const batch::Workload*> typical_workloads(const runtime::Settings& settings) {
-  using namespace workloads;
-  std::vector<const batch::Workload*> all = {&p256_verify(), RsaWorkload::of(RsaKind::kPublic, 2048),
-                                             RsaWorkload::of(RsaKind::kPrivate, 2048)};
-  for (std::size_t variant = 0; variant < estate::kVariantCount; ++variant) {
-    all.push_back(&EstateWorkload::of({static_cast<estate::Variant>(variant), false}, 0));
-  }
+// The provider tests any other before its first batch.
+std::vector<const batch::Workload*> workloads_to_test(const runtime::Settings& settings) {
+  std::vector<const batch::Workload*> all = workloads::typical_workloads();
   std::erase_if(all, [&](const batch::Workload* workload) {
     return (settings.engine.enabled_operations >> workload->traits().operation & 1) == 0;
   });
@@ -48,25 +45,87 @@ DeviceFinding finding_for(const batch::Device::Traits& device, bool is_chosen) {
   return {device.name, std::string(workloads::kRouteNames[device.route]), is_gpu(device), is_chosen};
 }
 
+// Records the outcome, and returns whether it passed.
+bool run_self_test(DeviceFinding& finding, const batch::Workload& workload, const std::function<void()>& run,
+                   const char* cure, std::vector<Problem>& problems) {
+  SelfTest& test = finding.self_tests.emplace_back(SelfTest{workload.traits().name});
+  try {
+    run();
+    return true;
+  } catch (const std::exception& problem) {
+    test.failure = problem.what();
+    problems.push_back({"self_test_failed", finding.name + " failed its self-test: " + test.failure, cure});
+    return false;
+  }
+}
+
 void test_device(const runtime::Settings& settings, const std::shared_ptr<batch::Device>& device,
                  Diagnosis& diagnosis) {
   DeviceFinding& finding = diagnosis.devices.emplace_back(finding_for(device->traits(), true));
   const auto streams = std::make_shared<std::vector<std::unique_ptr<batch::Stream>>>();
-  for (const batch::Workload* workload : typical_workloads(settings)) {
+  for (const batch::Workload* workload : workloads_to_test(settings)) {
     if (device->capacity(*workload) == 0) continue;
-    SelfTest& test = finding.self_tests.emplace_back(SelfTest{workload->traits().name});
+    const auto test = [device, streams, workload] {
+      if (streams->empty()) *streams = device->open();
+      batch::Stream& stream = *streams->front();
+      stream.prepare(*workload);
+      const auto run = [&](std::span<batch::Item> items) { stream.run(*workload, items); };
+      batch::check_known_answers(*workload, run, device->capacity(*workload));
+    };
+    const auto run = [&] { before_deadline(settings, test); };
+    const char* const cure = "Check the card and its driver. Meanwhile the CPU answers in its place";
+    if (!run_self_test(finding, *workload, run, cure, diagnosis.problems)) return;
+  }
+}
+
+// Codes for the same instructions share a name, and are shown as one.
+void test_vector_codes(const runtime::Settings& settings, Diagnosis& diagnosis) {
+  const std::vector<const batch::VectorCode*> codes = runtime::vector_codes_for(settings);
+  for (const batch::Workload* workload : workloads_to_test(settings)) {
+    const auto code = std::ranges::find_if(codes, [&](const auto* each) { return each->shape(*workload).lanes > 0; });
+    if (code == codes.end()) continue;
+    auto finding = std::ranges::find(diagnosis.devices, (*code)->name(), &DeviceFinding::name);
+    if (finding == diagnosis.devices.end()) {
+      finding = diagnosis.devices.insert(finding, finding_for(traits_of(**code), true));
+    }
+    const auto run = [&] { (*code)->self_test(*workload); };
+    const char* const cure = "Report this as a fault in Convoy. Meanwhile the default provider answers in its place";
+    run_self_test(*finding, *workload, run, cure, diagnosis.problems);
+  }
+}
+
+// The finders of `auto` do not give their devices in the order that the `devices` setting counts them.
+void put_in_order(const runtime::Settings& settings, std::vector<DeviceFinding>& devices) {
+  const auto adapters =
+      before_deadline(settings, [backend = settings.backend] { return runtime::gpu_adapters(backend); });
+  std::ranges::stable_sort(devices, {}, [&](const DeviceFinding& device) {
+    const auto is_it = [&](const gpu::Adapter& adapter) { return adapter.name == device.name; };
+    return std::ranges::find_if(adapters, is_it) - adapters.begin();
+  });
+}
+
+// Returns what the finders passed over, and adds a problem for each that fails.
+std::set<std::string> test_gpus(runtime::Settings settings, Diagnosis& diagnosis) {
+  struct Logged {  // A finder that has missed its deadline may still write here.
+    std::mutex mutex;
+    std::set<std::string> events;
+  };
+  const auto logged = std::make_shared<Logged>();
+  settings.engine.log = [logged](const std::string& event) {
+    const std::lock_guard lock(logged->mutex);
+    logged->events.insert(event);
+  };
+  for (const batch::Finder& finder : runtime::finders_for(settings)) {
     try {
-      before_deadline(settings, [device, streams, workload] {
-        if (streams->empty()) *streams = device->open();
-        batch::self_test(device->traits(), *streams->front(), *workload, device->capacity(*workload));
-      });
+      for (auto& device : before_deadline(settings, finder.find)) test_device(settings, std::move(device), diagnosis);
     } catch (const std::exception& problem) {
-      test.failure = problem.what();
-      diagnosis.problems.push_back({"self_test_failed", finding.name + " failed its self-test: " + test.failure,
-                                    "Check the card and its driver. Meanwhile the CPU answers in its place"});
-      return;
+      const std::string cause = std::string("a GPU driver failed: ") + problem.what();
+      if (std::ranges::count(diagnosis.problems, cause, &Problem::cause) > 0) continue;
+      diagnosis.problems.push_back({kDriverFailed, cause, "Repair or remove the driver. Meanwhile the CPU answers"});
     }
   }
+  const std::lock_guard lock(logged->mutex);
+  return logged->events;
 }
 
 void list_others(const runtime::Settings& settings, Backend backend, Diagnosis& diagnosis) {
@@ -85,23 +144,30 @@ void list_others(const runtime::Settings& settings, Backend backend, Diagnosis& 
 }  // namespace
 
 void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
-  bool drivers_work = true;
-  for (const batch::Finder& finder : runtime::finders_for(settings)) {
-    try {
-      for (auto& device : before_deadline(settings, finder.find)) test_device(settings, std::move(device), diagnosis);
-    } catch (const std::exception& problem) {
-      drivers_work = false;
-      diagnosis.problems.push_back({"driver_failed", std::string("a GPU driver failed: ") + problem.what(),
-                                    "Repair or remove the driver. Meanwhile the CPU answers"});
+  for (const std::string& event : test_gpus(settings, diagnosis)) {
+    if (diagnosis.devices.empty()) {
+      diagnosis.problems.push_back({kDriverFailed, event,
+                                    "Update the driver, or install its OpenCL part, which also serves older cards. "
+                                    "Meanwhile the CPU answers"});
+    } else {
+      diagnosis.notes.push_back(event);
     }
   }
-  const bool names_devices =
-      settings.backend != Backend::kNone && (settings.backend != Backend::kAuto || !settings.devices.empty());
-  if (names_devices && drivers_work && diagnosis.devices.empty()) {
+  const bool drivers_work = std::ranges::count(diagnosis.problems, kDriverFailed, &Problem::name) == 0;
+  if (drivers_work && diagnosis.devices.size() > 1) put_in_order(settings, diagnosis.devices);
+  const bool has_gpu = !diagnosis.devices.empty();
+  test_vector_codes(settings, diagnosis);
+
+  const bool is_met = settings.backend == Backend::kAuto
+                          ? settings.devices.empty() || has_gpu
+                          : settings.backend == Backend::kNone || !diagnosis.devices.empty();
+  if (drivers_work && !is_met) {
     diagnosis.problems.push_back({"no_device", "no device matches the settings `backend` and `devices`",
                                   "Install the device's driver, or leave both settings out"});
   }
-  for (const Backend backend : {Backend::kCuda, Backend::kOpenCl}) list_others(settings, backend, diagnosis);
+  for (std::size_t route = 0; route < workloads::kRouteNames.size(); ++route) {
+    list_others(settings, runtime::backend_of(route), diagnosis);
+  }
 }
 
 }  // namespace convoy::tools

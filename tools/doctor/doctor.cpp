@@ -52,6 +52,7 @@ std::string to_text(const Diagnosis& diagnosis) {
                              "ll", "");
   if (!diagnosis.devices.empty()) text += "\nDevices\n";
   for (const DeviceFinding& device : diagnosis.devices) text += describe(device);
+  for (const std::string& note : diagnosis.notes) text += "\nNote:    " + note + "\n";
   for (const Problem& problem : diagnosis.problems) {
     text += "\nProblem: " + problem.cause + "\nCure:    " + problem.cure + "\n";
   }

@@ -25,6 +25,7 @@ struct Diagnosis {
   std::string configuration;
   bool reaches_convoy = false;
   std::vector<DeviceFinding> devices;
+  std::vector<std::string> notes;  // Drivers and cards that were passed over, while another serves.
   std::vector<Problem> problems;
 };
 
