@@ -8,7 +8,7 @@
 namespace convoy::api {
 namespace {
 
-// These bound the memory of a stretch: 24 bytes an item, and up to 8 KB a key.
+// These bound the memory of a stretch: 40 bytes for each change of key, and up to 8 KB a key.
 constexpr std::size_t kMostItems = std::size_t{1} << 18;
 constexpr std::size_t kMostKeys = 4096;
 
@@ -30,28 +30,38 @@ void RsaArray::run(std::size_t count) {
 
 // Returns where it stopped.
 std::size_t RsaArray::gather(std::size_t first, std::size_t end) {
-  Group* group = nullptr;
-  for (std::size_t index = first; index < end; ++index) {
-    EVP_PKEY* key = key_of(index);
-    if (!group || group->key.get() != key) {
-      if (groups_.size() == kMostKeys && !groups_.contains(key)) return index;
-      group = &groups_.try_emplace(key, key).first->second;
-    }
-    group->indexes.push_back(index);
+  while (first < end) {
+    EVP_PKEY* const key = key_of(first);
+    if (groups_.size() == kMostKeys && !groups_.contains(key)) break;
+    std::size_t next = first + 1;
+    while (next < end && key_of(next) == key) ++next;
+    groups_.try_emplace(key, key).first->second.ranges.push_back({std::exchange(first, next), next});
   }
-  return end;
+  return first;
 }
 
 void RsaArray::answer_gathered() {
-  std::unordered_map<const batch::Workload*, std::vector<Entry>> by_workload;
+  struct Share {
+    std::vector<Entry> entries;
+    std::size_t count = 0;
+  };
+  std::unordered_map<const batch::Workload*, Share> shares;
   for (auto& [key, group] : groups_) {
-    std::vector<Entry>& entries = by_workload[group.key.workload(kind_)];
-    for (const std::size_t index : std::exchange(group.indexes, {})) entries.push_back({index, &group});
+    Share& share = shares[group.key.workload(kind_)];
+    for (const auto [first, end] : std::exchange(group.ranges, {})) {
+      share.entries.push_back({share.count, first, &group});
+      share.count += end - first;
+    }
   }
-  for (const auto& [workload, entries] : by_workload) {
-    entries_ = entries;
-    run_rsa_array(workload, kind_, *this, entries.size());
+  for (const auto& [workload, share] : shares) {
+    entries_ = share.entries;
+    run_rsa_array(workload, kind_, *this, share.count);
   }
+}
+
+RsaArray::Entry RsaArray::entry_at(std::size_t place) const {
+  const Entry& start = *std::prev(std::ranges::upper_bound(entries_, place, {}, &Entry::place));
+  return {place, start.index + (place - start.place), start.group};
 }
 
 // A device must not do what the default provider would refuse. Only a PSS key has restrictions of its own, so one plain
@@ -63,10 +73,15 @@ bool RsaArray::is_accepted(EVP_PKEY* key) {
 }
 
 bool RsaArray::encode(std::size_t place, batch::RequestBuffer& requests) {
-  const Entry& entry = entries_[place];
+  const Entry entry = entry_at(place);
   const LazyEvpKey& key = entry.group->key;
   return entry.group->is_accepted.get([&] { return is_accepted(key.get()); }) &&
          encode_item(entry.index, key, requests);
+}
+
+void RsaArray::compute(std::size_t place) {
+  const Entry entry = entry_at(place);
+  compute_item(entry.index, entry.group->key);
 }
 
 }  // namespace convoy::api

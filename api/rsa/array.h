@@ -34,26 +34,35 @@ class RsaArray : private batch::Task {
   DefaultRsa& fallback() { return fallback_; }
 
  private:
+  // Neighbouring items that share a key.
+  struct Range {
+    std::size_t first;
+    std::size_t end;
+  };
+
   struct Group {
     explicit Group(EVP_PKEY* evp_key) : key(evp_key) {}
 
     LazyEvpKey key;
     Derived<bool> is_accepted;
-    std::vector<std::size_t> indexes;
+    std::vector<Range> ranges;
   };
 
+  // An item's place is its number for the engine. Those up to the next entry's place follow it in the array.
   struct Entry {
+    std::size_t place;
     std::size_t index;
     const Group* group;
   };
 
+  Entry entry_at(std::size_t place) const;
   std::size_t gather(std::size_t first, std::size_t end);
   void answer_gathered();
   bool is_accepted(EVP_PKEY* key);
 
   bool encode(std::size_t place, batch::RequestBuffer& requests) final;
-  void decode(std::size_t place, const batch::Item& item) final { decode_item(entries_[place].index, item); }
-  void compute(std::size_t place) final { compute_item(entries_[place].index, entries_[place].group->key); }
+  void decode(std::size_t place, const batch::Item& item) final { decode_item(entry_at(place).index, item); }
+  void compute(std::size_t place) final;
 
   const RsaKind kind_;
   DefaultRsa fallback_;

@@ -4,13 +4,21 @@
 #include <openssl/rsa.h>
 
 #include <algorithm>
-#include <thread>
+#include <atomic>
 #include <vector>
 
+#include "api/rsa/refusal.h"
 #include "base/errors.h"
 
 namespace convoy::api {
 namespace {
+
+// Enough for each of an array's threads to find its context again.
+constexpr std::size_t kMostIdle = 128;
+
+// If an allocation fails while OpenSSL updates a key's blinding, the key's next private results are wrong, and are
+// returned as right. Once that may have happened, private operations use copies of their keys, which start afresh.
+std::atomic<bool> may_have_spoilt_blinding{false};
 
 // In the order of DefaultRsa::Operation.
 constexpr int (*kInits[])(EVP_PKEY_CTX*) = {EVP_PKEY_sign_init, EVP_PKEY_verify_init, EVP_PKEY_encrypt_init,
@@ -43,37 +51,53 @@ bool apply(EVP_PKEY_CTX* context, workloads::PaddingSettings settings) {
 
 }  // namespace
 
-Owned<EVP_PKEY_CTX> DefaultRsa::make_context(EVP_PKEY* key) const {
-  Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(library_, key, "provider=default"));
-  if (!context || kInits[static_cast<int>(operation_)](context.get()) <= 0) return nullptr;
-  return apply(context.get(), settings_) ? std::move(context) : nullptr;
+DefaultRsa::Context DefaultRsa::make_context(EVP_PKEY* key, bool has_copy) const {
+  const Owned<EVP_PKEY> copy(has_copy ? EVP_PKEY_dup(key) : nullptr);
+  Owned<EVP_PKEY_CTX> made(EVP_PKEY_CTX_new_from_pkey(library_, has_copy ? copy.get() : key, "provider=default"));
+  if (!made || kInits[static_cast<int>(operation_)](made.get()) <= 0 || !apply(made.get(), settings_)) made.reset();
+  return {key, has_copy, std::move(made)};
 }
 
-Owned<EVP_PKEY_CTX> DefaultRsa::take_idle(const EVP_PKEY* key) {
+DefaultRsa::Context DefaultRsa::take_idle(const EVP_PKEY* key, bool has_copy) {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(idle_, key, [](const auto& each) { return EVP_PKEY_CTX_get0_pkey(each.get()); });
-  if (found == idle_.end()) return nullptr;
-  Owned<EVP_PKEY_CTX> context = std::move(*found);
+  const auto found =
+      std::ranges::find_if(idle_, [&](const Context& each) { return each.key == key && each.has_copy == has_copy; });
+  if (found == idle_.end()) return {};
+  Context context = std::move(*found);
   idle_.erase(found);
   return context;
 }
 
-template <class Use>
-bool DefaultRsa::with_context(EVP_PKEY* key, const Use& use) {
-  static const std::size_t most_idle = std::thread::hardware_concurrency() + 1;
-  const ErrorsDropped errors_dropped;
-  Owned<EVP_PKEY_CTX> context = take_idle(key);
-  if (!context) context = make_context(key);
-  if (!context) return false;
-  const bool is_done = use(context.get()) > 0;
-
-  Owned<EVP_PKEY_CTX> oldest;  // Freed outside the lock.
+void DefaultRsa::keep_idle(Context context) {
+  Context oldest;  // Freed outside the lock.
   const std::lock_guard lock(mutex_);
   idle_.push_front(std::move(context));
-  if (idle_.size() > most_idle) {
+  if (idle_.size() > kMostIdle) {
     oldest = std::move(idle_.back());
     idle_.pop_back();
   }
+}
+
+template <class Use>
+bool DefaultRsa::with_context(EVP_PKEY* key, const Use& use) {
+  const ErrorsDropped errors_dropped;
+  const bool is_private = operation_ == Operation::kSign || operation_ == Operation::kDecrypt;
+  Context context = take_idle(key, is_private && may_have_spoilt_blinding);
+  int attempts = 0;
+  bool was_used = false, is_done = false;
+  try {
+    is_done = unless_short_of_memory([&] {
+      const bool is_retry = attempts++ > 0;
+      if (is_retry || !context.value) context = make_context(key, is_private && (was_used || may_have_spoilt_blinding));
+      was_used |= context.value != nullptr && is_private;
+      return context.value && use(context.value.get()) > 0;
+    });
+  } catch (const std::bad_alloc&) {
+    if (was_used) may_have_spoilt_blinding = true;
+    throw;
+  }
+  if (is_done && attempts > 1 && was_used) may_have_spoilt_blinding = true;
+  if (context.value) keep_idle(std::move(context));
   return is_done;
 }
 
@@ -91,9 +115,11 @@ std::optional<std::size_t> DefaultRsa::transform(EVP_PKEY* key, MutableBytes out
   const auto function = operation_ == Operation::kSign      ? EVP_PKEY_sign
                         : operation_ == Operation::kEncrypt ? EVP_PKEY_encrypt
                                                             : EVP_PKEY_decrypt;
-  std::size_t size = output.size();
-  const bool is_done = with_context(
-      key, [&](EVP_PKEY_CTX* context) { return function(context, output.data(), &size, input.data(), input.size()); });
+  std::size_t size = 0;
+  const bool is_done = with_context(key, [&](EVP_PKEY_CTX* context) {
+    size = output.size();
+    return function(context, output.data(), &size, input.data(), input.size());
+  });
   return is_done ? std::optional(size) : std::nullopt;
 }
 

@@ -13,8 +13,8 @@
 
 namespace convoy::api {
 
-// One operation with one padding, under any number of keys. Thread-safe, and leaves nothing on the error queue. It
-// keeps the contexts that it used last, and so their keys, until it is destroyed.
+// One operation with one padding, under any number of keys. Thread-safe, leaves nothing on the error queue, and
+// throws if memory is short. It keeps the contexts that it used last, and so their keys, until it is destroyed.
 class DefaultRsa {
  public:
   enum class Operation { kSign, kVerify, kEncrypt, kDecrypt };
@@ -33,16 +33,23 @@ class DefaultRsa {
   std::optional<std::size_t> transform(EVP_PKEY* key, MutableBytes output, Bytes input);
 
  private:
+  struct Context {
+    const EVP_PKEY* key = nullptr;
+    bool has_copy = false;  // Whether it uses a copy of the key.
+    Owned<EVP_PKEY_CTX> value;
+  };
+
   template <class Use>
   bool with_context(EVP_PKEY* key, const Use& use);
-  Owned<EVP_PKEY_CTX> take_idle(const EVP_PKEY* key);
-  Owned<EVP_PKEY_CTX> make_context(EVP_PKEY* key) const;
+  Context make_context(EVP_PKEY* key, bool has_copy) const;
+  Context take_idle(const EVP_PKEY* key, bool has_copy);
+  void keep_idle(Context context);
 
   const Operation operation_;
   const workloads::PaddingSettings settings_;
   OSSL_LIB_CTX* const library_;
   std::mutex mutex_;
-  std::deque<Owned<EVP_PKEY_CTX>> idle_;  // The latest first.
+  std::deque<Context> idle_;  // The latest first.
 };
 
 }  // namespace convoy::api

@@ -8,6 +8,7 @@
 
 #include "api/call.h"
 #include "api/rsa/array.h"
+#include "api/rsa/refusal.h"
 #include "api/rsa/requests.h"
 #include "workloads/rsa/hash.h"
 
@@ -53,10 +54,11 @@ std::optional<Scheme> read_scheme(Operation operation, const convoy_rsa_scheme& 
 
   // Named, because the array's other threads have a default of their own.
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_set0_default(nullptr);
-  const auto hash = given.digest ? workloads::Hash::fetch(library, given.digest, nullptr) : std::nullopt;
-  if ((given.digest && !hash) || (given.mgf1_digest && !workloads::Hash::fetch(library, given.mgf1_digest, nullptr))) {
-    return std::nullopt;
-  }
+  const auto fetch = [&](const char* name) {
+    return unless_short_of_memory([&] { return workloads::Hash::fetch(library, name, nullptr); });
+  };
+  const auto hash = given.digest ? fetch(given.digest) : std::nullopt;
+  if ((given.digest && !hash) || (given.mgf1_digest && !fetch(given.mgf1_digest))) return std::nullopt;
   const workloads::PaddingSettings settings = {mode, given.digest ? given.digest : "",
                                                given.mgf1_digest ? given.mgf1_digest : "", given.salt_size,
                                                Bytes(given.label, given.label_size)};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "api/rsa/refusal.h"
 #include "base/errors.h"
 #include "base/owned.h"
 #include "runtime/process.h"
@@ -42,11 +43,23 @@ SharedRsaKey wiped_after_last_use(SharedRsaKey key) {
           }};
 }
 
+// Null if the numbers do not fit together.
+SharedRsaKey make_key(RsaKind kind, std::span<const OSSL_PARAM> given) {
+  std::array<Owned<BIGNUM>, kNumberNames.size()> read;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    BIGNUM* number = nullptr;
+    if (!OSSL_PARAM_get_BN(&given[i], &number)) throw std::bad_alloc();
+    read[i].reset(number);
+  }
+  const auto numbers = std::apply([](const auto&... each) { return workloads::RsaNumbers{each.get()...}; }, read);
+  return kind == RsaKind::kPrivate ? wiped_after_last_use(RsaKey::make_private(numbers)) : RsaKey::make_public(numbers);
+}
+
 }  // namespace
 
 bool LazyRsaKey::get_quietly(OSSL_PARAM* wanted) const {
   const ErrorsDropped errors_dropped;
-  return get_numbers(wanted);
+  return unless_short_of_memory([&] { return get_numbers(wanted); });
 }
 
 bool LazyRsaKey::is_private() const {
@@ -82,8 +95,7 @@ const RsaWorkload* LazyRsaKey::workload(RsaKind kind) const {
 }
 
 const SharedRsaKey& LazyRsaKey::for_devices(RsaKind kind) const {
-  if (kind == RsaKind::kPrivate)
-    return private_key_.get([&] { return wiped_after_last_use(convert(RsaKind::kPrivate)); });
+  if (kind == RsaKind::kPrivate) return private_key_.get([&] { return convert(RsaKind::kPrivate); });
   return public_key_.get([&] { return convert(RsaKind::kPublic); });
 }
 
@@ -96,17 +108,16 @@ SharedRsaKey LazyRsaKey::convert(RsaKind kind) const {
   for (std::size_t i = 0; i < count; ++i) {
     wanted[i] = OSSL_PARAM_construct_BN(kNumberNames[i], &storage[i * bytes()], bytes());
   }
-  if (!get_quietly(wanted.data())) return nullptr;
+  const std::span given(wanted.data(), count);
+  const auto was_given = [](const OSSL_PARAM& number) { return OSSL_PARAM_modified(&number) != 0; };
+  if (!get_quietly(wanted.data()) || !std::ranges::all_of(given, was_given)) return nullptr;
 
-  std::array<Owned<BIGNUM>, kNumberNames.size()> read;
-  for (std::size_t i = 0; i < count; ++i) {
-    BIGNUM* number = nullptr;
-    if (!OSSL_PARAM_modified(&wanted[i]) || !OSSL_PARAM_get_BN(&wanted[i], &number)) return nullptr;
-    read[i].reset(number);
-  }
-  const auto numbers = std::apply([](const auto&... each) { return workloads::RsaNumbers{each.get()...}; }, read);
-  SharedRsaKey key = kind == RsaKind::kPrivate ? RsaKey::make_private(numbers) : RsaKey::make_public(numbers);
-  return key && key->bytes() == bytes() && RsaWorkload::of(kind, *key) == expected ? key : nullptr;
+  const EVP_PKEY* const owner = cached_under();
+  if (SharedRsaKey known = owner ? find_converted(owner, kind, storage) : nullptr) return known;
+  SharedRsaKey key = make_key(kind, given);
+  if (!key || key->bytes() != bytes() || RsaWorkload::of(kind, *key) != expected) return nullptr;
+  if (owner) keep_converted(owner, kind, storage, key);
+  return key;
 }
 
 void LazyRsaKey::forget() {
@@ -114,6 +125,7 @@ void LazyRsaKey::forget() {
   private_class_bits_.reset();
   public_key_.reset();
   private_key_.reset();
+  blinding_.reset();
 }
 
 }  // namespace convoy::api

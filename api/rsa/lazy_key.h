@@ -6,15 +6,17 @@
 #include <cstddef>
 #include <memory>
 
+#include "api/rsa/blinding_pool.h"
+#include "api/rsa/key_cache.h"
 #include "base/derived.h"
 #include "workloads/rsa/workload.h"
 
 namespace convoy::api {
 
 using workloads::RsaKind;
-using SharedRsaKey = std::shared_ptr<const workloads::RsaKey>;
 
-// Thread-safe, and leaves nothing on the error queue. For any kind but kPrivate, only n and e are read.
+// Thread-safe, leaves nothing on the error queue, and throws if memory is short. For any kind but kPrivate, only n and
+// e are read.
 class LazyRsaKey {
  public:
   // The modulus's length, or 0 if the key has none.
@@ -29,6 +31,11 @@ class LazyRsaKey {
   // The key for that workload. Null if there is none, or if the numbers turn out not to fit together. The first call
   // for kPrivate may take a millisecond.
   const SharedRsaKey& for_devices(RsaKind kind) const;
+
+  // For the key's private operations.
+  const BlindingPool& blinding() const {
+    return blinding_.get([] { return BlindingPool(); });
+  }
 
  protected:
   LazyRsaKey() = default;
@@ -45,6 +52,9 @@ class LazyRsaKey {
 
   virtual bool get_numbers(OSSL_PARAM* wanted) const = 0;
 
+  // The key under which a conversion is kept for later objects, or null if this one lasts as long as the key does.
+  virtual const EVP_PKEY* cached_under() const { return nullptr; }
+
   bool get_quietly(OSSL_PARAM* wanted) const;
   const PublicSizes& public_sizes() const;
   std::size_t private_class_bits() const;
@@ -54,9 +64,11 @@ class LazyRsaKey {
   Derived<std::size_t> private_class_bits_;
   Derived<SharedRsaKey> public_key_;
   Derived<SharedRsaKey> private_key_;
+  Derived<BlindingPool> blinding_;
 };
 
-// An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile.
+// An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile. Its converted
+// form outlives this object: see key_cache.h.
 class LazyEvpKey final : public LazyRsaKey {
  public:
   explicit LazyEvpKey(EVP_PKEY* key) : key_(key) {}
@@ -65,6 +77,7 @@ class LazyEvpKey final : public LazyRsaKey {
 
  private:
   bool get_numbers(OSSL_PARAM* wanted) const override { return key_ && EVP_PKEY_get_params(key_, wanted) == 1; }
+  const EVP_PKEY* cached_under() const override { return key_; }
 
   EVP_PKEY* key_;
 };

@@ -1,7 +1,5 @@
 #include "api/rsa/requests.h"
 
-#include <openssl/rand.h>
-
 namespace convoy::api {
 
 using workloads::rsa_key_of;
@@ -11,7 +9,7 @@ bool add_raw(batch::RequestBuffer& requests, const LazyRsaKey& key, RsaKind kind
   if (!numbers || input.size() != numbers->bytes()) return false;
   if (kind == RsaKind::kPublic) return workloads::add_rsa_public(requests, numbers, input);
   RsaBlock blinding(*numbers);
-  return RAND_priv_bytes_ex(library, blinding.bytes().data(), blinding.bytes().size(), 0) > 0 &&
+  return key.blinding().draw(blinding.bytes(), library) &&
          workloads::add_rsa_private(requests, numbers, input, blinding.bytes());
 }
 

@@ -9,6 +9,8 @@ convoy_add_test(rsa_large COMMAND rsa_test --gtest_filter=Large/* ROUTES opencl 
 
 convoy_gtest(rsa_parts SOURCES parts_test.cpp LIBRARIES convoy_provider ROUTES cuda)
 convoy_add_test(rsa_parts.cpu COMMAND rsa_parts_test ENVIRONMENT CONVOY_BACKEND=none)
+convoy_gtest(rsa_memory SOURCES memory_test.cpp LIBRARIES convoy ROUTES vector)
+convoy_add_test(rsa_memory.cpu COMMAND rsa_memory_test ENVIRONMENT CONVOY_BACKEND=none)
 if(CONVOY_HAS_CUDA)
   convoy_gtest(rsa_faults SOURCES emulator_test.cpp LIBRARIES rsa_calls cuda_emulator ROUTES cuda)
 endif()

@@ -1,5 +1,6 @@
-// What EVP does not show: the blinding values in requests.
+// What EVP does not show: the blinding values in requests, and which keys are converted again.
 #include <gtest/gtest.h>
+#include <openssl/rsa.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,6 +57,76 @@ TEST(RsaBlinding, NoTwoRequestsShareAValueAcrossJobsThreadsOrForks) {
     for (auto piece = value.begin(); piece != value.end(); piece += 16) pieces.emplace(piece, piece + 16);
   }
   EXPECT_EQ(pieces.size(), values.size() * kBytes / 16);
+}
+
+// What one call of the batch API would compute with.
+api::SharedRsaKey converted(EVP_PKEY* key, RsaKind kind = RsaKind::kPrivate) {
+  return api::LazyEvpKey(key).for_devices(kind);
+}
+
+TEST(RsaKeyCache, AKeyIsConvertedOnceAndWipedWhenItIsFreed) {
+  for (OSSL_LIB_CTX* library : {static_cast<OSSL_LIB_CTX*>(nullptr), reference_library(), convoy_library()}) {
+    auto key = rsa_pkey(rsa_key(1024), library);
+    const std::weak_ptr secret = converted(key.get()), open = converted(key.get(), RsaKind::kPublic);
+    ASSERT_FALSE(secret.expired() || open.expired());
+    EXPECT_EQ(converted(key.get()), secret.lock());
+    EXPECT_EQ(converted(key.get(), RsaKind::kPublic), open.lock());
+    EXPECT_EQ(open.lock()->secrets(), nullptr);
+    key.reset();
+    EXPECT_TRUE(secret.expired() && open.expired());
+  }
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // Older programs change their keys in place.
+
+TEST(RsaKeyCache, AKeyThatHasChangedIsConvertedAgain) {
+  const auto key = rsa_pkey(rsa_key(1024), nullptr);
+  const auto become = [&](const RsaTestKey& numbers) {
+    ASSERT_EQ(EVP_PKEY_assign_RSA(key.get(), EVP_PKEY_get1_RSA(rsa_pkey(numbers, nullptr).get())), 1);
+  };
+  const std::weak_ptr old = converted(key.get());
+  become(rsa_key(1024, 17));
+  EXPECT_EQ(converted(key.get())->e(), 17U);
+  EXPECT_TRUE(old.expired());
+
+  RsaTestKey spoilt = rsa_key(1024, 17);
+  BN_add_word(spoilt.qinv.get(), 1);
+  become(spoilt);
+  EXPECT_EQ(converted(key.get()), nullptr);
+}
+
+TEST(RsaKeyCache, NothingIsKeptUnderADefaultLibraryThatWouldNotReportFrees) {
+  const auto key = rsa_pkey(rsa_key(1024), reference_library());
+  OSSL_LIB_CTX* const usual = OSSL_LIB_CTX_set0_default(reference_library());
+  const std::weak_ptr secret = converted(key.get());
+  OSSL_LIB_CTX_set0_default(usual);
+  EXPECT_TRUE(secret.expired());
+}
+
+TEST(RsaKeyCache, StaysBoundedAndRightWhileThreadsShareReplaceAndFreeKeys) {
+  constexpr std::size_t kThreads = 4, kEach = api::kMostCachedKeys / 3;
+  const auto shared = rsa_pkey(rsa_key(1024), nullptr);
+  std::vector<Owned<EVP_PKEY>> keys(kThreads * kEach);
+  std::vector<std::weak_ptr<const workloads::RsaKey>> forms(keys.size());
+  in_threads(kThreads, [&](std::size_t thread) {
+    RsaTestKey numbers = rsa_key(1024);
+    for (std::size_t i = thread * kEach; i < (thread + 1) * kEach; ++i) {
+      for (const std::uint64_t e : {4 * i + 3, 4 * i + 5}) {  // Freeing the first makes its address free for another.
+        BN_set_word(numbers.e.get(), e);
+        keys[i] = rsa_pkey(numbers, nullptr, EVP_PKEY_PUBLIC_KEY);
+        forms[i] = converted(keys[i].get(), RsaKind::kPublic);
+        ASSERT_EQ(converted(keys[i].get(), RsaKind::kPublic)->e(), e);
+      }
+      ASSERT_EQ(converted(shared.get(), RsaKind::kPublic)->e(), 65537U);
+    }
+  });
+  const auto count_kept = [&] {
+    return static_cast<std::size_t>(std::ranges::count_if(forms, [](const auto& form) { return !form.expired(); }));
+  };
+  EXPECT_LE(count_kept(), api::kMostCachedKeys);
+  EXPECT_GT(count_kept(), api::kMostCachedKeys / 2);
+  keys.clear();
+  EXPECT_EQ(count_kept(), 0U);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 
 #include "base/bytes.h"
 
@@ -39,5 +40,10 @@ class Hash {
   std::shared_ptr<EVP_MD> function_;
   std::size_t size_;
 };
+
+// For checking a padding, where a hash that failed must not read as a verdict.
+inline void require_hashed(bool succeeded) {
+  if (!succeeded) throw std::runtime_error("a hash function failed");
+}
 
 }  // namespace convoy::workloads

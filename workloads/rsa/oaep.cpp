@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/number.h"
+
 namespace convoy::workloads {
 namespace {
 
@@ -12,11 +14,7 @@ namespace {
 using Mask = std::size_t;
 
 // Both must be below 2^63.
-Mask is_less(std::size_t a, std::size_t b) {
-  Mask mask = 0 - ((a - b) >> 63);
-  asm("" : "+r"(mask));  // Or the compiler may turn the mask back into a branch.
-  return mask;
-}
+Mask is_less(std::size_t a, std::size_t b) { return number::mask_of((a - b) >> 63); }
 
 Mask is_zero(std::size_t value) { return is_less(value, 1); }
 
@@ -56,7 +54,7 @@ class Oaep final : public EncryptionPadding {
   // Telling one fault from another, by any means, lets an attacker decrypt (Manger, 2001).
   Unpadded unpad(MutableBytes message, MutableBytes block) const override {
     const MutableBytes data = data_of(block);
-    if (!mask_hash_.mask(seed_of(block), data) || !mask_hash_.mask(data, seed_of(block))) return {};
+    require_hashed(mask_hash_.mask(seed_of(block), data) && mask_hash_.mask(data, seed_of(block)));
 
     std::size_t faults = block[0];
     for (std::size_t i = 0; i < label_digest_.size(); ++i) faults |= data[i] ^ label_digest_[i];

@@ -50,7 +50,8 @@ class Pss final : public SignaturePadding {
   bool matches(MutableBytes block, std::size_t bits, Bytes digest) const override {
     const auto [data, seal] = parts_of(block, bits);
     const bool is_too_long = block[0] >> (bits - 1) % 8 != 0;
-    if (is_too_long || block.back() != kTrailer || !mask_hash_.mask(data, seal)) return false;
+    if (is_too_long || block.back() != kTrailer) return false;
+    require_hashed(mask_hash_.mask(data, seal));
     data[0] &= usable_top_bits(bits);
 
     const auto marker = std::ranges::find_if(data, [](std::uint8_t byte) { return byte != 0; });
@@ -60,7 +61,8 @@ class Pss final : public SignaturePadding {
     if (!takes_any_salt && salt.size() != salt_size(bits)) return false;
 
     Hash::Digest expected{};
-    return make_seal(expected.data(), digest, salt) && std::equal(seal.begin(), seal.end(), expected.begin());
+    require_hashed(make_seal(expected.data(), digest, salt));
+    return std::equal(seal.begin(), seal.end(), expected.begin());
   }
 
  private:
