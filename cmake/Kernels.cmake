@@ -47,11 +47,13 @@ function(convoy_cuda_image stem source defines)
                        DEPENDS ${finished} VERBATIM)
     return()
   endif()
+  set(check_carries ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_carries.cmake)
   add_custom_command(
     OUTPUT ${stem}.ptx
     COMMAND ${CONVOY_NVCC} -ptx -arch=compute_75 -std=c++17 $<$<BOOL:${CONVOY_WERROR}>:-Werror=all-warnings> ${defines}
             -I${PROJECT_SOURCE_DIR} -MD -MF ${stem}.ptx.d -MT ${stem}.ptx -x cu ${source} -o ${stem}.ptx
-    DEPENDS ${source} DEPFILE ${stem}.ptx.d VERBATIM COMMAND_EXPAND_LISTS)
+    COMMAND ${CMAKE_COMMAND} -DPTX=${stem}.ptx -P ${check_carries}
+    DEPENDS ${source} ${check_carries} DEPFILE ${stem}.ptx.d VERBATIM COMMAND_EXPAND_LISTS)
   foreach(code IN LISTS CONVOY_CUDA_CODE)
     add_custom_command(
       OUTPUT ${stem}.${code}.cubin
