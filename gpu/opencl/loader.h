@@ -32,6 +32,8 @@ struct Loader {
   CONVOY_OPENCL_FUNCTION(clGetProgramBuildInfo);
   CONVOY_OPENCL_FUNCTION(clReleaseProgram);
   CONVOY_OPENCL_FUNCTION(clCreateKernel);
+  CONVOY_OPENCL_FUNCTION(clGetKernelInfo);
+  CONVOY_OPENCL_FUNCTION(clGetKernelArgInfo);
   CONVOY_OPENCL_FUNCTION(clGetKernelWorkGroupInfo);
   CONVOY_OPENCL_FUNCTION(clSetKernelArg);
   CONVOY_OPENCL_FUNCTION(clReleaseKernel);
@@ -41,6 +43,9 @@ struct Loader {
   CONVOY_OPENCL_FUNCTION(clEnqueueReadBuffer);
   CONVOY_OPENCL_FUNCTION(clEnqueueFillBuffer);
   CONVOY_OPENCL_FUNCTION(clEnqueueNDRangeKernel);
+  CONVOY_OPENCL_FUNCTION(clGetEventInfo);
+  CONVOY_OPENCL_FUNCTION(clReleaseEvent);
+  CONVOY_OPENCL_FUNCTION(clFlush);
   CONVOY_OPENCL_FUNCTION(clFinish);
 #undef CONVOY_OPENCL_FUNCTION
 };

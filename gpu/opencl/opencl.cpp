@@ -1,9 +1,9 @@
 #include "gpu/opencl/opencl.h"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 
+#include "gpu/opencl/queue.h"
 #include "gpu/opencl/signal_guard.h"
 
 namespace convoy::gpu::opencl {
@@ -27,13 +27,6 @@ struct Context {
   cl_device_id device;
   const Held<cl_context> handle;
 };
-
-struct OpenClBuffer final : Buffer {
-  OpenClBuffer(const Context& context, std::size_t size) : memory(context.allocate(CL_MEM_READ_WRITE, size)) {}
-  Held<cl_mem> memory;
-};
-
-cl_mem memory_of(const Buffer& buffer) { return static_cast<const OpenClBuffer&>(buffer).memory.get(); }
 
 // OpenCL has no pinned memory by name. Drivers pin a buffer that they allocate on the host, while it is mapped.
 class MappedMemory final : public PinnedMemory {
@@ -60,74 +53,6 @@ class MappedMemory final : public PinnedMemory {
   MutableBytes bytes_;
 };
 
-struct OpenClKernel final : Kernel {
-  OpenClKernel(const Context& context, cl_program program, const std::string& entry)
-      : handle(
-            create("finding a kernel", context.cl.clReleaseKernel, context.cl.clCreateKernel, program, entry.c_str())) {
-    check(context.cl.clGetKernelWorkGroupInfo(handle.get(), context.device, CL_KERNEL_WORK_GROUP_SIZE,
-                                              sizeof group_limit, &group_limit, nullptr),
-          "describing a kernel");
-  }
-
-  std::size_t largest_group() const override { return group_limit; }
-
-  Held<cl_kernel> handle;
-  std::size_t group_limit = 0;
-  mutable std::mutex arguments_mutex;  // Arguments are set on the kernel, which all queues share.
-};
-
-class OpenClQueue final : public Queue {
- public:
-  explicit OpenClQueue(const Context& context) : cl_(context.cl), queue_(context.make_queue()) {}
-
-  void upload(Buffer& to, std::size_t offset, Bytes from) override {
-    if (from.empty()) return;
-    check(cl_.clEnqueueWriteBuffer(queue_.get(), memory_of(to), CL_FALSE, offset, from.size(), from.data(), 0, nullptr,
-                                   nullptr),
-          "uploading");
-  }
-
-  void download(MutableBytes to, const Buffer& from, std::size_t offset) override {
-    if (to.empty()) return;
-    check(cl_.clEnqueueReadBuffer(queue_.get(), memory_of(from), CL_FALSE, offset, to.size(), to.data(), 0, nullptr,
-                                  nullptr),
-          "downloading");
-  }
-
-  void zero(Buffer& buffer, std::size_t offset, std::size_t size) override {
-    if (size == 0) return;
-    const cl_uint pattern = 0;
-    const std::size_t width = (offset | size) % sizeof pattern == 0 ? sizeof pattern : 1;
-    check(cl_.clEnqueueFillBuffer(queue_.get(), memory_of(buffer), &pattern, width, offset, size, 0, nullptr, nullptr),
-          "wiping");
-  }
-
-  void launch(const Kernel& any_kernel, LaunchShape shape, std::initializer_list<const Buffer*> buffers,
-              std::uint32_t count) override {
-    const auto& kernel = static_cast<const OpenClKernel&>(any_kernel);
-    shape.group_size = std::min(shape.group_size, kernel.largest_group());
-    const std::size_t threads = shape.groups() * shape.group_size;
-
-    const std::lock_guard lock(kernel.arguments_mutex);
-    cl_uint position = 0;
-    for (const Buffer* buffer : buffers) {
-      cl_mem memory = memory_of(*buffer);
-      check(cl_.clSetKernelArg(kernel.handle.get(), position++, sizeof(cl_mem), static_cast<void*>(&memory)),
-            "passing a buffer");
-    }
-    check(cl_.clSetKernelArg(kernel.handle.get(), position, sizeof count, &count), "passing a count");
-    check(cl_.clEnqueueNDRangeKernel(queue_.get(), kernel.handle.get(), 1, nullptr, &threads, &shape.group_size, 0,
-                                     nullptr, nullptr),
-          "launching");
-  }
-
-  void finish() override { check(cl_.clFinish(queue_.get()), "waiting"); }
-
- private:
-  const Loader& cl_;
-  Held<cl_command_queue> queue_;
-};
-
 Held<cl_program> compile(const Context& context, const Module& module) {
   const SignalGuard guard;
   const Loader& cl = context.cl;
@@ -135,7 +60,8 @@ Held<cl_program> compile(const Context& context, const Module& module) {
   const std::size_t length = module.opencl_source.size();
   auto program = create("reading a module", cl.clReleaseProgram, cl.clCreateProgramWithSource, context.handle.get(), 1U,
                         &source, &length);
-  if (cl.clBuildProgram(program.get(), 1, &context.device, "-cl-std=CL1.2 -w", nullptr, nullptr) == CL_SUCCESS) {
+  if (cl.clBuildProgram(program.get(), 1, &context.device, "-cl-std=CL1.2 -cl-kernel-arg-info -w", nullptr, nullptr) ==
+      CL_SUCCESS) {
     return program;
   }
   std::size_t size = 0;
@@ -149,11 +75,13 @@ class OpenClRunner final : public Runner {
  public:
   OpenClRunner(const Loader& loader, cl_device_id device) : context_(loader, device), mapper_(context_.make_queue()) {}
 
-  std::unique_ptr<Buffer> allocate(std::size_t size) override { return std::make_unique<OpenClBuffer>(context_, size); }
+  std::unique_ptr<Buffer> allocate(std::size_t size) override {
+    return std::make_unique<OpenClBuffer>(context_.allocate(CL_MEM_READ_WRITE, size));
+  }
   std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t size) override {
     return std::make_unique<MappedMemory>(context_, mapper_.get(), size);
   }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<OpenClQueue>(context_); }
+  std::unique_ptr<Queue> make_queue() override { return wrap_queue(context_.cl, context_.make_queue()); }
 
   const Kernel& kernel(const Module& module, const std::string& entry) override {
     std::unique_lock finding(modules_mutex_);
@@ -162,7 +90,8 @@ class OpenClRunner final : public Runner {
 
     const std::lock_guard compiling(compiled.mutex);
     if (!compiled.program) compiled.program = compile(context_, module);
-    return compiled.kernels.try_emplace(entry, context_, compiled.program.get(), entry).first->second;
+    return compiled.kernels.try_emplace(entry, context_.cl, context_.device, compiled.program.get(), entry)
+        .first->second;
   }
 
  private:
