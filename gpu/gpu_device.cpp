@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "gpu/program.h"
+#include "gpu/tuning.h"
 
 namespace convoy::gpu {
 namespace {
@@ -11,15 +12,21 @@ namespace {
 constexpr std::size_t kGpuStreams = 4;
 constexpr std::size_t kCpuStreams = 2;
 
+std::size_t streams_of(const Adapter& adapter) { return adapter.is_cpu ? kCpuStreams : kGpuStreams; }
+
 // What the streams of one opening share. The last stream to go closes the device.
 struct Opening {
-  explicit Opening(Adapter opened) : adapter(std::move(opened)), runner(adapter.open()) {
+  Opening(Adapter opened, const LaunchLimit::Clock& clock)
+      : adapter(std::move(opened)),
+        runner(adapter.open()),
+        launch_limit(static_cast<double>(tuning("LAUNCH_MS", 100, 1, 600'000)) / 1000, streams_of(adapter), clock) {
     for (const ProgramType* type : program_types()) programs.push_back(type->make(*runner, adapter));
   }
 
-  Program& program_for(const batch::Workload& workload) const {
+  // An index into both program_types() and `programs`.
+  std::size_t family_of(const batch::Workload& workload) const {
     for (std::size_t i = 0; i < programs.size(); ++i) {
-      if (program_types()[i]->capacity(workload, adapter) > 0) return *programs[i];
+      if (program_types()[i]->capacity(workload, adapter) > 0) return i;
     }
     throw std::logic_error("no kernel runs " + workload.traits().name);
   }
@@ -27,6 +34,7 @@ struct Opening {
   const Adapter adapter;
   const std::unique_ptr<Runner> runner;
   std::vector<std::unique_ptr<Program>> programs;
+  LaunchLimit launch_limit;
 };
 
 class GpuStream final : public batch::Stream {
@@ -34,11 +42,14 @@ class GpuStream final : public batch::Stream {
   explicit GpuStream(std::shared_ptr<Opening> opening) : opening_(std::move(opening)), channel_(*opening_->runner) {}
 
   void prepare(const batch::Workload& workload) override {
-    opening_->program_for(workload).prepare(workload, channel_);
+    opening_->programs[opening_->family_of(workload)]->prepare(workload, channel_);
   }
 
   void run(const batch::Workload& workload, std::span<batch::Item> items) override {
-    opening_->program_for(workload).run(workload, items, channel_);
+    const std::size_t family = opening_->family_of(workload);
+    opening_->launch_limit.split(workload, items, program_types()[family]->effort, [&](std::span<batch::Item> piece) {
+      opening_->programs[family]->run(workload, piece, channel_);
+    });
   }
 
   void forget_dead_keys() override {
@@ -60,8 +71,8 @@ std::size_t GpuDevice::capacity(const batch::Workload& workload) const {
 }
 
 std::vector<std::unique_ptr<batch::Stream>> GpuDevice::open() {
-  const auto opening = std::make_shared<Opening>(adapter_);
-  std::vector<std::unique_ptr<batch::Stream>> streams(adapter_.is_cpu ? kCpuStreams : kGpuStreams);
+  const auto opening = std::make_shared<Opening>(adapter_, clock_);
+  std::vector<std::unique_ptr<batch::Stream>> streams(streams_of(adapter_));
   for (auto& stream : streams) stream = std::make_unique<GpuStream>(opening);
   return streams;
 }

@@ -6,13 +6,15 @@
 #include <vector>
 
 #include "batch/device.h"
+#include "gpu/launch_limit.h"
 #include "gpu/runner.h"
 
 namespace convoy::gpu {
 
 class GpuDevice final : public batch::Device {
  public:
-  explicit GpuDevice(Adapter adapter) : adapter_(std::move(adapter)) {}
+  explicit GpuDevice(Adapter adapter, LaunchLimit::Clock clock = batch::now)
+      : adapter_(std::move(adapter)), clock_(std::move(clock)) {}
 
   Traits traits() const override { return {adapter_.name, adapter_.route, adapter_.is_cpu}; }
   std::size_t capacity(const batch::Workload& workload) const override;
@@ -20,6 +22,7 @@ class GpuDevice final : public batch::Device {
 
  private:
   Adapter adapter_;
+  LaunchLimit::Clock clock_;
 };
 
 }  // namespace convoy::gpu

@@ -7,6 +7,7 @@
 
 #include "batch/workload.h"
 #include "gpu/channel.h"
+#include "gpu/launch_limit.h"
 #include "gpu/runner.h"
 
 namespace convoy::gpu {
@@ -28,6 +29,8 @@ struct ProgramType {
   std::size_t (*capacity)(const batch::Workload& workload, const Adapter& adapter);
   // Must be quick: slow work belongs in `prepare`.
   std::unique_ptr<Program> (*make)(Runner& runner, const Adapter& adapter);
+  // For a family in which one request can cost many times as much as another of the same workload.
+  Effort effort = nullptr;
 };
 
 // Every family; see programs/all.cpp.

@@ -1,6 +1,8 @@
 // Chooses how many threads share each RSA request, and so which module runs a batch.
 #include "gpu/programs/rsa.h"
 
+#include <algorithm>
+#include <bit>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
@@ -133,12 +135,23 @@ std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter
                   kMostBytes / workload->traits().item_bytes);
 }
 
+// Roughly, the multiplications mod n. One under both primes costs half as much.
+double effort(const batch::Workload& any_workload, const batch::Item& item) {
+  const auto& workload = static_cast<const RsaWorkload&>(any_workload);
+  const std::uint64_t e = workloads::rsa_key_of(item).e();
+  const std::size_t raising_to_e = std::bit_width(e) + std::popcount(e);
+  const std::size_t count = workload.kind() == RsaKind::kPrivate   ? 2 * raising_to_e + 10 * workload.limbs()
+                            : workload.kind() == RsaKind::kProduct ? 0
+                                                                   : raising_to_e;
+  return static_cast<double>(2 + count + workloads::rsa_operands(item).size() / workload.limbs());
+}
+
 std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
   return std::make_unique<RsaProgram>(runner, adapter);
 }
 
 }  // namespace
 
-const ProgramType kRsaProgram = {capacity, make};
+const ProgramType kRsaProgram = {capacity, make, effort};
 
 }  // namespace convoy::gpu

@@ -1,0 +1,61 @@
+// Splits batches so that no launch runs for long. A GPU that drives a display is reset if a kernel holds it for a few
+// seconds, and the screen stands still long before that.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "batch/system.h"
+#include "batch/workload.h"
+
+namespace convoy::gpu {
+
+// A request's cost beside others of its workload, in any unit. More than 0.
+using Effort = double (*)(const batch::Workload& workload, const batch::Item& item);
+
+// One serves all the streams of an open device. Twice the requests take at most twice the time, so each measured launch
+// shows a size that is safe, whatever the device. The first launch of a workload holds a single request.
+class LaunchLimit {
+ public:
+  using Clock = std::function<batch::Seconds()>;
+
+  LaunchLimit(batch::Seconds aim, std::size_t streams, Clock clock)
+      : aim_(aim), streams_(streams), clock_(std::move(clock)) {}
+
+  // Calls `launch`, which must wait for the device, on consecutive pieces of the items. `effort` is null if they all
+  // cost about the same.
+  void split(const batch::Workload& workload, std::span<batch::Item> items, Effort effort,
+             const std::function<void(std::span<batch::Item>)>& launch);
+
+ private:
+  // Threads that take their branches together all wait for the slowest. So a piece may cost as much as if all its
+  // requests were the heaviest, though its time vouches only for their total.
+  struct Piece {
+    std::size_t count;
+    double total;
+    double heaviest;
+  };
+
+  struct Measured {
+    double allowance = 0;  // The most effort in one launch, or 0 before the first.
+    // The least time that any launch took for each unit of its heaviest request's effort. Splitting cannot beat it.
+    batch::Seconds quickest = batch::kForever;
+  };
+
+  Piece next_piece(const batch::Workload& workload, std::span<batch::Item> items, Effort effort);
+  void learn(const batch::Workload& workload, Piece piece, batch::Seconds time, std::size_t overlapping);
+
+  const batch::Seconds aim_;
+  const std::size_t streams_;
+  const Clock clock_;
+  std::atomic<std::size_t> started_ = 0;
+  std::atomic<std::size_t> ended_ = 0;
+  std::mutex mutex_;
+  std::vector<Measured> measured_{batch::kMostWorkloads};  // By the workload's id.
+};
+
+}  // namespace convoy::gpu

@@ -1,0 +1,1 @@
+convoy_gtest(launch_limit SOURCES launch_limit_test.cpp)
