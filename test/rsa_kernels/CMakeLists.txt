@@ -1,8 +1,8 @@
-add_library(rsa_rig STATIC rig.cpp host_launch.cpp)
+add_library(rsa_rig STATIC rig.cpp host_group.cpp host_launch.cpp)
 convoy_use_precompiled(test_headers rsa_rig)
 target_link_libraries(rsa_rig PUBLIC test_support)
 # An optimiser is what turns masks into branches, and drops wipes.
-set_source_files_properties(host_launch.cpp constant_time.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(host_group.cpp host_launch.cpp constant_time.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # OpenCL runs the form that a GPU gets. PoCL compiles that three times as fast without its optimiser, and once more for
 # each size of work-group, so the classes whose teams are not a power of two are left to the slow tests.

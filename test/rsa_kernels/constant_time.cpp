@@ -24,7 +24,7 @@ bool is_marked(const std::uint32_t& limb) {
 }
 
 // Runs the first known request, with its operands and the private key secret.
-bool answers_in_constant_time(RsaKind kind, bool leak) {
+bool answers_in_constant_time(RsaKind kind, bool in_group, bool leak) {
   const RsaWorkload& workload = *RsaWorkload::of(kind, kHostKernelBits);
   batch::RequestBuffer requests;
   workload.add_known_request(0, requests);
@@ -36,7 +36,11 @@ bool answers_in_constant_time(RsaKind kind, bool leak) {
   }
 
   HostLaunch launch(workload, item);
-  launch.run();
+  if (in_group) {
+    launch.run_in_group();
+  } else {
+    launch.run();
+  }
   launch.deliver();
   if (leak && rsa_result(item)[0] % 2) std::puts("odd");
   const bool was_marked = is_marked(rsa_result(item)[0]);
@@ -72,7 +76,7 @@ int main(int argc, char** argv) {
   const bool leak = argc > 1 && std::string_view(argv[1]) == "leak";
   bool is_right = converts_in_constant_time();
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
-    is_right &= answers_in_constant_time(kind, leak);
+    for (const bool in_group : {false, true}) is_right &= answers_in_constant_time(kind, in_group, leak);
   }
   return is_right ? 0 : 1;
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "gpu/programs/rsa_packing.h"
+#include "test/rsa_kernels/host_group.h"
 
 #define RSA_OWN_LIMBS 64
 #define KERNEL_ENTRY static void
@@ -19,12 +20,16 @@ using workloads::RsaKind;
 static_assert(32 * RSA_OWN_LIMBS == kHostKernelBits);
 
 HostLaunch::HostLaunch(const workloads::RsaWorkload& workload, const batch::Item& item)
-    : kind_(workload.kind()), item_(item), output_((sizeof(rsa_receipt) + sizeof(rsa_number)) / 8) {
+    : workload_(workload),
+      kind_(workload.kind()),
+      item_(item),
+      output_((sizeof(rsa_receipt) + 4 * workload.limbs()) / 8) {
+  const auto limbs = static_cast<u32>(workload.limbs());
   const workloads::Limbs operands = workloads::rsa_operands(item);
   const u32 key_offset = sizeof(rsa_task) / 4;
   const auto operand_offset = static_cast<u32>(key_offset + gpu::packed_key_words(workload));
-  rsa_task task = {1, key_offset, 0, operand_offset, static_cast<u32>(operands.size() / RSA_OWN_LIMBS)};
-  task.seal = rsa_task_seal(&task, RSA_OWN_LIMBS);
+  rsa_task task = {1, key_offset, 0, operand_offset, static_cast<u32>(operands.size() / limbs)};
+  task.seal = rsa_task_seal(&task, limbs);
   input_.resize(operand_offset + operands.size());
   std::memcpy(input_.data(), &task, sizeof task);
   gpu::pack_key(std::span(input_).subspan(key_offset), workload, workloads::rsa_key_of(item));
@@ -53,6 +58,10 @@ std::vector<std::uint32_t> HostLaunch::run_and_keep_stack() {
       &callee, [] { current->run(); }, 0);
   swapcontext(&caller, &callee);
   return {stack.begin(), stack.end()};
+}
+
+std::vector<std::uint32_t> HostLaunch::run_in_group() {
+  return run_host_group(workload_, input_.data(), reinterpret_cast<rsa_receipt*>(output_.data()));
 }
 
 void HostLaunch::deliver() const {

@@ -264,6 +264,15 @@ TEST(RsaKeyCache, ConcurrentBatchesAreRightWhileKeysComeAndGo) {
   work(2);
 }
 
+Requests one_request(RsaKind kind, const Key& key, Random& random) {
+  const Data x = key.random(random);
+  Requests requests;
+  if (kind == RsaKind::kPublic) requests.add_public(key, x);
+  if (kind == RsaKind::kPrivate) requests.add_private(key, x, key.random(random));
+  if (kind == RsaKind::kProduct) requests.add_product(key, {x, x});
+  return requests;
+}
+
 // Apart from the public key, any word of the stack that differs between two runs is a leftover. The few that remain
 // are the checksum and registers that the compiler has spilt; half of a number would be 32.
 TEST(RsaOneThreadForm, LeavesNoNumberInItsPrivateMemory) {
@@ -271,11 +280,7 @@ TEST(RsaOneThreadForm, LeavesNoNumberInItsPrivateMemory) {
   const Key keys[] = {Key(rsa_key(kHostKernelBits)), Key(rsa_key(kHostKernelBits, 65537, 1))};
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct}) {
     const auto stack_after = [&](const Key& key) {
-      const Data x = key.random(random);
-      Requests requests;
-      if (kind == RsaKind::kPublic) requests.add_public(key, x);
-      if (kind == RsaKind::kPrivate) requests.add_private(key, x, key.random(random));
-      if (kind == RsaKind::kProduct) requests.add_product(key, {x, x});
+      Requests requests = one_request(kind, key, random);
       HostLaunch launch(requests.workload(), requests.items()[0]);
       std::vector<std::uint32_t> stack = launch.run_and_keep_stack();
       launch.deliver();
@@ -292,6 +297,41 @@ TEST(RsaOneThreadForm, LeavesNoNumberInItsPrivateMemory) {
     for (std::size_t i = 0; i < first.size(); ++i) leftovers += first[i] != second[i];
     EXPECT_LT(leftovers, 24);
   }
+}
+
+TEST(RsaWorkGroupForm, LeavesNothingInLocalMemory) {
+  Random random;
+  const Key key(rsa_key(3072));
+  for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct}) {
+    Requests requests = one_request(kind, key, random);
+    HostLaunch launch(requests.workload(), requests.items()[0]);
+    const std::vector<std::uint32_t> local_memory = launch.run_in_group();
+    launch.deliver();
+    requests.expect_right_answers();
+    EXPECT_EQ(local_memory, std::vector<std::uint32_t>(local_memory.size()));
+  }
+}
+
+// These are small enough for Oclgrind. The teams of a work-group differ in their exponents and counts of factors.
+TEST(RsaSmallest, PublicKindsAreRight) {
+  Random random;
+  const std::deque<Key> keys = public_keys(2048, random);
+  Requests powers, products, checks;
+  for (const std::size_t number : {1, 4}) {
+    const Key& key = keys[number];
+    const Data x = key.random(random);
+    powers.add_public(key, x);
+    products.add_product(key, std::vector(number, x));
+    checks.add_product_check(key, x, {key.raised_to_e(x)});
+  }
+  for (Requests* requests : {&powers, &products, &checks}) Rig().check(*requests);
+}
+
+TEST(RsaSmallest, PrivateOperationIsRight) {
+  Random random;
+  const Key key(rsa_key(768, 3));
+  Requests requests = one_request(RsaKind::kPrivate, key, random);
+  Rig().check(requests);
 }
 
 TEST(RsaProgram, GivesTheKnownAnswersOfEveryKind) {
