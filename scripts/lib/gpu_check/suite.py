@@ -7,9 +7,9 @@ from pathlib import Path
 
 ROUTES = ("cuda", "opencl", "vector")
 # These call the CPU code directly, so they have no route, but they too run whatever the processor offers.
-CPU_CODE_FOLDERS = ("vector", "p256_cpu", "rsa_cpu")
-# What these lead to stands in for hardware that the building machine lacked.
-STAND_IN_VARIABLES = ("LD_LIBRARY_PATH", "CONVOY_MODULE_DIR")
+CPU_CODE_TESTS = ("p256_cpu", "rsa_avx2", "rsa_ifma", "rsa_multiplier")
+# A test with one of these is for another OpenCL driver than the GPU's, or for the kernels that only a CPU gets.
+NOT_FOR_A_GPU = ("OCL_ICD_VENDORS=", "POCL_MAX_WORK_GROUP_SIZE=", "CONVOY_TUNE_RSA_IN_GROUPS=0")
 
 
 @dataclass
@@ -48,10 +48,10 @@ def obstacle_to(program: Path, build: Path) -> str | None:
     return None
 
 
-def route_of(name: str, labels: list[str], folder: str) -> str | None:
-    if "stand_in" in name:
+def route_of(name: str, labels: list[str], settings: list[str]) -> str | None:
+    if "stand_in" in name or any(each.startswith(NOT_FOR_A_GPU) for each in settings):
         return None
-    return next((label for label in labels if label in ROUTES), "vector" if folder in CPU_CODE_FOLDERS else None)
+    return next((label for label in labels if label in ROUTES), "vector" if name in CPU_CODE_TESTS else None)
 
 
 def hardware_tests(build: Path) -> list[Test]:
@@ -65,12 +65,13 @@ def hardware_tests(build: Path) -> list[Test]:
         for name, words in calls(listing, "set_tests_properties").items():
             properties = dict(zip(words[1::2], words[2::2], strict=True))
             labels = properties.get("LABELS", "").split(";")
-            if not (route := route_of(name, labels, folder)):
+            settings = properties.get("ENVIRONMENT", "").replace(built_in, str(build)).split(";")
+            if not (route := route_of(name, labels, settings)):
                 continue
             program, *arguments = (word.replace(built_in, str(build)) for word in commands[name])
-            settings = properties.get("ENVIRONMENT", "").replace(built_in, str(build)).split(";")
-            pairs = (each.split("=", 1) for each in settings if each)
-            variables = {key: value for key, value in pairs if key not in STAND_IN_VARIABLES}
+            variables = dict(
+                each.split("=", 1) for each in settings if each and not each.startswith("LD_LIBRARY_PATH=")
+            )
             obstacle = obstacle_to(Path(program), build)
             tests.append(Test(name, route, folder, "slow" in labels, Path(program), arguments, variables, obstacle))
     return tests
