@@ -1,6 +1,7 @@
 #include "runtime/auto_gpus.h"
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 #include <system_error>
 
@@ -81,8 +82,8 @@ std::vector<gpu::Adapter> every_gpu(const gpu::Log& log) {
   if (!installed.may_serve_others && !(installed.may_serve_nvidia && leaves_cards_to_opencl(cuda))) return adapters;
 
   std::vector<gpu::OpenClDevice> devices = gpu::opencl_devices(log);
-  if (cuda.is_driver_too_old) std::ranges::stable_partition(devices, &gpu::OpenClDevice::is_nvidia);
-  if (!cuda.adapters.empty()) std::ranges::stable_partition(devices, std::not_fn(&gpu::OpenClDevice::is_nvidia));
+  if (cuda.is_driver_too_old) std::ranges::stable_sort(devices, std::greater(), &gpu::OpenClDevice::is_nvidia);
+  if (!cuda.adapters.empty()) std::ranges::stable_sort(devices, std::less(), &gpu::OpenClDevice::is_nvidia);
   const auto is_wanted = [&](const gpu::OpenClDevice& device) { return !is_served_by(cuda, device); };
   add_gpus(devices, is_wanted, adapters);
   return adapters;

@@ -1,4 +1,4 @@
-"""The README's `openssl speed` reaches a GPU under the usual limit of 1,024 descriptors, of which its driver takes 40."""
+"""The README's `openssl speed` reaches a GPU under the usual limit of 1,024 descriptors. The driver takes 40."""
 
 import json
 import os
