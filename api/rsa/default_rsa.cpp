@@ -16,7 +16,7 @@ namespace {
 // Enough for each of an array's threads to find its context again.
 constexpr std::size_t kMostIdle = 128;
 
-// If an allocation fails while OpenSSL updates a key's blinding, the key's next private results are wrong, and are
+// If an allocation fails while OpenSSL renews a key's blinding, the key's next private results are wrong, and are
 // returned as right. Once that may have happened, private operations use copies of their keys, which start afresh.
 std::atomic<bool> may_have_spoilt_blinding{false};
 

@@ -4,8 +4,6 @@
 
 #ifdef __x86_64__
 
-#include <immintrin.h>
-
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
 #else
@@ -29,7 +27,12 @@ struct Avx2 {
   void store(Row& row) const { *reinterpret_cast<Register*>(&row) = value; }
 
   Avx2 operator+(Avx2 other) const { return Avx2(value + other.value); }
-  Avx2 operator*(Avx2 other) const { return Avx2(Register(_mm256_mul_epu32(__m256i(value), __m256i(other.value)))); }
+  // Clang makes three multiplications of the intrinsic wherever it has hoisted a factor out of a loop.
+  Avx2 operator*(Avx2 other) const {
+    Register product;
+    asm("vpmuludq %2, %1, %0" : "=x"(product) : "x"(value), "x"(other.value));
+    return Avx2(product);
+  }
   Avx2 limb() const { return Avx2(value & kLimbMask); }
   Avx2 carry() const { return Avx2(value >> kLimbBits); }
 
@@ -56,8 +59,8 @@ void look_up(std::size_t length, Row* out, const Row* table, std::size_t entries
     }
 #pragma GCC unroll 9
     for (std::size_t i = 0; i < kRowsAtOnce; ++i) {
-      Avx2(found[i]).limb().store(out[2 * (first + i)]);
-      Avx2(found[i] >> 32).store(out[2 * (first + i) + 1]);
+      Avx2(found[i]).pin().limb().store(out[2 * (first + i)]);
+      Avx2(found[i] >> 32).pin().store(out[2 * (first + i) + 1]);
     }
   }
 }

@@ -80,7 +80,7 @@ class Columns {
   // Returns the lowest limb of value + carry, and leaves the rest in `carry`.
   [[gnu::always_inline]] static Lanes next_limb(Lanes value, Lanes& carry) {
     const Lanes sum = value.pin() + carry;
-    carry = sum.carry();
+    carry = sum.carry().pin();
     return sum.limb();
   }
 
