@@ -6,8 +6,9 @@ option(CONVOY_CRYPTO_MB "Link Intel's crypto_mb, if it is found" ON)
 set(CONVOY_HAS_VECTOR ${CONVOY_VECTOR})
 set(CONVOY_HAS_CRYPTO_MB OFF)
 
-# Unoptimised, the multiplier's frames would not fit an ASYNC job's stack.
-set_source_files_properties(cpu/rsa/avx2.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+# Unoptimised or sanitized, the multiplier's frames would not fit an ASYNC job's stack. Sanitizers see the same template
+# in its tests.
+set_source_files_properties(cpu/rsa/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT CONVOY_VECTOR)
   set_source_files_properties(cpu/vector_codes.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)
