@@ -17,11 +17,9 @@ convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/
 convoy_add_test(rsa_kernels_in_small_groups COMMAND rsa_kernels_test --gtest_filter=Large/RsaClass.*/8192 ROUTES opencl
                 ENVIRONMENT ${in_groups} POCL_MAX_WORK_GROUP_SIZE=32 LABELS slow)
 
-# The form that a CPU gets.
-convoy_add_test(rsa_one_thread COMMAND rsa_kernels_test --gtest_filter=Small/*:RsaPrivate.* ROUTES opencl
-                ENVIRONMENT CONVOY_TUNE_RSA_IN_GROUPS=0)
-convoy_add_test(rsa_one_thread_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES opencl
-                ENVIRONMENT CONVOY_TUNE_RSA_IN_GROUPS=0 LABELS slow)
+# The form that a CPU gets. It is not forced, because on a real GPU one thread would run for seconds.
+convoy_add_test(rsa_one_thread COMMAND rsa_kernels_test --gtest_filter=Small/*:RsaPrivate.* ROUTES opencl)
+convoy_add_test(rsa_one_thread_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES opencl LABELS slow)
 
 if(CONVOY_HAS_CUDA)
   convoy_gtest(rsa_emulator SOURCES emulator_test.cpp LIBRARIES rsa_rig cuda_emulator ROUTES cuda)
