@@ -1,26 +1,17 @@
 #include "batch/array_run.h"
 
 #include <algorithm>
+#include <deque>
 #include <exception>
 #include <mutex>
 #include <utility>
 
 namespace convoy::batch {
-namespace {
-
-// The CPU takes about this much work at a time. It is also the least that pays for starting a thread.
-constexpr Seconds kCpuSlice = 250e-6;
-
-// How many items one thread packs for the devices before a second is worth starting.
-constexpr std::size_t kItemsPerPacker = 8192;
 
 // While one of a thread's pieces is on a device, the next is queued and a third is being packed.
 constexpr std::size_t kPiecesInFlight = 3;
 
-}  // namespace
-
 void ArrayRun::run() {
-  if (count_ == 0) return;
   std::mutex failure_mutex;
   std::exception_ptr failure;
   const auto work_or_fail = [&] {
@@ -33,108 +24,166 @@ void ArrayRun::run() {
     }
   };
 
-  const std::size_t helpers = team_size() - 1;
-  std::vector<std::thread> team;
-  team.reserve(helpers);
+  team_size_ = router_.team_size(state_, count_, ask_router().cpu_helps);
+  std::vector<Thread> team;
+  team.reserve(team_size_ - 1);
   try {
-    while (team.size() < helpers) team.push_back(start_thread(work_or_fail));
+    while (team.size() + 1 < team_size_ && remaining() > 0) team.emplace_back(work_or_fail);
   } catch (const std::exception&) {
     // A smaller team does the same work.
   }
   work_or_fail();
-  for (std::thread& member : team) member.join();
+  for (Thread& member : team) member.join();
   if (failure) std::rethrow_exception(failure);
 }
 
-Scheduler::Plan ArrayRun::plan() {
+Router::PieceRoute ArrayRun::ask_router() {
   if (!may_offload_) return {.reason = Reason::kDisabled};
-  const Options& options = pool_.options();
-  const bool is_small = options.crossover ? count_ < *options.crossover
-                                          : count_ < 2 || lane_.cpu_cost * static_cast<double>(count_) < kCpuSlice / 2;
-  if (is_small) return {};
-  if (now() >= lane_.next_review) pool_.review(lane_);
-  return pool_.plan(lane_, std::max<std::size_t>(remaining(), 1));
-}
-
-std::size_t ArrayRun::team_size() {
-  const auto slices = static_cast<std::size_t>(lane_.cpu_cost * static_cast<double>(count_) / kCpuSlice);
-  const std::size_t wanted = plan().cpu_helps ? slices : count_ / kItemsPerPacker;
-  return std::clamp<std::size_t>(wanted, 1, std::min(pool_.options().cores, count_));
+  if (router_.is_too_short_for_devices(state_, count_)) return {};
+  if (now() >= state_.next_review) pool_.review(state_, router_.load_of_array(state_, count_));
+  return pool_.route_piece(state_, std::max<std::size_t>(remaining(), 1), unsent_);
 }
 
 ArrayRun::Range ArrayRun::take(std::size_t most) {
   std::size_t first = taken_;
   while (!taken_.compare_exchange_weak(first, first + std::min(most, count_ - first))) {
   }
-  return {first, first + std::min(most, count_ - first)};
+  const Range range{first, first + std::min(most, count_ - first)};
+  state_.arrivals.fetch_add(range.size(), std::memory_order_relaxed);
+  return range;
 }
 
 void ArrayRun::work() {
   std::deque<Piece> in_flight;
   Piece spare;
   const auto receive_oldest = [&] {
-    receive(in_flight.front());
+    in_flight.front().call->wait();
+    finish(in_flight.front());
     spare = std::move(in_flight.front());
     in_flight.pop_front();
   };
   while (remaining() > 0) {
-    while (!in_flight.empty() && in_flight.front().call->is_woken()) receive_oldest();
-    const Scheduler::Plan next = plan();
-    if (next.piece > 0 && in_flight.size() < kPiecesInFlight) {
-      if (send(take(next.piece), spare)) in_flight.push_back(std::exchange(spare, {}));
-    } else if (!next.cpu_helps && !in_flight.empty()) {
+    if (!in_flight.empty() && in_flight.front().call->is_woken()) receive_oldest();
+    const Router::PieceRoute route = ask_router();
+    if (route.for_devices > 0 && in_flight.size() < kPiecesInFlight) {
+      if (send_to_devices(take(route.for_devices), spare)) in_flight.push_back(std::exchange(spare, {}));
+    } else if (!route.cpu_helps && !in_flight.empty()) {
       receive_oldest();
     } else {
-      compute(take(std::max<std::size_t>(static_cast<std::size_t>(kCpuSlice / lane_.cpu_cost), 1)), next.reason);
+      compute_next(spare, route.reason);
     }
   }
   while (!in_flight.empty()) receive_oldest();
 }
 
 // Returns whether the piece is now in flight. If not, its items have been answered.
-bool ArrayRun::send(Range range, Piece& piece) {
-  if (!piece.call || piece.call->is_abandoned) piece.call = std::make_shared<BlockingCall>();
-  piece.call->is_array_piece = true;
-  piece.call->requests.clear();
-  piece.indexes.clear();
-  piece.indexes.reserve(range.end - range.first);
-  for (std::size_t index = range.first; index < range.end; ++index) {
-    if (task_.encode(index, piece.call->requests)) {
-      if (piece.indexes.empty()) piece.call->requests.reserve_like_these(range.end - index);
-      piece.indexes.push_back(index);
-    } else {
-      compute({index, index + 1}, Reason::kUnsupported);
-    }
-  }
-  if (piece.indexes.empty()) return false;
-  const auto refusal = pool_.submit(lane_, piece.call, now());
-  if (!refusal) return true;
-  for (const std::size_t index : piece.indexes) compute({index, index + 1}, *refusal);
+bool ArrayRun::send_to_devices(Range range, Piece& piece) {
+  unsent_ += range.size();
+  const bool has_requests = encode(range, piece);
+  const auto refusal = has_requests ? pool_.submit(state_, piece.call, now()) : std::nullopt;
+  unsent_ -= range.size();
+  if (!refusal) return has_requests;
+  piece.call->outcomes.assign(piece.indexes.size(), *refusal);
+  finish(piece);
   return false;
 }
 
-void ArrayRun::receive(Piece& piece) {
+// What the devices have handed back is already encoded, so the vector code can take it as it is.
+void ArrayRun::finish(Piece& piece) {
+  if (!piece.call->is_abandoned && !std::ranges::all_of(piece.call->outcomes, &Outcome::is_final) &&
+      cpu_route().vector_batch > 0) {
+    compute_in_vector_code(piece);
+  }
+  decode(piece);
+}
+
+CpuRoute ArrayRun::cpu_route() const {
+  if (!may_offload_) return {0, state_.default_cost.get()};
+  return router_.choose_cpu_route(state_, {count_, team_size_, state_.packing_cost.get()}, now());
+}
+
+void ArrayRun::compute_next(Piece& piece, Reason reason) {
+  const CpuRoute route = cpu_route();
+  const std::size_t step = std::max<std::size_t>(route.vector_batch, 1);
+  const auto fitting = static_cast<std::size_t>(Router::kCpuSlice / route.per_request);
+  const Range range = take(std::max(fitting - fitting % step, step));
+  if (route.vector_batch == 0 || range.size() == 0 || !router_.is_worth_a_vector_batch(state_, range.size())) {
+    const bool is_own_reason = !may_offload_ || reason == Reason::kSharedLoad;
+    return compute_by_default(range, is_own_reason ? reason : state_.why_by_default(reason));
+  }
+  if (!encode(range, piece)) return;
+  piece.call->outcomes.assign(piece.indexes.size(), Reason::kBelowCrossover);
+  compute_in_vector_code(piece);
+  decode(piece);
+}
+
+// Computes the items that have no final outcome yet.
+void ArrayRun::compute_in_vector_code(Piece& piece) {
   Call& call = *piece.call;
-  piece.call->wait();
-  for (std::size_t first = 0, end = 0; first < piece.indexes.size(); first = end) {
+  std::vector<Item> items;
+  items.reserve(call.outcomes.size());
+  for (std::size_t i = 0; i < call.outcomes.size(); ++i) {
+    if (!call.outcomes[i].is_final()) items.push_back(call.requests[i]);
+  }
+  const Outcome outcome = cpu_.run_vector_batch(items, timing(state_.vector.cost.time_of(items.size())));
+  auto item = items.begin();
+  for (Outcome& each : call.outcomes) {
+    if (!each.is_final()) each = outcome_of(*item++, outcome);
+  }
+}
+
+void ArrayRun::compute_by_default(Range range, Reason reason) {
+  if (range.size() == 0) return;
+  const Seconds expected = state_.default_cost.get() * static_cast<double>(range.size());
+  cpu_.compute_by_default(task_, range.first, range.end,
+                          reason == Reason::kUnsupported ? CpuWork::Timing::kNone : timing(expected));
+  pool_.counters().count_calls(state_.operation(), reason, range.size());
+}
+
+// Answers at once what cannot be encoded. Returns whether anything could.
+bool ArrayRun::encode(Range range, Piece& piece) {
+  const Seconds start = now();
+  if (!piece.call || piece.call->is_abandoned) piece.call = std::make_shared<BlockingCall>();
+  RequestBuffer& requests = piece.call->requests;
+  piece.call->is_array_piece = true;
+  piece.indexes.clear();
+  piece.indexes.reserve(range.size());
+  for (std::size_t index = range.first; index < range.end; ++index) {
+    if (task_.encode(index, requests)) {
+      if (piece.indexes.empty()) requests.reserve_like_these(range.end - index);
+      piece.indexes.push_back(index);
+    } else {
+      compute_by_default({index, index + 1}, Reason::kUnsupported);
+    }
+  }
+  piece.packing_time = piece.indexes.size() == range.size() ? now() - start : kForever;
+  return !piece.indexes.empty();
+}
+
+// Leaves the piece empty, unless a device may still write to it.
+void ArrayRun::decode(Piece& piece) {
+  constexpr std::size_t kFewestToTime = 16;
+  const Seconds start = now();
+  Call& call = *piece.call;
+  const std::size_t count = piece.indexes.size();
+  for (std::size_t first = 0, end = 0; first < count; first = end) {
     const Outcome outcome = call.outcomes[first];
-    for (; end < piece.indexes.size() && call.outcomes[end] == outcome; ++end) {
+    for (; end < count && call.outcomes[end] == outcome; ++end) {
       outcome.is_offloaded() ? task_.decode(piece.indexes[end], call.requests[end]) : task_.compute(piece.indexes[end]);
     }
-    pool_.counters().count_calls(lane_.workload.traits().operation, outcome, end - first);
+    pool_.counters().count_calls(state_.operation(), outcome, end - first);
+    if (!outcome.is_offloaded()) piece.packing_time = kForever;
+  }
+  if (count >= kFewestToTime && piece.packing_time != kForever) {
+    state_.packing_cost.learn((piece.packing_time + now() - start) / static_cast<double>(count));
   }
   // A worker may hold the call for a moment yet. A key that lived on in it would miss the wipe that its owner asks for.
   if (!call.is_abandoned) call.requests.clear();
 }
 
-void ArrayRun::compute(Range range, Reason reason) {
-  const std::size_t count = range.end - range.first;
-  const bool is_typical =
-      count > 0 && reason != Reason::kUnsupported && lane_.cpu_cost * static_cast<double>(count) > kCpuSlice / 8;
-  const Seconds start = is_typical ? thread_cpu_time() : 0;
-  task_.compute_range(range.first, range.end);
-  if (is_typical) lane_.learn_cpu_cost((thread_cpu_time() - start) / static_cast<double>(count));
-  pool_.counters().count_calls(lane_.workload.traits().operation, reason, count);
+CpuWork::Timing ArrayRun::timing(Seconds expected) const {
+  if (expected < Router::kCpuSlice / 8) return CpuWork::Timing::kNone;
+  return team_size_ > 1 ? CpuWork::Timing::kCpuTime : CpuWork::Timing::kWallClock;
 }
 
 }  // namespace convoy::batch

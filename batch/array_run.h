@@ -4,11 +4,11 @@
 
 #include <atomic>
 #include <cstddef>
-#include <deque>
 #include <memory>
 #include <vector>
 
 #include "batch/blocking_call.h"
+#include "batch/cpu_work.h"
 #include "batch/task.h"
 #include "batch/worker_pool.h"
 
@@ -16,40 +16,53 @@ namespace convoy::batch {
 
 class ArrayRun {
  public:
-  ArrayRun(WorkerPool& pool, WorkloadQueue& lane, Task& task, std::size_t count, bool may_offload)
-      : pool_(pool), lane_(lane), task_(task), count_(count), may_offload_(may_offload) {}
+  ArrayRun(WorkerPool& pool, WorkloadState& state, Task& task, std::size_t count, bool may_offload)
+      : pool_(pool), router_(pool.router()), state_(state), task_(task), count_(count), may_offload_(may_offload) {}
 
   // Returns when every item is answered. If the task throws, this throws too, once no thread uses the task any more.
   void run();
 
  private:
   struct Range {
+    std::size_t size() const { return end - first; }
+
     std::size_t first;
     std::size_t end;
   };
 
-  // Items that a device has been given. `indexes` says where each of the buffer's came from.
+  // Encoded items. `indexes` says where each came from.
   struct Piece {
     std::shared_ptr<BlockingCall> call;
     std::vector<std::size_t> indexes;
+    Seconds packing_time = 0;
   };
 
   std::size_t remaining() const { return count_ - taken_; }
-  Scheduler::Plan plan();
-  std::size_t team_size();
+  Router::PieceRoute ask_router();
   Range take(std::size_t most);
 
   void work();
-  bool send(Range range, Piece& piece);
-  void receive(Piece& piece);
-  void compute(Range range, Reason reason);
+  bool send_to_devices(Range range, Piece& piece);
+  void finish(Piece& piece);
+  CpuRoute cpu_route() const;
+  void compute_next(Piece& piece, Reason reason);
+  void compute_in_vector_code(Piece& piece);
+  void compute_by_default(Range range, Reason reason);
+
+  bool encode(Range range, Piece& piece);
+  void decode(Piece& piece);
+  CpuWork::Timing timing(Seconds expected) const;
 
   WorkerPool& pool_;
-  WorkloadQueue& lane_;
+  const Router& router_;
+  WorkloadState& state_;
   Task& task_;
+  const CpuWork cpu_{pool_, state_};
   const std::size_t count_;
   const bool may_offload_;
+  std::size_t team_size_ = 1;
   std::atomic<std::size_t> taken_{0};
+  std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices.
 };
 
 }  // namespace convoy::batch

@@ -1,38 +1,43 @@
 // A call whose thread sleeps until it is answered.
 #pragma once
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include <atomic>
 #include <cstdint>
 
 #include "batch/call.h"
 
 namespace convoy::batch {
 
-// Uses a futex directly, because std::atomic::wait first yields several times, which costs a crowd of threads more
-// than the sleep does.
 class BlockingCall final : public Call {
  public:
+  // Leaves the call ready to be submitted again.
+  bool wait() override {
+    sleep_until(kForever);
+    state_ = kAwake;
+    return true;
+  }
+
   void wake() override {
-    if (state_.exchange(kWoken) == kAsleep) syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+    if (state_.exchange(kWoken) == kAsleep) wake_sleepers(state_, 1);
+  }
+
+  bool let_others_join(Seconds until) override {
+    Progress pending = Progress::kPending;
+    if (progress.compare_exchange_strong(pending, Progress::kAwaited)) sleep_until(until);
+    return true;
   }
 
   bool is_woken() const { return state_ == kWoken; }
 
-  // Leaves the call ready to be submitted again.
-  void wait() {
-    std::uint32_t awake = kAwake;
-    state_.compare_exchange_strong(awake, kAsleep);
-    while (!is_woken()) syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kAsleep, nullptr, nullptr, 0);
-    state_ = kAwake;
-  }
-
  private:
   enum : std::uint32_t { kAwake, kAsleep, kWoken };
-  std::atomic<std::uint32_t> state_{kAwake};
+
+  void sleep_until(Seconds until) {
+    std::uint32_t awake = kAwake;
+    state_.compare_exchange_strong(awake, kAsleep);
+    while (!is_woken() && (until == kForever || now() < until)) sleep_on(state_, kAsleep, until);
+  }
+
+  Futex state_{kAwake};
 };
 
 }  // namespace convoy::batch

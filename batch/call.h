@@ -1,8 +1,11 @@
 // Requests that are in the engine's hands, and the way to wake whoever waits for them.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "batch/outcome.h"
@@ -11,34 +14,74 @@
 
 namespace convoy::batch {
 
-// Shared between the caller and the engine, so that either may leave first. From submission until `wake`, the caller
-// must not touch it.
+class WakeFd;
+
+// Shared between the caller and the engine, so that either may leave first. From its submission until it is answered,
+// the caller must not touch its requests.
 class Call {
  public:
   virtual ~Call() = default;
 
-  // Called once per submission, without the engine's lock, when every item has an outcome.
+  // Blocks the thread, or pauses the job, until `wake`. Returns false if the caller came back in the child of a fork,
+  // where no answer will come.
+  virtual bool wait() = 0;
+
+  // Called once for each `wait`, with no lock held.
   virtual void wake() = 0;
+
+  // Gives other callers a chance to join this call in a VectorQueue. Returns as `wait` does.
+  virtual bool let_others_join(Seconds until) = 0;
 
   // False if `wake` runs the application's code, which might need a lock that another caller holds.
   virtual bool may_be_woken_by_callers() const { return true; }
 
+  // The descriptor that `wake` signals, if other calls share it.
+  virtual WakeFd* shared_fd() const { return nullptr; }
+
+  // A caller in a VectorQueue is awake at times, so it is woken only if it has said that it will wait.
+  enum class Progress : std::uint8_t { kPending, kAwaited, kAnswered };
+  std::atomic<Progress> progress{Progress::kPending};
+
+  void announce_answer() {
+    if (progress.exchange(Progress::kAnswered) == Progress::kAwaited) wake();
+  }
+  bool wait_until_answered() {
+    Progress seen = Progress::kPending;
+    progress.compare_exchange_strong(seen, Progress::kAwaited);
+    return seen == Progress::kAnswered || wait();
+  }
+
+  bool is_array_piece = false;
+  bool is_abandoned = false;  // A device that was given up on may yet write to the requests, so they cannot be reused.
+  std::size_t unanswered = 0;
   RequestBuffer requests;
   std::vector<Outcome> outcomes;
-  std::size_t unsettled = 0;
-  Seconds arrival = 0;
-  bool is_array_piece = false;
-  bool is_abandoned = false;  // A device that was given up on may yet write to the buffer, so it cannot be reused.
 };
+
+using Calls = std::vector<std::shared_ptr<Call>>;
+
+// An item's own outcome, given that of its batch.
+inline Outcome outcome_of(const Item& item, Outcome batch) {
+  return batch.is_offloaded() && item.declined ? Reason::kConfirmation : batch;
+}
 
 // Consecutive items of a call. The piece of an array may be split among several batches.
 struct Slice {
+  // Gives every item one outcome, but for those that `results` shows as declined. If these were the call's last, moves
+  // it to `answered`.
+  void answer(Outcome outcome, std::span<const Item> results, Calls& answered) {
+    for (std::size_t i = 0; i < count; ++i) {
+      call->outcomes[first + i] = results.empty() ? outcome : outcome_of(results[i], outcome);
+    }
+    call->unanswered -= count;
+    if (call->unanswered == 0) answered.push_back(std::move(call));
+  }
+
   std::shared_ptr<Call> call;
   std::size_t first;
   std::size_t count;
+  Seconds arrival;
+  bool is_array_piece;
 };
-
-// Calls whose every item has an outcome, to be woken once the lock is released.
-using Settled = std::vector<std::shared_ptr<Call>>;
 
 }  // namespace convoy::batch

@@ -1,4 +1,4 @@
-// A running census of the callers of one workload. Lock-free, and approximate: it steers routing and nothing else.
+// How many calls of one workload are in flight. Lock-free, and approximate: it steers routing and nothing else.
 #pragma once
 
 #include <atomic>
@@ -14,12 +14,11 @@ class ConcurrencyEstimate {
   // Figures described as recent cover this window and the one before it.
   static constexpr Seconds kWindow = 0.1;
 
-  // Returns how many calls came before this one in the window.
-  std::uint32_t enter(unsigned thread, Seconds now);
-  void leave() { inside_.fetch_sub(1, std::memory_order_relaxed); }
+  void enter(unsigned thread, Seconds now);
+  void leave() { in_flight_.fetch_sub(1, std::memory_order_relaxed); }
 
-  // The calls in flight, whether parked or computing.
-  std::size_t inside() const { return inside_.load(std::memory_order_relaxed); }
+  // The calls that are waiting or computing.
+  std::size_t in_flight() const { return in_flight_.load(std::memory_order_relaxed); }
 
   // The most that were recently in flight at once, and when that last rose.
   std::size_t peak() const { return peak_.load(std::memory_order_relaxed); }
@@ -28,18 +27,20 @@ class ConcurrencyEstimate {
   // How many threads have recently called, up to kMostThreads. Jobs on one thread share one core.
   static constexpr std::size_t kMostThreads = 64;
   std::size_t threads() const;
-
-  std::uint32_t calls_in_last_window() const { return earlier_calls_.load(std::memory_order_relaxed); }
+  bool shares_threads_with(const ConcurrencyEstimate& other) const {
+    return (thread_bits() & other.thread_bits()) != 0;
+  }
 
   // Lowers the peak, after callers have waited for others who did not come.
   void expect_fewer();
 
  private:
   void start_window(Seconds ended, Seconds now);
+  std::uint64_t thread_bits() const {
+    return threads_.load(std::memory_order_relaxed) | earlier_threads_.load(std::memory_order_relaxed);
+  }
 
-  std::atomic<std::size_t> inside_{0};
-  std::atomic<std::uint32_t> calls_{0};
-  std::atomic<std::uint32_t> earlier_calls_{0};
+  std::atomic<std::size_t> in_flight_{0};
   std::atomic<Seconds> window_end_{0};
   std::atomic<std::size_t> peak_{0};
   std::atomic<std::size_t> window_peak_{0};

@@ -1,66 +1,67 @@
-// The cost model: how long a device and the CPU would each take, and from what batch size the device is sooner.
+// What each route costs, learnt from the work that it does.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
-#include <limits>
-#include <span>
 
 #include "batch/system.h"
 
 namespace convoy::batch {
 
-// A crossover that no crowd reaches.
-inline constexpr std::size_t kNever = std::numeric_limits<std::size_t>::max();
+// The time of one piece of CPU work. Lock-free: when threads race, a sample is lost.
+class RunningCost {
+ public:
+  explicit RunningCost(Seconds guess) : cost_(guess) {}
 
-// What parking and waking one caller costs the cores. A blocked thread costs two context switches, a job none.
-inline constexpr Seconds kJobHandOff = 1.5e-6;
-inline constexpr Seconds kThreadHandOff = 6e-6;
+  Seconds get() const { return cost_.load(std::memory_order_relaxed); }
 
-// What one device's batches of one workload cost.
+  // Whether it rests on enough samples that the first ones, from cold caches, no longer count.
+  bool is_settled() const { return samples_.load(std::memory_order_relaxed) >= kSamplesToSettle; }
+
+  void learn(Seconds measured);
+  void start_again(Seconds guess);
+
+ private:
+  static constexpr unsigned kSamplesToSettle = 8;
+
+  std::atomic<Seconds> cost_;
+  std::atomic<unsigned> samples_{0};
+};
+
+// The time of a batch in vector code, which goes up in steps of `lanes` requests. Lock-free.
+class VectorCost {
+ public:
+  // `per_request` is a guess for a full batch.
+  VectorCost(std::size_t lanes, Seconds per_request);
+
+  Seconds time_of(std::size_t size) const { return first_.get() + further_.get() * further_steps(size); }
+  bool is_settled(std::size_t size) const { return (size > lanes_ ? further_ : first_).is_settled(); }
+
+  void learn(std::size_t size, Seconds time);
+  void start_again(Seconds per_request);
+
+ private:
+  double further_steps(std::size_t size) const {
+    const std::size_t steps = (size - 1) / lanes_;
+    return static_cast<double>(steps);
+  }
+
+  const std::size_t lanes_;
+  RunningCost first_{0};
+  RunningCost further_{0};
+};
+
+// The time of a batch on a device.
 struct BatchCost {
   Seconds fixed = 0;
   Seconds per_request = 0;
-  double declined = 0;  // The share of requests that the CPU has to answer again.
 
   // The line through a batch of one and a batch of `size`.
   static BatchCost through(Seconds time_of_one, std::size_t size, Seconds time);
 
   Seconds time_of(std::size_t size) const { return fixed + per_request * static_cast<double>(size); }
 
-  void learn(std::size_t size, Seconds time, std::size_t declined_count);
+  void learn(std::size_t size, Seconds time);
 };
-
-// The CPU as a route.
-struct CpuEstimate {
-  Seconds per_request;
-  std::size_t cores;  // Those that the callers can use.
-  Seconds hand_off;
-
-  Seconds time_for(std::size_t requests) const;
-};
-
-// A device as a route, at this moment.
-struct DeviceEstimate {
-  BatchCost cost;
-  std::size_t capacity;
-  std::size_t parallel;  // How many batches it computes side by side at full speed.
-  bool shares_cores;
-  double load_limit;  // The share of time that it may be busy.
-  Seconds wait;       // Until it could start on another batch.
-
-  // The time that it needs once started, and the time from now.
-  Seconds work_for(std::size_t requests) const;
-  Seconds time_for(std::size_t requests) const { return wait + work_for(requests); }
-
-  // The smallest batch worth launching. A device that shares the cores must save them more than it takes.
-  std::size_t smallest_useful_batch(Seconds cpu_per_request) const;
-};
-
-// The smallest crowd of callers, up to `most`, that some device would keep serving sooner than the CPU; or kNever.
-std::size_t find_crossover(std::span<const DeviceEstimate> devices, const CpuEstimate& cpu, std::size_t most);
-
-// How many of the queued requests one of the devices should take: as many as it finishes before any other could finish
-// them all, so that a slow device helps a fast one and never holds it up. May be 0.
-std::size_t fair_share(const DeviceEstimate& device, std::span<const DeviceEstimate> devices, std::size_t queued);
 
 }  // namespace convoy::batch

@@ -23,30 +23,30 @@ class Counters {
   explicit Counters(const Options& options);
 
   void count_calls(std::size_t operation, Outcome outcome, std::uint64_t calls = 1) {
-    shards_[thread_ordinal() % shards_.size()].calls[operation][outcome.index()].fetch_add(calls,
-                                                                                           std::memory_order_relaxed);
+    add(place_of(operation, outcome.index()), calls);
   }
-  void count_batch(std::size_t operation) { batches_[operation].fetch_add(1, std::memory_order_relaxed); }
+  void count_batch(std::size_t operation) { add(place_of(operation, outcomes_), 1); }
   void count_faults(std::uint64_t batches) { faults_.fetch_add(batches, std::memory_order_relaxed); }
 
   // Every counter, always in the same order.
   std::vector<Reading> read() const;
 
  private:
-  static constexpr std::size_t kMostOperations = 8;
-  static constexpr std::size_t kMostOutcomes = 16;
-
   // Threads count apart, because a shared cache line would cost more than sealing a short message.
-  struct alignas(64) Shard {
-    std::atomic<std::uint64_t> calls[kMostOperations][kMostOutcomes];
-  };
+  static constexpr std::size_t kShards = 16;
 
-  std::uint64_t calls(std::size_t operation, Outcome outcome) const;
+  // An operation has a cell for each outcome, and then one for its batches.
+  std::size_t place_of(std::size_t operation, std::size_t cell) const { return operation * (outcomes_ + 1) + cell; }
+  void add(std::size_t place, std::uint64_t count) {
+    cells_[thread_ordinal() % kShards * shard_size_ + place].fetch_add(count, std::memory_order_relaxed);
+  }
+  std::uint64_t sum(std::size_t operation, std::size_t cell) const;
 
-  std::span<const std::string_view> operations_;
-  std::span<const std::string_view> routes_;
-  std::array<Shard, 16> shards_{};
-  std::array<std::atomic<std::uint64_t>, kMostOperations> batches_{};
+  const std::span<const std::string_view> operations_;
+  const std::span<const std::string_view> routes_;
+  const std::size_t outcomes_;
+  const std::size_t shard_size_;
+  std::vector<std::atomic<std::uint64_t>> cells_;
   std::atomic<std::uint64_t> faults_{0};
 };
 

@@ -1,4 +1,4 @@
-// What a back end implements. The engine calls all of this on worker threads, and watches the clock itself, so any of
+// What a GPU's back end implements. The engine calls all of this on worker threads, and watches the clock itself, so any of
 // these functions may block for as long as its driver does.
 #pragma once
 
@@ -42,7 +42,6 @@ class Device {
     std::string name;
     std::size_t route;                // Whose counters it adds to: an index into the engine's route names.
     bool shares_cores;                // Whether it computes on the cores that callers run on.
-    bool computes_on_worker = false;  // Whether `run` itself does the work, so that its cost is that thread's CPU time.
   };
 
   virtual ~Device() = default;
@@ -52,7 +51,7 @@ class Device {
   // The most requests in one batch, or 0 for a workload that the device cannot run. Must not block.
   virtual std::size_t capacity(const Workload& workload) const = 0;
 
-  // Starts the device afresh, with a stream for each batch that can be in flight. Called again after a fault, perhaps
+  // Starts the device afresh, with a stream for each batch that can be in flight. Called again after a fault or an idle spell, perhaps
   // while an earlier stream still hangs, so the new streams share no memory with the old.
   virtual std::vector<std::unique_ptr<Stream>> open() = 0;
 };

@@ -5,31 +5,42 @@
 
 namespace convoy::batch {
 
-WorkloadSupport& DeviceState::offer_for(const WorkloadQueue& lane) {
-  if (lane.workload.id() >= offers.size()) offers.resize(lane.workload.id() + 1);
-  return offers[lane.workload.id()];
+Seconds DeviceEstimate::work_for(std::size_t requests) const {
+  if (requests <= capacity) return cost.time_of(requests);
+  return cost.time_of(capacity) * static_cast<double>(requests) / static_cast<double>(capacity);
 }
 
-DeviceEstimate DeviceState::prospect_for(const WorkloadQueue& lane, double load_limit, Seconds now) {
-  const WorkloadSupport& offer = offer_for(lane);
-  Seconds until_free = kForever;
-  Seconds backlog = 0;
-  for (const Turn* turn : turns) {
-    // A batch that is late is expected to be as late again.
-    const Seconds left = std::abs(turn->expected_end - now);
-    until_free = std::min(until_free, left / load_limit);
-    if (turn->lane == &lane) backlog += std::min(left, offer.cost.per_request * static_cast<double>(turn->size));
-  }
-  if (turns.size() < streams) until_free = 0;
+DeviceState::Support& DeviceState::support_for(const WorkloadState& state) {
+  const auto [entry, is_new] = supports.try_emplace(state.workload.id());
+  if (is_new) entry->second.capacity = std::min(device->capacity(state.workload), state.queue.limit());
+  return entry->second;
+}
 
-  // Streams on the cores run side by side. Those of a GPU overlap their fixed costs, but share its arithmetic units.
-  const bool side_by_side = traits.computes_on_worker;
-  return {.cost = offer.cost,
-          .capacity = offer.capacity,
-          .parallel = side_by_side ? streams : 1,
+// Streams overlap their batches' fixed costs, but share the device's arithmetic units.
+DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load_limit, Seconds now) {
+  const Support& support = support_for(state);
+  Seconds until_stream_is_free = assignments.size() < streams || assignments.empty() ? 0 : kForever;
+  Seconds arithmetic_left = 0;
+  for (const Assignment* assignment : assignments) {
+    // A batch that is late is expected to be as late again.
+    const Seconds left = std::abs(assignment->expected_end - now);
+    until_stream_is_free = std::min(until_stream_is_free, left / load_limit);
+    if (assignment->state != &state) continue;
+    arithmetic_left += std::min(left, support.cost.per_request * static_cast<double>(assignment->size));
+  }
+  return {.cost = support.cost,
+          .capacity = support.capacity,
           .shares_cores = traits.shares_cores,
           .load_limit = load_limit,
-          .wait = std::max({until_free, side_by_side ? 0 : backlog, rest_until - now})};
+          .wait = std::max({until_stream_is_free, arithmetic_left, rest_until - now})};
+}
+
+void DeviceState::close(Phase next) {
+  phase = next;
+  ++generation;
+  assignments.clear();
+  has_dead_keys = false;
+  for (auto& [id, support] : supports) support.stage = Support::Stage::kUnwanted;
 }
 
 }  // namespace convoy::batch

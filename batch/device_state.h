@@ -1,63 +1,86 @@
-// The scheduler's record of one device: its health, what it costs, and what its streams are doing.
+// The router's record of one device: where it is in its life, what it costs, and what its streams are doing.
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "batch/backoff.h"
 #include "batch/call.h"
 #include "batch/cost.h"
 #include "batch/device.h"
-#include "batch/workload_queue.h"
+#include "batch/workload_state.h"
 
 namespace convoy::batch {
 
 // One stream's current piece of work.
-struct Turn {
+struct Assignment {
   enum class Kind { kBatch, kSelfTest, kTiming, kForgetKeys };
 
   Kind kind = Kind::kBatch;
-  WorkloadQueue* lane = nullptr;
+  WorkloadState* state = nullptr;
   std::vector<Slice> slices;
   std::size_t size = 0;
   Seconds started = 0;
   Seconds expected_end = 0;
 };
 
-// What a device offers one workload.
-struct WorkloadSupport {
-  enum class State { kUnasked, kUntested, kReady };
+// A device as a route for one workload, at this moment.
+struct DeviceEstimate {
+  // The time that it needs once started.
+  Seconds work_for(std::size_t requests) const;
 
-  State state = State::kUnasked;
-  std::size_t capacity = 0;
   BatchCost cost;
-  Seconds stale_at = 0;  // An unused device is timed again, so that the router notices when it has recovered.
-  bool needs_timing = false;
+  std::size_t capacity;
+  bool shares_cores = false;
+  double load_limit = 1;  // The share of time that it may be busy.
+  Seconds wait = 0;       // Until it could start on another batch.
 };
 
 struct DeviceState {
-  enum class Phase { kClosed, kOpening, kOpen, kSetAside, kDead };
+  enum class Phase { kClosed, kWanted, kOpening, kOpen, kSetAside, kLost };
 
-  explicit DeviceState(Device& served) : device(served), traits(served.traits()) {}
+  // What the device can do for one workload.
+  struct Support {
+    enum class Stage { kUnwanted, kWanted, kReady };
 
-  Device& device;
+    std::size_t capacity = 0;  // 0 if it cannot run the workload.
+    Stage stage = Stage::kUnwanted;
+    BatchCost cost;
+    Seconds costed_at = -kForever;
+    Seconds stale_at = 0;  // An unused device is timed again, so that the router notices when it has recovered.
+    bool needs_timing = false;
+  };
+
+  DeviceState(std::unique_ptr<Device> found, std::size_t place)
+      : device(std::move(found)), traits(device->traits()), index(place) {}
+
+  Support& support_for(const WorkloadState& state);
+  bool serves(const WorkloadState& state) {
+    return phase == Phase::kOpen && support_for(state).stage == Support::Stage::kReady;
+  }
+  DeviceEstimate estimate_for(const WorkloadState& state, double load_limit, Seconds now);
+
+  // Makes its streams end. It must test itself again before its next batch.
+  void close(Phase next);
+
+  const std::unique_ptr<Device> device;
   const Device::Traits traits;
-  Phase phase = Phase::kClosed;
-  unsigned generation = 0;  // Goes up at each fault. Streams of an earlier one have been given up on.
-  std::size_t streams = 0;
-  std::vector<WorkloadSupport> offers;  // By workload id.
-  std::vector<Turn*> turns;
-  bool has_dead_keys = false;
+  const std::size_t index;
 
+  Phase phase = Phase::kClosed;
+  unsigned generation = 0;  // Goes up whenever it is closed. Streams of an earlier one get no more work.
+  bool is_suspect = false;  // It has failed, and passed no self-test since.
+  bool has_dead_keys = false;
+  std::size_t streams = 0;
+  std::map<std::size_t, Support> supports;  // By workload id.
+  std::vector<Assignment*> assignments;
+
+  Seconds used_at = 0;
   Seconds rest_until = 0;  // Keeps to max_gpu_load.
   Seconds retry_at = 0;
   Backoff retry;
-
-  WorkloadSupport& offer_for(const WorkloadQueue& lane);
-  bool serves(const WorkloadQueue& lane) {
-    return phase == Phase::kOpen && offer_for(lane).state == WorkloadSupport::State::kReady;
-  }
-  DeviceEstimate prospect_for(const WorkloadQueue& lane, double load_limit, Seconds now);
 };
 
 }  // namespace convoy::batch

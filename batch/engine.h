@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "batch/counters.h"
-#include "batch/device.h"
+#include "batch/backends.h"
 #include "batch/options.h"
 #include "batch/task.h"
 #include "batch/workload.h"
@@ -14,13 +14,11 @@
 namespace convoy::batch {
 
 class WorkerPool;
-class WorkloadQueue;
 
-// Thread-safe. Starts no thread and no device until calls overlap. Must not be used in the child of a fork.
+// Thread-safe. Starts no thread and no device until there is lasting demand for one. Must not be used in the child of a fork.
 class Engine {
  public:
-  // `without_device` is the reason to count when the finders find nothing.
-  Engine(Options options, std::vector<Finder> finders, Reason without_device = Reason::kNoDevice);
+  Engine(Options options, const Backends& backends);
   Engine(const Engine&) = delete;
   ~Engine() { stop(); }
 
@@ -38,7 +36,7 @@ class Engine {
   // Has the devices wipe what they hold of keys that no longer exist. Returns at once.
   void forget_dead_keys();
 
-  // Sends all calls to the CPU from now on, and closes the devices.
+  // Closes the devices for good.
   void stop();
 
   std::vector<Counters::Reading> counters() const { return counters_.read(); }
@@ -48,8 +46,6 @@ class Engine {
 
  private:
   bool is_enabled(std::size_t operation) const { return (options_.enabled_operations >> operation & 1) != 0; }
-  Outcome offload(WorkloadQueue& lane, Task& task, Seconds arrival);
-  bool is_crowd_enough(WorkloadQueue& lane, Seconds now);
 
   const std::shared_ptr<WorkerPool> pool_;
   const Options& options_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <new>
 #include <utility>
 
 namespace convoy::batch {
@@ -30,7 +31,7 @@ ASYNC_WAIT_CTX* JobCall::current_context() {
   return job ? ASYNC_get_wait_ctx(job) : nullptr;
 }
 
-const std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_descriptor) {
+std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_descriptor) {
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;
   if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).wake_fd_->is_inherited()) {
@@ -39,29 +40,51 @@ const std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_des
   if (!slot) {
     const auto wake_fd = share_descriptor ? WakeFd::of_this_thread() : WakeFd::make();
     if (!wake_fd) return nullptr;
-    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(wake_fd));
+    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(wake_fd, share_descriptor));
     if (!ASYNC_WAIT_CTX_set_wait_fd(context, &kDescriptorKey, wake_fd->descriptor(), made.get(), on_context_freed)) {
       return nullptr;
     }
     slot = made.release();
-  } else if (call_in(slot).is_abandoned) {
-    auto fresh = std::make_shared<JobCall>(call_in(slot).wake_fd_);
-    fresh->is_announced_ = call_in(slot).is_announced_;
-    call_in(slot).orphan();
-    *static_cast<Slot*>(slot) = std::move(fresh);
   }
+  replace_if_abandoned(*static_cast<Slot*>(slot));
   call_in(slot).follow_callback(context);
   return static_cast<Slot*>(slot);
 }
 
-// A real pause empties the context's list of added descriptors.
+void JobCall::replace_if_abandoned(Slot& slot) {
+  JobCall& old = call_in(&slot);
+  if (!old.is_abandoned) return;
+  auto fresh = std::make_shared<JobCall>(old.wake_fd_, old.is_fd_shared_);
+  fresh->is_announced_ = old.is_announced_;
+  old.orphan();
+  slot = std::move(fresh);
+}
+
+JobCall::Use::Use(ASYNC_WAIT_CTX* context, bool share_descriptor, WorkloadState& workload)
+    : context_(context), call_(of(context, share_descriptor)) {
+  if (call_) (*this)->used_for_ = &workload;
+}
+
 JobCall::Use::~Use() {
-  if (!call_ || (*this)->is_announced_) return;
-  std::size_t added = 0;
-  std::size_t deleted = 0;
-  ASYNC_WAIT_CTX_get_changed_fds(context_, nullptr, &added, nullptr, &deleted);
-  (*this)->is_announced_ = added == 0;
-  if (added > 0) withdraw(context_, const_cast<Slot*>(call_));
+  if (!call_) return;
+  (*this)->used_for_ = nullptr;
+  if (!(*this)->is_announced_) {
+    // A real pause empties the context's list of added descriptors.
+    std::size_t added = 0;
+    std::size_t deleted = 0;
+    ASYNC_WAIT_CTX_get_changed_fds(context_, nullptr, &added, nullptr, &deleted);
+    if (added > 0) {
+      withdraw(context_, call_);
+      return;
+    }
+    (*this)->is_announced_ = true;
+  }
+  try {
+    // Now, so that its key and its secrets go as soon as the device lets go of them.
+    replace_if_abandoned(*call_);
+  } catch (const std::bad_alloc&) {
+    // The next use tries again.
+  }
 }
 
 void JobCall::withdraw(ASYNC_WAIT_CTX* context, void* slot) {
@@ -86,33 +109,47 @@ void JobCall::wake() {
     return;
   }
   bool is_orphaned = false;
-  wake_fd_->ring([&] { is_orphaned = state_.exchange(State::kRung) == State::kOrphaned; });
-  if (is_orphaned) wake_fd_->answer();
+  wake_fd_->signal(1, [&] { is_orphaned = state_.exchange(State::kSignalled) == State::kOrphaned; });
+  if (is_orphaned) wake_fd_->clear();
+}
+
+void JobCall::wake_together(std::span<const std::shared_ptr<Call>> calls) {
+  WakeFd& shared = *static_cast<JobCall&>(*calls.front()).wake_fd_;
+  std::size_t orphans = 0;
+  shared.signal(calls.size(), [&] {
+    for (const auto& call : calls) {
+      if (static_cast<JobCall&>(*call).state_.exchange(State::kSignalled) == State::kOrphaned) ++orphans;
+    }
+  });
+  while (orphans-- > 0) shared.clear();
 }
 
 // Pauses at least once, even if already woken, since the application is owed the pause that a callback announces.
-bool JobCall::wait(ConcurrencyEstimate& crowd) {
-  paused_in_ = &crowd;
+bool JobCall::wait() {
   for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
     ASYNC_pause_job();
     if (wake_fd_->is_inherited()) return false;
     if (state_ != State::kWaiting) break;
   }
-  paused_in_ = nullptr;
-  if (state_.exchange(State::kWaiting) == State::kRung) wake_fd_->answer();
+  if (state_.exchange(State::kWaiting) == State::kSignalled) wake_fd_->clear();
   return true;
 }
 
-bool JobCall::step_aside(ConcurrencyEstimate& crowd) {
+// The application runs its other ready jobs before it comes back to this one.
+bool JobCall::let_others_join(Seconds /*until*/) {
   wake();
-  return wait(crowd);
+  return wait();
 }
 
+// A job whose context is freed during a pause never comes back, so this leaves the engine on its behalf.
 void JobCall::orphan() {
   if (wake_fd_->is_inherited()) return;
-  if (paused_in_) paused_in_->leave();
+  if (used_for_) {
+    used_for_->concurrency.leave();
+    used_for_->vector_queue.remove(*this);
+  }
   const std::lock_guard lock(callback_mutex_);
-  if (state_.exchange(State::kOrphaned) == State::kRung) wake_fd_->answer();
+  if (state_.exchange(State::kOrphaned) == State::kSignalled) wake_fd_->clear();
 }
 
 void JobCall::on_context_freed(ASYNC_WAIT_CTX* /*context*/, const void* /*key*/, OSSL_ASYNC_FD /*descriptor*/,

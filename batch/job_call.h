@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "batch/call.h"
-#include "batch/concurrency.h"
+#include "batch/workload_state.h"
 #include "batch/wake_fd.h"
 
 namespace convoy::batch {
@@ -20,14 +20,12 @@ class JobCall final : public Call {
   // The wait context of the running job, or null outside a job.
   static ASYNC_WAIT_CTX* current_context();
 
-  // The context's call, made on first use; null if there is no descriptor to be had. Valid until asked for again.
-  static const std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, bool share_descriptor);
-
   // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
   // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
   class Use {
    public:
-    Use(ASYNC_WAIT_CTX* context, bool share_descriptor) : context_(context), call_(of(context, share_descriptor)) {}
+    // Is false if there is no descriptor to be had.
+    Use(ASYNC_WAIT_CTX* context, bool share_descriptor, WorkloadState& workload);
     Use(const Use&) = delete;
     ~Use();
 
@@ -37,32 +35,35 @@ class JobCall final : public Call {
 
    private:
     ASYNC_WAIT_CTX* context_;
-    const std::shared_ptr<Call>* call_;
+    std::shared_ptr<Call>* call_;
   };
 
-  explicit JobCall(std::shared_ptr<WakeFd> wake_fd) : wake_fd_(std::move(wake_fd)) {}
+  JobCall(std::shared_ptr<WakeFd> wake_fd, bool is_shared) : wake_fd_(std::move(wake_fd)), is_fd_shared_(is_shared) {}
 
+  bool wait() override;
   void wake() override;
+  bool let_others_join(Seconds until) override;
   bool may_be_woken_by_callers() const override { return !callback_; }
+  WakeFd* shared_fd() const override { return is_fd_shared_ && !callback_ ? wake_fd_.get() : nullptr; }
 
-  // Pauses until woken. Returns false if the job was resumed in the child of a fork, where no answer will come. Leaves
-  // the crowd on the job's behalf if the context is freed meanwhile.
-  bool wait(ConcurrencyEstimate& crowd);
-
-  // Lets the thread's other jobs run.
-  bool step_aside(ConcurrencyEstimate& crowd);
+  // Wakes calls that have the same `shared_fd`, for the price of one.
+  static void wake_together(std::span<const std::shared_ptr<Call>> calls);
 
  private:
-  enum class State { kWaiting, kRung, kCalledBack, kOrphaned };
+  enum class State { kWaiting, kSignalled, kCalledBack, kOrphaned };
 
+  // The context's call, made on first use.
+  static std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, bool share_descriptor);
+  static void replace_if_abandoned(std::shared_ptr<Call>& slot);
   static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
   void follow_callback(ASYNC_WAIT_CTX* context);
   void orphan();
   static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
 
   const std::shared_ptr<WakeFd> wake_fd_;
+  const bool is_fd_shared_;
   std::atomic<State> state_{State::kWaiting};
-  ConcurrencyEstimate* paused_in_ = nullptr;
+  WorkloadState* used_for_ = nullptr;  // While a Use holds it.
   bool is_announced_ = false;  // Whether the job has really paused since the descriptor was added.
 
   // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.

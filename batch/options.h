@@ -23,10 +23,12 @@ struct Options {
   double max_gpu_load = 1;                 // The share of time that a GPU may be busy.
   Seconds deadline = 2;                    // How far a batch may overrun before its device is set aside.
   Seconds start_deadline = 120;            // The same for loading a driver and compiling kernels.
+  Seconds idle_limit = 30;                 // How long a device may go without a batch before it is closed.
   bool share_descriptor = false;           // Whether the ASYNC jobs of a thread wait on one descriptor.
   std::size_t cores = 0;                   // 0 asks the system.
   std::function<void(const std::string&)> log = [](const std::string&) {};
 
+  bool is_measuring() const { return !crossover; }
   bool offloads_every_call() const { return crossover == 1; }
 };
 

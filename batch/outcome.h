@@ -33,10 +33,16 @@ class Outcome {
 
   constexpr bool is_offloaded() const { return code_ >= kReasonNames.size(); }
 
+  // Whether no route but the default provider is left to try.
+  constexpr bool is_final() const {
+    return is_offloaded() || *this == Reason::kUnsupported || *this == Reason::kConfirmation ||
+           *this == Reason::kForked;
+  }
+
   // Reasons come first, and then routes.
   constexpr std::size_t index() const { return code_; }
 
-  bool operator==(const Outcome&) const = default;
+  constexpr bool operator==(const Outcome&) const = default;
 
  private:
   std::uint8_t code_;

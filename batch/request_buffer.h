@@ -1,6 +1,7 @@
 // The data of a call: its requests, room for their results, and the keys that they use.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -21,7 +22,7 @@ struct Item {
   MutableBytes request;
   MutableBytes result;
   const Key* key = nullptr;
-  bool declined = false;  // Set by a healthy device that wants the CPU to answer this one.
+  bool declined = false;  // Set by a healthy back end that leaves this one to the default provider.
 
   template <class Request>
   Request& request_as() const {
@@ -51,6 +52,14 @@ class RequestBuffer {
 
   Item operator[](std::size_t index);
   std::size_t size() const { return entries_.size(); }
+
+  // Starts to fetch the first item into this core's cache.
+  void prefetch() const {
+    __builtin_prefetch(entries_.data());
+    for (std::size_t offset = 0; offset < std::min<std::size_t>(used_, 256); offset += 64) {
+      __builtin_prefetch(storage_.data() + offset);
+    }
+  }
 
   // Empties the buffer and keeps its memory.
   void clear();

@@ -24,6 +24,12 @@ void check(const Workload& workload, std::span<const std::size_t> numbers,
   }
 }
 
+Seconds run_timed(Stream& stream, const Workload& workload, std::span<Item> items) {
+  const Seconds start = now();
+  stream.run(workload, items);
+  return now() - start;
+}
+
 }  // namespace
 
 void check_known_answers(const Workload& workload, const std::function<void(std::span<Item>)>& run,
@@ -37,18 +43,11 @@ void check_known_answers(const Workload& workload, const std::function<void(std:
   }
 }
 
-Seconds run_timed(const Device::Traits& device, Stream& stream, const Workload& workload, std::span<Item> items) {
-  const auto clock = device.computes_on_worker ? thread_cpu_time : now;
-  const Seconds start = clock();
-  stream.run(workload, items);
-  return clock() - start;
-}
-
-BatchCost self_test(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity) {
+BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capacity) {
   stream.prepare(workload);
   BatchCost cost;
   const auto run = [&](std::span<Item> items) {
-    const Seconds time = run_timed(device, stream, workload, items);
+    const Seconds time = run_timed(stream, workload, items);
     // Pessimistic, since deadlines are set from it: as if nothing ran side by side.
     cost = {time / 2, time / static_cast<double>(2 * items.size())};
   };
@@ -56,11 +55,11 @@ BatchCost self_test(const Device::Traits& device, Stream& stream, const Workload
   return cost;
 }
 
-BatchCost measure(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity) {
+BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity) {
   const auto time_of = [&](std::size_t size) {
     Seconds time = 0;
     check(workload, std::vector<std::size_t>(size, 0),
-          [&](std::span<Item> items) { time = run_timed(device, stream, workload, items); });
+          [&](std::span<Item> items) { time = run_timed(stream, workload, items); });
     return time;
   };
   const Seconds time_of_one = std::min(time_of(1), time_of(1));

@@ -16,13 +16,10 @@ namespace convoy::batch {
 void check_known_answers(const Workload& workload, const std::function<void(std::span<Item>)>& run,
                          std::size_t capacity = std::numeric_limits<std::size_t>::max());
 
-// Runs a batch, and returns what it cost: CPU time where the stream itself computes, and otherwise the wall's time.
-Seconds run_timed(const Device::Traits& device, Stream& stream, const Workload& workload, std::span<Item> items);
-
 // Prepares the workload, and throws unless the stream gets every known answer right. Returns a first, rough cost.
-BatchCost self_test(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity);
+BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capacity);
 
 // Times a batch of one and a larger batch, in a few milliseconds on a quick device. Throws on a wrong answer.
-BatchCost measure(const Device::Traits& device, Stream& stream, const Workload& workload, std::size_t capacity);
+BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity);
 
 }  // namespace convoy::batch

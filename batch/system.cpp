@@ -1,14 +1,19 @@
 #include "batch/system.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <ctime>
 #include <fstream>
+#include <thread>
 
 namespace convoy::batch {
 namespace {
@@ -54,14 +59,41 @@ std::size_t available_cores() {
   return std::max<std::size_t>(cores, 1);
 }
 
-std::thread start_thread(std::function<void()> body) {
+unsigned current_core() { return static_cast<unsigned>(sched_getcpu()); }
+
+struct Thread::Handle {
+  std::thread thread;
+};
+
+Thread::Thread(std::function<void()> body) : handle_(std::make_unique<Handle>()) {
   const SignalsBlocked blocked;
-  return std::thread([body = std::move(body)] {
+  handle_->thread = std::thread([body = std::move(body)] {
     prctl(PR_SET_NAME, "convoy");
     prctl(PR_SET_TIMERSLACK, 1000UL);  // The usual 50 us would be a large part of max_wait_us.
     body();
   });
 }
+
+Thread::Thread(Thread&& other) noexcept = default;
+
+Thread::~Thread() {
+  if (handle_ && handle_->thread.joinable()) handle_->thread.detach();
+}
+
+void Thread::join() { handle_->thread.join(); }
+
+// Not std::atomic::wait, which first yields several times: that costs many threads more than the sleep does.
+void sleep_on(Futex& word, std::uint32_t expected, Seconds until) {
+  timespec end{};
+  if (until != kForever) {
+    end.tv_sec = static_cast<time_t>(until);
+    end.tv_nsec = static_cast<long>((until - std::floor(until)) * 1e9);
+  }
+  syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, until == kForever ? nullptr : &end, nullptr,
+          FUTEX_BITSET_MATCH_ANY);
+}
+
+void wake_sleepers(Futex& word, int most) { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, most, nullptr, nullptr, 0); }
 
 unsigned thread_ordinal() {
   static std::atomic<unsigned> next{1};

@@ -1,10 +1,13 @@
-// What the engine needs from the operating system: clocks, cores, threads, and knowing of a fork.
+// All that the engine needs from the operating system: clocks, cores, threads, sleeping, and knowing of a fork. The
+// simulation in test/batch links the engine with another implementation of this file.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
-#include <thread>
+#include <memory>
 
 namespace convoy::batch {
 
@@ -13,13 +16,31 @@ using Seconds = double;
 inline constexpr Seconds kForever = std::numeric_limits<Seconds>::infinity();
 
 Seconds now();
-Seconds thread_cpu_time();
+Seconds thread_cpu_time();  // Unlike `now`, a system call.
 
 // How many cores this process may keep busy, by its affinity and its control group's quota.
 std::size_t available_cores();
+unsigned current_core();
 
-// Starts a thread that takes none of the application's signals. Throws std::system_error if that is not allowed.
-std::thread start_thread(std::function<void()> body);
+// A thread that takes none of the application's signals. Unless it is joined, it runs on after this object.
+class Thread {
+ public:
+  // Throws std::system_error if the process may start no thread.
+  explicit Thread(std::function<void()> body);
+  Thread(Thread&& other) noexcept;
+  ~Thread();
+
+  void join();
+
+ private:
+  struct Handle;
+  std::unique_ptr<Handle> handle_;
+};
+
+// Sleeps while the word has the expected value, but not past `until`. May return early.
+using Futex = std::atomic<std::uint32_t>;
+void sleep_on(Futex& word, std::uint32_t expected, Seconds until = kForever);
+void wake_sleepers(Futex& word, int most);
 
 // Counts the calling thread among those that have asked, from 0.
 unsigned thread_ordinal();

@@ -1,4 +1,4 @@
-// What a caller brings to the engine: numbered items, each of which can be answered by a device or by the CPU.
+// What a caller brings to the engine: numbered items, each of which can be answered on any route.
 #pragma once
 
 #include <cstddef>
@@ -11,19 +11,23 @@ namespace convoy::batch {
 // stack. The items of an array are visited from several threads at once, each item by one thread.
 class Task {
  public:
-  // Adds the item's request to the buffer. Returns false, adding nothing, if only the CPU can answer it.
+  // Adds the item's request to the buffer. Returns false, adding nothing, if only `compute` can answer it. May be called again for another route.
   virtual bool encode(std::size_t index, RequestBuffer& requests) = 0;
 
-  // Takes a device's checked result.
+  // Takes the checked result of a device or of the vector code.
   virtual void decode(std::size_t index, const Item& item) = 0;
 
-  // Answers the item on the CPU. May follow `encode`.
+  // Answers the item as if Convoy were not there. May follow `encode`.
   virtual void compute(std::size_t index) = 0;
 
   // The same for a run of an array's items, which a CPU may answer faster side by side.
   virtual void compute_range(std::size_t first, std::size_t end) {
     for (std::size_t index = first; index < end; ++index) compute(index);
   }
+
+  // Whether an item that has been answered cost what a typical one does. A refusal may come at once, so the router
+  // learns no cost from it.
+  virtual bool was_typical(std::size_t /*index*/) const { return true; }
 
  protected:
   ~Task() = default;

@@ -20,13 +20,13 @@ std::shared_ptr<WakeFd> WakeFd::of_this_thread() {
 
 WakeFd::~WakeFd() { close(descriptor_); }
 
-void WakeFd::sound() const { eventfd_write(descriptor_, 1); }
+void WakeFd::write() const { eventfd_write(descriptor_, 1); }
 
 // A job that was resumed early can get here before the write that it must undo. With no write under way, the
 // application has read the descriptor itself, and there is nothing to wait for.
-void WakeFd::silence() const {
+void WakeFd::read() const {
   for (eventfd_t value = 0;; sched_yield()) {
-    const bool may_be_coming = ringers_ > 0;
+    const bool may_be_coming = signallers_ > 0;
     if (eventfd_read(descriptor_, &value) == 0 || !may_be_coming) return;
   }
 }

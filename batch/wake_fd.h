@@ -9,8 +9,8 @@
 
 namespace convoy::batch {
 
-// Readable exactly while some ring has not been answered. Several jobs may share one, and then only the first ring and
-// the last answer make a system call.
+// Readable exactly while some signal has not been cleared. Several jobs may share one, and then only the first signal and
+// the last clearing make a system call.
 class WakeFd {
  public:
   // Both return null if the process is out of descriptors.
@@ -26,29 +26,29 @@ class WakeFd {
   // Whether this process got it by fork, and so shares it with its parent.
   bool is_inherited() const { return generation_ != process_generation(); }
 
-  // Rings, calling `publish` after the ring is counted and before anyone can hear it.
+  // Signals `count` times, calling `publish` after the signals are counted and before anyone can see them.
   template <class Publish>
-  void ring(const Publish& publish) {
-    ++ringers_;
-    const bool is_first = unanswered_++ == 0;
+  void signal(std::size_t count, const Publish& publish) {
+    ++signallers_;
+    const bool is_first = pending_.fetch_add(count) == 0;
     publish();
-    if (is_first) sound();
-    --ringers_;
+    if (is_first) write();
+    --signallers_;
   }
 
-  // Once for each ring, after it was published.
-  void answer() {
-    if (--unanswered_ == 0) silence();
+  // Once for each signal, after it was published.
+  void clear() {
+    if (--pending_ == 0) read();
   }
 
  private:
-  void sound() const;
-  void silence() const;
+  void write() const;
+  void read() const;
 
   const int descriptor_;
   const unsigned generation_ = process_generation();
-  std::atomic<std::size_t> unanswered_{0};
-  std::atomic<std::size_t> ringers_{0};
+  std::atomic<std::size_t> pending_{0};
+  std::atomic<std::size_t> signallers_{0};
 };
 
 }  // namespace convoy::batch

@@ -1,15 +1,25 @@
 #include "batch/waker.h"
 
-#include <sched.h>
-
+#include <algorithm>
 #include <utility>
+
+#include "batch/job_call.h"
 
 namespace convoy::batch {
 
-Waker::List& Waker::list_of_this_core() { return lists_[static_cast<unsigned>(sched_getcpu()) % lists_.size()]; }
+Waker::List& Waker::list_of_this_core() { return lists_[current_core() % lists_.size()]; }
 
-void Waker::wake(Settled& calls) {
+void Waker::wake(Calls& calls) {
+  for (auto first = calls.begin(), end = first; first != calls.end(); first = end) {
+    const WakeFd* shared = (*first)->shared_fd();
+    end = std::find_if(first + 1, calls.end(), [&](const auto& call) { return call->shared_fd() != shared; });
+    if (!shared) continue;
+    JobCall::wake_together({first, end});
+    std::fill(first, end, nullptr);
+  }
+  std::erase(calls, nullptr);
   if (calls.empty()) return;
+
   List& list = list_of_this_core();
   std::unique_lock lock(list.mutex);
   for (auto& call : calls) {

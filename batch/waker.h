@@ -17,7 +17,7 @@ namespace convoy::batch {
 class Waker {
  public:
   // Empties `calls`. Call it with no lock held.
-  void wake(Settled& calls);
+  void wake(Calls& calls);
 
   // For a caller that has just been woken.
   void help() { drain(list_of_this_core()); }

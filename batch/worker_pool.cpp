@@ -1,89 +1,250 @@
-// The pool as callers see it.
 #include "batch/worker_pool.h"
 
 #include <algorithm>
+#include <exception>
+#include <string>
 #include <utility>
+
+#include "batch/self_test.h"
 
 namespace convoy::batch {
 namespace {
 
-Options with_cores(Options options) {
-  if (options.cores == 0) options.cores = available_cores();
-  return options;
+// Other cores wrote the calls, so each is fetched some way ahead of its use.
+void list_items(std::span<const Slice> slices, std::vector<Item>& items) {
+  constexpr std::size_t kAhead = 8;
+  items.clear();
+  for (std::size_t place = 0; place < slices.size(); ++place) {
+    if (place + 2 * kAhead < slices.size()) __builtin_prefetch(&slices[place + 2 * kAhead].call->requests);
+    if (place + kAhead < slices.size()) slices[place + kAhead].call->requests.prefetch();
+    const Slice& slice = slices[place];
+    for (std::size_t i = 0; i < slice.count; ++i) items.push_back(slice.call->requests[slice.first + i]);
+  }
 }
 
 }  // namespace
 
-WorkerPool::WorkerPool(Options options, std::vector<Finder> finders, Reason without_device)
-    : options_(with_cores(std::move(options))),
-      without_device_(without_device),
+WorkerPool::WorkerPool(Options options, const Backends& backends)
+    : options_(std::move(options)),
+      vector_route_(Outcome::route(backends.vector_route)),
       counters_(options_),
-      scheduler_(options_) {
-  for (Finder& finder : finders) searches_.push_back({std::move(finder)});
-  Settled none;
-  publish_searches(none);
-}
+      router_(options_, backends) {}
 
-WorkloadQueue& WorkerPool::lane_for(const Workload& workload) {
-  std::atomic<WorkloadQueue*>& lane = lanes_.at(workload.id());
-  if (WorkloadQueue* known = lane.load(std::memory_order_acquire)) return *known;
+WorkloadState& WorkerPool::state_of(const Workload& workload) {
+  std::atomic<WorkloadState*>& state = states_.at(workload.id());
+  if (WorkloadState* known = state.load(std::memory_order_acquire)) return *known;
   const Lock lock(mutex_);
-  if (!lane) lane = &scheduler_.add_lane(workload);
-  return *lane;
+  if (!state) state = &router_.add_workload(workload);
+  return *state;
 }
 
-void WorkerPool::review(WorkloadQueue& lane) {
-  Settled settled;
-  Lock lock(mutex_);
-  start_searches(settled);
-  scheduler_.review(lane, now(), settled);
-  start_openings(settled);
-  for (DeviceState& station : scheduler_.stations()) {
-    const WorkloadSupport& offer = station.offer_for(lane);
-    if (offer.state == WorkloadSupport::State::kUntested || offer.needs_timing)
-      crews_[&station].work_arrived.notify_one();
+// A caller who is feeding the devices does not wait for a worker to let go of the lock. The next one will review.
+void WorkerPool::review(WorkloadState& state, const Load& load) {
+  Lock lock(mutex_, std::try_to_lock);
+  if (!lock && state.uses_devices) return;
+  if (!lock) lock.lock();
+  Calls answered;
+  router_.review(state, load, now(), answered);
+  start_what_is_wanted(answered);
+  for (DeviceState& device : router_.devices()) {
+    const DeviceState::Support& support = device.support_for(state);
+    if (support.stage == DeviceState::Support::Stage::kWanted || support.needs_timing) {
+      work_arrived_[device.index].notify_one();
+    }
   }
-  wake(lock, settled);
+  wake(lock, answered);
 }
 
-std::optional<Reason> WorkerPool::submit(WorkloadQueue& lane, const std::shared_ptr<Call>& call, Seconds now) {
+Router::PieceRoute WorkerPool::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent) {
   const Lock lock(mutex_);
-  const Scheduler::Admission admission = scheduler_.submit(lane, call, now);
-  if (admission.needs_worker) rouse_workers();
+  return router_.route_piece(state, remaining, unsent, now());
+}
+
+std::optional<Reason> WorkerPool::submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now) {
+  const WorkloadQueue::Admission admission = state.queue.push(call, router_.expected_callers(state, now), now);
+  if (admission.needs_worker) notify_workers();
   return admission.refusal;
-}
-
-Scheduler::Plan WorkerPool::plan(WorkloadQueue& lane, std::size_t remaining) {
-  const Lock lock(mutex_);
-  return scheduler_.plan(lane, remaining, now());
 }
 
 void WorkerPool::forget_dead_keys() {
   const Lock lock(mutex_);
-  for (DeviceState& station : scheduler_.stations()) station.has_dead_keys = !station.traits.computes_on_worker;
-  rouse_workers();
+  for (DeviceState& device : router_.devices()) device.has_dead_keys = true;
+  notify_workers();
 }
 
 void WorkerPool::stop() {
-  Settled settled;
+  Calls answered;
   Lock lock(mutex_);
   is_stopping_ = true;
-  scheduler_.stop(now(), settled);
-  for (auto& [station, crew] : crews_) crew.work_arrived.notify_all();
-  watches_changed_.notify_all();
-  wake(lock, settled);
+  router_.stop(now(), answered);
+  for (EventCount& workers : work_arrived_) workers.notify_all();
+  wake(lock, answered);
   lock.lock();
-  watches_changed_.wait(lock, [&] { return threads_ == 0; });
+  watchdog_.wait_for_threads(lock);
 }
 
-void WorkerPool::rouse_workers() {
-  for (auto& [station, crew] : crews_) crew.work_arrived.notify_one();
+bool WorkerPool::start_thread(std::function<void()> body) {
+  try {
+    watchdog_.start_thread(shared_from_this(), std::move(body));
+    return true;
+  } catch (const std::exception& error) {
+    options_.log(std::string("cannot start a thread: ") + error.what());
+    return false;
+  }
+}
+
+void WorkerPool::start_what_is_wanted(Calls& answered) {
+  if (is_stopping_) return;
+  for (Search& search : router_.devices().searches()) {
+    if (search.phase != Search::Phase::kWanted) continue;
+    search.phase = Search::Phase::kRunning;
+    fork_spoilers_ += search.finder.survives_fork ? 0 : 1;
+    if (start_thread([this, &search] { search_for_devices(search); })) continue;
+    fork_spoilers_ -= search.finder.survives_fork ? 0 : 1;
+    DeviceList::fail(search, Reason::kNoResources, false, now());
+    router_.devices_changed(now(), answered);
+  }
+  for (DeviceState& device : router_.devices()) {
+    if (device.phase != DeviceState::Phase::kWanted) continue;
+    device.phase = DeviceState::Phase::kOpening;
+    if (!start_thread([this, &device, generation = device.generation] { open(device, generation); })) {
+      set_aside(device, false, answered);
+    }
+  }
+}
+
+void WorkerPool::search_for_devices(Search& search) {
+  const auto give_up = [&](const std::string& problem, bool is_fatal, Calls& handed_back) {
+    options_.log("looking for devices: " + problem);
+    counters_.count_faults(1);
+    DeviceList::fail(search, Reason::kFault, is_fatal, now());
+    router_.devices_changed(now(), handed_back);
+  };
+  std::vector<std::unique_ptr<Device>> found;
+  const auto find = [&] { found = search.finder.find(); };
+  Calls answered;
+  Lock lock(mutex_);
+  if (watchdog_.watch(lock, options_.start_deadline, give_up, find, answered)) {
+    if (found.empty() && !search.finder.survives_fork) --fork_spoilers_;
+    DeviceList& devices = router_.devices();
+    devices.add(search, std::move(found));
+    device_count_ = devices.end() - devices.begin();
+    router_.devices_changed(now(), answered);
+    start_what_is_wanted(answered);
+  }
+  wake(lock, answered);
+}
+
+void WorkerPool::open(DeviceState& device, unsigned generation) {
+  const auto streams = std::make_shared<std::vector<std::unique_ptr<Stream>>>();
+  const auto open_streams = [&] { *streams = device.device->open(); };
+  const auto work_stream = [this, &device, generation, streams](std::size_t index) {
+    work({device, generation, std::move((*streams)[index])});
+  };
+  Calls answered;
+  Lock lock(mutex_);
+  if (!watchdog_.watch(lock, options_.start_deadline, failure_of(device, generation), open_streams, answered)) {
+    const auto close_streams = [&] { streams->clear(); };
+    watchdog_.watch(lock, options_.deadline, failure_of(device, generation), close_streams, answered);
+    return wake(lock, answered);
+  }
+  // This thread works the first stream. A stream that gets no thread of its own stays idle.
+  std::size_t working = 1;
+  while (working < streams->size() && start_thread([=] { work_stream(working); })) ++working;
+  router_.opened(device, working, now());
+  options_.log(device.traits.name + ": opened");
+  wake(lock, answered);
+  work_stream(0);
+}
+
+void WorkerPool::work(Worker worker) {
+  DeviceState& device = worker.device;
+  EventCount& work_arrived = work_arrived_[device.index];
+  Calls answered;
+  Lock lock(mutex_);
+  while (device.generation == worker.generation && !is_stopping_) {
+    const std::uint32_t seen = work_arrived.read();
+    const auto ask_again = router_.assign(device, worker.assignment, now(), answered);
+    if (device.generation != worker.generation) {
+      options_.log(device.traits.name + ": closed, since it is idle");
+      work_arrived.notify_all();
+    } else if (!ask_again) {
+      if (router_.has_queued_work()) notify_workers();
+      carry_out(lock, worker, answered);
+    } else if (answered.empty()) {
+      work_arrived.wait(lock, seen, *ask_again);
+      continue;
+    }
+    wake(lock, answered);
+    worker.assignment.slices.clear();
+    lock.lock();
+  }
+  const auto close_stream = [&] { worker.stream.reset(); };
+  watchdog_.watch(lock, options_.deadline, failure_of(device, worker.generation), close_stream, answered);
+  wake(lock, answered);
+}
+
+void WorkerPool::carry_out(Lock& lock, Worker& worker, Calls& answered) {
+  using Kind = Assignment::Kind;
+  DeviceState& device = worker.device;
+  Assignment& assignment = worker.assignment;
+  const std::size_t capacity = assignment.state ? device.support_for(*assignment.state).capacity : 0;
+  if (assignment.kind == Kind::kBatch) counters_.count_batch(assignment.state->operation());
+
+  Seconds time = 0;
+  BatchCost cost;
+  const auto body = [&] {
+    if (assignment.kind == Kind::kForgetKeys) return worker.stream->forget_dead_keys();
+    const Workload& workload = assignment.state->workload;
+    if (assignment.kind == Kind::kBatch) {
+      const Seconds start = now();
+      list_items(assignment.slices, worker.items);
+      worker.stream->run(workload, worker.items);
+      time = now() - start;
+      return;
+    }
+    if (assignment.kind == Kind::kSelfTest) cost = self_test(*worker.stream, workload, capacity);
+    if (options_.is_measuring()) cost = measure(*worker.stream, workload, capacity);
+  };
+  // Any assignment may be held up by the batches of the device's other streams.
+  Seconds allowed = assignment.kind == Kind::kBatch ? options_.deadline : options_.start_deadline;
+  for (const Assignment* other : device.assignments) allowed += 10 * (other->expected_end - other->started);
+  if (!watchdog_.watch(lock, allowed, failure_of(device, worker.generation), std::ref(body), answered)) return;
+  if (device.generation != worker.generation) return;
+
+  if (assignment.kind == Kind::kBatch)
+    return router_.finished_batch(device, assignment, worker.items, time, now(), answered);
+  router_.finished_chore(device, assignment, cost, now(), answered);
+  if (assignment.kind == Kind::kSelfTest) {
+    options_.log(device.traits.name + ": ready for " + assignment.state->workload.traits().name);
+  }
+}
+
+void WorkerPool::set_aside(DeviceState& device, bool is_fatal, Calls& answered) {
+  DeviceList::fail(device, is_fatal, now(), answered);
+  router_.devices_changed(now(), answered);
+  work_arrived_[device.index].notify_all();
+  notify_workers();
+}
+
+Watchdog::GiveUp WorkerPool::failure_of(DeviceState& device, unsigned generation) {
+  return [this, &device, generation](const std::string& problem, bool is_fatal, Calls& answered) {
+    if (is_fatal && device.phase == DeviceState::Phase::kSetAside) device.phase = DeviceState::Phase::kLost;
+    if (device.generation != generation) return;
+    options_.log(device.traits.name + (is_fatal ? ": lost for good: " : ": set aside: ") + problem);
+    counters_.count_faults(std::max<std::size_t>(device.assignments.size(), 1));
+    set_aside(device, is_fatal, answered);
+  };
+}
+
+void WorkerPool::notify_workers() {
+  for (std::size_t index = 0; index < device_count_; ++index) work_arrived_[index].notify_one();
 }
 
 // Leaves the lock released: waking makes system calls, and dropping a call may free a key, which comes back here.
-void WorkerPool::wake(Lock& lock, Settled& settled) {
+void WorkerPool::wake(Lock& lock, Calls& answered) {
   lock.unlock();
-  waker_.wake(settled);
+  waker_.wake(answered);
 }
 
 }  // namespace convoy::batch

@@ -1,115 +1,91 @@
-// The scheduler at work: its lock, a thread for each stream, and a watchdog that gives up on those that hang.
+// Carries out the router's decisions about devices. It holds the router's lock, and has a thread for each search and
+// for each stream of an open device.
 #pragma once
 
-#include <condition_variable>
+#include <array>
+#include <atomic>
 #include <cstddef>
-#include <functional>
-#include <list>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "batch/backoff.h"
 #include "batch/counters.h"
-#include "batch/device.h"
-#include "batch/scheduler.h"
+#include "batch/event_count.h"
+#include "batch/router.h"
 #include "batch/waker.h"
+#include "batch/watchdog.h"
 
 namespace convoy::batch {
 
-// Starts no thread until a lane is reviewed. Threads are detached, since one may hang in a driver for ever, and each
-// keeps the pool alive.
+// Has no thread while no device is wanted.
 class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
  public:
-  WorkerPool(Options options, std::vector<Finder> finders, Reason without_device);
+  WorkerPool(Options options, const Backends& backends);
 
   const Options& options() const { return options_; }
+  Outcome vector_route() const { return vector_route_; }
   Counters& counters() { return counters_; }
   Waker& waker() { return waker_; }
 
-  WorkloadQueue& lane_for(const Workload& workload);
+  // For the questions that need no lock.
+  const Router& router() const { return router_; }
 
-  // These are the scheduler's, with the lock taken and the right threads woken.
-  void review(WorkloadQueue& lane);
-  std::optional<Reason> submit(WorkloadQueue& lane, const std::shared_ptr<Call>& call, Seconds now);
-  Scheduler::Plan plan(WorkloadQueue& lane, std::size_t remaining);
+  WorkloadState& state_of(const Workload& workload);
+
+  // These are the router's, with the lock taken and the right threads started or woken.
+  void review(WorkloadState& state, const Load& load);
+  Router::PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent);
+
+  // Queues a call for the devices, or says why not.
+  std::optional<Reason> submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now);
 
   void forget_dead_keys();
 
-  // Sends all calls to the CPU and closes the devices. Returns when no thread is in a driver, bar those overdue.
+  // Closes the devices for good. Returns when no thread is in a driver, but for those that are overdue.
   void stop();
 
   // Whether a driver that a child cannot use may have been started. Takes no lock, for the child's sake.
   bool has_spoiled_forks() const { return fork_spoilers_ > 0; }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = Watchdog::Lock;
 
-  // A thread's stay in a driver.
-  struct Watch {
-    Seconds due;
-    std::function<void(const std::string& problem, bool is_fatal, Settled& settled)> give_up;
-    bool is_overdue = false;
+  // A stream, and the opening of the device that it belongs to.
+  struct Worker {
+    DeviceState& device;
+    unsigned generation;
+    std::unique_ptr<Stream> stream;
+    Assignment assignment;
+    std::vector<Item> items;
   };
 
-  struct Search {
-    Finder finder;
-    Seconds start_at = -kForever;
-    bool is_awaited = false;  // Callers may wait for a first try, but never for a retry.
-    std::optional<Reason> failure;
-    Backoff retry;
-  };
+  bool start_thread(std::function<void()> body);
+  void start_what_is_wanted(Calls& answered);
+  void search_for_devices(Search& search);
+  void open(DeviceState& device, unsigned generation);
+  void work(Worker worker);
+  void carry_out(Lock& lock, Worker& worker, Calls& answered);
+  void set_aside(DeviceState& device, bool is_fatal, Calls& answered);
+  Watchdog::GiveUp failure_of(DeviceState& device, unsigned generation);
 
-  // Threads (depot_threads.cpp).
-  void start_searches(Settled& settled);
-  void run_search(Search& search);
-  void fail_search(Search& search, Reason reason, Settled& settled);
-  void publish_searches(Settled& settled);
-  bool has_too_many_stuck() const;
-  void start_openings(Settled& settled);
-  void open(DeviceState& station, unsigned generation);
-  void work(DeviceState& station, unsigned generation, std::unique_ptr<Stream> stream);
-  void take_turn(Lock& lock, DeviceState& station, unsigned generation, Stream& stream, Turn& turn,
-                 std::vector<Item>& items, Settled& settled);
-  void watch_over();
-
-  // Runs `body` without the lock. Calls `give_up`, with the lock, if it throws or overruns, and then returns false.
-  bool watched(Lock& lock, Seconds allowed, decltype(Watch::give_up) give_up, const std::function<void()>& body,
-               Settled& settled);
-  decltype(Watch::give_up) failure_of(DeviceState& station, unsigned generation);
-
-  bool spawn(std::function<void()> body);
-  void rouse_workers();
-  void wake(Lock& lock, Settled& settled);
+  void notify_workers();
+  void wake(Lock& lock, Calls& answered);
 
   const Options options_;
-  const Reason without_device_;
+  const Outcome vector_route_;
   Counters counters_;
   Waker waker_;
 
-  std::array<std::atomic<WorkloadQueue*>, kMostWorkloads> lanes_{};
+  std::array<std::atomic<WorkloadState*>, kMostWorkloads> states_{};
   std::atomic<std::size_t> fork_spoilers_{0};
+  std::array<EventCount, DeviceList::kMostDevices> work_arrived_;  // By the device's index.
+  std::atomic<std::size_t> device_count_{0};
 
   std::mutex mutex_;
-  Scheduler scheduler_;
-  std::vector<std::unique_ptr<Device>> devices_;
-  std::vector<Search> searches_;
-  bool has_watchdog_ = false;
+  Router router_;
+  Watchdog watchdog_{mutex_, waker_};
   bool is_stopping_ = false;
-  std::size_t threads_ = 0;
-
-  struct Crew {
-    std::condition_variable work_arrived;
-    std::optional<unsigned> opened_generation;
-  };
-  std::map<const DeviceState*, Crew> crews_;
-
-  std::list<Watch> watches_;
-  Seconds watchdog_wakes_at_ = kForever;
-  std::condition_variable watches_changed_;
 };
 
 }  // namespace convoy::batch

@@ -59,12 +59,15 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
   if (!process_settings) configure(read_settings([](const char*) { return nullptr; }));
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
-  std::vector<batch::Finder> finders = finders_for(settings);
-  if (has_lost_gpus) std::erase_if(finders, [](const batch::Finder& finder) { return !finder.survives_fork; });
-  for (batch::Finder& finder : finders) stop_before_driver_at_exit(finder);
+  batch::Backends backends{finders_for(settings), vector_codes_for(settings), workloads::kVector};
+  if (settings.backend == backend_of(workloads::kVector)) backends.without_device = batch::Reason::kUnsupported;
+  if (has_lost_gpus) {
+    std::erase_if(backends.finders, [](const batch::Finder& finder) { return !finder.survives_fork; });
+    backends.without_device = batch::Reason::kForked;
+  }
+  for (batch::Finder& finder : backends.finders) stop_before_driver_at_exit(finder);
   stop_first_at_exit();
-  const batch::Reason without_device = has_lost_gpus ? batch::Reason::kForked : batch::Reason::kNoDevice;
-  return new ProcessEngine{{settings.engine, std::move(finders), without_device}, parent, has_lost_gpus};
+  return new ProcessEngine{{settings.engine, backends}, parent, has_lost_gpus};
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ TokenPool::~TokenPool() {
   is_closing_ = true;
   ran_low_.notify_one();
   lock.unlock();
-  if (refiller_.joinable()) refiller_.join();
+  if (refiller_) refiller_->join();
 }
 
 MutableBytes TokenPool::tokens(std::size_t first, std::size_t count) const {
@@ -67,7 +67,7 @@ std::size_t TokenPool::take(MutableBytes out) {
 
   if (is_low() && !is_refilling_) {
     try {
-      if (!refiller_.joinable()) refiller_ = batch::start_thread([this] { keep_full(); });
+      if (!refiller_) refiller_.emplace([this] { keep_full(); });
       is_refilling_ = true;
       ran_low_.notify_one();
     } catch (const std::exception&) {

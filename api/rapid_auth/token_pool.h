@@ -7,9 +7,10 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <thread>
+#include <optional>
 
 #include "base/bytes.h"
+#include "batch/system.h"
 
 namespace convoy::api::rapid_auth {
 
@@ -57,7 +58,7 @@ class TokenPool {
   std::condition_variable ran_low_;
   bool is_refilling_ = false;
   bool is_closing_ = false;
-  std::thread refiller_;
+  std::optional<batch::Thread> refiller_;
 };
 
 }  // namespace convoy::api::rapid_auth

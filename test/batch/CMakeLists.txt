@@ -1,2 +1,11 @@
-convoy_gtest(batch SOURCES simulation.cpp routing_test.cpp fakes.cpp engine_test.cpp jobs_test.cpp arrays_test.cpp)
-set_source_files_properties(simulation.cpp PROPERTIES COMPILE_OPTIONS -O1)
+add_library(batch_fakes OBJECT fakes.cpp)
+convoy_use_precompiled(test_headers batch_fakes)
+target_link_libraries(batch_fakes PUBLIC test_support)
+
+convoy_gtest(batch SOURCES engine_test.cpp jobs_test.cpp arrays_test.cpp vector_test.cpp LIBRARIES batch_fakes)
+
+# Its own objects come first, so it takes no batch/system.cpp from the archive. Sanitizers cannot follow its fibres.
+if(NOT CONVOY_SANITIZE)
+  convoy_gtest(routing_simulated SOURCES simulated_system.cpp simulation.cpp routing_test.cpp LIBRARIES batch_fakes)
+  set_source_files_properties(simulated_system.cpp simulation.cpp fakes.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()

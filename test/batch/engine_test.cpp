@@ -1,6 +1,7 @@
 // The engine's real threads, with blocking callers: starting, gathering, and every way in which a device can fail.
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <thread>
 
 #include "test/batch/fakes.h"
@@ -181,6 +182,46 @@ TEST(Engine, DeadKeysAreWipedWithoutAnotherBatch) {
   ASSERT_TRUE(rig.square(2));
   rig.engine.forget_dead_keys();
   EXPECT_TRUE(eventually([&] { return rig.device->key_wipes == 1; }));
+}
+
+TEST(Engine, IdleDeviceIsClosedAndItsThreadsEndUntilItIsWantedAgain) {
+  const auto threads = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+  batch::Options options = test_options(1);
+  options.idle_limit = 0.05;
+  Rig rig(options);
+  std::thread([] {}).join();  // A sanitizer starts its own thread with the first.
+  const auto before = threads();
+  for (std::size_t round = 1; round <= 3; ++round) {
+    ASSERT_TRUE(rig.square(round));
+    EXPECT_EQ(rig["square.fake"], round);
+    EXPECT_TRUE(eventually([&] { return rig.device->streams == 0 && threads() <= before; }));
+  }
+  EXPECT_EQ(rig.device->searches, 1U);
+  EXPECT_EQ(rig.device->openings, 3U);
+}
+
+TEST(Engine, HangingFamilyOfDevicesDoesNotDelayAnother) {
+  Rig hanging;
+  Rig sound;
+  hanging.device->search.shut();
+  batch::Engine engine(test_options(1), {.finders = {finder_of(hanging.device), finder_of(sound.device)}});
+  Squares task(3);
+  engine.run(sound.workload, task);
+  EXPECT_TRUE(task.are_right());
+  EXPECT_EQ(counter_of(engine, "square.fake"), 1U);
+  hanging.device->search.open();
+}
+
+TEST(Counters, HaveRoomForAnyNumberOfOperationsAndRoutes) {
+  std::vector<std::string> names;
+  for (int i = 0; i < 20; ++i) names.push_back("n" + std::to_string(i));
+  const std::vector<std::string_view> views(names.begin(), names.end());
+  batch::Counters counters({.operation_names = views, .route_names = views});
+  counters.count_calls(19, batch::Outcome::route(19), 5);
+  counters.count_batch(18);
+  for (const auto& [name, value] : counters.read()) {
+    EXPECT_EQ(value, name == "n19.n19" ? 5U : name == "n18.batches" ? 1U : 0U) << name;
+  }
 }
 
 TEST(Engine, StoppingLosesNoCall) {

@@ -8,7 +8,7 @@ namespace convoy::test {
 namespace {
 
 constexpr std::array<std::string_view, 1> kOperations = {"square"};
-constexpr std::array<std::string_view, 1> kRoutes = {"fake"};
+constexpr std::array<std::string_view, 2> kRoutes = {"fake", "vector"};
 
 void add_request(batch::RequestBuffer& requests, std::uint64_t number) {
   requests.add(8, 8).request_as<std::uint64_t>() = number;
@@ -16,7 +16,8 @@ void add_request(batch::RequestBuffer& requests, std::uint64_t number) {
 
 class FakeStream final : public batch::Stream {
  public:
-  explicit FakeStream(std::shared_ptr<Rig::Behaviour> behaviour) : does_(std::move(behaviour)) {}
+  explicit FakeStream(std::shared_ptr<Rig::Behaviour> behaviour) : does_(std::move(behaviour)) { ++does_->streams; }
+  ~FakeStream() override { --does_->streams; }
 
   void run(const batch::Workload&, std::span<batch::Item> items) override {
     does_->batch.pass();
@@ -52,18 +53,6 @@ class FakeDevice final : public batch::Device {
  private:
   std::shared_ptr<Rig::Behaviour> does_;
 };
-
-batch::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does) {
-  const auto find = [does] {
-    ++does->searches;
-    does->search.pass();
-    if (does->failing_searches-- > 0) throw std::runtime_error("broken driver");
-    std::vector<std::unique_ptr<batch::Device>> devices;
-    if (!does->is_absent) devices.push_back(std::make_unique<FakeDevice>(does));
-    return devices;
-  };
-  return {find, false};
-}
 
 const batch::Workload& lasting_workload(std::size_t item_bytes) {
   static auto* const workloads = new std::list<SquareWorkload>;
@@ -116,8 +105,33 @@ void Gate::wait_for(std::size_t held) {
   changed_.wait(lock, [&] { return held_ >= held; });
 }
 
+std::uint64_t counter_of(const batch::Engine& engine, const std::string& name) {
+  for (const auto& reading : engine.counters()) {
+    if (reading.name == name) return reading.value;
+  }
+  throw std::out_of_range(name);
+}
+
+void square_items(std::span<batch::Item> items) {
+  for (batch::Item& item : items) {
+    item.result_as<std::uint64_t>() = item.request_as<std::uint64_t>() * item.request_as<std::uint64_t>();
+  }
+}
+
+batch::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does) {
+  const auto find = [does] {
+    ++does->searches;
+    does->search.pass();
+    if (does->failing_searches-- > 0) throw std::runtime_error("broken driver");
+    std::vector<std::unique_ptr<batch::Device>> devices;
+    if (!does->is_absent) devices.push_back(std::make_unique<FakeDevice>(does));
+    return devices;
+  };
+  return {find, false};
+}
+
 Rig::Rig(batch::Options options, std::size_t item_bytes)
-    : workload(lasting_workload(item_bytes)), engine(std::move(options), {finder_of(device)}) {}
+    : workload(lasting_workload(item_bytes)), engine(std::move(options), {.finders = {finder_of(device)}}) {}
 
 Rig::~Rig() {
   device->search.open();
@@ -128,13 +142,6 @@ bool Rig::square(std::uint64_t number) {
   Squares task(number);
   engine.run(workload, task);
   return task.are_right();
-}
-
-std::uint64_t Rig::operator[](const std::string& counter) const {
-  for (const auto& reading : engine.counters()) {
-    if (reading.name == counter) return reading.value;
-  }
-  throw std::out_of_range(counter);
 }
 
 bool Rig::comes_back() {

@@ -14,13 +14,13 @@
 
 namespace convoy::test {
 
-// One operation, "square", and one route, "fake".
+// One operation, "square". Its routes are "fake" for devices, and "vector".
 batch::Options test_options(std::optional<std::size_t> crossover = std::nullopt);
 
 class SquareWorkload final : public batch::Workload {
  public:
-  explicit SquareWorkload(batch::Seconds cpu_seconds, std::size_t item_bytes = 16)
-      : Workload({0, "square", 0, cpu_seconds, item_bytes, false}) {}
+  explicit SquareWorkload(batch::Seconds cpu_seconds, std::size_t item_bytes = 16, std::uint16_t id = 0)
+      : Workload({id, "square", 0, cpu_seconds, item_bytes, false}) {}
 
   bool is_well_formed(const batch::Item& item) const override { return item.request.size() == 8; }
   std::size_t known_answer_count() const override { return 2; }
@@ -64,6 +64,9 @@ class Gate {
   std::size_t held_ = 0;
 };
 
+std::uint64_t counter_of(const batch::Engine& engine, const std::string& name);
+void square_items(std::span<batch::Item> items);
+
 // An engine with one fake device.
 class Rig {
  public:
@@ -71,7 +74,7 @@ class Rig {
   ~Rig();
 
   bool square(std::uint64_t number);
-  std::uint64_t operator[](const std::string& counter) const;
+  std::uint64_t operator[](const std::string& counter) const { return counter_of(engine, counter); }
 
   // Repeats a call until the device answers one.
   bool comes_back();
@@ -90,6 +93,7 @@ class Rig {
 
     std::atomic<std::size_t> searches{0};
     std::atomic<std::size_t> openings{0};
+    std::atomic<std::size_t> streams{0};
     std::atomic<std::size_t> key_wipes{0};
     std::atomic<std::size_t> largest_batch{0};
   };
@@ -98,5 +102,7 @@ class Rig {
   const batch::Workload& workload;
   batch::Engine engine;
 };
+
+batch::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does);
 
 }  // namespace convoy::test

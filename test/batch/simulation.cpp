@@ -1,173 +1,229 @@
 #include "test/batch/simulation.h"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "test/batch/simulated_system.h"
+
 namespace convoy::test {
+namespace {
 
-using namespace batch;
+using batch::Item;
+using batch::now;
+using batch::Workload;
 
-struct Simulation::Caller final : Call {
-  void wake() override {}
+bool is_frequent(const Workload& workload) { return workload.id() == 1; }
 
-  Seconds began = 0;
-  bool repeats = false;
+class GpuStream final : public batch::Stream {
+ public:
+  explicit GpuStream(SimulatedGpu& gpu) : gpu_(gpu) {}
+
+  void run(const Workload& workload, std::span<Item> items) override {
+    const double scale = is_frequent(workload) ? 0.2 : 1;
+    const Seconds work = scale * gpu_.per_request * static_cast<double>(items.size());
+    gpu_.units_free_at = std::max(now(), gpu_.units_free_at) + work;
+    if (gpu_.running++ == 0) gpu_.busy_since = now();
+    simulated::sleep_for(gpu_.units_free_at + scale * gpu_.fixed + std::exchange(gpu_.stall, 0) - now());
+    if (--gpu_.running == 0) gpu_.busy_time += now() - gpu_.busy_since;
+    // Known requests, which time the device, are for 2 and 4.
+    gpu_.answered += items.front().request_as<std::uint64_t>() > 4 ? items.size() : 0;
+    square_items(items);
+  }
+
+ private:
+  SimulatedGpu& gpu_;
 };
 
-Seconds Simulation::Tally::p99() {
+class Gpu final : public batch::Device {
+ public:
+  explicit Gpu(SimulatedGpu& gpu) : gpu_(gpu) {}
+
+  Traits traits() const override { return {"simulated", 0, false}; }
+  std::size_t capacity(const Workload& /*workload*/) const override { return 16384; }
+  std::vector<std::unique_ptr<batch::Stream>> open() override {
+    ++gpu_.openings;
+    simulated::sleep_for(gpu_.start_up);
+    std::vector<std::unique_ptr<batch::Stream>> streams(4);
+    for (auto& stream : streams) stream = std::make_unique<GpuStream>(gpu_);
+    return streams;
+  }
+
+ private:
+  SimulatedGpu& gpu_;
+};
+
+class Lanes final : public batch::VectorCode {
+ public:
+  explicit Lanes(const double& slowness) : slowness_(slowness) {}
+
+  std::string name() const override { return "simulated"; }
+  Shape shape(const Workload& workload) const override {
+    return is_frequent(workload) ? Shape{1, 64, 19} : Shape{4, 32, 3.4};
+  }
+  void run(const Workload& workload, std::span<Item> items) const override {
+    const std::size_t steps = is_frequent(workload) ? items.size() : (items.size() + 3) / 4;
+    const auto [fixed, step] = is_frequent(workload) ? std::pair(2.5e-6, 2.6e-6) : std::pair(10e-6, 58e-6);
+    simulated::compute_for(slowness_ * (fixed + step * static_cast<double>(steps)));
+    square_items(items);
+  }
+
+ private:
+  const double& slowness_;
+};
+
+class Verifications final : public Squares {
+ public:
+  Verifications(std::size_t count, bool is_malformed) : Squares(5, count), is_malformed_(is_malformed) {}
+
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+    if (index % 64 == 63) simulated::compute_for(64 * 40e-9);
+    return !is_malformed_ && Squares::encode(index, requests);
+  }
+  void compute(std::size_t index) override {
+    simulated::compute_for(is_malformed_ ? 1e-6 : Simulation::kDefaultCost);
+    Squares::compute(index);
+  }
+  bool was_typical(std::size_t /*index*/) const override { return !is_malformed_; }
+
+ private:
+  bool is_malformed_;
+};
+
+}  // namespace
+
+struct Simulation::Job {
+  Simulation& simulation;
+  test::Job job;
+};
+
+Seconds Simulation::Tally::percentile(double share) {
   std::ranges::sort(latencies);
-  return latencies.at(latencies.size() * 99 / 100);
+  return latencies.at(static_cast<std::size_t>(share * static_cast<double>(latencies.size() - 1)));
 }
 
-Simulation::Simulation(Options options) : options_(std::move(options)) { options_.cores = 1; }
-
-SimulatedDevice& Simulation::add_device(Seconds fixed, Seconds per_request) {
-  SimulatedDevice& device = devices_.emplace_back();
-  device.fixed = fixed;
-  device.per_request = per_request;
-  return device;
+Simulation::Simulation(const Setup& setup) : gpus(setup.gpus.begin(), setup.gpus.end()), setup_(setup) {
+  in_jobs(1, [](std::size_t) {});  // Its first use raises the limit on descriptors.
+  simulated::start(setup.cores);
+  batch::Options options = setup.options;
+  options.cores = setup.cores;
+  engine_.emplace(options, backends(setup));
 }
 
-void Simulation::set_callers(std::size_t callers) {
-  for (wanted_callers_ = callers; callers_ < callers; ++callers_) start_call(true);
+Simulation::~Simulation() {
+  stop_calling();
+  batch::Thread([this] {
+    batch::wake_sleepers(job_events_, 1);
+    for (batch::Thread& caller : callers_) caller.join();
+    engine_.reset();
+  });
+  simulated::run_for(3600);
+  EXPECT_EQ(simulated::thread_count(), 0U);
+}
+
+batch::Backends Simulation::backends(const Setup& setup) {
+  const auto find = [this] {
+    ++searches;
+    std::vector<std::unique_ptr<batch::Device>> devices;
+    for (SimulatedGpu& gpu : gpus) devices.push_back(std::make_unique<Gpu>(gpu));
+    return devices;
+  };
+  batch::Backends all{.finders = {{find, false}}, .vector_route = 1};
+  vector_code_ = std::make_unique<Lanes>(vector_slowness);
+  if (setup.has_vector_code) all.vector_codes.push_back(vector_code_.get());
+  return all;
+}
+
+void Simulation::call(Seconds arrival) {
+  const auto happens = [&](double share) { return std::bernoulli_distribution(share)(random_); };
+  Verifications task(1, happens(setup_.malformed_share));
+  engine_->run(happens(setup_.frequent_share) ? frequent_keys_ : new_keys_, task);
+  if (!task.are_right()) ADD_FAILURE() << "a wrong answer";
+  latencies_.push_back(now() - arrival);
+}
+
+void Simulation::set_jobs(std::size_t jobs) {
+  for (wanted_jobs_ = jobs; repeating_jobs_ < jobs; ++repeating_jobs_) start_job(true);
 }
 
 void Simulation::add_bursts(std::size_t size, Seconds period) {
-  for (std::size_t i = 0; i < size; ++i) start_call(false);
-  at(now_ + period, [=, this] { add_bursts(size, period); });
+  callers_.emplace_back([this, size, period] {
+    for (; !is_stopping_; simulated::sleep_for(period)) {
+      for (std::size_t i = 0; i < size; ++i) start_job(false);
+    }
+  });
+}
+
+void Simulation::add_threads(std::size_t threads) {
+  for (std::size_t i = 0; i < threads; ++i) {
+    callers_.emplace_back([this] {
+      while (!is_stopping_) call(now());
+    });
+  }
+}
+
+void Simulation::add_arrays(std::size_t size) {
+  callers_.emplace_back([this, size] {
+    while (!is_stopping_) {
+      Verifications task(size, false);
+      engine_->run_array(setup_.frequent_share > 0.5 ? frequent_keys_ : new_keys_, task, size);
+      EXPECT_TRUE(task.are_right());
+    }
+  });
+}
+
+void Simulation::start_job(bool repeats) {
+  if (!std::exchange(has_event_loop_, true)) callers_.emplace_back([this] { run_event_loop(); });
+  auto* job = new Job{*this, test::Job([this, repeats, arrival = now()] {
+                        call(arrival);
+                        if (!repeats) return;
+                        while (!is_stopping_ && repeating_jobs_ <= wanted_jobs_) call(now());
+                        --repeating_jobs_;
+                      })};
+  const auto on_answer = [](void* argument) {
+    static_cast<Job*>(argument)->simulation.make_ready(*static_cast<Job*>(argument));
+    return 1;
+  };
+  ASYNC_WAIT_CTX_set_callback(job->job.context(), on_answer, job);
+  ++jobs_;
+  make_ready(*job);
+}
+
+void Simulation::make_ready(Job& job) {
+  ready_jobs_.push_back(&job);
+  ++job_events_;
+  batch::wake_sleepers(job_events_, 1);
+}
+
+void Simulation::run_event_loop() {
+  while (!is_stopping_ || jobs_ > 0) {
+    if (ready_jobs_.empty()) {
+      batch::sleep_on(job_events_, job_events_, now() + 1);
+      continue;
+    }
+    Job* job = ready_jobs_.front();
+    ready_jobs_.pop_front();
+    if (job->job.step()) {
+      delete job;
+      --jobs_;
+    } else {
+      simulated::compute_for(kJobSwitch);
+    }
+  }
 }
 
 Simulation::Tally Simulation::run_for(Seconds duration) {
-  for (auto device = std::next(devices_.begin(), scheduler_.stations().size()); device != devices_.end(); ++device) {
-    DeviceState& station = scheduler_.stations().emplace_back(*device);
-    scheduler_.opened(station, device->streams);
-    for (std::size_t i = 0; i < device->streams; ++i) workers_.push_back({station, *device});
-  }
-  for (SimulatedDevice& device : devices_) device.busy_time = 0, device.answered = 0;
-  tally_ = {.duration = duration};
-  const Seconds end = now_ + duration;
-  while (!events_.empty() && events_.begin()->first < end) {
-    auto event = events_.extract(events_.begin());
-    now_ = event.key();
-    event.mapped()();
-  }
-  now_ = end;
-  return tally_;
-}
-
-void Simulation::on_thread(std::function<Seconds()> step) {
-  thread_steps_.push_back(std::move(step));
-  if (!std::exchange(is_thread_busy_, true)) at(now_, [this] { run_thread(); });
-}
-
-void Simulation::run_thread() {
-  is_thread_busy_ = !thread_steps_.empty();
-  if (!is_thread_busy_) return;
-  const auto step = std::move(thread_steps_.front());
-  thread_steps_.pop_front();
-  at(now_ + step(), [this] { run_thread(); });
-}
-
-void Simulation::start_call(bool repeats) {
-  const auto caller = std::make_shared<Caller>();
-  caller->requests.add(0, 0);
-  caller->began = now_;
-  caller->repeats = repeats;
-  on_thread([=, this] { return route(caller, true); });
-}
-
-bool Simulation::is_crowd_enough() {
-  if (lane_.crowd.peak() < options_.crossover.value_or(2)) return false;
-  if (now_ >= lane_.next_review) {
-    scheduler_.review(lane_, now_, settled_);
-    rouse_workers();
-  }
-  return lane_.crowd.peak() >= lane_.crossover;
-}
-
-// As Engine::run does it.
-Seconds Simulation::route(const std::shared_ptr<Caller>& caller, bool may_look) {
-  if (may_look) lane_.crowd.enter(0, now_);
-  if (!is_crowd_enough()) {
-    const WorkloadQueue::Look look = may_look ? lane_.should_look(true, now_) : WorkloadQueue::Look::kNo;
-    if (look == WorkloadQueue::Look::kNo) return finish_call(caller, Reason::kBelowCrossover);
-    on_thread([=, this] {
-      if (look == WorkloadQueue::Look::kAsScout) lane_.scout_returned();
-      return route(caller, false);
-    });
-    return kJobHandOff;
-  }
-  const auto admission = scheduler_.submit(lane_, caller, now_);
-  if (admission.needs_worker) rouse_workers();
-  return admission.refusal ? finish_call(caller, *admission.refusal) : kJobHandOff;
-}
-
-// A job that has not paused keeps the thread, so its next call comes before anyone else's.
-Seconds Simulation::finish_call(const std::shared_ptr<Caller>& caller, Outcome outcome) {
-  thread_steps_.emplace_front([=, this] {
-    if (outcome == Reason::kSharedLoad) --lane_.helpers;
-    lane_.crowd.leave();
-    ++(outcome.is_offloaded() ? tally_.offloaded : tally_.on_cpu);
-    tally_.latencies.push_back(now_ - std::exchange(caller->began, now_));
-    if (caller->repeats && callers_ <= wanted_callers_) return route(caller, true);
-    callers_ -= caller->repeats ? 1 : 0;
-    return 0.0;
-  });
-  return outcome.is_offloaded() ? 0 : kCpuCost;
-}
-
-void Simulation::rouse_workers() {
-  at(now_, [this] {
-    for (Worker& worker : workers_) poll(worker);
-  });
-}
-
-void Simulation::poll(Worker& worker) {
-  if (worker.is_busy) return;
-  const auto ask_again = scheduler_.next(worker.station, worker.turn, now_, settled_);
-  wake_settled();
-  if (!ask_again) return start_turn(worker);
-  if (std::exchange(worker.timer, *ask_again) == *ask_again || *ask_again == kForever) return;
-  at(*ask_again, [this, &worker] {
-    if (worker.timer == now_) poll(worker);
-  });
-}
-
-void Simulation::start_turn(Worker& worker) {
-  SimulatedDevice& device = worker.device;
-  const bool is_batch = worker.turn.kind == Turn::Kind::kBatch;
-  const Seconds work = device.per_request * static_cast<double>(worker.turn.size);
-  device.units_free_at = (device.is_on_cores ? now_ : std::max(now_, device.units_free_at)) + work;
-  const Seconds time = is_batch ? device.units_free_at + device.fixed - now_ : 6 * (device.fixed + device.per_request);
-  worker.is_busy = true;
-  tally_.batches += is_batch ? 1 : 0;
-  if (device.running++ == 0) device.busy_since = now_;
-  at(now_ + time, [this, &worker, time] { end_turn(worker, time); });
-}
-
-void Simulation::end_turn(Worker& worker, Seconds time) {
-  SimulatedDevice& device = worker.device;
-  if (--device.running == 0) device.busy_time += now_ - device.busy_since;
-  if (worker.turn.kind == Turn::Kind::kBatch) {
-    std::vector<Item> items(worker.turn.size);
-    const auto declined = static_cast<std::size_t>(device.declines * static_cast<double>(items.size()));
-    for (std::size_t i = 0; i < declined; ++i) items[i].declined = true;
-    device.answered += items.size() - declined;
-    scheduler_.finished_batch(worker.station, worker.turn, items, time, now_, settled_);
-  } else {
-    scheduler_.finished_timing(worker.station, worker.turn, {device.fixed, device.per_request}, now_, settled_);
-  }
-  worker.turn.slices.clear();
-  worker.is_busy = false;
-  wake_settled();
-  rouse_workers();
-}
-
-void Simulation::wake_settled() {
-  for (const auto& call : std::exchange(settled_, {})) {
-    on_thread(
-        [this, caller = std::static_pointer_cast<Caller>(call)] { return finish_call(caller, caller->outcomes[0]); });
-  }
+  const auto read = [&] {
+    return std::array{counter_of(*engine_, "square.cpu"), counter_of(*engine_, "square.vector"),
+                      counter_of(*engine_, "square.fake"), counter_of(*engine_, "square.batches")};
+  };
+  for (SimulatedGpu& gpu : gpus) gpu.busy_time = 0, gpu.answered = 0;
+  latencies_.clear();
+  const auto before = read();
+  simulated::run_for(duration);
+  const auto after = read();
+  return {after[0] - before[0], after[1] - before[1], after[2] - before[2], after[3] - before[3], duration, latencies_};
 }
 
 }  // namespace convoy::test

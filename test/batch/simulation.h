@@ -1,111 +1,107 @@
-// The real scheduler, driven by simulated callers, devices and clock. Deterministic.
+// The real engine, with real ASYNC jobs, on simulated cores and over devices and vector code whose times are modelled.
+// The work is priced like P-256 verification. Only one simulation may exist at a time.
 #pragma once
 
 #include <cstddef>
 #include <deque>
-#include <functional>
-#include <list>
-#include <map>
 #include <memory>
+#include <optional>
+#include <random>
 #include <vector>
 
-#include "batch/scheduler.h"
 #include "test/batch/fakes.h"
 
 namespace convoy::test {
 
 using batch::Seconds;
 
-struct SimulatedDevice final : batch::Device {
-  // Batches overlap their fixed time. A GPU's share its arithmetic units, and lanes on the cores do not.
-  Seconds fixed = 0;
-  Seconds per_request = 0;
-  std::size_t most = 16384;
-  std::size_t streams = 4;
-  bool is_on_cores = false;
-  double declines = 0;
+// Batches overlap their fixed time, and share the arithmetic units. A frequent key needs a fifth of both.
+struct SimulatedGpu {
+  Seconds fixed;
+  Seconds per_request;
+  Seconds start_up = 0.02;
+  Seconds stall = 0;  // Added to the next batch only.
 
   Seconds units_free_at = 0;
   std::size_t running = 0;
   Seconds busy_since = 0;
-  Seconds busy_time = 0;
+  Seconds busy_time = 0;  // These two are for the latest `run_for`.
   std::size_t answered = 0;
-
-  Traits traits() const override { return {"simulated", 0, is_on_cores, is_on_cores}; }
-  std::size_t capacity(const batch::Workload&) const override { return most; }
-  std::vector<std::unique_ptr<batch::Stream>> open() override { return {}; }
+  std::size_t openings = 0;
 };
 
-// Callers are ASYNC jobs on one thread, which does one thing at a time.
 class Simulation {
  public:
-  static constexpr Seconds kCpuCost = 50e-6;
+  static constexpr Seconds kDefaultCost = 50e-6;
+  static constexpr Seconds kJobSwitch = 2.5e-6;
 
-  struct Tally {
-    std::size_t on_cpu = 0;
-    std::size_t offloaded = 0;
-    std::size_t batches = 0;
-    Seconds duration = 0;
-    std::vector<Seconds> latencies;
-
-    double rate() const { return static_cast<double>(on_cpu + offloaded) / duration; }
-    double offloaded_share() const { return static_cast<double>(offloaded) / static_cast<double>(on_cpu + offloaded); }
-    Seconds p99();
+  struct Setup {
+    std::vector<SimulatedGpu> gpus;
+    bool has_vector_code = false;
+    std::size_t cores = 1;
+    double frequent_share = 0;   // Of the calls, under a key with a table.
+    double malformed_share = 0;  // Of the calls, which the default provider refuses at once.
+    batch::Options options = test_options();
   };
 
-  explicit Simulation(batch::Options options = test_options());
+  struct Tally {
+    std::size_t by_default = 0;
+    std::size_t by_vector_code = 0;
+    std::size_t by_devices = 0;
+    std::size_t batches = 0;
+    Seconds duration = 0;
+    std::vector<Seconds> latencies;  // Of single calls.
 
-  SimulatedDevice& add_device(Seconds fixed, Seconds per_request);
+    double all() const { return static_cast<double>(by_default + by_vector_code + by_devices); }
+    double rate() const { return all() / duration; }
+    double share_of(std::size_t calls) const { return static_cast<double>(calls) / all(); }
+    Seconds percentile(double share);
+  };
 
-  // Keeps this many callers, each calling again as soon as it is answered.
-  void set_callers(std::size_t callers);
+  explicit Simulation(const Setup& setup);
+  ~Simulation();
 
-  // Has `size` callers make one call each, every `period`, from now on.
+  // Keeps this many jobs on one thread, each calling again as soon as it is answered.
+  void set_jobs(std::size_t jobs);
+  // Has `size` jobs on that thread make one call each, every `period`.
   void add_bursts(std::size_t size, Seconds period);
+  // Not together with jobs, since OpenSSL would take the threads for one.
+  void add_threads(std::size_t threads);
+  void add_arrays(std::size_t size);
+  void stop_calling() { is_stopping_ = true; }
 
   // Advances the clock, and tells what happened meanwhile.
   Tally run_for(Seconds duration);
 
+  std::deque<SimulatedGpu> gpus;
+  double vector_slowness = 1;
+  std::size_t searches = 0;
+
  private:
-  struct Caller;
-  struct Worker {
-    batch::DeviceState& station;
-    SimulatedDevice& device;
-    batch::Turn turn;
-    bool is_busy = false;
-    Seconds timer = batch::kForever;
-  };
+  struct Job;
 
-  void at(Seconds time, std::function<void()> event) { events_.emplace(time, std::move(event)); }
-  void on_thread(std::function<Seconds()> step);
-  void run_thread();
+  void call(Seconds arrival);
+  void start_job(bool repeats);
+  void make_ready(Job& job);
+  void run_event_loop();
+  batch::Backends backends(const Setup& setup);
 
-  void start_call(bool repeats);
-  Seconds route(const std::shared_ptr<Caller>& caller, bool may_look);
-  Seconds finish_call(const std::shared_ptr<Caller>& caller, batch::Outcome outcome);
-  bool is_crowd_enough();
+  const Setup setup_;
+  const SquareWorkload new_keys_{kDefaultCost, 168, 0};
+  const SquareWorkload frequent_keys_{kDefaultCost, 168, 1};
+  std::unique_ptr<batch::VectorCode> vector_code_;
+  std::optional<batch::Engine> engine_;
+  std::mt19937 random_;
+  std::vector<Seconds> latencies_;
 
-  void rouse_workers();
-  void poll(Worker& worker);
-  void start_turn(Worker& worker);
-  void end_turn(Worker& worker, Seconds time);
-  void wake_settled();
-
-  batch::Options options_;
-  SquareWorkload workload_{kCpuCost};
-  batch::Scheduler scheduler_{options_};
-  batch::WorkloadQueue& lane_ = scheduler_.add_lane(workload_);
-  batch::Settled settled_;
-  std::list<SimulatedDevice> devices_;
-  std::list<Worker> workers_;
-
-  Seconds now_ = 1;
-  std::multimap<Seconds, std::function<void()>> events_;
-  std::deque<std::function<Seconds()>> thread_steps_;  // Each returns how long it keeps the thread.
-  bool is_thread_busy_ = false;
-  std::size_t callers_ = 0;
-  std::size_t wanted_callers_ = 0;
-  Tally tally_;
+  std::deque<Job*> ready_jobs_;
+  batch::Futex job_events_{0};
+  bool has_event_loop_ = false;
+  std::size_t jobs_ = 0;
+  std::size_t repeating_jobs_ = 0;
+  std::size_t wanted_jobs_ = 0;
+  std::vector<batch::Thread> callers_;
+  bool is_stopping_ = false;
 };
 
 }  // namespace convoy::test

@@ -1,5 +1,15 @@
-# A benchmark, not a test: build/test/host_cost.
-add_executable(host_cost host_cost.cpp)
-target_link_libraries(host_cost PRIVATE convoy_provider)
-target_compile_options(host_cost PRIVATE -O2)
-set_target_properties(host_cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+# The modules of a benchmark, not a test: see the script host_cost.
+set(finders_for _ZN6convoy7runtime11finders_forERKNS0_8SettingsE)
+add_library(instant MODULE instant_device.cpp)
+target_compile_definitions(instant PRIVATE FINDERS_FOR="${finders_for}")
+target_link_libraries(instant PRIVATE convoy_objects)
+target_link_options(instant PRIVATE LINKER:--wrap=${finders_for} LINKER:-z,nodelete LINKER:--no-undefined)
+set_target_properties(instant PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+add_library(verify_meter MODULE verify_meter.c)
+target_link_libraries(verify_meter PRIVATE OpenSSL::Crypto ${CMAKE_DL_LIBS})
+
+foreach(module instant verify_meter)
+  target_compile_options(${module} PRIVATE -O2)
+  set_target_properties(${module} PROPERTIES PREFIX "")
+endforeach()

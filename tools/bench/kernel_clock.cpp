@@ -60,7 +60,7 @@ gpu::Adapter timed(gpu::Adapter adapter, batch::Seconds& spent) {
 
 KernelClock::KernelClock(const gpu::Adapter& adapter, const batch::Workload& workload)
     : workload_(workload), device_(timed(adapter, spent_)), streams_(device_.open()) {
-  batch::self_test(traits(), *streams_.front(), workload, capacity());
+  batch::self_test(*streams_.front(), workload, capacity());
 }
 
 batch::Seconds KernelClock::run(std::span<batch::Item> items) {

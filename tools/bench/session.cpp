@@ -14,7 +14,7 @@
 namespace convoy::tools::bench {
 namespace {
 
-constexpr Seconds kGrace = 2;
+constexpr Seconds kGrace = 3;
 constexpr Seconds kRound = 0.0005;
 constexpr double kRowsPerComparison = 4;  // In time: a ratio must be good to a percent.
 
@@ -158,19 +158,21 @@ void Session::compare(const Call& without, const Call& with) {
   report_.comparisons.push_back({operation_, plain.rate(), convoy.rate(), ratios[ratios.size() / 2], ratios.size()});
 }
 
-// While vector lanes take the work, no counter says that a GPU is still starting, so that gets a little grace.
+// A driver starts only under lasting demand, and no counter says that it is starting while vector code takes the work.
+// So the work goes on until a GPU takes some, or has had time to.
 void Session::wait_for_devices(const std::function<void()>& work) const {
   show_progress("starting the devices");
-  const bool has_gpu = std::ranges::count(report_.machine.devices, Hardware::kGpu, &Device::hardware) > 0;
-  for (const Seconds start = batch::now(); batch::now() < start + settings_.engine.start_deadline; usleep(50'000)) {
+  const auto is_device = [](const Device& device) { return device.hardware != Hardware::kCpu; };
+  const bool has_device = std::ranges::any_of(report_.machine.devices, is_device) && !settings_.engine.crossover;
+  for (const Seconds start = batch::now(); batch::now() < start + settings_.engine.start_deadline;) {
     const Counters before = read_counters();
     work();
     const Counters grown = grown_since(before);
     refuse_faults(grown);
     Row round{};
     add_routes(grown, report_.machine, round);
-    const bool awaits_gpu = has_gpu && round.hardware != Hardware::kGpu && batch::now() < start + kGrace;
-    if (grown.at("cpu_because.starting") == 0 && !awaits_gpu) return;
+    const bool awaits_device = has_device && round.hardware == Hardware::kCpu && batch::now() < start + kGrace;
+    if (grown.at("cpu_because.starting") == 0 && !awaits_device) return;
   }
   throw std::runtime_error("the devices did not start in time");
 }

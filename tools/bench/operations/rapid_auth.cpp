@@ -104,7 +104,7 @@ std::optional<Device> force_first_device(const runtime::Settings& settings, cons
     found->resize(1);
     batch::Options options = settings.engine;
     options.crossover = 1;
-    engine.emplace(options, std::vector<batch::Finder>{{[found] { return std::move(*found); }, false}});
+    engine.emplace(options, batch::Backends{.finders = {{[found] { return std::move(*found); }, false}}});
     return describe_device(found->front()->traits());
   }
   return std::nullopt;

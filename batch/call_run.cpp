@@ -1,0 +1,164 @@
+#include "batch/call_run.h"
+
+#include <new>
+#include <vector>
+
+#include "batch/blocking_call.h"
+#include "batch/job_call.h"
+
+namespace convoy::batch {
+namespace {
+
+using Destination = Router::Destination;
+using Progress = Call::Progress;
+
+constexpr std::uint64_t kTimeOneCallIn = 64;
+
+}  // namespace
+
+CallRun::CallRun(WorkerPool& pool, WorkloadState& state, Task& task)
+    : pool_(pool),
+      router_(pool.router()),
+      state_(state),
+      task_(task),
+      job_context_(JobCall::current_context()),
+      number_(state.arrivals.fetch_add(1, std::memory_order_relaxed)) {
+  state_.concurrency.enter(thread_ordinal(), now_);
+}
+
+CallRun::~CallRun() {
+  if (is_beside_devices_) --state_.on_cpu;
+  state_.concurrency.leave();
+}
+
+Outcome CallRun::run() {
+  const Outcome outcome = offload();
+  if (!outcome.is_offloaded()) {
+    // Where the vector code does most of the work, the default provider's few calls are all needed as samples.
+    const bool is_rare = state_.vector.health == WorkloadState::Vector::Health::kSound && state_.concurrency.peak() > 1;
+    cpu_.compute_by_default(task_, 0, 1, timing(is_rare || !state_.default_cost.is_settled()));
+  }
+  return outcome;
+}
+
+Outcome CallRun::offload() {
+  Destination destination = ask_router();
+  if (destination == Destination::kCpu && job_context_) {
+    if (!count_hidden_jobs()) return Reason::kForked;
+    destination = ask_router();
+  }
+
+  Outcome outcome = state_.why_by_default(state_.refusal);
+  if (destination == Destination::kDevices) {
+    outcome = hand_off([&](const auto& call) { return send_to_devices(call); });
+    if (outcome.is_final()) return outcome;
+    now_ = now();
+  } else if (destination == Destination::kCpuBesideDevices) {
+    outcome = Reason::kSharedLoad;
+  }
+
+  const std::size_t size = router_.choose_cpu_route(state_, router_.load_of_calls(state_), now_).vector_batch;
+  if (size > 1) return hand_off([&](const auto& call) { return join_vector_batch(call, size); });
+  is_beside_devices_ = destination == Destination::kCpuBesideDevices;
+  if (is_beside_devices_) ++state_.on_cpu;
+  return size == 1 ? compute_alone_in_vector_code() : outcome;
+}
+
+Destination CallRun::ask_router() {
+  if (router_.is_review_due(state_, now_)) pool_.review(state_, router_.load_of_calls(state_));
+  return router_.destination_of_call(state_, number_);
+}
+
+// Returns false if the job came back in the child of a fork.
+bool CallRun::count_hidden_jobs() {
+  const Router::Probe probe = router_.probe_for_job(state_, now_);
+  if (probe == Router::Probe::kNone) return true;
+  const JobCall::Use job(job_context_, pool_.options().share_descriptor, state_);
+  if (job && !job->let_others_join(kForever)) return false;
+  if (probe == Router::Probe::kStart) Router::end_probe(state_);
+  now_ = now();
+  return true;
+}
+
+template <class Send>
+Outcome CallRun::hand_off(const Send& send) {
+  if (!job_context_) {
+    const std::shared_ptr<Call> call = std::make_shared<BlockingCall>();
+    return exchange(*call, [&] { return send(call); });
+  }
+  const JobCall::Use job(job_context_, pool_.options().share_descriptor, state_);
+  if (!job) return Reason::kNoResources;
+  return exchange(*job.call(), [&] { return send(job.call()); });
+}
+
+template <class Send>
+Outcome CallRun::exchange(Call& call, const Send& send) {
+  call.requests.clear();
+  if (!task_.encode(0, call.requests)) return Reason::kUnsupported;
+  const Outcome outcome = send();
+  if (outcome == Reason::kForked || call.is_abandoned) return outcome;
+  if (outcome.is_offloaded()) task_.decode(0, call.requests[0]);
+  // A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
+  if (state_.workload.traits().secret) call.requests.wipe();
+  call.requests.clear();
+  return outcome;
+}
+
+Outcome CallRun::send_to_devices(const std::shared_ptr<Call>& call) {
+  if (const auto refusal = pool_.submit(state_, call, now_)) return *refusal;
+  if (!call->wait()) return Reason::kForked;
+  call->requests.prefetch();
+  pool_.waker().help();
+  return call->outcomes[0];
+}
+
+Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size) {
+  call->progress = Progress::kPending;
+  call->outcomes.assign(1, Reason::kFault);
+  Calls batch = state_.vector_queue.add(call, size);
+  if (batch.empty()) {
+    if (!call->let_others_join(now_ + pool_.options().max_wait)) return Reason::kForked;
+    if (call->progress != Progress::kAnswered) batch = state_.vector_queue.take_batch_of(*call);
+    if (batch.empty()) return call->wait_until_answered() ? call->outcomes[0] : Reason::kForked;
+  }
+  compute_vector_batch(batch, *call);
+  return call->outcomes[0];
+}
+
+// Other callers depend on this one, so it answers them all whatever goes wrong.
+void CallRun::compute_vector_batch(const Calls& batch, const Call& own) noexcept {
+  std::vector<Item> items;
+  Outcome outcome = Reason::kBelowCrossover;
+  try {
+    if (router_.is_worth_a_vector_batch(state_, batch.size())) {
+      items.reserve(batch.size());
+      for (const auto& call : batch) items.push_back(call->requests[0]);
+      outcome = cpu_.run_vector_batch(items, CpuWork::Timing::kCpuTime);
+    } else {
+      state_.concurrency.expect_fewer();
+    }
+  } catch (const std::bad_alloc&) {
+    outcome = Reason::kNoResources;
+  }
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    Call& call = *batch[i];
+    call.outcomes[0] = items.empty() ? outcome : outcome_of(items[i], outcome);
+    if (&call != &own) call.announce_answer();
+  }
+}
+
+Outcome CallRun::compute_alone_in_vector_code() {
+  BlockingCall call;
+  return exchange(call, [&] {
+    Item item = call.requests[0];
+    const Outcome outcome = cpu_.run_vector_batch({&item, 1}, timing(!state_.vector.cost.is_settled(1)));
+    return outcome_of(item, outcome);
+  });
+}
+
+CpuWork::Timing CallRun::timing(bool is_always_timed) const {
+  if (!is_always_timed && number_ % kTimeOneCallIn != 0) return CpuWork::Timing::kNone;
+  return state_.concurrency.peak() > 1 ? CpuWork::Timing::kCpuTime : CpuWork::Timing::kWallClock;
+}
+
+}  // namespace convoy::batch

@@ -1,0 +1,54 @@
+// Takes one call along the route that the router chooses, and from there to the CPU if that route does not answer.
+#pragma once
+
+#include <openssl/async.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "batch/cpu_work.h"
+#include "batch/task.h"
+#include "batch/worker_pool.h"
+
+namespace convoy::batch {
+
+// The call counts as in flight while this lives.
+class CallRun {
+ public:
+  CallRun(WorkerPool& pool, WorkloadState& state, Task& task);
+  CallRun(const CallRun&) = delete;
+  ~CallRun();
+
+  // Returns who answered.
+  Outcome run();
+
+ private:
+  Outcome offload();
+  Router::Destination ask_router();
+  bool count_hidden_jobs();
+
+  // Encodes the task into a call that this caller can wait on, lets `send` get it answered, and decodes the answer.
+  template <class Send>
+  Outcome hand_off(const Send& send);
+  template <class Send>
+  Outcome exchange(Call& call, const Send& send);
+
+  Outcome send_to_devices(const std::shared_ptr<Call>& call);
+  Outcome join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size);
+  void compute_vector_batch(const Calls& batch, const Call& own) noexcept;
+  Outcome compute_alone_in_vector_code();
+
+  CpuWork::Timing timing(bool is_always_timed) const;
+
+  WorkerPool& pool_;
+  const Router& router_;
+  WorkloadState& state_;
+  Task& task_;
+  ASYNC_WAIT_CTX* const job_context_;  // Null outside a job.
+  const CpuWork cpu_{pool_, state_};
+  Seconds now_ = now();  // When the call last came to the router.
+  const std::uint64_t number_;
+  bool is_beside_devices_ = false;
+};
+
+}  // namespace convoy::batch

@@ -1,0 +1,83 @@
+#include "batch/watchdog.h"
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+#include "batch/device.h"
+
+namespace convoy::batch {
+
+constexpr std::ptrdiff_t kMostStuckThreads = 16;
+
+void Watchdog::start_thread(const std::shared_ptr<void>& owner, std::function<void()> body) {
+  if (std::ranges::count_if(stays_, &Stay::is_overdue) >= kMostStuckThreads) {
+    throw std::runtime_error("too many are stuck in a driver");
+  }
+  if (!is_patrolling_) Thread([this, owner] { patrol(); });
+  is_patrolling_ = true;
+  Thread([this, owner, body = std::move(body)] {
+    body();
+    const Lock lock(mutex_);
+    if (--threads_ == 0) changed_.notify_all();
+  });
+  ++threads_;
+}
+
+bool Watchdog::watch(Lock& lock, Seconds allowed, GiveUp give_up, const std::function<void()>& body, Calls& answered) {
+  const auto stay = stays_.insert(stays_.end(), {now() + allowed, std::move(give_up)});
+  if (stay->due < wakes_at_) changed_.notify_all();
+  lock.unlock();
+  waker_.wake(answered);
+
+  std::optional<std::string> problem;
+  bool is_fatal = false;
+  try {
+    body();
+  } catch (const std::exception& error) {
+    problem = error.what();
+    is_fatal = dynamic_cast<const FatalDeviceError*>(&error) != nullptr;
+  }
+
+  lock.lock();
+  const bool was_overdue = stay->is_overdue;
+  if (was_overdue) ++threads_;
+  if (problem && !was_overdue) stay->give_up(*problem, is_fatal, answered);
+  stays_.erase(stay);
+  return !problem && !was_overdue;
+}
+
+void Watchdog::wait_for_threads(Lock& lock) {
+  while (threads_ > 0 || (is_patrolling_ && stays_.empty())) changed_.wait(lock, changed_.read());
+}
+
+// An overdue thread may come back and enter its driver again, to close it, so the patrol goes on while there is one.
+void Watchdog::patrol() {
+  Calls answered;
+  Lock lock(mutex_);
+  while (threads_ > 0 || !stays_.empty()) {
+    wakes_at_ = kForever;
+    for (Stay& stay : stays_) {
+      if (stay.is_overdue) continue;
+      if (now() < stay.due) {
+        wakes_at_ = std::min(wakes_at_, stay.due);
+        continue;
+      }
+      stay.is_overdue = true;
+      stay.give_up("it missed its deadline", false, answered);
+      if (--threads_ == 0) changed_.notify_all();
+    }
+    if (answered.empty()) {
+      changed_.wait(lock, changed_.read(), wakes_at_);
+    } else {
+      lock.unlock();
+      waker_.wake(answered);
+      lock.lock();
+    }
+  }
+  is_patrolling_ = false;
+  changed_.notify_all();
+}
+
+}  // namespace convoy::batch

@@ -1,0 +1,55 @@
+// Runs the threads that enter drivers, and gives up on those that stay there too long.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "batch/call.h"
+#include "batch/event_count.h"
+#include "batch/waker.h"
+
+namespace convoy::batch {
+
+// Every function needs its owner's lock. It has a thread of its own only while it has others to watch.
+class Watchdog {
+ public:
+  using Lock = std::unique_lock<std::mutex>;
+  using GiveUp = std::function<void(const std::string& problem, bool is_fatal, Calls& answered)>;
+
+  Watchdog(std::mutex& mutex, Waker& waker) : mutex_(mutex), waker_(waker) {}
+
+  // Threads are detached, since one may hang in a driver for ever, so each keeps `owner` alive. Throws if the process
+  // may start no thread, or if too many are stuck already.
+  void start_thread(const std::shared_ptr<void>& owner, std::function<void()> body);
+
+  // Wakes `answered` and runs `body`, both without the lock. If `body` throws or overruns, calls `give_up` with the lock
+  // and returns false.
+  bool watch(Lock& lock, Seconds allowed, GiveUp give_up, const std::function<void()>& body, Calls& answered);
+
+  // Returns when every thread has ended or is overdue.
+  void wait_for_threads(Lock& lock);
+
+ private:
+  // A thread's stay in a driver.
+  struct Stay {
+    Seconds due;
+    GiveUp give_up;
+    bool is_overdue = false;
+  };
+
+  void patrol();
+
+  std::mutex& mutex_;
+  Waker& waker_;
+  std::list<Stay> stays_;
+  std::size_t threads_ = 0;  // Leaves out the watchdog's own, and those that are overdue.
+  bool is_patrolling_ = false;
+  Seconds wakes_at_ = kForever;
+  EventCount changed_;
+};
+
+}  // namespace convoy::batch

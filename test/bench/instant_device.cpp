@@ -1,0 +1,55 @@
+// Linked into a copy of the module in place of the search for GPUs: a device that calls every P-256 signature valid at
+// once. What is left of a call's cost is the host's.
+#include "runtime/backends.h"
+#include "workloads/p256/workload.h"
+
+namespace convoy::test {
+namespace {
+
+using workloads::P256Verdict;
+
+// It gets through its self-test by asking which verdict each known answer has.
+class InstantStream final : public batch::Stream {
+ public:
+  void prepare(const batch::Workload& /*workload*/) override { is_in_self_test_ = true; }
+
+  void run(const batch::Workload& workload, std::span<batch::Item> items) override {
+    for (batch::Item& item : items) item.result_as<P256Verdict>() = P256Verdict::kValid;
+    for (std::size_t i = 0; is_in_self_test_ && i < items.size(); ++i) {
+      for (const auto verdict : {P256Verdict::kInvalidSignature, P256Verdict::kInvalidKey}) {
+        if (!workload.is_known_answer(i, items[i])) items[i].result_as<P256Verdict>() = verdict;
+      }
+    }
+    is_in_self_test_ = false;
+  }
+
+ private:
+  bool is_in_self_test_ = false;
+};
+
+struct InstantDevice final : batch::Device {
+  Traits traits() const override { return {"instant", workloads::kCuda, false}; }
+  std::size_t capacity(const batch::Workload& workload) const override {
+    return workload.traits().operation == workloads::kEcdsaVerify ? 16384 : 0;
+  }
+  std::vector<std::unique_ptr<batch::Stream>> open() override {
+    std::vector<std::unique_ptr<batch::Stream>> streams(4);
+    for (auto& stream : streams) stream = std::make_unique<InstantStream>();
+    return streams;
+  }
+};
+
+}  // namespace
+
+std::vector<batch::Finder> instant_finders(const runtime::Settings& settings) asm("__wrap_" FINDERS_FOR);
+
+std::vector<batch::Finder> instant_finders(const runtime::Settings& /*settings*/) {
+  const auto find = [] {
+    std::vector<std::unique_ptr<batch::Device>> devices;
+    devices.push_back(std::make_unique<InstantDevice>());
+    return devices;
+  };
+  return {{.find = find, .survives_fork = true}};
+}
+
+}  // namespace convoy::test
