@@ -80,6 +80,7 @@ struct Adapter {
   bool is_cpu;
   std::function<std::unique_ptr<Runner>()> open;
   bool has_warp_shuffles = false;  // Whether 32 threads in step can pass values in registers.
+  bool has_fast_fp64 = false;      // Whether it multiplies long numbers faster in doubles than in integers.
 };
 
 }  // namespace convoy::gpu

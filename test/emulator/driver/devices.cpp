@@ -50,6 +50,9 @@ int attribute_value(Call& call, CUdevice_attribute attribute, CUdevice device) {
   if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) return call.state.multiprocessors;
   if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return capability(device) / 10;
   if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return capability(device) % 10;
+  if (attribute == CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) {
+    return capability(device) % 10 == 0 && capability(device) <= 100 ? 2 : 32;
+  }
   if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) return CU_COMPUTEMODE_DEFAULT;
   throw Failure{CUDA_ERROR_INVALID_VALUE, "the emulator does not know attribute " + std::to_string(attribute)};
 }
