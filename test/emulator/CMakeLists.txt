@@ -22,9 +22,10 @@ set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 UNI
 set(hot_options -O3 -fno-sanitize=all)
 if(NOT CMAKE_CROSSCOMPILING)
   include(CheckCSourceRuns)
-  check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx2\"); }" CONVOY_HOST_HAS_AVX2)
+  check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx2\") || !__builtin_cpu_supports(\"fma\"); }"
+                      CONVOY_HOST_HAS_AVX2)
   if(CONVOY_HOST_HAS_AVX2)
-    list(APPEND hot_options -mavx2)
+    list(APPEND hot_options -mavx2 -mfma)
   endif()
 endif()
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS "${hot_options}")

@@ -3,6 +3,8 @@
 // input.
 #include <algorithm>
 #include <bit>
+#include <cfenv>
+#include <cmath>
 #include <deque>
 #include <string>
 #include <unordered_map>
@@ -14,6 +16,17 @@ namespace {
 
 template <class T>
 using Shiftable = std::conditional_t<std::is_same_v<T, u64>, Halves, T>;
+
+// The host rounds toward zero for this one step. Its operands are in memory, so it cannot move past either call.
+template <class Function>
+const Step* run_toward_zero(const Step* step, Plane* file) {
+  using Handler = lanewise::Handler<Function, double, double, double, double>;
+  const int usual = std::fegetround();
+  std::fesetround(FE_TOWARDZERO);
+  Handler::apply(*step, file, std::make_index_sequence<3>(), std::make_index_sequence<Handler::kStart.back()>());
+  std::fesetround(usual);
+  return step[1].run(step + 1, file);
+}
 
 class Table {
  public:
@@ -36,6 +49,7 @@ class Table {
     define_conversions<s16>(".s16");
     define_conversions<u32>(".u32");
     define_conversions<s32>(".s32");
+    define_doubles();
     define_others();
   }
 
@@ -146,6 +160,19 @@ class Table {
       define("cvt.s16", type, [](T a) { return a; });
       define("cvt.u16", type, [](T a) { return static_cast<u16>(a); });
     }
+  }
+
+  // These follow IEEE 754, as the card does, but for the bits of a NaN.
+  void define_doubles() {
+    define("mov", ".f64", [](Halves a) { return a; });
+    define("selp", ".f64", [](Halves a, Halves b, u32 condition) { return condition != 0 ? a : b; });
+    define("add.rn", ".f64", [](double a, double b) { return a + b; });
+    define("sub.rn", ".f64", [](double a, double b) { return a - b; });
+    const auto multiply_add = [](double a, double b, double c) { return std::fma(a, b, c); };
+    define("fma.rn", ".f64", multiply_add);
+    Arithmetic toward_zero = opcodes.at("fma.rn.f64");
+    toward_zero.run = run_toward_zero<decltype(multiply_add)>;
+    opcodes.emplace("fma.rz.f64", toward_zero);
   }
 
   void define_others() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 #include <utility>
@@ -56,7 +57,7 @@ template <class T>
   } else if constexpr (std::is_same_v<T, Halves>) {
     return {planes[0][lane], planes[1][lane]};
   } else if constexpr (sizeof(T) == 8) {
-    return static_cast<T>(std::uint64_t{planes[1][lane]} << 32 | planes[0][lane]);
+    return std::bit_cast<T>(std::uint64_t{planes[1][lane]} << 32 | planes[0][lane]);
   } else {
     return static_cast<T>(planes[0][lane]);
   }
@@ -70,6 +71,8 @@ template <class T>
   } else if constexpr (std::is_same_v<T, Halves>) {
     planes[0][lane] = result.low;
     planes[1][lane] = result.high;
+  } else if constexpr (std::is_same_v<T, double>) {
+    write(planes, lane, std::bit_cast<std::uint64_t>(result));
   } else {
     planes[0][lane] = static_cast<std::uint32_t>(result);  // NOLINT(bugprone-signed-char-misuse): it extends.
     if constexpr (sizeof(T) == 8) planes[1][lane] = static_cast<std::uint32_t>(result >> 32);

@@ -49,6 +49,7 @@ Space space_named(std::string_view modifier) {
 
 std::uint32_t type_bytes(std::string_view modifier) {
   if (modifier == ".pred") return 1;
+  if (modifier == ".f64") return 8;
   if (!modifier.starts_with(".b") && !modifier.starts_with(".u") && !modifier.starts_with(".s")) return 0;
   const std::string_view bits = modifier.substr(2);
   return bits == "32" ? 4 : bits == "64" ? 8 : bits == "16" ? 2 : bits == "8" ? 1 : 0;
@@ -105,7 +106,8 @@ std::uint64_t Reader::number() {
   const std::string_view token = take();
   std::string_view digits = token.substr(0, token.size() - token.ends_with('U'));
   int base = digits.starts_with('0') ? 8 : 10;
-  if (digits.starts_with("0x") || digits.starts_with("0X") || digits.starts_with("0b")) {
+  // 0d gives the bits of a double.
+  if (digits.starts_with("0x") || digits.starts_with("0X") || digits.starts_with("0b") || digits.starts_with("0d")) {
     base = digits[1] == 'b' ? 2 : 16;
     digits.remove_prefix(2);
   }

@@ -151,6 +151,21 @@ TEST_F(Instructions, PredicatesSelectAndGuard) {
                 {"setp.gt.u32 p, 2, 1; @p add.u32 x, x, 1; @!p add.u32 x, x, 2;", 1}});
 }
 
+// (1 + 2^-52) * 1.5 lies halfway between two doubles, and (1 + 2^-52)^2 has a last term that only fusing keeps.
+TEST_F(Instructions, DoublesRoundOnceAndAsTheyAreTold) {
+  expect_doubles({{"mov.f64 d0, 0d3FF8000000000000;", 0x3FF8000000000000},
+                  {"add.rn.f64 d0, 0d3FF0000000000001, 0d3CA0000000000000;", 0x3FF0000000000002},
+                  {"sub.rn.f64 d0, 0d3FF0000000000000, 0d4008000000000000;", 0xC000000000000000},
+                  {"fma.rn.f64 d0, 0d3FF0000000000001, 0d3FF8000000000000, 0d0000000000000000;", 0x3FF8000000000002},
+                  {"fma.rz.f64 d0, 0d3FF0000000000001, 0d3FF8000000000000, 0d0000000000000000;", 0x3FF8000000000001},
+                  {"fma.rz.f64 d0, 0dBFF0000000000001, 0d3FF8000000000000, 0d0000000000000000;", 0xBFF8000000000001},
+                  {"fma.rn.f64 d0, 0d3FF0000000000001, 0d3FF0000000000001, 0dBFF0000000000002;", 0x3970000000000000},
+                  {"fma.rz.f64 d1, 0d3FF0000000000001, 0d3FF0000000000000, 0d0000000000000000;"
+                   "add.rn.f64 d0, d1, 0d3CA0000000000000;",
+                   0x3FF0000000000002},
+                  {"mov.pred p, 0; selp.f64 d0, 0d3FF0000000000000, 0dBFF0000000000001, p;", 0xBFF0000000000001}});
+}
+
 TEST_F(Instructions, InnerScopesHideOuterNames) {
   expect_words({{"mov.b32 r0, 1; { .reg .u32 r0; /* } */ mov.b32 r0, 2; add.u32 x, x, r0; } add.u32 x, x, r0;", 3},
                 {"{ bra over; mov.b32 x, 8; over: } { bra over; mov.b32 x, 9; over: add.u32 x, x, 1; }", 1}});
