@@ -40,7 +40,7 @@ function(convoy_opencl_source output source defines)
 endfunction()
 
 # Makes STEM.ptx, STEM.sm_NN.cubin and STEM.fatbin.
-function(convoy_cuda_image stem source defines)
+function(convoy_cuda_image stem source defines codes)
   if(CONVOY_KERNELS_FROM)
     string(REPLACE ${PROJECT_BINARY_DIR} ${CONVOY_KERNELS_FROM} finished ${stem}.fatbin)
     add_custom_command(OUTPUT ${stem}.fatbin COMMAND ${CMAKE_COMMAND} -E copy ${finished} ${stem}.fatbin
@@ -54,7 +54,7 @@ function(convoy_cuda_image stem source defines)
             -I${PROJECT_SOURCE_DIR} -MD -MF ${stem}.ptx.d -MT ${stem}.ptx -x cu ${source} -o ${stem}.ptx
     COMMAND ${CMAKE_COMMAND} -DPTX=${stem}.ptx -P ${check_carries}
     DEPENDS ${source} ${check_carries} DEPFILE ${stem}.ptx.d VERBATIM COMMAND_EXPAND_LISTS)
-  foreach(code IN LISTS CONVOY_CUDA_CODE)
+  foreach(code IN LISTS codes)
     add_custom_command(
       OUTPUT ${stem}.${code}.cubin
       COMMAND ${CONVOY_CUDA_BIN}/ptxas -arch=${code} ${stem}.ptx -o ${stem}.${code}.cubin
@@ -70,10 +70,11 @@ function(convoy_cuda_image stem source defines)
     DEPENDS ${stem}.ptx ${cubins} VERBATIM)
 endfunction()
 
-# convoy_kernel_module(NAME [OPENCL source] [CUDA source] [DEFINES NAME=VALUE...])
+# convoy_kernel_module(NAME [OPENCL source] [CUDA source] [ONLY sm_NN] [DEFINES NAME=VALUE...])
 # Sources are relative to the calling file. The module joins the next convoy_embed_kernel_modules of this directory.
+# With ONLY, other cards get no machine code, though their driver can still compile the PTX.
 function(convoy_kernel_module name)
-  cmake_parse_arguments(arg "" "OPENCL;CUDA" "DEFINES" ${ARGN})
+  cmake_parse_arguments(arg "" "OPENCL;CUDA;ONLY" "DEFINES" ${ARGN})
   list(TRANSFORM arg_DEFINES PREPEND -D)
   set(stem ${CONVOY_KERNEL_DIR}/${name})
   if(arg_OPENCL)
@@ -81,7 +82,11 @@ function(convoy_kernel_module name)
     set_property(DIRECTORY APPEND PROPERTY CONVOY_KERNEL_FILES ${stem}.cl)
   endif()
   if(arg_CUDA AND CONVOY_HAS_CUDA)
-    convoy_cuda_image(${stem} ${CMAKE_CURRENT_LIST_DIR}/${arg_CUDA} "${arg_DEFINES}")
+    set(codes ${CONVOY_CUDA_CODE})
+    if(arg_ONLY)
+      list(FILTER codes INCLUDE REGEX "^${arg_ONLY}$")
+    endif()
+    convoy_cuda_image(${stem} ${CMAKE_CURRENT_LIST_DIR}/${arg_CUDA} "${arg_DEFINES}" "${codes}")
     set_property(DIRECTORY APPEND PROPERTY CONVOY_KERNEL_FILES ${stem}.fatbin)
   endif()
   set_property(DIRECTORY APPEND PROPERTY CONVOY_KERNEL_MODULES ${name})

@@ -5,6 +5,7 @@
 #include <bit>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -22,10 +23,10 @@ using workloads::RsaWorkload;
 
 constexpr std::size_t kWarpSize = 32;
 
-// The limbs that a thread holds of each number. A wide team answers sooner, and a narrow one wastes less.
-struct Forms {
-  std::size_t wide;
-  std::size_t narrow;
+// A wide team answers sooner, and a narrow one wastes less.
+struct Form {
+  std::size_t own_limbs;  // That a thread holds of each number.
+  bool is_fp64 = false;
 };
 
 // Who shares a number. On a CPU, a team's threads would only take turns, and one thread is far faster.
@@ -36,12 +37,19 @@ Sharing sharing_on(const Adapter& adapter) {
   return tuning("RSA_IN_GROUPS", adapter.is_cpu ? 0 : 1, 0, 1) ? Sharing::kWorkGroup : Sharing::kNobody;
 }
 
-Forms forms_of(const RsaWorkload& workload, Sharing sharing) {
+// The widest comes first. The FP64 units gain nothing on short rows, which mostly wait for their quotients.
+std::vector<Form> forms_of(const RsaWorkload& workload, Sharing sharing, bool has_fast_fp64) {
   const std::size_t limbs = workload.limbs();
-  if (sharing == Sharing::kNobody) return {limbs, limbs};
-  if (sharing == Sharing::kWorkGroup) return {4, 4};  // With 8, a private operation outgrows the registers.
-  if (limbs % 3 == 0) return {6, 6};                  // A team's size is a power of two.
-  return {std::max<std::size_t>(4, limbs / kWarpSize), 8};
+  if (sharing == Sharing::kNobody) return {{limbs}};
+  if (sharing == Sharing::kWorkGroup) return {{4}};  // With 8, a private operation outgrows the registers.
+
+  const bool is_fp64 = has_fast_fp64 && workload.kind() == RsaKind::kPrivate;
+  // A team's size is a power of two.
+  std::vector<Form> forms = {{limbs % 3 == 0 ? 6 : std::max<std::size_t>(2, limbs / kWarpSize)}};
+  for (std::size_t own = 2 * forms.front().own_limbs; own <= (is_fp64 ? 16 : 8); own *= 2) {
+    forms.push_back({own, is_fp64 && own >= 8});
+  }
+  return forms;
 }
 
 std::string entry_of(RsaKind kind) {
@@ -54,31 +62,31 @@ class RsaProgram final : public Program {
   RsaProgram(Runner& runner, const Adapter& adapter)
       : runner_(runner),
         sharing_(sharing_on(adapter)),
-        // Wide teams gain nothing once a unit's four schedulers have a warp each, and other batches take their share.
-        most_wide_threads_(adapter.compute_units * kWarpSize * tuning("RSA_WIDE_WARPS", 2, 0, 1 << 16)),
+        has_fast_fp64_(adapter.has_fast_fp64 && tuning("RSA_FP64", 1, 0, 1)),
+        fewest_limbs_(tuning("RSA_FEWEST_LIMBS", 2, 2, 16)),
+        // A team gains nothing from its width once each of a unit's four schedulers has a warp.
+        most_wide_threads_(adapter.compute_units * kWarpSize * tuning("RSA_WIDE_WARPS", 4, 0, 1 << 16)),
         group_size_(sharing_ == Sharing::kNobody
                         ? 1
                         : kWarpSize * tuning("RSA_GROUP_WARPS", sharing_ == Sharing::kWarp ? 1 : 2, 1, 8)),
         key_slots_(tuning("RSA_KEY_SLOTS", 1024, 1, 1 << 16)) {}
 
-  // The engine's known answers make a small batch, so they would never reach the narrow form.
+  // The engine's known answers make a small batch, so they would never reach the narrower forms.
   void prepare(const batch::Workload& any_workload, Channel& channel) override {
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
-    const Forms forms = forms_of(workload, sharing_);
-    launch_of(workload, forms.wide);
-    if (forms.narrow == forms.wide) return;
-    batch::check_known_answers(workload, [&](std::span<batch::Item> items) {
-      run_rsa_batch(workload, items, launch_of(workload, forms.narrow), cache_for(workload), channel);
-    });
+    const std::vector<Form> forms = forms_of(workload, sharing_, has_fast_fp64_);
+    launch_of(workload, forms.front());
+    for (const Form& form : std::span(forms).subspan(1)) {
+      batch::check_known_answers(workload, [&](std::span<batch::Item> items) {
+        run_rsa_batch(workload, items, launch_of(workload, form), cache_for(workload), channel);
+      });
+    }
   }
 
   void run(const batch::Workload& any_workload, std::span<batch::Item> items, Channel& channel) override {
     if (items.empty()) return;
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
-    const Forms forms = forms_of(workload, sharing_);
-    const bool is_small = items.size() * workload.limbs() / forms.wide <= most_wide_threads_;
-    run_rsa_batch(workload, items, launch_of(workload, is_small ? forms.wide : forms.narrow), cache_for(workload),
-                  channel);
+    run_rsa_batch(workload, items, launch_of(workload, form_for(workload, items.size())), cache_for(workload), channel);
   }
 
   void forget_dead_keys(Channel& channel) override {
@@ -89,10 +97,21 @@ class RsaProgram final : public Program {
   }
 
  private:
-  RsaLaunch launch_of(const RsaWorkload& workload, std::size_t own_limbs) {
-    if (sharing_ == Sharing::kWorkGroup) return launch_in_groups(workload, own_limbs);
-    const Module& module = module_named("rsa_" + std::to_string(own_limbs));
-    return {runner_.kernel(module, entry_of(workload.kind())), workload.limbs() / own_limbs, group_size_};
+  // The widest form for which the device has room, or else the narrowest.
+  Form form_for(const RsaWorkload& workload, std::size_t requests) const {
+    const std::vector<Form> forms = forms_of(workload, sharing_, has_fast_fp64_);
+    for (const Form& form : forms) {
+      const std::size_t threads = requests * workload.limbs() / form.own_limbs;
+      if (form.own_limbs >= fewest_limbs_ && threads <= most_wide_threads_) return form;
+    }
+    return forms.back();
+  }
+
+  RsaLaunch launch_of(const RsaWorkload& workload, Form form) {
+    if (sharing_ == Sharing::kWorkGroup) return launch_in_groups(workload, form.own_limbs);
+    const Module& module = module_named((form.is_fp64 ? "rsa_fp64_" : "rsa_") + std::to_string(form.own_limbs));
+    return {runner_.kernel(module, entry_of(workload.kind())), workload.limbs() / form.own_limbs,
+            form.is_fp64 ? kWarpSize : group_size_};
   }
 
   // A work-group holds a whole number of teams. Where the kernel's largest is too small for one, each thread takes
@@ -117,6 +136,8 @@ class RsaProgram final : public Program {
 
   Runner& runner_;
   const Sharing sharing_;
+  const bool has_fast_fp64_;
+  const std::size_t fewest_limbs_;
   const std::size_t most_wide_threads_;
   const std::size_t group_size_;
   const std::size_t key_slots_;

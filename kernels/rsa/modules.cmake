@@ -1,6 +1,9 @@
 # A module is named for the limbs that each thread holds of a number.
-foreach(limbs 4 6 8)
+foreach(limbs 2 4 6 8)
   convoy_kernel_module(rsa_${limbs} CUDA entries.cl DEFINES RSA_OWN_LIMBS=${limbs})
+endforeach()
+foreach(limbs 8 12 16)
+  convoy_kernel_module(rsa_fp64_${limbs} CUDA warp_fp64.cu ONLY sm_90 DEFINES RSA_OWN_LIMBS=${limbs})
 endforeach()
 foreach(limbs 4 8)
   convoy_kernel_module(rsa_group_${limbs} OPENCL entries.cl DEFINES RSA_IN_GROUPS RSA_OWN_LIMBS=${limbs})

@@ -4,6 +4,9 @@
 
 #include "kernels/rsa/power.h"
 #include "kernels/rsa/request.h"
+#if defined(RSA_ON_FP64)
+#include "kernels/rsa/warp_fp64_power.h"
+#endif
 
 /* out = x^e mod n, below n. */
 KERNEL_FN void rsa_raise_to_e(const rsa_request* request, rsa_number* out, const rsa_number* x) {
@@ -72,11 +75,19 @@ KERNEL_FN void rsa_raise_to_d_less_one(rsa_request* request, rsa_number* x) {
   rsa_number one;
   rsa_read_key(request, &one, RSA_KEY_EXPONENTS); /* Only for the checksum: the power reads them window by window. */
 
+  const KERNEL_GLOBAL u32* exponents = request->key + rsa_key_offset(RSA_KEY_EXPONENTS, rsa_limbs(team));
+#if defined(RSA_ON_FP64)
+  rsa_fp64_rescale(team, &request->n, x, &one, &request->r_squared);
+  rsa_split(team, &primes, &one);
+  rsa_split(team, &primes, x);
+  rsa_fp64_secret_power(team, &primes, x, &one, exponents);
+#else
   rsa_divide_by_r(&request->n, &one, &request->r_squared);
   rsa_split(team, &primes, &one);
   rsa_split(team, &primes, x);
-  rsa_secret_power(team, &primes, x, &one, request->key + rsa_key_offset(RSA_KEY_EXPONENTS, rsa_limbs(team)));
+  rsa_secret_power(team, &primes, x, &one, exponents);
   rsa_divide_by_r(&primes, x, x);
+#endif
   rsa_read_public_key_again(request);
   rsa_recombine(request, x);
   rsa_wipe(&one);

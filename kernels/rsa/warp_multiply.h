@@ -6,9 +6,9 @@
 #include "kernels/rsa/warp.h"
 
 /* Short rows spend most of their time waiting: for the quotient's shuffle, and for the loop's branch. So they find two
- * quotients at once, at the price of two more multiplications, and take two lanes of b in each pass. */
+ * quotients at once, at the price of two more multiplications, and take eight limbs of b in each pass. */
 #define RSA_QUOTIENTS (RSA_OWN_LIMBS < 8 ? 2 : 1)
-#define RSA_PASS_ROWS (RSA_OWN_LIMBS == 4 ? 8 : RSA_OWN_LIMBS)
+#define RSA_PASS_ROWS (RSA_OWN_LIMBS <= 4 ? 8 : RSA_OWN_LIMBS)
 
 /* A lane's share of the sum, below 5 * 2^(32 L). Products at even and at odd places add up apart, so that each lands in
  * an aligned pair of registers as one IMAD.WIDE. Moving down a limb swaps the two roles and costs nothing. */
@@ -46,7 +46,8 @@ KERNEL_FN void rsa_sum_add_row(rsa_sum* sum, const rsa_number* x, u32 factor, in
 
 /* The multiples of the modulus that clear the lowest limbs, given what the next row will add to the second limb. */
 KERNEL_FN void rsa_sum_quotients(const rsa_sum* sum, const rsa_modulus* m, u32* quotients, u32 still_to_come) {
-  const u64 lowest = ((u64)(sum->even[1] + sum->odd[0] + still_to_come) << 32 | sum->even[0]) + sum->orphan;
+  const u32 arrival = RSA_OWN_LIMBS == 2 ? sum->arrival : 0;
+  const u64 lowest = ((u64)(sum->even[1] + sum->odd[0] + arrival + still_to_come) << 32 | sum->even[0]) + sum->orphan;
   const u64 both = lowest * m->inverse;
   KERNEL_UNROLL
   for (int i = 0; i < RSA_QUOTIENTS; ++i) quotients[i] = rsa_from_lane((u32)(both >> 32 * i), m->first_lane);

@@ -23,6 +23,12 @@ convoy_add_test(rsa_one_thread_large COMMAND rsa_kernels_test --gtest_filter=Lar
 
 if(CONVOY_HAS_CUDA)
   convoy_gtest(rsa_emulator SOURCES emulator_test.cpp LIBRARIES rsa_rig cuda_emulator ROUTES cuda)
+
+  foreach(limbs 8 12 16)
+    convoy_kernel_module(rsa_fp64_probe_${limbs} CUDA fp64_probe.cu ONLY sm_90 DEFINES RSA_OWN_LIMBS=${limbs})
+  endforeach()
+  convoy_gtest(rsa_fp64 SOURCES fp64_test.cpp LIBRARIES rsa_rig p256_cases ROUTES cuda)
+  convoy_embed_kernel_modules(rsa_fp64_test rsa_probe_modules)
 endif()
 
 find_program(CONVOY_VALGRIND valgrind)

@@ -1,8 +1,12 @@
 // What only the CUDA emulator can show of the RSA kernels: faults, timing, and what is left in memory.
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <optional>
+#include <tuple>
 
+#include "gpu/cuda/cuda.h"
+#include "gpu/programs/rsa.h"
 #include "kernels/rsa/layout.h"
 #include "test/emulator/control.h"
 #include "test/rsa_kernels/rig.h"
@@ -134,10 +138,14 @@ TEST_F(RsaEmulator, AFaultInOneHalfOfTheCrtNeverLeavesTheDevice) {
   constexpr std::size_t kLimbs = 32;
   constexpr std::size_t kOutputWords = sizeof(rsa_receipt) / 4 + kLimbs;
   const Key key(rsa_key(1024));
-  for (const Form form : Rig::forms(1024)) {
+  for (const Form form : Rig::forms(RsaKind::kPrivate, 1024)) {
     Rig healthy(form);
     Requests probe = request_of(RsaKind::kPrivate, key);
     const std::uint64_t instructions = report_of(healthy, probe).warp_instructions;
+    const std::size_t team_size = form == Form::kWide         ? 16
+                                  : form == Form::kMiddle     ? 8
+                                  : form == Form::kFp64Narrow ? 2
+                                                              : 4;
     std::size_t caught_by_the_kernel = 0;
     for (std::size_t trial = 0; trial < kTrials; ++trial) {
       convoy_emulator_reset();
@@ -147,7 +155,7 @@ TEST_F(RsaEmulator, AFaultInOneHalfOfTheCrtNeverLeavesTheDevice) {
       Requests requests = request_of(RsaKind::kPrivate, key);
       convoy_emulator_inject({.kind = Fault::kFlipRegister,
                               .bit = random_() % 32,
-                              .thread = trial % (form == Form::kWide ? 8 : 4),
+                              .thread = trial % team_size,
                               .after = instructions * (trial + 1) / (kTrials + 2)});
       if (!is_refused(rig, requests)) continue;
       EXPECT_EQ(std::ranges::count(downloaded.last(kLimbs), 0U), kLimbs);
@@ -169,10 +177,12 @@ TEST_F(RsaEmulator, BranchesAndAddressesAreTheSameForAnyKeyAndOperands) {
     const Key key(rsa_key(bits));
     const Key other_key(rsa_key(bits - 1000, 65537, 1));
     const Key other_exponent(rsa_key(bits, kLargestExponent));
-    for (const Form form : Rig::forms(bits)) {
-      for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct}) {
+    for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct}) {
+      for (const Form form : Rig::forms(kind, bits)) {
         EXPECT_EQ(digest(form, kind, key, key.random(random_)), digest(form, kind, other_key, other_key.number(0L)));
       }
+    }
+    for (const Form form : Rig::forms(RsaKind::kPublic, bits)) {
       EXPECT_NE(digest(form, RsaKind::kPublic, key, key.number(1)),
                 digest(form, RsaKind::kPublic, other_exponent, key.number(1)));
     }
@@ -197,6 +207,58 @@ TEST_F(RsaEmulator, OperandsAndResultsAreGoneAfterTheirBatch) {
       EXPECT_EQ(search(secret).total(), 0);
     }
   }
+}
+
+// Only the FP64 forms use shared memory. An entry's digit is a double, so the table cannot be searched for as limbs.
+TEST_F(RsaEmulator, SharedMemoryHoldsOnlyZerosAfterTheFp64Forms) {
+  const auto count = [](auto value) {
+    emulator::Matches matches;
+    convoy_emulator_search(&value, sizeof value, matches);
+    return matches.shared;
+  };
+  for (const auto& [form, bits, table_bytes] :
+       {std::tuple(Form::kFp64Wide, 1024, 20480), std::tuple(Form::kFp64Narrow, 1024, 20480),
+        std::tuple(Form::kFp64Narrow, 2049, 16384)}) {
+    convoy_emulator_reset();
+    convoy_emulator_retain_memory();
+    const Key key(rsa_key(bits));
+    Requests requests = request_of(RsaKind::kPrivate, key);
+    Rig(form).check(requests);
+    EXPECT_EQ(count(std::uint8_t{0}), table_bytes);
+  }
+}
+
+TEST_F(RsaEmulator, OnlyACardLikeTheH100UsesItsFp64Units) {
+  for (const int capability : {75, 80, 86, 89, 90, 100, 120}) {
+    setenv("CONVOY_EMULATOR_CAPABILITY", std::to_string(capability).c_str(), 1);
+    EXPECT_EQ(gpu::cuda_adapters().at(0).has_fast_fp64, capability == 90) << capability;
+  }
+  unsetenv("CONVOY_EMULATOR_CAPABILITY");
+}
+
+// The device has room for one warp, which holds 2, 4, 8 and 16 requests in the four forms.
+TEST_F(RsaEmulator, ABatchGetsTheWidestFormThatFits) {
+  const Key key(rsa_key(1024));
+  Rig rig;
+  gpu::Adapter adapter = gpu::cuda_adapters().at(0);
+  adapter.compute_units = 1;
+  adapter.has_fast_fp64 = true;
+  setenv("CONVOY_TUNE_RSA_WIDE_WARPS", "1", 1);
+  const auto program = gpu::kRsaProgram.make(Rig::runner(), adapter);
+  std::vector<std::uint64_t> instructions;
+  for (const std::size_t count : {1, 2, 3, 4, 5, 8, 9, 16}) {
+    Requests requests;
+    for (std::size_t i = 0; i < count; ++i) requests.add_private(key, key.random(random_));
+    std::vector<batch::Item> items = requests.items();
+    convoy_emulator_reset();
+    program->run(requests.workload(), items, rig.channel());
+    requests.expect_right_answers();
+    emulator::Report report;
+    convoy_emulator_take_report(report);
+    EXPECT_EQ(report.threads, 32) << count;
+    instructions.push_back(report.warp_instructions);
+  }
+  for (std::size_t i = 1; i < instructions.size(); ++i) EXPECT_EQ(instructions[i] == instructions[i - 1], i % 2 == 1);
 }
 
 class RsaKeyMemory : public RsaEmulator {

@@ -29,7 +29,7 @@ std::deque<Key> public_keys(std::size_t class_bits, Random& random) {
 }
 
 void check_in_every_form(Requests& requests) {
-  for (const Form form : Rig::forms(requests.workload().class_bits())) {
+  for (const Form form : Rig::forms(requests.workload().kind(), requests.workload().class_bits())) {
     for (const batch::Item& item : requests.items()) std::ranges::fill(item.result, 0xEE);
     Rig(form).check(requests);
   }

@@ -30,12 +30,6 @@ const gpu::Adapter& adapter() {
   return adapters->at(0);
 }
 
-// Shared, so that each module is compiled once.
-gpu::Runner& runner() {
-  static gpu::Runner* const runner = adapter().open().release();
-  return *runner;
-}
-
 }  // namespace
 
 Key::Key(const RsaTestKey& numbers)
@@ -162,9 +156,12 @@ void Requests::expect_no_answers() {
 }
 
 Rig::Rig(Form form, std::size_t key_slots) {
-  setenv("CONVOY_TUNE_RSA_WIDE_WARPS", form == Form::kWide ? "65536" : "0", 1);
+  setenv("CONVOY_TUNE_RSA_WIDE_WARPS", form == Form::kNarrow || form == Form::kFp64Narrow ? "0" : "65536", 1);
+  setenv("CONVOY_TUNE_RSA_FEWEST_LIMBS", form == Form::kMiddle ? "4" : form == Form::kFp64Wide ? "8" : "2", 1);
   setenv("CONVOY_TUNE_RSA_KEY_SLOTS", std::to_string(key_slots).c_str(), 1);
-  program_ = gpu::kRsaProgram.make(runner(), adapter());
+  gpu::Adapter device = adapter();
+  device.has_fast_fp64 = form == Form::kFp64Wide || form == Form::kFp64Narrow;
+  program_ = gpu::kRsaProgram.make(runner(), device);
   channel_ = make_channel();
 }
 
@@ -173,9 +170,20 @@ bool Rig::is_cuda() {
   return !backend || std::string_view(backend) != "opencl";
 }
 
-std::vector<Form> Rig::forms(std::size_t class_bits) {
-  if (!is_cuda() || class_bits % 3 == 0 || class_bits == 8192) return {Form::kNarrow};
-  return {Form::kWide, Form::kNarrow};
+gpu::Runner& Rig::runner() {
+  static gpu::Runner* const runner = adapter().open().release();
+  return *runner;
+}
+
+std::vector<Form> Rig::forms(RsaKind kind, std::size_t class_bits) {
+  if (!is_cuda()) return {Form::kNarrow};
+  const bool has_wider = class_bits % 3 != 0 && class_bits != 8192;
+  std::vector<Form> forms = {Form::kNarrow};
+  if (has_wider) forms.push_back(Form::kWide);
+  if (class_bits <= 2048) forms.push_back(Form::kMiddle);
+  if (kind == RsaKind::kPrivate) forms.push_back(Form::kFp64Narrow);
+  if (kind == RsaKind::kPrivate && has_wider) forms.push_back(Form::kFp64Wide);
+  return forms;
 }
 
 std::unique_ptr<gpu::Channel> Rig::make_channel() const { return std::make_unique<gpu::Channel>(runner()); }

@@ -70,8 +70,9 @@ class Requests {
   Random random_;
 };
 
-// The two sizes of team on CUDA. OpenCL has one, which either selects.
-enum class Form { kWide, kNarrow };
+// The sizes of team on CUDA, in integers and then for private operations on the FP64 units, which any card can run.
+// OpenCL has one, which each of the first three selects.
+enum class Form { kWide, kMiddle, kNarrow, kFp64Wide, kFp64Narrow };
 
 // The device that CONVOY_BACKEND names, with an RSA program of its own.
 class Rig {
@@ -79,8 +80,10 @@ class Rig {
   explicit Rig(Form form = Form::kNarrow, std::size_t key_slots = 16);
 
   static bool is_cuda();
-  // The forms that differ at this size.
-  static std::vector<Form> forms(std::size_t class_bits);
+  // Shared, so that each module is compiled once.
+  static gpu::Runner& runner();
+  // The forms that differ for this kind at this size.
+  static std::vector<Form> forms(RsaKind kind, std::size_t class_bits);
 
   std::unique_ptr<gpu::Channel> make_channel() const;
   gpu::Program& program() { return *program_; }

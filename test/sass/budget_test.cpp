@@ -17,7 +17,9 @@ struct Budget {
 };
 
 constexpr Budget kBudgets[] = {
-    {"p256", 192, 10'500}, {"rsa_4", 168, 5'000}, {"rsa_6", 255, 6'000}, {"rsa_8", 255, 7'000}, {"estate", 168, 6'000},
+    {"p256", 192, 10'500},        {"rsa_2", 128, 4'000},        {"rsa_4", 168, 5'000},
+    {"rsa_6", 255, 6'000},        {"rsa_8", 255, 7'000},        {"rsa_fp64_8", 168, 7'500},
+    {"rsa_fp64_12", 168, 11'000}, {"rsa_fp64_16", 200, 15'000}, {"estate", 168, 6'000},
 };
 
 TEST(Sm90Code, KernelsSpillNothingAndKeepToTheirRegistersAndSize) {
