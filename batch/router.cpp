@@ -383,7 +383,10 @@ void Router::count_demand(WorkloadState& state, const Load& load, Seconds now) {
   const bool would_gain = would_pay(typical_gpu(state), state, load);
   demand_ = demand_ * std::exp((demand_at_ - now) / kDemandFadesIn) + (would_gain ? counted : 0);
   demand_at_ = now;
-  state.wants_device = !is_stopped_ && would_gain && (!options_.is_measuring() || demand_ >= kLastingDemand);
+  // Once a driver is running, another workload costs only a self-test.
+  const bool has_driver = std::ranges::count(devices_, DeviceState::Phase::kOpen, &DeviceState::phase) > 0;
+  const bool is_lasting = !options_.is_measuring() || demand_ >= kLastingDemand / (has_driver ? 10 : 1);
+  state.wants_device = !is_stopped_ && would_gain && is_lasting;
 }
 
 void Router::want_devices(WorkloadState& state, const Load& load, Seconds now) {

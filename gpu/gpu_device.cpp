@@ -12,7 +12,9 @@ namespace {
 constexpr std::size_t kGpuStreams = 4;
 constexpr std::size_t kCpuStreams = 2;
 
-std::size_t streams_of(const Adapter& adapter) { return adapter.is_cpu ? kCpuStreams : kGpuStreams; }
+std::size_t streams_of(const Adapter& adapter) {
+  return tuning("STREAMS", adapter.is_cpu ? kCpuStreams : kGpuStreams, 1, 32);
+}
 
 // What the streams of one opening share. The last stream to go closes the device.
 struct Opening {
