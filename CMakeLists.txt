@@ -31,6 +31,7 @@ find_package(Threads REQUIRED)
 include(cmake/Kernels.cmake)
 include(cmake/Precompiled.cmake)
 include(cmake/Vector.cmake)
+include(cmake/P256.cmake)
 
 # All that lies below the runtime. Tests link it directly.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp gpu/*.cpp cpu/*.cpp)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "runtime/backends.h"
+#include "runtime/key_tables.h"
 #include "runtime/stats.h"
 
 namespace convoy::runtime {
@@ -79,6 +80,7 @@ void configure(Settings settings) {
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);
   std::atexit(stop_engine);
   stop_first_at_exit();
+  configure_key_tables(*process_settings.load());
 }
 
 batch::Engine& engine() {

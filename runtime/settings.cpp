@@ -105,6 +105,12 @@ bool parse_wait_descriptor(std::string_view value, Settings& settings) {
   return value == "shared" || value == "per_job";
 }
 
+bool parse_table_memory(std::string_view value, Settings& settings) {
+  const auto mebibytes = number(value, 0, 65'536);
+  if (mebibytes) settings.table_memory = *mebibytes << 20;
+  return mebibytes.has_value();
+}
+
 // Servers change directory before they exit.
 bool parse_stats(std::string_view value, Settings& settings) {
   if (value != "none") settings.stats = value == "stderr" ? value : std::filesystem::absolute(value).native();
@@ -125,6 +131,7 @@ constexpr SettingDefinition kDefinitions[] = {
     {"crossover", "auto, or a whole number from 1 to 1000000000", parse_crossover},
     {"max_wait_us", "a whole number of microseconds from 0 to 10000000", parse_max_wait},
     {"max_gpu_load", "a whole percentage from 1 to 100", parse_max_gpu_load},
+    {"table_memory", "a whole number of MiB from 0 to 65536", parse_table_memory},
     {"deadline_ms", "a whole number of milliseconds from 1 to 3600000", parse_deadline},
     {"wait_descriptor", "per_job or shared", parse_wait_descriptor},
     {"stats", "none, stderr, or the path of a file", parse_stats},

@@ -20,8 +20,9 @@ constexpr Backend backend_of(std::size_t route) { return static_cast<Backend>(ro
 
 struct Settings {
   Backend backend = Backend::kAuto;
-  std::vector<std::size_t> devices;  // Empty for all.
-  std::string stats;                 // Empty, "stderr", or an absolute path.
+  std::vector<std::size_t> devices;     // Empty for all.
+  std::size_t table_memory = 64 << 20;  // In bytes.
+  std::string stats;                    // Empty, "stderr", or an absolute path.
   batch::Options engine{workloads::kOperationNames, workloads::kRouteNames};
 };
 

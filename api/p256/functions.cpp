@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "api/p256/default_verifier.h"
+#include "api/p256/stretches.h"
 #include "runtime/process.h"
 #include "workloads/p256/encoding.h"
 
@@ -25,7 +26,8 @@ class Verifications final : public batch::Task {
 
   bool encode(std::size_t index, batch::RequestBuffer& requests) override {
     const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
-    if (read(item.request_as<P256Request>(), items_[index]) == CONVOY_OK) return true;
+    P256Request& request = item.request_as<P256Request>();
+    if (read(request, items_[index]) == CONVOY_OK && workloads::is_signature_in_range(request)) return true;
     requests.remove_last();
     return false;
   }
@@ -34,11 +36,17 @@ class Verifications final : public batch::Task {
     results_[index] = status_of(item.result_as<P256Result>().verdict);
   }
 
+  // The other routes count their own uses of a key.
   void compute(std::size_t index) override {
     P256Request request;
     const convoy_status status = read(request, items_[index]);
     results_[index] = status == CONVOY_OK ? status_of(verify_by_default(request)) : status;
+    if (status == CONVOY_OK && results_[index] != CONVOY_BAD_KEY && workloads::is_signature_in_range(request)) {
+      cpu::p256::table_store().credit(request);
+    }
   }
+
+  bool was_typical(std::size_t index) const override { return results_[index] == CONVOY_OK; }
 
  private:
   convoy_status read(P256Request& request, const convoy_p256_item& item) const {
@@ -68,8 +76,13 @@ convoy_status convoy_p256_verify(convoy_signature_format format, const convoy_p2
   using namespace convoy;
   return api::array_call(items, count, results, [&] {
     if (format != CONVOY_SIGNATURE_RAW && format != CONVOY_SIGNATURE_DER) return CONVOY_BAD_ARGUMENT;
-    api::Verifications verifications(format, items, results);
-    runtime::engine().run_array(workloads::p256_verify(), verifications, count);
+    batch::Engine& engine = runtime::engine();
+    for (std::size_t done = 0; done < count;) {
+      const api::Stretch stretch = api::first_stretch(cpu::p256::table_store(), {items + done, count - done}, done);
+      api::Verifications verifications(format, items + done, results + done);
+      engine.run_array(stretch.workload, verifications, stretch.count);
+      done += stretch.count;
+    }
     return CONVOY_OK;
   });
 }

@@ -4,10 +4,12 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <mutex>
 #include <stdexcept>
 #include <vector>
 
 #include "batch/self_test.h"
+#include "cpu/p256/table_store.h"
 #include "gpu/programs/p256_batch.h"
 #include "gpu/programs/p256_keys.h"
 #include "gpu/tuning.h"
@@ -18,9 +20,14 @@ namespace {
 
 constexpr std::size_t kWarp = 32;
 constexpr std::size_t kFewestLanes = 4;
-constexpr std::size_t kJobsPerUnit = 512;
 constexpr std::size_t kEntryBytes = 2 * sizeof(u256);
 constexpr std::size_t kRatioBytes = sizeof(u256);
+
+// As many threads of p256_verify as a multiprocessor's 65,536 registers hold: test/sass keeps it to 168 each. Any more
+// would run after those, on a card that is mostly idle.
+constexpr std::size_t kJobsPerUnit = 384;
+
+std::atomic<bool> are_key_tables_forbidden = false;
 
 u32 tuned(const char* name, std::size_t fallback, std::size_t least, std::size_t most) {
   return static_cast<u32>(tuning(name, fallback, least, most));
@@ -34,8 +41,10 @@ struct Settings {
   u32 key_window = tuned("P256_KEY_WINDOW", 8, 2, 12);
   u32 generator_window = tuned("P256_GENERATOR_WINDOW", adapter.is_cpu ? 12 : 16, 2, 18);
   u32 widen_after = tuned("P256_WIDEN_AFTER", 1 << 20, 0, 1 << 30);
-  u32 key_slots = tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
-  u32 key_earn = tuned("P256_KEY_EARN", 64, 1, 65535);
+  u32 key_slots = are_key_tables_forbidden
+                      ? 0
+                      : tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
+  u32 key_earn = tuned("P256_KEY_EARN", cpu::p256::kUsesThatEarnATable, 1, cpu::p256::UseCounts::kMost);
   u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
   u32 most_lanes = tuned("P256_LANES", 16, 1, kWarp);
   u32 lane_threads = tuned("P256_LANE_THREADS", 64, 0, 1 << 20);
@@ -47,10 +56,6 @@ struct Generator {
   u32 window;
   u32 seal;
 };
-
-std::shared_ptr<P256KeyTable> new_generator_table() {
-  return std::shared_ptr<P256KeyTable>(new P256KeyTable{p256_generator_key(), 0, Channel::fresh_nonces(1)});
-}
 
 // A channel's input: a header, and then the jobs.
 struct Input {
@@ -77,28 +82,29 @@ class P256Program final : public Program {
         keys_({.slots = settings_.key_slots, .earn = settings_.key_earn, .period = settings_.key_period}) {}
 
   void prepare(const batch::Workload& workload, Channel& channel) override {
-    if (!generator_) load(channel);
+    if (const std::scoped_lock lock(loading_); !generator_) load(channel);
     // The engine's self-test is a small batch, which CUDA spreads over lanes. So this one tries the form that all large
     // batches take.
-    batch::check_known_answers(workload,
-                               [&](std::span<batch::Item> items) { verify(items, keys_.visit(0), 1, channel); });
+    batch::check_known_answers(workload, [&](std::span<batch::Item> items) { verify(items, 1, channel); });
   }
 
   void run(const batch::Workload& /*workload*/, std::span<batch::Item> items, Channel& channel) override {
-    build_earned_tables(channel);
-    const P256KeyCache::Visit visit = keys_.visit(items.size());
-    if (visit.now >= settings_.widen_after && !widening_.test_and_set()) widen_generator(channel);
-    keys_.credit(verify(items, visit, lanes_for(items.size() + P256Batch::kCanaries), channel));
+    keys_.build_earned(
+        [&](std::span<const P256KeyTable> tables) { build(channel, *pool_, settings_.key_window, tables); });
+    if ((requests_ += items.size()) >= settings_.widen_after && !widening_.test_and_set()) widen_generator(channel);
+    const auto without_table = verify(items, lanes_for(items.size() + P256Batch::kCanaries), channel);
+    keys_.credit(without_table);
+    cpu::p256::table_store().credit(without_table);
   }
 
  private:
   // Returns what P256Batch::unpack does.
-  std::vector<const workloads::P256Request*> verify(std::span<batch::Item> items, const P256KeyCache::Visit& visit,
-                                                    u32 lanes, Channel& channel) {
+  std::vector<const workloads::P256Request*> verify(std::span<batch::Item> items, u32 lanes, Channel& channel) {
     const Generator& generator = *generator_.load(std::memory_order_acquire);
     const std::size_t count = items.size() + P256Batch::kCanaries;
     const Input input(channel, count);
-    const P256Batch batch(input.jobs, items, visit, *generator_key_table_);
+    const P256KeyCache::Reader reader(keys_);
+    const P256Batch batch(input.jobs, items, reader);
     const p256_header header = input.set_header({.new_keys = batch.new_keys(),
                                                  .new_key_window = settings_.new_key_window,
                                                  .slots = settings_.key_slots + 1,
@@ -127,9 +133,8 @@ class P256Program final : public Program {
     if (adapter_.has_warp_shuffles) verify_lanes_ = &runner_.kernel(module, "p256_verify_lanes");
 
     pool_ = runner_.allocate(kEntryBytes * p256_table_size(settings_.key_window) * (settings_.key_slots + 1));
-    generator_key_table_ = new_generator_table();
-    build(channel, *pool_, settings_.key_window, {generator_key_table_});
-    narrow_generator_ = {pool_.get(), settings_.key_window, generator_key_table_->seal};
+    build(channel, *pool_, settings_.key_window, {&keys_.generator(), 1});
+    narrow_generator_ = {pool_.get(), settings_.key_window, keys_.generator().seal};
     generator_ = &narrow_generator_;
   }
 
@@ -140,28 +145,21 @@ class P256Program final : public Program {
     return verify_lanes_ && lanes >= kFewestLanes ? static_cast<u32>(lanes) : 1;
   }
 
-  void build_earned_tables(Channel& channel) {
-    const P256KeyTables tables = keys_.claim();
-    if (tables.empty()) return;
-    build(channel, *pool_, settings_.key_window, tables);
-    keys_.publish(tables);
-  }
-
   // A wide table saves a tenth or more of each verification, but only a busy process repays its making and its memory.
   void widen_generator(Channel& channel) {
     const u32 window = settings_.generator_window;
-    const auto table = new_generator_table();
+    const P256KeyTable table = {cpu::p256::kGenerator, 0, Channel::fresh_nonces(1)};
     wide_buffer_ = runner_.allocate(kEntryBytes * p256_table_size(window));
-    build(channel, *wide_buffer_, window, {table});
-    wide_generator_ = {wide_buffer_.get(), window, table->seal};
+    build(channel, *wide_buffer_, window, {&table, 1});
+    wide_generator_ = {wide_buffer_.get(), window, table.seal};
     generator_.store(&wide_generator_, std::memory_order_release);
   }
 
   // Nothing checks the tables here: each verification checks the entries that it reads.
-  void build(Channel& channel, const Buffer& pool, u32 window, const P256KeyTables& tables) {
+  void build(Channel& channel, const Buffer& pool, u32 window, std::span<const P256KeyTable> tables) {
     const Input input(channel, tables.size());
     input.set_header({.slots = settings_.key_slots + 1, .slot_window = window});
-    std::ranges::transform(tables, input.jobs.begin(), [](const auto& table) { return p256_table_job(*table); });
+    std::ranges::transform(tables, input.jobs.begin(), p256_table_job);
     const std::size_t entries = tables.size() * p256_table_size(window);
     const Buffer& scratch = channel.scratch(entries * kRatioBytes);
     channel.input().upload();
@@ -175,14 +173,15 @@ class P256Program final : public Program {
   const Settings settings_;
   P256KeyCache keys_;
 
+  std::mutex loading_;  // The two workloads may be prepared at once.
   const Kernel* build_tables_ = nullptr;
   const Kernel* verify_ = nullptr;
   const Kernel* verify_lanes_ = nullptr;  // Needs warp shuffles.
   std::unique_ptr<Buffer> pool_;          // The key tables. The first is the generator's.
-  std::shared_ptr<P256KeyTable> generator_key_table_;
 
   std::atomic<const Generator*> generator_ = nullptr;
   Generator narrow_generator_{};
+  std::atomic<std::uint64_t> requests_ = 0;
   std::atomic_flag widening_;
   std::unique_ptr<Buffer> wide_buffer_;
   Generator wide_generator_{};
@@ -199,5 +198,7 @@ std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
 }  // namespace
 
 const ProgramType kP256Program = {capacity, make};
+
+void forbid_p256_key_tables() { are_key_tables_forbidden = true; }
 
 }  // namespace convoy::gpu

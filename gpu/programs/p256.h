@@ -7,4 +7,7 @@ namespace convoy::gpu {
 
 extern const ProgramType kP256Program;
 
+// For programs made from now on.
+void forbid_p256_key_tables();
+
 }  // namespace convoy::gpu

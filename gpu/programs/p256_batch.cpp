@@ -75,17 +75,15 @@ void fill_job(p256_job& job, const P256Request& request, std::uint32_t nonce, co
 
 }  // namespace
 
-P256Key p256_generator_key() { return {kGoodCanary.key_x, kGoodCanary.key_y, kGoodCanary.key_form}; }
-
 p256_job p256_table_job(const P256KeyTable& table) {
   p256_job job;
-  fill_job(job, {.key_x = table.key.x, .key_y = table.key.y, .key_form = table.key.form}, table.seal, &table);
+  fill_job(job, {.key_x = table.key.x, .key_y = table.key.y, .key_form = P256KeyForm::kUncompressed}, table.seal,
+           &table);
   job.signature.digest.limb[0] = static_cast<u32>(p256_key_checksum(&job.key));
   return job;
 }
 
-P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Visit& visit,
-                     const P256KeyTable& generator_table)
+P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Reader& reader)
     : jobs_(jobs), sent_(jobs.size()), first_nonce_(Channel::fresh_nonces(jobs.size())) {
   const std::size_t last = jobs.size() - 1;
   std::size_t front = 1;
@@ -96,7 +94,7 @@ P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, con
     const auto some = items.subspan(first, std::min(tables.size(), items.size() - first));
     for (std::size_t i = 0; i < some.size(); ++i) {
       __builtin_prefetch(some[i].request.data());
-      tables[i] = visit.directory->use(some[i].request_as<const P256Request>(), visit.now);
+      tables[i] = reader.find(some[i].request_as<const P256Request>());
     }
     for (std::size_t i = 0; i < some.size(); ++i) {
       pack(tables[i] ? --back : front++, some[i].request_as<const P256Request>(), tables[i], &some[i]);
@@ -105,8 +103,8 @@ P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, con
   // Each canary goes its neighbour's way, so it tries a path that is in use and makes the batch no slower.
   const bool any_new = front > 1;
   const bool all_new = any_new && back == last;
-  pack(0, kGoodCanary, any_new ? nullptr : &generator_table, nullptr);
-  pack(last, kBadCanary, all_new ? nullptr : &generator_table, nullptr);
+  pack(0, kGoodCanary, any_new ? nullptr : &reader.generator(), nullptr);
+  pack(last, kBadCanary, all_new ? nullptr : &reader.generator(), nullptr);
   new_keys_ = static_cast<std::uint32_t>(all_new ? jobs.size() : any_new ? front : 0);
 }
 
@@ -119,8 +117,8 @@ inline void P256Batch::pack(std::size_t place, const P256Request& request, const
 
 std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> results,
                                                   const p256_header& header) const {
-  std::vector<const P256Request*> proven;
-  proven.reserve(new_keys_);
+  std::vector<const P256Request*> without_table;
+  without_table.reserve(new_keys_);
   for (std::size_t place = 0; place < sent_.size(); ++place) {
     const p256_result result = results[place];
     const auto [checksum, item] = sent_[place];
@@ -136,12 +134,13 @@ std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> r
     }
     if (item) {
       item->result_as<workloads::P256Result>().verdict = P256Verdict{result.verdict};
-      if (place < new_keys_ && result.verdict == P256_VALID) proven.push_back(&item->request_as<const P256Request>());
+      if (place < new_keys_ && result.verdict != P256_INVALID_KEY)
+        without_table.push_back(&item->request_as<const P256Request>());
     } else if (result.verdict != (place == 0 ? P256_VALID : P256_INVALID_SIGNATURE)) {
       throw std::runtime_error("a P-256 canary got the wrong verdict");
     }
   }
-  return proven;
+  return without_table;
 }
 
 }  // namespace convoy::gpu

@@ -12,9 +12,6 @@
 
 namespace convoy::gpu {
 
-// The generator as a key. It signs the canaries, so one table serves them both as the key's and as the generator's.
-P256Key p256_generator_key();
-
 // The job that has p256_build_tables build this table.
 p256_job p256_table_job(const P256KeyTable& table);
 
@@ -25,14 +22,13 @@ class P256Batch {
   static constexpr std::size_t kCanaries = 2;
 
   // Fills `jobs`, which has room for the items and the canaries.
-  P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Visit& visit,
-            const P256KeyTable& generator_table);
+  P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Reader& reader);
 
   // How many of the first jobs have no table.
   std::uint32_t new_keys() const { return new_keys_; }
 
-  // Gives each item its verdict, and returns the requests that were valid and had no table. Throws unless every result
-  // can be trusted.
+  // Gives each item its verdict, and returns the requests that had a valid key with no table. Throws unless every
+  // result can be trusted.
   std::vector<const workloads::P256Request*> unpack(std::span<const p256_result> results,
                                                     const p256_header& header) const;
 

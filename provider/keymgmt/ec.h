@@ -25,13 +25,20 @@ class EcKey final : public Key {
   // The public key in SEC 1's encoding, or empty if there is none. For P-256 keys only.
   Bytes public_point() const;
 
+  // For an importer that has just set this point on P-256. Asking the key would cost a field inversion, and every
+  // verification needs the point, to look for its table.
+  void set_p256_point(Bytes point) {
+    is_p256_.get([] { return true; });
+    public_point_.get([&] { return std::vector(point.begin(), point.end()); });
+  }
+
   void changed() override {
     is_p256_.reset();
     public_point_.reset();
   }
 
  private:
-  // Apart, because a call that stays on the CPU needs only the first, which is much cheaper.
+  // Apart, because signing needs only the first, which is much cheaper.
   Derived<bool> is_p256_;
   Derived<std::vector<std::uint8_t>> public_point_;
 };

@@ -46,7 +46,7 @@ std::string describe(int selection, const OSSL_PARAM* parameters, const OSSL_PAR
   return text;
 }
 
-std::shared_ptr<Key> adopt(const Functions& functions, void* inner) {
+std::shared_ptr<EcKey> adopt(const Functions& functions, void* inner) {
   return inner ? std::make_shared<EcKey>(functions, inner) : nullptr;
 }
 
@@ -72,7 +72,9 @@ std::shared_ptr<Key> P256Importer::import(const Functions& functions, void* defa
   auto key = adopt(functions, model.key->forward<CONVOY_SLOT(KEYMGMT_DUP, keymgmt_dup)>(OSSL_KEYMGMT_SELECT_ALL));
   const OSSL_PARAM replacement[] = {
       OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, point->data, point->data_size), OSSL_PARAM_END};
-  return key && key->forward<CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params)>(replacement) == 1 ? key : nullptr;
+  if (!key || key->forward<CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params)>(replacement) != 1) return nullptr;
+  key->set_p256_point({static_cast<const std::uint8_t*>(point->data), point->data_size});
+  return key;
 }
 
 // Once OpenSSL has begun its clean-up at exit, freeing a key that holds an ENGINE would crash, so the model is kept.

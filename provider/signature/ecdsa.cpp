@@ -2,6 +2,7 @@
 
 #include <openssl/core_names.h>
 
+#include "cpu/p256/table_store.h"
 #include "provider/keymgmt/ec.h"
 #include "provider/signature/algorithm.h"
 #include "runtime/process.h"
@@ -19,11 +20,14 @@ class EcdsaContext final : public SignatureContext {
  public:
   using SignatureContext::SignatureContext;
 
-  // Whatever is malformed is left to the default provider, for the sake of its exact return value and errors.
-  bool fill(P256Request& request, Bytes signature, Subject& subject) {
-    if (!workloads::read_der_signature(request, signature) ||
-        !workloads::read_public_key(request, ec_key().public_point()))
-      return false;
+  // Whatever is malformed or out of range is left to the default provider, for the sake of its exact return value and
+  // errors. Fills all but the digest.
+  bool read(P256Request& request, Bytes signature) const {
+    return workloads::read_der_signature(request, signature) && workloads::is_signature_in_range(request) &&
+           workloads::read_public_key(request, ec_key().public_point());
+  }
+
+  bool read_digest(P256Request& request, Subject& subject) {
     const auto digest = subject.digest();
     if (!digest || !takes_digest_of_size(digest->size())) return false;
     workloads::read_digest(request, *digest);
@@ -55,27 +59,40 @@ class EcdsaContext final : public SignatureContext {
 class Verification final : public batch::Task {
  public:
   Verification(EcdsaContext& context, Bytes signature, Subject& subject)
-      : context_(context), signature_(signature), subject_(subject) {}
+      : context_(context),
+        subject_(subject),
+        is_readable_(context.read(request_, signature)),
+        has_table_(is_readable_ && cpu::p256::table_store().has_table(request_)) {}
 
+  const batch::Workload& workload() const {
+    return has_table_ ? workloads::p256_verify_frequent() : workloads::p256_verify();
+  }
   int result() const { return result_; }
 
   bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
-    const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
-    if (context_.fill(item.request_as<P256Request>(), signature_, subject_)) return true;
-    requests.remove_last();
-    return false;
+    if (!is_readable_ || !context_.read_digest(request_, subject_)) return false;
+    requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = request_;
+    return true;
   }
 
   void decode(std::size_t /*index*/, const batch::Item& item) override {
     result_ = item.result_as<P256Result>().verdict == P256Verdict::kValid ? 1 : 0;
   }
 
-  void compute(std::size_t /*index*/) override { result_ = subject_.ask_default(); }
+  // The other routes count their own uses of a key.
+  void compute(std::size_t /*index*/) override {
+    result_ = subject_.ask_default();
+    if (is_readable_ && !has_table_) cpu::p256::table_store().credit(request_);
+  }
+
+  bool was_typical(std::size_t /*index*/) const override { return result_ == 1; }
 
  private:
   EcdsaContext& context_;
-  Bytes signature_;
   Subject& subject_;
+  P256Request request_;
+  bool is_readable_;
+  bool has_table_;
   int result_ = 0;
 };
 
@@ -84,8 +101,9 @@ int EcdsaContext::verify(Bytes signature, Subject& subject) {
     runtime::engine().count_unsupported(workloads::kEcdsaVerify);
     return subject.ask_default();
   }
+  batch::Engine& engine = runtime::engine();
   Verification verification(*this, signature, subject);
-  runtime::engine().run(workloads::p256_verify(), verification);
+  engine.run(verification.workload(), verification);
   return verification.result();
 }
 

@@ -7,6 +7,7 @@
 #include "test/support/callers.h"
 #include "test/support/libraries.h"
 #include "test/support/routes.h"
+#include "workloads/p256/encoding.h"
 
 namespace convoy::test {
 namespace {
@@ -17,7 +18,8 @@ enum class Callers { kJobs, kThreads };
 
 class P256Evp : public testing::TestWithParam<Callers> {
  protected:
-  static void expect_verdicts(P256Cases cases) {
+  // The CPU's own code may leave so many to the default provider, if their additions meet equal or opposite points.
+  static void expect_verdicts(P256Cases cases, std::size_t most_declined = 0) {
     // OpenSSL refuses an invalid key when it is imported, so no verification gets to see one.
     std::erase_if(cases, [](const P256Case& next) { return next.verdict == P256Verdict::kInvalidKey; });
     std::vector<Owned<EVP_PKEY_CTX>> contexts;
@@ -39,7 +41,14 @@ class P256Evp : public testing::TestWithParam<Callers> {
     GetParam() == Callers::kJobs ? in_jobs(cases.size(), verify) : in_threads(cases.size(), verify, 256);
     take_errors();
 
-    EXPECT_TRUE(counted.offloaded("ecdsa_verify", cases.size()));
+    const std::uint64_t out_of_range = std::ranges::count_if(
+        cases, [](const P256Case& next) { return !workloads::is_signature_in_range(next.request); });
+    const std::uint64_t declined = counted["cpu_because.confirmation"];
+    EXPECT_LE(declined, route() == "vector" ? most_declined : 0);
+    EXPECT_EQ(counted["cpu_because.unsupported"], out_of_range);
+    EXPECT_EQ(counted["ecdsa_verify.cpu"], out_of_range + declined) << counted.describe();
+    EXPECT_EQ(counted["ecdsa_verify." + route()], cases.size() - out_of_range - declined);
+    EXPECT_EQ(counted["device_faults"], 0);
     for (std::size_t i = 0; i < cases.size(); ++i) {
       // The default provider answers -1 for a sum at infinity.
       EXPECT_EQ(std::max(answers[i], 0), cases[i].verdict == P256Verdict::kValid) << cases[i].name;
@@ -47,7 +56,7 @@ class P256Evp : public testing::TestWithParam<Callers> {
   }
 };
 
-TEST_P(P256Evp, ConstructedCasesGetTheirVerdicts) { expect_verdicts(p256_constructed_cases()); }
+TEST_P(P256Evp, ConstructedCasesGetTheirVerdicts) { expect_verdicts(p256_constructed_cases(), 16); }
 
 TEST_P(P256Evp, AThousandDistinctGoodAndBadSignaturesEachGetTheirOwn) {
   Random random(static_cast<int>(GetParam()));

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ostream>
 
+#include "cpu/p256/keys.h"
 #include "test/p256/host_runner.h"
 #include "test/p256/rig.h"
 
@@ -54,7 +55,10 @@ TEST_P(P256Form, GivesEveryConstructedAndRandomCaseItsVerdict) {
   const auto invalid_keys = std::ranges::count(cases, P256Verdict::kInvalidKey, &P256Case::verdict);
   EXPECT_EQ(launch.kernel, schedule.lanes > 1 ? "p256_verify_lanes" : "p256_verify");
   EXPECT_EQ(launch.header.lanes, schedule.lanes);
-  EXPECT_EQ(launch.header.new_keys, key_tables ? invalid_keys + 1 : launch.count);
+  // The generator always has a table, and the second canary goes with it.
+  const auto under_generator = std::ranges::count_if(
+      cases, [](const P256Case& next) { return cpu::p256::has_key(next.request, cpu::p256::kGenerator); });
+  EXPECT_EQ(launch.header.new_keys, key_tables ? invalid_keys + 1 : launch.count - under_generator - 1);
   EXPECT_EQ(key_tables ? launch.header.slot_window : launch.header.new_key_window, schedule.key_window);
   EXPECT_EQ(launch.header.generator_window, schedule.generator_window);
 }

@@ -1,127 +1,96 @@
-// Which keys get tables, and for how long.
+// Which keys get tables on a device, and in which slots. frequent_keys_test.cpp tests the policy itself.
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <set>
 #include <thread>
 
 #include "gpu/programs/p256.h"
 #include "gpu/programs/p256_keys.h"
 #include "test/p256/host_runner.h"
 #include "test/p256/rig.h"
+#include "test/p256/signing.h"
 
 namespace convoy::test {
 namespace {
 
-using workloads::P256KeyForm;
 using workloads::P256Request;
 
 class P256KeyCache : public testing::Test {
  protected:
-  // A key that shares its count with no other of this test's.
-  P256Request new_key() {
-    for (;;) {
-      P256Request request = {.key_form = P256KeyForm::kUncompressed};
-      std::ranges::copy(random_data(random_, 32), request.key_x.begin());
-      if (hashes_.insert(cache_.visit(0).directory->hash(request.key_x)).second) return request;
-    }
-  }
-
   // Returns how many tables that made.
-  std::size_t credit(const P256Request& request, std::size_t times) {
-    cache_.credit(std::vector(times, &request));
-    const gpu::P256KeyTables tables = cache_.claim();
-    cache_.publish(tables);
-    return tables.size();
+  std::size_t credit(const P256Case& signer, std::size_t times) {
+    cache_.credit(std::vector(times, &signer.request));
+    std::size_t built = 0;
+    cache_.build_earned([&](std::span<const gpu::P256KeyTable> tables) { built = tables.size(); });
+    return built;
   }
 
-  // The slot of the request's table, or 0.
-  std::uint32_t use(const P256Request& request) {
-    const auto [directory, now] = cache_.visit(1);
-    const gpu::P256KeyTable* table = directory->use(request, now);
+  // The slot of the key's table, or 0.
+  std::uint32_t use(const P256Case& signer) {
+    const gpu::P256KeyCache::Reader reader(cache_);
+    const gpu::P256KeyTable* table = reader.find(signer.request);
     return table ? table->slot : 0;
   }
 
   static constexpr std::size_t kPeriod = 100;
   gpu::P256KeyCache cache_{{.slots = 2, .earn = 3, .period = kPeriod}};
   Random random_{4};
-  std::set<std::size_t> hashes_;
-  const P256Request first_ = new_key();
-  const P256Request second_ = new_key();
-  const P256Request third_ = new_key();
+  const P256Cases keys_ = p256_random_cases(random_, 3);
 };
 
-TEST_F(P256KeyCache, AKeyEarnsOneTableByEnoughUsesInOnePeriod) {
-  EXPECT_EQ(credit(first_, 2), 0);
-  EXPECT_EQ(credit(second_, kPeriod), 1);
-  EXPECT_EQ(credit(first_, 2), 0);
-  EXPECT_EQ(credit(second_, 3), 0);
-  EXPECT_EQ(use(first_), 0);
-  EXPECT_EQ(credit(first_, 1), 1);
-  EXPECT_EQ(use(first_), 2);
-  EXPECT_EQ(use(second_), 1);
-}
-
-TEST_F(P256KeyCache, ATableIsNotUsedBeforeItIsPublished) {
-  cache_.credit(std::vector(3, &first_));
-  const gpu::P256KeyTables building = cache_.claim();
-  EXPECT_EQ(use(first_), 0);
-  cache_.publish(building);
-  EXPECT_EQ(use(first_), 1);
-}
-
-TEST_F(P256KeyCache, KeysAreComparedWhole) {
-  credit(first_, 3);
-  for (std::size_t byte = 0; byte < 64; ++byte) {
-    P256Request other = first_;
-    (byte < 32 ? other.key_x : other.key_y).at(byte % 32) ^= 1;
-    EXPECT_EQ(use(other), 0) << byte;
-  }
-  P256Request even = second_;
-  even.key_form = P256KeyForm::kCompressedEven;
-  credit(even, 3);
-  P256Request odd = even;
-  odd.key_form = P256KeyForm::kCompressedOdd;
-  even.key_y.fill(7);
-  EXPECT_EQ(use(even), 2);
-  EXPECT_EQ(use(odd), 0);
-  EXPECT_EQ(use(second_), 0);
-}
-
-TEST_F(P256KeyCache, OnlyAnIdleTableGivesWay) {
-  credit(first_, 3);
-  credit(second_, 3);
-  EXPECT_EQ(credit(third_, kPeriod), 0);
-  cache_.visit(kPeriod);
-  EXPECT_EQ(use(first_), 1);
-  EXPECT_EQ(credit(third_, 3), 1);
-  EXPECT_EQ(use(first_), 1);
-  EXPECT_EQ(use(second_), 0);
-  EXPECT_EQ(use(third_), 2);
+TEST_F(P256KeyCache, ATableIsNotUsedBeforeItIsBuiltNorIfItsBuildingFailed) {
+  cache_.credit(std::vector(3, &keys_[0].request));
+  const auto fail = [&](std::span<const gpu::P256KeyTable>) {
+    EXPECT_EQ(use(keys_[0]), 0);
+    throw std::runtime_error("the device failed");
+  };
+  EXPECT_THROW(cache_.build_earned(fail), std::runtime_error);
+  EXPECT_EQ(use(keys_[0]), 0);
+  EXPECT_EQ(credit(keys_[0], 3), 1);
+  EXPECT_EQ(use(keys_[0]), 1);
 }
 
 TEST_F(P256KeyCache, ASlotIsNotReusedWhileABatchMayReadIt) {
-  credit(first_, 3);
-  credit(second_, 3);
-  auto in_flight = cache_.visit(kPeriod);
-  EXPECT_EQ(credit(third_, 3), 0);
-  in_flight = {};
-  EXPECT_EQ(credit(third_, 0), 1);
-  EXPECT_NE(use(third_), 0);
+  EXPECT_EQ(credit(keys_[0], 3) + credit(keys_[1], 3), 2);
+  EXPECT_EQ(use(keys_[0]) + use(keys_[1]), 1 + 2);
+  std::optional<gpu::P256KeyCache::Reader> in_flight(cache_);
+  EXPECT_EQ(credit(keys_[2], 2 * kPeriod), 0);
+  in_flight.reset();
+  EXPECT_EQ(credit(keys_[2], 1), 1);
+  EXPECT_EQ(use(keys_[0]) + use(keys_[1]) + use(keys_[2]), 1 + 2);
+  EXPECT_NE(use(keys_[2]), 0);
 }
 
-TEST(P256Tables, AreEarnedOnlyByValidSignatures) {
+// Whether the device uses a table for the case, once it has verified so many more copies of it.
+bool has_table_after(Rig& rig, const P256Case& signer, std::size_t copies) {
+  EXPECT_EQ(rig.errors(P256Cases(copies, signer)), "");
+  EXPECT_EQ(rig.errors({signer}), "");
+  return rig.launches.back().header.new_keys == 0;
+}
+
+TEST(P256Tables, AreEarnedByValidKeysWhateverTheVerdictsAndServeBothForms) {
   Rig rig(p256_adapter_under_test(), {{"KEY_EARN", 4}});
   Random random(5);
   const P256Case valid = p256_random_cases(random, 1)[0];
-  const auto has_table_after = [&](const P256Cases& cases) {
-    EXPECT_EQ(rig.errors(cases), "");
-    EXPECT_EQ(rig.errors({spoilt(random, valid)}), "");
-    return rig.launches.back().header.new_keys == 0;
+  P256Case off_the_curve = {"off the curve", valid.request, workloads::P256Verdict::kInvalidKey};
+  off_the_curve.request.key_y[5] ^= 1;
+  EXPECT_FALSE(has_table_after(rig, off_the_curve, 8));
+  EXPECT_FALSE(has_table_after(rig, spoilt(random, valid), 1));
+  EXPECT_TRUE(has_table_after(rig, compressed(valid), 2));
+  EXPECT_TRUE(has_table_after(rig, valid, 1));
+  EXPECT_FALSE(has_table_after(rig, off_the_curve, 1));
+}
+
+TEST(P256Tables, TheRequestsThatTimeADeviceCostWhatTheirWorkloadsDo) {
+  Rig rig(p256_adapter_under_test(), {{"KEY_EARN", 1}});
+  const auto first_known = [](const batch::Workload& workload) {
+    batch::RequestBuffer requests;
+    workload.add_known_request(0, requests);
+    return P256Case{"known", requests[0].request_as<P256Request>(), workloads::P256Verdict::kValid};
   };
-  EXPECT_FALSE(has_table_after(P256Cases(8, spoilt(random, valid))));
-  EXPECT_FALSE(has_table_after(P256Cases(3, valid)));
-  EXPECT_TRUE(has_table_after({valid}));
+  EXPECT_FALSE(has_table_after(rig, first_known(workloads::p256_verify()), 20));
+  EXPECT_EQ(rig.errors({first_known(workloads::p256_verify_frequent())}), "");
+  EXPECT_EQ(rig.launches.back().header.new_keys, 0);
 }
 
 TEST(P256Tables, ComeAndGoUnderSeveralBatchesInFlight) {

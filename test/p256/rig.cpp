@@ -100,8 +100,7 @@ void Rig::earn_tables(const P256Cases& cases) {
     if (next.verdict != workloads::P256Verdict::kInvalidKey)
       earning.push_back(p256_case_with_key_of(random, next.request));
   }
-  // Keys with the same x share a count, so only one of them earns in each period.
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < 2; ++round) {
     if (const std::string wrong = errors(earning); !wrong.empty()) throw std::logic_error(wrong);
     if (launches.back().header.new_keys == 0) return;
   }

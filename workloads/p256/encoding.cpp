@@ -35,6 +35,12 @@ bool take_integer(P256Number& number, Bytes& rest) {
   return true;
 }
 
+bool is_scalar(const P256Number& bytes) {
+  number::Number<4> value;
+  number::from_big_endian(value, bytes);
+  return !number::is_zero(value) && number::is_below(value, kP256Order);
+}
+
 }  // namespace
 
 void read_digest(P256Request& request, Bytes digest) {
@@ -66,5 +72,7 @@ bool read_der_signature(P256Request& request, Bytes signature) {
   Bytes rest = signature.subspan(2);
   return take_integer(request.r, rest) && take_integer(request.s, rest) && rest.empty();
 }
+
+bool is_signature_in_range(const P256Request& request) { return is_scalar(request.r) && is_scalar(request.s); }
 
 }  // namespace convoy::workloads

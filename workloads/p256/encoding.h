@@ -2,9 +2,13 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/number.h"
 #include "workloads/p256/workload.h"
 
 namespace convoy::workloads {
+
+// n, the number of points on the curve.
+inline constexpr number::Number<4> kP256Order = {0xF3B9CAC2FC632551, 0xBCE6FAADA7179E84, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFF00000000};
 
 // Takes a digest of any length as ECDSA does: its leftmost 256 bits, as a number.
 void read_digest(P256Request& request, Bytes digest);
@@ -18,5 +22,8 @@ bool read_raw_signature(P256Request& request, Bytes signature);
 // Takes SEQUENCE { r INTEGER, s INTEGER } in strict DER, with nothing after it and both numbers in [0, 2^256).
 // OpenSSL's own parser would allocate several times, and cost more than the rest of an offloaded call.
 bool read_der_signature(P256Request& request, Bytes signature);
+
+// Whether r and s are both in [1, n). If not, the signature is invalid, and refusing it costs next to nothing.
+bool is_signature_in_range(const P256Request& request);
 
 }  // namespace convoy::workloads

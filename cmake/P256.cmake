@@ -1,0 +1,16 @@
+# Finds Google's Highway, whose headers put P-256 on AVX2 lanes. Without them, only its 64-bit code is built.
+
+# Unoptimised, the arithmetic's frames would not fit an ASYNC job's stack. Gathering the words of a number into a
+# vector, just after they were stored one by one, stalls the processor.
+set_source_files_properties(cpu/p256/avx2_curve.cpp cpu/p256/word_curve.cpp cpu/p256/numbers.cpp
+                            PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-slp-vectorize")
+
+if(CONVOY_VECTOR AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  find_path(CONVOY_HIGHWAY_INCLUDE hwy/highway.h)
+  if(CONVOY_HIGHWAY_INCLUDE)
+    set_source_files_properties(cpu/p256/avx2_curve.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_HIGHWAY
+                                INCLUDE_DIRECTORIES ${CONVOY_HIGHWAY_INCLUDE})
+  else()
+    message(WARNING "Convoy: P-256 will be far slower without AVX2, since Highway was not found (install libhwy-dev)")
+  endif()
+endif()

@@ -1,0 +1,143 @@
+#include "cpu/p256/frequent_keys.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+namespace convoy::cpu::p256 {
+namespace {
+
+// Of one batch. A GPU answers requests faster than several threads could share out counts for them all.
+constexpr std::size_t kMostCredits = 2048;
+
+// Devices are timed on this key, so it must stay as slow as the new keys that it stands for.
+constexpr PublicKey kTimingKey = {workloads::kP256NewKeyRequest.key_x, workloads::kP256NewKeyRequest.key_y};
+
+}  // namespace
+
+FrequentKeys::~FrequentKeys() {
+  for (std::atomic<Entry*>& bucket : buckets_) {
+    while (bucket) retire(bucket);
+  }
+  for (Entry* entry = retired_; entry;) delete std::exchange(entry, entry->next_retired_);
+}
+
+std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests requests, std::size_t most) {
+  if (requests.empty() || room_ == 0) return {};
+  count_misses(requests.size());
+  if (!may_find_room(first_size_)) return {};
+
+  // The keys of a batch may all be due at once, and must then take turns. So the first of them start a few uses early.
+  const std::size_t due = earn_ - std::min<std::size_t>((requests.size() - 1) / most, earn_ / 4);
+  std::vector<const P256Request*> earners;
+  std::vector<std::uint64_t> hashes;
+  for (const P256Request* request : requests.first(std::min(requests.size(), kMostCredits))) {
+    const std::uint64_t key = hash(*request);
+    if (request->key_x == kTimingKey.x || uses_.add(key) < due) continue;
+    if (Reader(*this).find(*request)) {
+      uses_.forget(key);
+    } else if (earners.size() < most && std::ranges::find(hashes, key) == hashes.end()) {
+      earners.push_back(request);
+      hashes.push_back(key);
+    }
+  }
+
+  std::vector<PublicKey> keys;
+  for (const std::optional<PublicKey>& key : decode_keys(curve, earners)) {
+    if (key) keys.push_back(*key);
+  }
+  return keys;
+}
+
+void FrequentKeys::admit(const PublicKey& key, std::size_t size, const std::function<std::unique_ptr<Entry>()>& make) {
+  if (size > room_) return;
+  const std::unique_lock lock(writer_, std::try_to_lock);
+  if (!lock || entry_of(key, size)) return;
+  for (std::size_t waiting = free_retired(); held_ - waiting + size > room_; waiting = free_retired()) {
+    // A refusal is a miss, so that tables grow idle even when every key in use has a first one.
+    if (!may_find_room(size) || !evict_for(size)) return count_misses(1);
+  }
+  if (held_ + size > room_) return;
+
+  std::unique_ptr<Entry> entry = make();
+  std::atomic<Entry*>& bucket = bucket_of(hash(key));
+  entry->size_ = size;
+  entry->last_used_ = now_.load();
+  entry->next_ = bucket.load();
+  held_ += size;
+  if (size > first_size_) may_have_larger_ = true;
+  bucket = entry.release();
+  uses_.forget(hash(key));
+}
+
+FrequentKeys::Entry* FrequentKeys::entry_of(const PublicKey& key, std::size_t size) {
+  Entry* entry = bucket_of(hash(key));
+  while (entry && !(entry->size_ == size && entry->key == key)) entry = entry->next_;
+  return entry;
+}
+
+void FrequentKeys::count_misses(std::size_t count) {
+  const std::uint64_t misses = misses_.fetch_add(count, std::memory_order_relaxed) + count;
+  if (misses > now_.load(std::memory_order_relaxed) + period_ / 16) now_.store(misses, std::memory_order_relaxed);
+}
+
+// Saves a search of all the tables, for as long as the last one shows that it would find nothing.
+bool FrequentKeys::may_find_room(std::size_t size) const {
+  return held_ + size <= room_ || retired_ || now_ >= none_idle_before_ || (size == first_size_ && may_have_larger_);
+}
+
+// Busy first tables stay, so that more frequent keys than there is room for do not rebuild each other's without end.
+bool FrequentKeys::evict_for(std::size_t size) {
+  const std::uint64_t now = now_;
+  std::uint64_t oldest = now;
+  std::atomic<Entry*>* larger = nullptr;
+  for (std::size_t visited = 0; visited < buckets_.size(); ++visited, hand_ = (hand_ + 1) % buckets_.size()) {
+    for (std::atomic<Entry*>* link = &buckets_[hand_]; const Entry* entry = *link; link = &link->load()->next_) {
+      const std::uint64_t last_used = entry->last_used_.load(std::memory_order_relaxed);
+      if (last_used + period_ <= now) return retire(*link), true;
+      oldest = std::min(oldest, last_used);
+      if (entry->size_ > first_size_ && (!larger || entry->size_ < larger->load()->size_)) larger = link;
+    }
+  }
+  none_idle_before_ = oldest + period_;
+  may_have_larger_ = larger != nullptr;
+  if (!larger || size != first_size_) return false;
+  retire(*larger);
+  return true;
+}
+
+// Readers that have reached the entry can still follow its link.
+void FrequentKeys::retire(std::atomic<Entry*>& link) {
+  Entry* entry = link;
+  link = entry->next_.load();
+  entry->retired_in_ = readers_.epoch();
+  entry->next_retired_ = retired_;
+  retired_ = entry;
+}
+
+// Returns the size of those that must wait for readers. The list runs from the latest to the earliest.
+std::size_t FrequentKeys::free_retired() {
+  if (!retired_) return 0;
+  readers_.try_to_advance();
+  readers_.try_to_advance();
+  std::size_t waiting = 0;
+  Entry* last_kept = nullptr;
+  Entry* entry = retired_;
+  for (; entry && entry->retired_in_ + 2 > readers_.epoch(); entry = entry->next_retired_) {
+    waiting += entry->size_;
+    last_kept = entry;
+  }
+  if (last_kept) {
+    last_kept->next_retired_ = nullptr;
+  } else {
+    retired_ = nullptr;
+  }
+  while (entry) {
+    const std::size_t size = entry->size_;
+    delete std::exchange(entry, entry->next_retired_);
+    held_ -= size;
+  }
+  return waiting;
+}
+
+}  // namespace convoy::cpu::p256

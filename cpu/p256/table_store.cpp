@@ -1,0 +1,109 @@
+#include "cpu/p256/table_store.h"
+
+#include <mutex>
+#include <new>
+
+namespace convoy::cpu::p256 {
+namespace {
+
+// A step of building takes about as long as four of the default provider's verifications, and completes a first table.
+// So many uses of a narrow table pay for one towards a wide table.
+constexpr std::size_t kEntriesInAStep = 4096;
+constexpr std::size_t kUsesForAStep = 256;
+
+// For each lane, since a processor with more builds faster. It keeps a batch in which every key earns from stalling.
+constexpr std::size_t kMostFirstTablesAtOnce = 2;
+
+struct KeyTable final : FrequentKeys::Entry {
+  KeyTable(const PublicKey& point, Layout layout) : Entry(point), table(layout) {}
+
+  Table table;
+  std::atomic<std::size_t> uses = 0;  // Since the last step towards a wider table.
+};
+
+// With an allowance for the allocator's own records.
+constexpr std::size_t size_of(Layout layout) { return table_bytes(layout) + sizeof(KeyTable) + 128; }
+
+// Workers outlive static destructors.
+union Undying {
+  constexpr Undying() : store() {}
+  ~Undying() {}
+  TableStore store;
+};
+constinit Undying undying;
+
+}  // namespace
+
+TableStore::Reader::Reader(TableStore& store, std::size_t verifications) : store_(store), reader_(store.keys_) {
+  if (const auto* wide = static_cast<const KeyTable*>(reader_.find(workloads::kP256GeneratorRequest))) {
+    generator_ = &wide->table;
+    return;
+  }
+  generator_ = &store.first_generator_.get([&] {
+    Table table(kFirstGeneratorLayout);
+    while (!table.build(store.curve(), kGenerator, kEntriesInAStep)) {
+    }
+    return table;
+  });
+  count(store.generator_uses_, verifications, kGenerator);
+}
+
+const Table* TableStore::Reader::find(const P256Request& request) {
+  if (has_key(request, kGenerator)) return generator_;
+  auto* found = static_cast<KeyTable*>(reader_.find(request));
+  if (!found) return nullptr;
+  if (found->table.layout().rows == kFirstKeyLayout.rows) count(found->uses, 1, found->key);
+  return &found->table;
+}
+
+// A race may lose some uses, which costs less than preventing it.
+void TableStore::Reader::count(std::atomic<std::size_t>& uses, std::size_t more, const PublicKey& key) {
+  const std::size_t total = uses.load(std::memory_order_relaxed) + more;
+  const bool is_chosen = total >= kUsesForAStep && !busy_;
+  if (is_chosen) busy_ = &key;
+  uses.store(is_chosen ? 0 : total, std::memory_order_relaxed);
+}
+
+void TableStore::Reader::widen() {
+  try {
+    if (busy_) store_.build(*busy_, busy_ == &kGenerator ? kWideGeneratorLayout : kWideKeyLayout);
+  } catch (const std::bad_alloc&) {
+    // The narrow table still serves.
+  }
+}
+
+// A table is idle once eight times as many misses as there is room for tables have passed it by.
+void TableStore::set_room(std::size_t bytes) {
+  constexpr std::size_t kFirstSize = size_of(kFirstKeyLayout);
+  if (bytes < kFirstSize) return;
+  keys_.set_limits(
+      {.room = bytes, .first_size = kFirstSize, .earn = kUsesThatEarnATable, .period = 8 * (bytes / kFirstSize)});
+}
+
+bool TableStore::has_table(const P256Request& request) {
+  if (!has_room()) return false;
+  return has_key(request, kGenerator) || (keys_.size() > 0 && FrequentKeys::Reader(keys_).find(request) != nullptr);
+}
+
+void TableStore::credit(Requests requests) {
+  try {
+    for (const PublicKey& key : keys_.credit(curve(), requests, kMostFirstTablesAtOnce * curve().lanes())) {
+      if (key != kGenerator) build(key, kFirstKeyLayout);
+    }
+  } catch (const std::bad_alloc&) {
+    // The key carries on as a new one.
+  }
+}
+
+void TableStore::build(const PublicKey& key, Layout layout) {
+  keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
+  const FrequentKeys::Reader reader(keys_);
+  auto* entry = static_cast<KeyTable*>(reader.find(key, size_of(layout)));
+  if (!entry) return;
+  const std::unique_lock lock(entry->builder, std::try_to_lock);
+  if (lock && !entry->is_ready && entry->table.build(curve(), key, kEntriesInAStep)) entry->is_ready = true;
+}
+
+TableStore& table_store() { return undying.store; }
+
+}  // namespace convoy::cpu::p256

@@ -1,0 +1,77 @@
+// The host's tables: the generator's, and those of frequent keys. It builds them, a little in any one call.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+#include "base/derived.h"
+#include "cpu/p256/frequent_keys.h"
+#include "cpu/p256/table.h"
+
+namespace convoy::cpu::p256 {
+
+// 50 KiB, so that a thousand keys fit the default room, and 512 KiB for a key that stays busy.
+inline constexpr Layout kFirstKeyLayout = {52};
+inline constexpr Layout kWideKeyLayout = {28};
+
+// 256 KiB, which every verification needs and is not counted, and 4.5 MiB for a process that stays busy.
+inline constexpr Layout kFirstGeneratorLayout = {32};
+inline constexpr Layout kWideGeneratorLayout = {20};
+
+// Thread-safe and fork-safe. It makes no system call but for memory, and a table that it has no memory for is not
+// built.
+class TableStore {
+ public:
+  // Keeps what it finds from being freed. Must not span a pause of the job.
+  class Reader {
+   public:
+    // For so many verifications. Builds the generator's first table if there is none, and may throw std::bad_alloc.
+    Reader(TableStore& store, std::size_t verifications);
+
+    const Table& generator() const { return *generator_; }
+
+    // The widest table of the request's key, or null. Counts a use of it.
+    const Table* find(const P256Request& request);
+
+    // Builds part of a wider table, if one that was found has been busy enough to pay for that.
+    void widen();
+
+   private:
+    void count(std::atomic<std::size_t>& uses, std::size_t more, const PublicKey& key);
+
+    TableStore& store_;
+    FrequentKeys::Reader reader_;
+    const Table* generator_;
+    const PublicKey* busy_ = nullptr;
+  };
+
+  // Null is for the best that this processor has.
+  constexpr explicit TableStore(const Curve* curve = nullptr) : curve_(curve) {}
+
+  // Once only. Until then no key gets a table.
+  void set_room(std::size_t bytes);
+
+  const Curve& curve() const { return curve_ ? *curve_ : best_curve(); }
+  bool has_room() const { return keys_.room() > 0; }
+  std::size_t bytes() const { return keys_.size(); }
+
+  bool has_table(const P256Request& request);
+
+  // Counts requests with valid keys that were verified without a table, by any route, and builds what they have earned.
+  void credit(Requests requests);
+  void credit(const P256Request& request) { credit(std::array{&request}); }
+
+ private:
+  void build(const PublicKey& key, Layout layout);
+
+  FrequentKeys keys_;
+  const Curve* curve_;
+  Derived<Table> first_generator_;
+  alignas(64) std::atomic<std::size_t> generator_uses_ = 0;
+};
+
+// The process's, which is never destroyed.
+TableStore& table_store();
+
+}  // namespace convoy::cpu::p256

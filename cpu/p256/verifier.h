@@ -1,0 +1,27 @@
+// ECDSA verification over P-256 on the CPU: under tables for keys that have them, and by doubling for the rest.
+#pragma once
+
+#include "batch/vector_code.h"
+#include "cpu/p256/table_store.h"
+
+namespace convoy::cpu::p256 {
+
+// Declines a request if one of its additions meets equal or opposite points, which takes a key or a digest made for
+// the purpose.
+class Verifier final : public batch::VectorCode {
+ public:
+  explicit Verifier(TableStore& store) : store_(store) {}
+
+  std::string name() const override { return store_.curve().name(); }
+  Shape shape(const batch::Workload& workload) const override;
+  void run(const batch::Workload& workload, std::span<batch::Item> items) const override;
+  void self_test(const batch::Workload& workload) const override;
+
+ private:
+  TableStore& store_;
+};
+
+// Over the process's tables.
+const batch::VectorCode& verifier();
+
+}  // namespace convoy::cpu::p256

@@ -1,0 +1,11 @@
+// Passes the settings down to the code that builds tables for frequent keys.
+#pragma once
+
+#include "runtime/settings.h"
+
+namespace convoy::runtime {
+
+// Once in a process. The child of a fork keeps its parent's tables.
+void configure_key_tables(const Settings& settings);
+
+}  // namespace convoy::runtime

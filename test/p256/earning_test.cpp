@@ -1,0 +1,70 @@
+// Keys earn tables as a program uses them, with no crossover forced, unless CONVOY_TABLE_MEMORY leaves them no room.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "convoy/p256.h"
+#include "test/p256/signing.h"
+#include "test/support/libraries.h"
+#include "test/support/routes.h"
+
+namespace convoy::test {
+namespace {
+
+class P256Earning : public testing::Test {
+ protected:
+  // Imports the key afresh.
+  static bool by_evp(const P256Case& each) {
+    const Owned<EVP_PKEY> key = public_key(each.request, convoy_library(), nullptr);
+    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(convoy_library(), key.get(), nullptr));
+    const Data signature = der_signature(each.request);
+    EXPECT_EQ(EVP_PKEY_verify_init(context.get()), 1);
+    return EVP_PKEY_verify(context.get(), signature.data(), signature.size(), each.request.digest.data(), 32) == 1;
+  }
+
+  static bool by_batch_api(const P256Case& each) {
+    const Data key = encoded_key(each.request), signature = der_signature(each.request);
+    const convoy_p256_item item = {each.request.digest.data(), 32,         signature.data(),
+                                   signature.size(),           key.data(), key.size()};
+    convoy_status result = CONVOY_NOT_DONE;
+    EXPECT_EQ(convoy_p256_verify(CONVOY_SIGNATURE_DER, &item, 1, &result), CONVOY_OK);
+    return result == CONVOY_OK;
+  }
+
+  P256Case another() { return p256_case_with_key_of(random_, signer_.request); }
+
+  // A lone call takes the vector route only if its key has a table.
+  void expect_table_after_sixteen(const std::function<void()>& use) {
+    const Counted early;
+    for (int i = 0; i < 8; ++i) use();
+    EXPECT_EQ(early["ecdsa_verify.cpu"], 8) << early.describe();
+    for (int i = 0; i < 8; ++i) use();
+
+    const Counted late;
+    for (const auto verify : {by_evp, by_batch_api}) {
+      EXPECT_TRUE(verify(another()));
+      EXPECT_TRUE(verify(compressed(another())));
+      EXPECT_FALSE(verify(spoilt(random_, another())));
+    }
+    EXPECT_EQ(late[std::getenv("CONVOY_TABLE_MEMORY") ? "ecdsa_verify.cpu" : "ecdsa_verify.vector"], 6)
+        << late.describe();
+  }
+
+  static inline Random random_{1};
+  const P256Case signer_ = p256_random_cases(random_, 1)[0];
+};
+
+TEST_F(P256Earning, ByEvp) {
+  expect_table_after_sixteen([&] { EXPECT_TRUE(by_evp(another())); });
+}
+
+TEST_F(P256Earning, ByTheBatchApiWithACompressedKey) {
+  expect_table_after_sixteen([&] { EXPECT_TRUE(by_batch_api(compressed(another()))); });
+}
+
+TEST_F(P256Earning, ByForgeries) {
+  expect_table_after_sixteen([&] { EXPECT_FALSE(by_evp(spoilt(random_, another()))); });
+}
+
+}  // namespace
+}  // namespace convoy::test

@@ -1,0 +1,155 @@
+// The host's tables: when they are built, how much room they take, and their eviction under use.
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <thread>
+
+#include "api/p256/stretches.h"
+#include "test/p256/cpu_rig.h"
+#include "test/p256/signing.h"
+
+namespace convoy::test {
+namespace {
+
+namespace p256 = cpu::p256;
+
+constexpr std::size_t kDefaultRoom = 64 << 20;
+
+class P256TableStore : public testing::Test {
+ protected:
+  std::size_t with_tables(const P256Cases& cases) {
+    return std::ranges::count_if(cases, [&](const P256Case& each) { return rig_.store.has_table(each.request); });
+  }
+
+  Random random_{6};
+  CpuRig rig_{p256::best_curve(), kDefaultRoom};
+};
+
+TEST_F(P256TableStore, AFewUsesBuildNothing) {
+  const P256Case signer = p256_random_cases(random_, 1)[0];
+  for (int use = 0; use < 10; ++use) rig_.store.credit(signer.request);
+  EXPECT_EQ(rig_.store.bytes(), 0);
+}
+
+TEST_F(P256TableStore, EveryKeyOfABatchEarnsATableWithinSixteenUsesThoughNotAllInOneCall) {
+  const P256Cases cases = p256_random_cases(random_, 8 * rig_.store.curve().lanes());
+  for (std::size_t use = 0, before = 0; use < 16; ++use, before = with_tables(cases)) {
+    EXPECT_EQ(rig_.failures(cases), "");
+    EXPECT_LE(with_tables(cases) - before, cases.size() / 2);
+  }
+  EXPECT_EQ(with_tables(cases), cases.size());
+}
+
+TEST_F(P256TableStore, ABusyKeyAndTheGeneratorGetWiderTables) {
+  const P256Cases cases(4, p256_random_cases(random_, 1)[0]);
+  for (int round = 0; round < 25; ++round) ASSERT_EQ(rig_.failures(cases), "");
+  EXPECT_EQ(rig_.rows_for(cases[0].request), p256::kFirstKeyLayout.rows);
+  for (int round = 0; round < 125; ++round) ASSERT_EQ(rig_.failures(cases), "");
+  EXPECT_EQ(rig_.rows_for(cases[0].request), p256::kWideKeyLayout.rows);
+  rig_.widen_generator();
+  EXPECT_EQ(rig_.rows_for(workloads::kP256GeneratorRequest), p256::kWideGeneratorLayout.rows);
+  EXPECT_EQ(rig_.failures(cases), "");
+}
+
+TEST(P256TableRoom, TheDefaultHoldsAThousandKeysAndTheGenerator) {
+  EXPECT_LT(1000 * (p256::table_bytes(p256::kFirstKeyLayout) + 1024) + p256::table_bytes(p256::kWideGeneratorLayout),
+            kDefaultRoom);
+}
+
+TEST(P256TableRoom, NoneMeansNoTable) {
+  CpuRig rig(p256::best_curve(), 0);
+  Random random(7);
+  const P256Case signer = p256_random_cases(random, 1)[0];
+  EXPECT_FALSE(rig.earn(signer.request));
+  rig.widen_generator();
+  EXPECT_EQ(rig.failures({signer}), "");
+  EXPECT_EQ(rig.store.bytes(), 0);
+}
+
+TEST(P256TableRoom, KeysThatVanishMakeWayForTheNext) {
+  CpuRig rig(p256::best_curve(), 256 << 10);
+  Random random(8);
+  for (const P256Case& signer : p256_random_cases(random, 16)) {
+    EXPECT_TRUE(rig.earn(signer.request));
+    EXPECT_LE(rig.store.bytes(), 256 << 10);
+  }
+}
+
+// Each thread verifies under the key that another is about to evict, and whose memory the next table will take.
+TEST(P256TableRoom, TablesComeAndGoWhileOtherThreadsReadThem) {
+  constexpr std::size_t kRoom = 110 << 10;  // For two.
+  CpuRig rig(p256::best_curve(), kRoom);
+  Random seed(9);
+  const P256Cases signers = p256_random_cases(seed, 6);
+  std::atomic<int> tables_earned = 0;
+  std::vector<std::jthread> threads(3);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&, random = Random(seed())]() mutable {
+      while (tables_earned < 40 && !testing::Test::HasFailure()) {
+        const P256Case& signer = signers[random() % signers.size()];
+        if (!rig.store.has_table(signer.request)) {
+          tables_earned += rig.earn(signer.request) ? 1 : 0;
+          continue;
+        }
+        EXPECT_EQ(rig.failures(P256Cases(1 + random() % 5, signer)), "");
+        EXPECT_LE(rig.store.bytes(), kRoom);
+
+        // A reader that lingers keeps its table whole.
+        p256::TableStore::Reader reader(rig.store, 0);
+        const p256::Table* table = reader.find(signer.request);
+        if (!table) continue;
+        std::array<p256::Term, p256::kFirstKeyLayout.rows> terms;
+        table->write_terms({1}, terms.data(), 1);
+        const p256::Point before = terms[0].point();
+        for (const P256Case& other : signers) rig.earn(other.request);
+        EXPECT_EQ(terms[0].point().x, before.x);
+      }
+    });
+  }
+}
+
+class P256Stretches : public P256TableStore {
+ protected:
+  // Appends items under so many keys, in turn. Only a key's bytes matter, so all but the first are not points.
+  void append(std::size_t count, const Data& first_key, std::size_t keys) {
+    Data& bytes = *keys_.emplace_back(new Data(random_data(random_, 33 * keys)));
+    for (std::size_t key = 0; key < keys; ++key) bytes[33 * key] = 2;
+    std::ranges::copy(first_key, bytes.begin());
+    for (std::size_t i = 0; i < count; ++i)
+      items_.push_back({.public_key = &bytes[i % keys * 33], .public_key_size = 33});
+  }
+
+  // The length of each stretch, negated for new keys.
+  std::vector<long> stretches() {
+    std::vector<long> lengths;
+    for (std::size_t done = 0; done < items_.size(); done += std::abs(lengths.back())) {
+      const api::Stretch next = api::first_stretch(rig_.store, std::span(items_).subspan(done), done);
+      lengths.push_back(static_cast<long>(next.count) * (&next.workload == &workloads::p256_verify() ? -1 : 1));
+    }
+    return lengths;
+  }
+
+  const P256Case signer_ = compressed(p256_random_cases(random_, 1)[0]);
+  std::vector<std::unique_ptr<Data>> keys_;
+  std::vector<convoy_p256_item> items_;
+};
+
+TEST_F(P256Stretches, FollowTheKindOfKey) {
+  ASSERT_TRUE(rig_.earn(signer_.request));
+  append(1, encoded_key(signer_.request), 1);
+  EXPECT_EQ(stretches(), std::vector<long>{1});
+  append(32'767, encoded_key(signer_.request), 1);
+  append(49'152, {}, 49'152);
+  EXPECT_EQ(stretches(), (std::vector<long>{32'768, -49'152}));
+}
+
+TEST_F(P256Stretches, OfNewKeysAreCutShortOnlyIfTheKeysRepeat) {
+  append(65'536, {}, 65'536);
+  EXPECT_EQ(stretches(), std::vector<long>{-65'536});
+  items_.clear();
+  append(65'536, {}, 1000);
+  EXPECT_EQ(stretches(), (std::vector<long>{-16'384, -49'152}));
+}
+
+}  // namespace
+}  // namespace convoy::test
