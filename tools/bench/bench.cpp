@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "cpu/p256/frequent_keys.h"
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"
 #include "workloads/rsa/key.h"
@@ -20,8 +21,14 @@ std::vector<Benchmark> benchmarks() {
   const auto add = [&](const std::string& name, auto run, auto... arguments) {
     all.push_back({name, [=](Session& session) { run(session, arguments...); }});
   };
-  add("ecdsa-new-keys", bench_ecdsa, KeyUse::kOnce);
-  add("ecdsa-repeated-keys", bench_ecdsa, KeyUse::kRepeated);
+  using enum EcdsaWork::Caller;
+  add("ecdsa-new-keys", bench_ecdsa, EcdsaWork{kPoint});
+  add("ecdsa-repeated-keys", bench_ecdsa, EcdsaWork{kContext, 64});
+  add("p256-fresh-context-1-key", bench_ecdsa, EcdsaWork{kKey, 1});
+  add("p256-fresh-context-1000-keys", bench_ecdsa, EcdsaWork{kKey, 1000});
+  add("p256-imported-keys", bench_ecdsa, EcdsaWork{kContext});
+  add("p256-vanishing-keys", bench_ecdsa, EcdsaWork{.caller = kContext, .uses = cpu::p256::kUsesThatEarnATable});
+  add("p256-forgeries", bench_ecdsa, EcdsaWork{.caller = kContext, .keys = 64, .is_forged = true});
   for (const std::size_t bits : workloads::kRsaClassBits) {
     add(formatted("rsa%zu-private", bits), bench_rsa, workloads::RsaKind::kPrivate, bits);
     add(formatted("rsa%zu-public", bits), bench_rsa, workloads::RsaKind::kPublic, bits);

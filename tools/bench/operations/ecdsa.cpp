@@ -1,7 +1,11 @@
-// Verifying P-256 signatures: each under a key of its own, or all under a few keys.
+// Verifying P-256 signatures, under keys that are new, frequent or short-lived.
 #include <openssl/core_names.h>
+#include <openssl/err.h>
 
-#include <limits>
+#include <atomic>
+#include <map>
+#include <optional>
+#include <utility>
 
 #include "convoy/p256.h"
 #include "tools/bench/operations/crypto_mb.h"
@@ -12,11 +16,11 @@
 namespace convoy::tools::bench {
 namespace {
 
-constexpr std::size_t kRepeatedKeys = 64;
-static_assert(Subject::kRun % kRepeatedKeys == 0);
+using Caller = EcdsaWork::Caller;
 
 struct Signature {
   workloads::P256Request request;
+  std::array<std::uint8_t, 32> message;
   std::array<std::uint8_t, 64> raw;
   std::array<std::uint8_t, 65> point;
   std::array<std::uint8_t, 72> der;
@@ -37,6 +41,9 @@ class Signer {
   }
 
   void choose_key(std::size_t number) {
+    const std::optional<std::size_t> last = std::exchange(key_number_, number);
+    if (last == number) return;
+    if (last == number - 1) return next_key();
     Random fixed;
     secret_ = random_number(fixed, 31);
     require(BN_add_word(secret_.get(), number) &&
@@ -44,22 +51,20 @@ class Signer {
             "cannot make a key");
   }
 
-  void next_key() {
-    require(BN_add_word(secret_.get(), 1) && EC_POINT_add(curve_.get(), point_.get(), point_.get(),
-                                                          EC_GROUP_get0_generator(curve_.get()), pool_.get()),
-            "cannot make a key");
-  }
-
-  // s = (digest + r * secret) / nonce.
-  void sign(Signature& out) {
-    const Owned<BIGNUM> digest = random_number(random_, 32), s(BN_new());
+  // s = (digest + r * secret) / nonce. A forgery is 1 / nonce off.
+  void sign(Signature& out, bool is_forged) {
+    fill_randomly(random_, out.message);
+    require(
+        EVP_Digest(out.message.data(), out.message.size(), out.request.digest.data(), nullptr, sha256_.get(), nullptr),
+        "cannot hash");
+    const Owned<BIGNUM> digest(BN_bin2bn(out.request.digest.data(), 32, nullptr)), s(BN_new());
     require(BN_mul(s.get(), r_.get(), secret_.get(), pool_.get()) && BN_add(s.get(), s.get(), digest.get()) &&
+                BN_add_word(s.get(), is_forged ? 1 : 0) &&
                 BN_mod_mul(s.get(), s.get(), nonce_inverse_.get(), order_, pool_.get()) &&
                 EC_POINT_point2oct(curve_.get(), point_.get(), POINT_CONVERSION_UNCOMPRESSED, out.point.data(),
                                    out.point.size(), pool_.get()),
             "cannot sign");
     workloads::P256Request& request = out.request;
-    store(digest, request.digest);
     store(r_, request.r);
     store(s, request.s);
     std::copy_n(&out.point[1], 32, request.key_x.begin());
@@ -74,7 +79,15 @@ class Signer {
   }
 
  private:
+  void next_key() {
+    require(BN_add_word(secret_.get(), 1) && EC_POINT_add(curve_.get(), point_.get(), point_.get(),
+                                                          EC_GROUP_get0_generator(curve_.get()), pool_.get()),
+            "cannot make a key");
+  }
+
+  std::optional<std::size_t> key_number_;
   Random random_;
+  Owned<EVP_MD> sha256_{EVP_MD_fetch(nullptr, "SHA256", nullptr)};
   Owned<BN_CTX> pool_{BN_CTX_new()};
   Owned<EC_GROUP> curve_{EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1)};
   const BIGNUM* order_ = EC_GROUP_get0_order(curve_.get());
@@ -82,25 +95,42 @@ class Signer {
   Owned<BIGNUM> secret_, r_{BN_new()}, nonce_inverse_{BN_new()};
 };
 
-// Null if OpenSSL fails.
-Owned<EVP_PKEY_CTX> verifier_for(OSSL_LIB_CTX* library, Signature& signature) {
+// These two give null if OpenSSL fails.
+Owned<EVP_PKEY> key_of(OSSL_LIB_CTX* library, Signature& signature) {
   char curve[] = "prime256v1";
   OSSL_PARAM parameters[] = {
       OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, curve, sizeof curve - 1),
       OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, signature.point.data(), signature.point.size()), OSSL_PARAM_END};
-  const Owned<EVP_PKEY> key = import_key(library, "EC", EVP_PKEY_PUBLIC_KEY, parameters);
+  return import_key(library, "EC", EVP_PKEY_PUBLIC_KEY, parameters);
+}
+
+Owned<EVP_PKEY_CTX> verifier_for(OSSL_LIB_CTX* library, Signature& signature) {
+  const Owned<EVP_PKEY> key = key_of(library, signature);
   Owned<EVP_PKEY_CTX> verifier(key ? EVP_PKEY_CTX_new_from_pkey(library, key.get(), nullptr) : nullptr);
   return EVP_PKEY_verify_init(verifier.get()) == 1 ? std::move(verifier) : nullptr;
 }
 
-bool verifies(EVP_PKEY_CTX* verifier, const Signature& signature) {
+int verify(EVP_PKEY_CTX* verifier, const Signature& signature) {
   const auto& digest = signature.request.digest;
-  return EVP_PKEY_verify(verifier, signature.der.data(), signature.der_size, digest.data(), digest.size()) == 1;
+  return EVP_PKEY_verify(verifier, signature.der.data(), signature.der_size, digest.data(), digest.size());
+}
+
+int verify_message(OSSL_LIB_CTX* library, EVP_PKEY* key, const Signature& signature) {
+  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
+  if (EVP_DigestVerifyInit_ex(context.get(), nullptr, "SHA256", library, nullptr, key, nullptr) != 1) return -1;
+  return EVP_DigestVerify(context.get(), signature.der.data(), signature.der_size, signature.message.data(),
+                          signature.message.size());
+}
+
+// The first of more key numbers than any benchmark needs, and which no other has used. So none finds another's tables.
+std::size_t unused_keys() {
+  static std::atomic<std::size_t> series = 0;
+  return ++series << 32;
 }
 
 class Ecdsa final : public Subject {
  public:
-  explicit Ecdsa(KeyUse use) : use_(use) {}
+  Ecdsa(EcdsaWork work, Seconds row_time) : work_(work), row_time_(row_time) {}
 
   const batch::Workload& workload() const override { return workloads::p256_verify(); }
 
@@ -113,7 +143,7 @@ class Ecdsa final : public Subject {
           return crypto_mb::verify(requests);
         };
       };
-      if (crypto_mb::runs_here()) return {{"crypto_mb", crypto_mb::kLanes, caller}};
+      if (crypto_mb::runs_here() && !work_.is_forged) return {{"crypto_mb", crypto_mb::kLanes, caller}};
     }
     return {};
   }
@@ -125,35 +155,33 @@ class Ecdsa final : public Subject {
   }
 
   void make_inputs(Range run) override {
-    const std::size_t keys = use_ == KeyUse::kRepeated ? kRepeatedKeys : std::numeric_limits<std::size_t>::max();
     Signer signer(run.first);
-    for (std::size_t i = run.first; i < run.first + run.count; ++i, signer.next_key()) {
-      if (i == run.first || i % keys == 0) signer.choose_key(i % keys);
+    for (std::size_t i = run.first; i < run.first + run.count; ++i) {
+      signer.choose_key(first_key_ + (work_.keys > 0 ? i % work_.keys : i / work_.uses));
       Signature& made = pool_[i];
-      signer.sign(made);
+      signer.sign(made, work_.is_forged);
       items_[i] = {made.request.digest.data(), made.request.digest.size(), made.raw.data(), made.raw.size(),
                    made.point.data(),          made.point.size()};
     }
   }
 
-  // A new key is imported as part of the call. A caller with a repeated key keeps it, and takes only its signatures.
   Call evp_caller(OSSL_LIB_CTX* library, Turns turns) override {
-    if (use_ == KeyUse::kOnce) {
-      return [this, library, turns]() mutable {
-        Signature& signature = pool_[turns.take()];
-        return verifies(verifier_for(library, signature).get(), signature);
-      };
+    if (work_.caller == Caller::kKey) return with_fresh_contexts(library, turns);
+    if (work_.caller == Caller::kContext) {
+      return work_.keys > 0 ? with_one_context(library, turns) : with_new_keys(library, turns.stride);
     }
-    turns.stride = (turns.stride + kRepeatedKeys - 1) / kRepeatedKeys * kRepeatedKeys;
-    const std::shared_ptr<EVP_PKEY_CTX> verifier = verifier_for(library, pool_[turns.next]);
-    require(verifier != nullptr, "cannot import a P-256 key");
-    return [this, verifier, turns]() mutable { return verifies(verifier.get(), pool_[turns.take()]); };
+    return [this, library, turns]() mutable {
+      Signature& signature = pool_[turns.take()];
+      return is_right(verify(verifier_for(library, signature).get(), signature));
+    };
   }
 
   void run_array(Range range) override {
     convoy_p256_verify(CONVOY_SIGNATURE_RAW, &items_[range.first], range.count, &statuses_[range.first]);
   }
-  bool check_array(Range range) override { return take_statuses(statuses_, range); }
+  bool check_array(Range range) override {
+    return take_statuses(statuses_, range, work_.is_forged ? CONVOY_BAD_SIGNATURE : CONVOY_OK);
+  }
 
   void add_request(std::size_t index, batch::RequestBuffer& requests) override {
     const batch::Item item = requests.add(sizeof(workloads::P256Request), sizeof(workloads::P256Result));
@@ -161,11 +189,67 @@ class Ecdsa final : public Subject {
     item.result_as<workloads::P256Result>() = {};
   }
   bool is_answer(std::size_t /*index*/, const batch::Item& item) override {
-    return item.result_as<workloads::P256Result>().verdict == workloads::P256Verdict::kValid;
+    return item.result_as<workloads::P256Result>().verdict ==
+           (work_.is_forged ? workloads::P256Verdict::kInvalidSignature : workloads::P256Verdict::kValid);
   }
 
  private:
-  KeyUse use_;
+  bool is_right(int answer) const {
+    if (answer != 1) ERR_clear_error();
+    return answer == (work_.is_forged ? 0 : 1);
+  }
+
+  // The caller keeps to one key, and takes only its signatures. The number of keys divides kRun.
+  Call with_one_context(OSSL_LIB_CTX* library, Turns turns) {
+    turns.stride = (turns.stride + work_.keys - 1) / work_.keys * work_.keys;
+    const std::shared_ptr<EVP_PKEY_CTX> verifier = verifier_for(library, pool_[turns.next]);
+    require(verifier != nullptr, "cannot import a P-256 key");
+    return [this, verifier, turns]() mutable { return is_right(verify(verifier.get(), pool_[turns.take()])); };
+  }
+
+  // The callers share the keys. A thousand take longer to earn their tables than a row warms up for, so that comes
+  // first.
+  Call with_fresh_contexts(OSSL_LIB_CTX* library, Turns turns) {
+    std::vector<Owned<EVP_PKEY>>& keys = keys_[library];
+    if (keys.empty()) {
+      for (std::size_t i = 0; i < work_.keys; ++i) keys.push_back(key_of(library, pool_[i]));
+      const Seconds end = batch::now() + 4 * row_time_;
+      for (std::size_t done = 0; done < 32 * kRun && batch::now() < end; done += kRun / 4) {
+        run_array({done % pool_.size(), kRun / 4});
+      }
+    }
+    return [this, library, &keys, turns]() mutable {
+      const std::size_t index = turns.take();
+      return is_right(verify_message(library, keys[index % work_.keys].get(), pool_[index]));
+    };
+  }
+
+  // Each caller of each row has keys of its own, and enough that two cores do not come round to them often.
+  Call with_new_keys(OSSL_LIB_CTX* library, std::size_t callers) {
+    struct Inputs {
+      std::vector<Signature> signatures;
+      std::vector<Owned<EVP_PKEY_CTX>> verifiers;
+    };
+    const auto keys = static_cast<std::size_t>(row_time_ * (work_.uses > 1 ? 8192 : 32768)) / callers + 1;
+    const auto inputs = std::make_shared<Inputs>();
+    const std::size_t first_key = unused_keys();
+    Signer signer(first_key);
+    for (std::size_t key = 0; key < keys; ++key) {
+      signer.choose_key(first_key + key);
+      for (std::size_t use = 0; use < work_.uses; ++use)
+        signer.sign(inputs->signatures.emplace_back(), work_.is_forged);
+      inputs->verifiers.push_back(verifier_for(library, inputs->signatures.back()));
+    }
+    return [this, inputs, turns = Turns{0, 1, keys * work_.uses}]() mutable {
+      const std::size_t index = turns.take();
+      return is_right(verify(inputs->verifiers[index / work_.uses].get(), inputs->signatures[index]));
+    };
+  }
+
+  const EcdsaWork work_;
+  const Seconds row_time_;
+  const std::size_t first_key_ = unused_keys();
+  std::map<OSSL_LIB_CTX*, std::vector<Owned<EVP_PKEY>>> keys_;
   std::vector<Signature> pool_;
   std::vector<convoy_p256_item> items_;
   std::vector<convoy_status> statuses_;
@@ -173,8 +257,8 @@ class Ecdsa final : public Subject {
 
 }  // namespace
 
-void bench_ecdsa(Session& session, KeyUse use) {
-  Ecdsa subject(use);
+void bench_ecdsa(Session& session, EcdsaWork work) {
+  Ecdsa subject(work, session.options().seconds);
   measure_every_path(session, subject);
 }
 

@@ -37,11 +37,11 @@ inline Owned<EVP_PKEY> import_key(OSSL_LIB_CTX* library, const char* type, int s
   return Owned<EVP_PKEY>(key);
 }
 
-// Whether each status in the range is CONVOY_OK. Leaves none so.
-inline bool take_statuses(std::vector<convoy_status>& statuses, Range range) {
+// Whether each status in the range is the expected one. Leaves none so.
+inline bool take_statuses(std::vector<convoy_status>& statuses, Range range, convoy_status expected = CONVOY_OK) {
   bool are_ok = true;
   for (convoy_status& status : std::span(statuses).subspan(range.first, range.count)) {
-    are_ok &= std::exchange(status, CONVOY_NOT_DONE) == CONVOY_OK;
+    are_ok &= std::exchange(status, CONVOY_NOT_DONE) == expected;
   }
   return are_ok;
 }

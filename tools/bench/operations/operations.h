@@ -9,10 +9,19 @@
 
 namespace convoy::tools::bench {
 
-enum class KeyUse { kOnce, kRepeated };
+struct EcdsaWork {
+  // What an EVP caller has in hand when its call is timed.
+  enum class Caller { kPoint, kKey, kContext };
+
+  Caller caller;
+  std::size_t keys = 0;  // Used in turn. 0 is for ever new ones.
+  std::size_t uses = 1;  // Of each new key, one after another.
+  bool is_forged = false;
+};
+
 enum class RapidStage { kOffline, kOnline, kVerify };
 
-void bench_ecdsa(Session& session, KeyUse use);
+void bench_ecdsa(Session& session, EcdsaWork work);
 void bench_rsa(Session& session, workloads::RsaKind kind, std::size_t bits);
 void bench_estate(Session& session, convoy_estate_variant variant);
 void bench_rapid_auth(Session& session, RapidStage stage);
