@@ -2,13 +2,14 @@
 #pragma once
 
 #include <openssl/evp.h>
+#include <openssl/rand.h>
 
 #include <cstddef>
 #include <memory>
 
-#include "api/rsa/blinding_pool.h"
 #include "api/rsa/key_cache.h"
 #include "base/derived.h"
+#include "workloads/rsa/random_pool.h"
 #include "workloads/rsa/workload.h"
 
 namespace convoy::api {
@@ -33,8 +34,8 @@ class LazyRsaKey {
   const SharedRsaKey& for_devices(RsaKind kind) const;
 
   // For the key's private operations.
-  const BlindingPool& blinding() const {
-    return blinding_.get([] { return BlindingPool(); });
+  const workloads::RandomPool& blinding() const {
+    return blinding_.get([] { return workloads::RandomPool(RAND_priv_bytes_ex); });
   }
 
  protected:
@@ -64,7 +65,7 @@ class LazyRsaKey {
   Derived<std::size_t> private_class_bits_;
   Derived<SharedRsaKey> public_key_;
   Derived<SharedRsaKey> private_key_;
-  Derived<BlindingPool> blinding_;
+  Derived<workloads::RandomPool> blinding_;
 };
 
 // An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile. Its converted

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "workloads/rsa/random_pool.h"
+
 namespace convoy::workloads {
 namespace {
 
@@ -41,7 +43,7 @@ class Pss final : public SignaturePadding {
     std::ranges::fill(block, 0);
     data[data.size() - salt.size() - 1] = 1;
     block.back() = kTrailer;
-    if (!salt.empty() && RAND_bytes_ex(library_, salt.data(), salt.size(), 0) <= 0) return false;
+    if (!salt.empty() && !salts_.draw(salt, library_)) return false;
     if (!make_seal(seal.data(), digest, salt) || !mask_hash_.mask(data, seal)) return false;
     data[0] &= usable_top_bits(bits);
     return true;
@@ -90,6 +92,7 @@ class Pss final : public SignaturePadding {
   Hash mask_hash_;
   int salt_rule_;
   OSSL_LIB_CTX* library_;
+  RandomPool salts_{RAND_bytes_ex};
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
-#include "api/rsa/blinding_pool.h"
+#include "workloads/rsa/random_pool.h"
 
-#include <openssl/rand.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -8,7 +7,7 @@
 
 #include "base/lasting.h"
 
-namespace convoy::api {
+namespace convoy::workloads {
 namespace {
 
 using Counter = std::atomic<std::uint64_t>;
@@ -37,17 +36,19 @@ std::uint64_t process_number() {
 
 }  // namespace
 
-bool BlindingPool::draw(MutableBytes out, OSSL_LIB_CTX* library) const {
-  return draw_pooled(out, library) || RAND_priv_bytes_ex(library, out.data(), out.size(), 0) > 0;
+bool RandomPool::draw(MutableBytes out, OSSL_LIB_CTX* library) const {
+  return draw_pooled(out, library) || generate_(library, out.data(), out.size(), 0) > 0;
 }
 
-bool BlindingPool::draw_pooled(MutableBytes out, OSSL_LIB_CTX* library) const {
+bool RandomPool::draw_pooled(MutableBytes out, OSSL_LIB_CTX* library) const {
   const std::uint64_t process = process_number();
   if (process == 0 || out.size() > bytes_.size() || is_busy_.test_and_set(std::memory_order_acquire)) return false;
   if (left_ < out.size() || process_ != process || library_ != library) {
     process_ = process;
     library_ = library;
-    left_ = RAND_priv_bytes_ex(library, bytes_.data(), bytes_.size(), 0) > 0 ? bytes_.size() : 0;
+    wipe({bytes_.data(), left_});
+    last_draw_ = std::clamp(2 * last_draw_, out.size(), bytes_.size());
+    left_ = generate_(library, bytes_.data(), last_draw_, 0) > 0 ? last_draw_ : 0;
   }
   const bool has_enough = left_ >= out.size();
   if (has_enough) {
@@ -60,4 +61,4 @@ bool BlindingPool::draw_pooled(MutableBytes out, OSSL_LIB_CTX* library) const {
   return has_enough;
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::workloads
