@@ -58,6 +58,22 @@ function(convoy_gtest name)
   convoy_add_test(${name} COMMAND ${name}_test ROUTES ${arg_ROUTES} ENVIRONMENT ${arg_ENVIRONMENT} LABELS ${arg_LABELS})
 endfunction()
 
+# convoy_constant_time_test(NAME LIBRARY)
+# Builds the folder's constant_time.cpp and runs it under Valgrind: as it is, and with the argument `leak`, which must be
+# reported.
+find_program(CONVOY_VALGRIND valgrind)
+function(convoy_constant_time_test name library)
+  if(NOT CONVOY_VALGRIND OR CONVOY_SANITIZE)
+    return()
+  endif()
+  add_executable(${name} constant_time.cpp)
+  target_link_libraries(${name} PRIVATE ${library})
+  set(valgrind ${CONVOY_VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:${name}>)
+  convoy_add_test(${name} COMMAND ${valgrind})
+  convoy_add_test(${name}_sees_a_leak COMMAND ${valgrind} leak)
+  set_tests_properties(${name}_sees_a_leak PROPERTIES PASS_REGULAR_EXPRESSION "depends on uninitialised value")
+endfunction()
+
 # convoy_pytest(NAME FILES file... [ARGUMENTS word...] [the options of convoy_add_test])
 # Adds tests that run other people's programs under Convoy. Such programs cannot load a sanitized or a foreign module.
 find_program(CONVOY_PYTEST NAMES pytest-3 pytest)
