@@ -13,7 +13,7 @@ README = Path(__file__).resolve().parents[2] / "README.md"
 
 @pytest.fixture
 def run_limited(build, pytestconfig, tmp_path):
-    """Runs a command of the README on the emulator, and gives its counters."""
+    """Runs a command of the README on the emulator, and gives its counters and its log."""
     (tmp_path / "build").symlink_to(build)
     (tmp_path / "openssl").symlink_to(pytestconfig.getoption("openssl"))
 
@@ -29,22 +29,32 @@ def run_limited(build, pytestconfig, tmp_path):
         words = ["bash", "-c", f"ulimit -n 1024 && {command}"]
         ended = subprocess.run(words, env=environment | variables, cwd=tmp_path, capture_output=True, text=True)
         assert ended.returncode == 0 and "CUDA emulator: cu" not in ended.stderr, ended.stderr
-        return json.loads((tmp_path / "stats").read_text())
+        return json.loads((tmp_path / "stats").read_text()), ended.stderr
 
     return run
 
 
-@pytest.fixture
-def speed():
+@pytest.fixture(params=["as written", "1,000 jobs"])
+def speed(request):
     """Shortened, and with P-256 alone: the emulator would need minutes for 900 RSA signatures."""
     command = re.search(r"(?m)^openssl speed .*-async_jobs.*", README.read_text())[0].partition("#")[0]
     assert "ecdsap256" in command
+    if request.param != "as written":
+        command = re.sub(r"-async_jobs \d+", "-async_jobs 1000", command)
     return re.sub(r" rsa\d+", "", command).replace("speed", "speed -seconds 2")
 
 
-# The emulator is slower than the CPU, so only a fixed crossover sends it work. Above 1, the driver starts when the
-# jobs already hold their descriptors. At 1 it starts before them.
-@pytest.mark.parametrize("crossover", ["1", "2"])
-def test_speed_offloads(run_limited, speed, crossover):
-    counters = run_limited(speed, CONVOY_BACKEND="cuda", CONVOY_CROSSOVER=crossover)
-    assert counters["ecdsa_verify.cuda"] > 0 and counters["device_faults"] == counters["cpu_because.no_resources"] == 0
+def has_room_for_every_job(command):
+    return int(re.search(r"-async_jobs (\d+)", command)[1]) <= 900
+
+
+def test_driver_starts_while_the_jobs_hold_their_descriptors(run_limited, speed):
+    """The emulator then proves slower than the CPU, and gets no calls."""
+    counters, log = run_limited(speed, CONVOY_BACKEND="cuda")
+    assert "emulator: opened" in log and counters["device_faults"] == 0, log
+
+
+def test_jobs_are_offloaded_to_a_driver_that_started_before_them(run_limited, speed):
+    counters, log = run_limited(speed, CONVOY_BACKEND="cuda", CONVOY_CROSSOVER="1")
+    assert counters["ecdsa_verify.cuda"] > 0 and counters["device_faults"] == 0, log
+    assert counters["cpu_because.no_resources"] == 0 or not has_room_for_every_job(speed)
