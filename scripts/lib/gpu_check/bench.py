@@ -26,8 +26,10 @@ SWEEPS = [
     ("P256_KEY_WINDOW", (6, 8, 10), "ecdsa-repeated-keys", FULL),
     ("P256_LANES", (1, 4, 8, 16, 32), "ecdsa-repeated-keys", "64,256"),
     ("P256_LANE_THREADS", (0, 64, 128, 256), "ecdsa-new-keys", "256,1024,4096"),
+    ("RSA_FP64", (0, 1), "rsa2048-private", f"256,{FULL}"),
     ("RSA_GROUP_WARPS", (1, 2, 4), "rsa2048-private", FULL),
-    ("RSA_WIDE_WARPS", (0, 2, 8, 32), "rsa2048-private", "64,256,1024"),
+    ("RSA_WIDE_WARPS", (0, 2, 4, 16), "rsa2048-private", "64,256,1024"),
+    ("RSA_FEWEST_LIMBS", (2, 4, 8), "rsa2048-private", "16,64,256"),
 ]
 REHEARSED_SWEEPS = [("P256_NEW_KEY_WINDOW", (3, 4), "ecdsa-new-keys", "8")]
 

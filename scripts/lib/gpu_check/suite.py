@@ -8,8 +8,8 @@ from pathlib import Path
 ROUTES = ("cuda", "opencl", "vector")
 # These call the CPU code directly, so they have no route, but they too run whatever the processor offers.
 CPU_CODE_TESTS = ("p256_cpu", "rsa_avx2", "rsa_ifma", "rsa_multiplier")
-# A test with one of these is for another OpenCL driver than the GPU's, or for the kernels that only a CPU gets.
-NOT_FOR_A_GPU = ("OCL_ICD_VENDORS=", "POCL_MAX_WORK_GROUP_SIZE=", "CONVOY_TUNE_RSA_IN_GROUPS=0")
+# A test with one of these in its name or its variables is meant for other hardware than a GPU machine's.
+OTHER_HARDWARE = ("stand_in", "rsa_one_thread", "OCL_ICD_VENDORS", "POCL_MAX_WORK_GROUP_SIZE")
 
 
 @dataclass
@@ -49,7 +49,7 @@ def obstacle_to(program: Path, build: Path) -> str | None:
 
 
 def route_of(name: str, labels: list[str], settings: list[str]) -> str | None:
-    if "stand_in" in name or any(each.startswith(NOT_FOR_A_GPU) for each in settings):
+    if any(mark in text for mark in OTHER_HARDWARE for text in (name, *(each.partition("=")[0] for each in settings))):
         return None
     return next((label for label in labels if label in ROUTES), "vector" if name in CPU_CODE_TESTS else None)
 
