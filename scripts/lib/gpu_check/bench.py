@@ -5,14 +5,11 @@ from pathlib import Path
 
 from .rig import Json, Rig, overall
 
-# The other P-256 benchmarks measure the host.
-P256 = "ecdsa-new-keys ecdsa-repeated-keys"
-
-EVERY_PATH = f"""{P256} rsa2048 rsa3072-private rsa4096-private estate rapid-auth handshake
+EVERY_PATH = """ecdsa rsa2048 rsa3072-private rsa4096-private estate rapid-auth handshake
                 --seconds 0.1 --callers 1,16,128,900 --sizes 1,256,6400,65536,1000000"""
 REHEARSED_EVERY_PATH = "ecdsa-new-keys rsa1024-public estate-tweaes-128 handshake-ec --quick"
 
-CPU_CODE = f"""{P256} rsa2048 rsa3072-private rsa4096-private estate-tweaes-128
+CPU_CODE = """ecdsa rsa2048 rsa3072-private rsa4096-private estate-tweaes-128
               --paths array,threads --seconds 0.1 --callers 16,128,900 --sizes 6400,65536"""
 REHEARSED_CPU_CODE = "ecdsa-new-keys rsa1024-public --paths array,threads --quick"
 

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from .bench import P256
 from .rig import Json, Outcome, Rig, overall
 from .suite import Test, hardware_tests
 
@@ -17,9 +16,9 @@ MOST_CASES_NAMED = 5
 
 # A small batch takes the kernels that share a request among lanes, and a large one those that do not.
 SANITIZED = [
-    ("memcheck", f"{P256} rsa2048 rsa3072-private estate --sizes 33"),
-    ("memcheck", f"{P256} --sizes 4096"),
-    ("racecheck", f"{P256} rsa2048-private estate --sizes 33"),
+    ("memcheck", "ecdsa rsa2048 rsa3072-private estate --sizes 33"),
+    ("memcheck", "ecdsa --sizes 4096"),
+    ("racecheck", "ecdsa rsa2048-private estate --sizes 33"),
 ]
 REHEARSED_SANITIZED = [("memcheck", "estate-tweaes-128 --sizes 33")]
 

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from .bench import P256, run_bench
+from .bench import run_bench
 from .correctness import is_arithmetic, run_tests
 from .machine import doctor, has_gpu
 from .rig import Json, Rig, overall
@@ -13,7 +13,7 @@ LOADER = "libOpenCL.so.1"
 TOOLKIT_LIBRARIES = "/usr/local/cuda/lib64"  # The CUDA toolkit has a loader of its own.
 NVIDIA_DRIVER = "libnvidia-opencl.so.1"
 
-BENCH = f"{P256} rsa2048 rsa4096-private estate-tweaes-128 --paths kernel,array --seconds 0.1 --sizes 256,65536"
+BENCH = "ecdsa rsa2048 rsa4096-private estate-tweaes-128 --paths kernel,array --seconds 0.1 --sizes 256,65536"
 REHEARSED_BENCH = "estate-tweaes-128 --paths kernel,array --quick"
 
 
