@@ -10,15 +10,16 @@ function(choose_implementation name library platform)
   set(implementation ROUTES opencl LABELS slow ENVIRONMENT ${variables} PARENT_SCOPE)
 endfunction()
 
-# Intel's CPU runtime has a compiler of its own, and runs the kernels optimised and in vector lanes. It keeps no cache,
-# so each program here pays for every module that it uses.
+# Intel's CPU runtime has a compiler of its own, and runs the kernels optimised and in vector lanes. It keeps no cache
+# and compiles anew for each context, so of the P-256 tests, which make one each, only a few run.
 set(intel ${CONVOY_DEPS}/venv/lib/libintelocl.so)
 if(EXISTS ${intel} AND NOT CMAKE_CROSSCOMPILING)
   choose_implementation(intel ${intel} "Intel(R) OpenCL")
   convoy_add_test(intel_runner COMMAND opencl_runner_test --gtest_filter=OpenClRunner.* ${implementation})
   convoy_add_test(intel_rsa_kernels COMMAND rsa_kernels_test ${implementation})
   convoy_add_test(intel_rsa COMMAND rsa_test ${implementation})
-  convoy_add_test(intel_p256 COMMAND p256_test ${implementation})
+  convoy_add_test(intel_p256 COMMAND p256_test --gtest_filter=P256Arithmetic.*:P256Tables.ComeAndGo*
+                  ${implementation})
   convoy_add_test(intel_estate COMMAND estate_routes_test ${implementation})
 else()
   message(STATUS "Convoy: not testing on Intel's OpenCL runtime, which scripts/setup --all installs on x86-64")
