@@ -16,8 +16,6 @@
 namespace convoy::tools::bench {
 namespace {
 
-using Caller = EcdsaWork::Caller;
-
 struct Signature {
   workloads::P256Request request;
   std::array<std::uint8_t, 32> message;
@@ -166,8 +164,8 @@ class Ecdsa final : public Subject {
   }
 
   Call evp_caller(OSSL_LIB_CTX* library, Turns turns) override {
-    if (work_.caller == Caller::kKey) return with_fresh_contexts(library, turns);
-    if (work_.caller == Caller::kContext) {
+    if (work_.caller == EcdsaWork::Caller::kKey) return with_fresh_contexts(library, turns);
+    if (work_.caller == EcdsaWork::Caller::kContext) {
       return work_.keys > 0 ? with_one_context(library, turns) : with_new_keys(library, turns.stride);
     }
     return [this, library, turns]() mutable {
