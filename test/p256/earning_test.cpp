@@ -33,13 +33,16 @@ class P256Earning : public testing::Test {
 
   P256Case another() { return p256_case_with_key_of(random_, signer_.request); }
 
-  // A lone call takes the vector route only if its key has a table.
   void expect_table_after_sixteen(const std::function<void()>& use) {
     const Counted early;
     for (int i = 0; i < 8; ++i) use();
     EXPECT_EQ(early["ecdsa_verify.cpu"], 8) << early.describe();
     for (int i = 0; i < 8; ++i) use();
+    expect_table();
+  }
 
+  // A lone call takes the vector route only if its key has a table.
+  void expect_table() {
     const Counted late;
     for (const auto verify : {by_evp, by_batch_api}) {
       EXPECT_TRUE(verify(another()));
@@ -60,6 +63,16 @@ TEST_F(P256Earning, ByEvp) {
 
 TEST_F(P256Earning, ByTheBatchApiWithACompressedKey) {
   expect_table_after_sixteen([&] { EXPECT_TRUE(by_batch_api(compressed(another()))); });
+}
+
+TEST_F(P256Earning, WithinOneArray) {
+  const Data key = encoded_key(signer_.request), signature = der_signature(signer_.request);
+  const std::vector<convoy_p256_item> items(
+      64, {signer_.request.digest.data(), 32, signature.data(), signature.size(), key.data(), key.size()});
+  std::vector<convoy_status> results(items.size());
+  EXPECT_EQ(convoy_p256_verify(CONVOY_SIGNATURE_DER, items.data(), items.size(), results.data()), CONVOY_OK);
+  EXPECT_EQ(results, std::vector(items.size(), CONVOY_OK));
+  expect_table();
 }
 
 TEST_F(P256Earning, ByForgeries) {

@@ -88,10 +88,17 @@ TEST_F(P256Api, KeysAreValidatedOnTheRoute) {
     add({good.digest, good.signature, key}, CONVOY_BAD_KEY);
     add(good, CONVOY_OK);
   }
+  check(CONVOY_SIGNATURE_RAW);
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 8));
+}
+
+TEST_F(P256Api, SignatureOutOfRangeIsLeftToTheDefaultProvider) {
+  const Signed good = make(CONVOY_SIGNATURE_RAW, false);
   add({good.digest, Data(64), good.key}, CONVOY_BAD_SIGNATURE);
   add({good.digest, Data(64, 0xFF), good.key}, CONVOY_BAD_SIGNATURE);
+  add({good.digest, Data(64), Data(65, 4)}, CONVOY_BAD_KEY);
   check(CONVOY_SIGNATURE_RAW);
-  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 10));
+  EXPECT_TRUE(counted.on_cpu("ecdsa_verify", 3, route() == "cpu" ? "disabled" : "unsupported"));
 }
 
 TEST_F(P256Api, MalformedItemFailsAloneWithItsReason) {

@@ -88,7 +88,8 @@ TEST(Settings, BadValueIsNamedWithWhatTheSettingTakes) {
       {"operations", ","},    {"devices", "-1"},     {"devices", "0,x"},
       {"crossover", "0"},     {"crossover", "1.5"},  {"crossover", "99999999999999999999999"},
       {"max_wait_us", "1ms"}, {"max_gpu_load", "0"}, {"max_gpu_load", "101"},
-      {"deadline_ms", "0"},   {"log", "%n"},         {"wait_descriptor", "yes"}};
+      {"deadline_ms", "0"},   {"log", "%n"},         {"wait_descriptor", "yes"},
+      {"table_memory", "64M"}};
   for (const auto& [name, value] : bad) {
     const std::string complaint = complaint_about(name, value);
     EXPECT_TRUE(complaint.starts_with((name + " is \"").append(value).append("\", but it takes "))) << complaint;
