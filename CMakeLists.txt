@@ -3,6 +3,7 @@ project(Convoy VERSION 1.0.0 DESCRIPTION "An OpenSSL provider that gathers calls
 
 option(CONVOY_WERROR "Treat warnings as errors" OFF)
 option(CONVOY_TESTS "Build the tests" ON)
+option(CONVOY_NEEDS_EVERY_TEST "Fail if a tool that some test needs is missing" OFF)
 option(CONVOY_UNITY "Compile the command and the larger tests as few files, which is quicker" ON)
 set(CONVOY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 

@@ -19,3 +19,12 @@ foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# A missing tool leaves its tests out without a word, which CI must not take for a pass.
+if(CONVOY_NEEDS_EVERY_TEST)
+  foreach(tool NVCC SASS_TOOLS VALGRIND PYTEST NODE CLANG CLANGXX WASM_LD OCLGRIND)
+    if(NOT CONVOY_${tool})
+      message(FATAL_ERROR "CONVOY_${tool} was not found, so some tests would be left out. Run scripts/setup --all")
+    endif()
+  endforeach()
+endif()

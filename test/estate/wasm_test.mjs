@@ -19,7 +19,7 @@ function makeMessage(variant, aadSize, size) {
 
 for (const variant of Object.keys(FOLDERS)) {
   const cases = outsideCases(variant);
-  test(`${variant} agrees with the outside vectors`, { skip: !cases }, async () => {
+  test(`${variant} agrees with the outside vectors`, { skip: !cases && "no outside vectors" }, async () => {
     const { open, seal } = await load("estate");
     for (const { Key, Nonce, AD, PT, CT } of cases) {
       const [key, nonce, aad, message, sealed] = [Key, Nonce, AD, PT, CT].map((text) => Buffer.from(text, "hex"));
