@@ -104,7 +104,7 @@ CpuRoute ArrayRun::cpu_route() const {
 
 void ArrayRun::compute_next(Piece& piece, Reason reason) {
   const CpuRoute route = cpu_route();
-  const std::size_t step = std::max<std::size_t>(route.vector_batch, 1);
+  const std::size_t step = std::clamp<std::size_t>(route.vector_batch, 1, state_.queue.limit());
   const auto fitting = static_cast<std::size_t>(Router::kCpuSlice / route.per_request);
   const Range range = take(std::max(fitting - fitting % step, step));
   if (route.vector_batch == 0 || range.size() == 0 || !router_.is_worth_a_vector_batch(state_, range.size())) {

@@ -26,14 +26,14 @@ class Call {
   // where no answer will come.
   virtual bool wait() = 0;
 
-  // Called once for each `wait`, with no lock held.
+  // Called at most once for each submission, with no lock held.
   virtual void wake() = 0;
 
   // Gives other callers a chance to join this call in a VectorQueue. Returns as `wait` does.
   virtual bool let_others_join(Seconds until) = 0;
 
-  // False if `wake` runs the application's code, which might need a lock that another caller holds.
-  virtual bool may_be_woken_by_callers() const { return true; }
+  // Whether `wake` runs the application's code, which is best left to a worker where there is one.
+  virtual bool has_callback() const { return false; }
 
   // The descriptor that `wake` signals, if other calls share it.
   virtual WakeFd* shared_fd() const { return nullptr; }
@@ -56,9 +56,41 @@ class Call {
   std::size_t unanswered = 0;
   RequestBuffer requests;
   std::vector<Outcome> outcomes;
+
+ private:
+  friend class CallList;
+  std::shared_ptr<Call> next_;
 };
 
-using Calls = std::vector<std::shared_ptr<Call>>;
+// Calls that have been answered and are yet to be woken. It allocates nothing, so that a shortage of memory cannot
+// leave a caller waiting.
+class CallList {
+ public:
+  CallList() = default;
+  CallList(const CallList&) = delete;
+  ~CallList() {
+    while (!empty()) pop()->wake();
+  }
+
+  bool empty() const { return !first_; }
+  const Call& front() const { return *first_; }
+
+  void push(std::shared_ptr<Call> call) {
+    Call* added = call.get();
+    (first_ ? last_->next_ : first_) = std::move(call);
+    last_ = added;
+  }
+
+  std::shared_ptr<Call> pop() {
+    std::shared_ptr<Call> call = std::move(first_);
+    first_ = std::move(call->next_);
+    return call;
+  }
+
+ private:
+  std::shared_ptr<Call> first_;
+  Call* last_ = nullptr;
+};
 
 // An item's own outcome, given that of its batch.
 inline Outcome outcome_of(const Item& item, Outcome batch) {
@@ -69,12 +101,12 @@ inline Outcome outcome_of(const Item& item, Outcome batch) {
 struct Slice {
   // Gives every item one outcome, but for those that `results` shows as declined. If these were the call's last, moves
   // it to `answered`.
-  void answer(Outcome outcome, std::span<const Item> results, Calls& answered) {
+  void answer(Outcome outcome, std::span<const Item> results, CallList& answered) {
     for (std::size_t i = 0; i < count; ++i) {
       call->outcomes[first + i] = results.empty() ? outcome : outcome_of(results[i], outcome);
     }
     call->unanswered -= count;
-    if (call->unanswered == 0) answered.push_back(std::move(call));
+    if (call->unanswered == 0) answered.push(std::move(call));
   }
 
   std::shared_ptr<Call> call;

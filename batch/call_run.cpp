@@ -14,6 +14,20 @@ using Progress = Call::Progress;
 
 constexpr std::uint64_t kTimeOneCallIn = 64;
 
+// A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
+struct EmptiedAfterUse {
+  ~EmptiedAfterUse() {
+    // In the child of a fork, a thread that is gone may have been in the middle of using it.
+    if (generation != process_generation() || call.is_abandoned) return;
+    if (is_secret) call.requests.wipe();
+    call.requests.clear();
+  }
+
+  Call& call;
+  const bool is_secret;
+  const unsigned generation = process_generation();
+};
+
 }  // namespace
 
 CallRun::CallRun(WorkerPool& pool, WorkloadState& state, Task& task)
@@ -93,14 +107,10 @@ Outcome CallRun::hand_off(const Send& send) {
 
 template <class Send>
 Outcome CallRun::exchange(Call& call, const Send& send) {
-  call.requests.clear();
+  const EmptiedAfterUse emptied{call, state_.workload.traits().secret};
   if (!task_.encode(0, call.requests)) return Reason::kUnsupported;
   const Outcome outcome = send();
-  if (outcome == Reason::kForked || call.is_abandoned) return outcome;
   if (outcome.is_offloaded()) task_.decode(0, call.requests[0]);
-  // A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
-  if (state_.workload.traits().secret) call.requests.wipe();
-  call.requests.clear();
   return outcome;
 }
 

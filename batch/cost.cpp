@@ -9,6 +9,7 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 
 // Falls fast and rises slowly, since a key's first use, a cold cache and a lost core only ever add time.
 void RunningCost::learn(Seconds measured) {
+  if (measured <= 0) return;  // The clock is too coarse to tell.
   const Seconds known = get();
   const double rate = measured < known || !is_settled() ? 0.5 : 0.125;
   cost_.store(known + rate * (std::min(measured, 2 * known) - known), kRelaxed);
@@ -48,6 +49,7 @@ BatchCost BatchCost::through(Seconds time_of_one, std::size_t size, Seconds time
 // every batch has the same size. The clamp keeps one descheduled batch from moving the model far.
 void BatchCost::learn(std::size_t size, Seconds time) {
   constexpr double kLearningRate = 0.25;
+  if (time <= 0) return;
   const Seconds predicted = time_of(size);
   const double error = std::clamp(time / predicted, 0.25, 4.0);
   const double fixed_part = fixed / predicted;

@@ -1,26 +1,40 @@
 #include "batch/cpu_work.h"
 
+#include <algorithm>
 #include <exception>
 #include <new>
-#include <string>
+#include <optional>
 
 namespace convoy::batch {
 namespace {
 
 using Health = WorkloadState::Vector::Health;
 
-Seconds read_clock(CpuWork::Timing timing) {
-  if (timing == CpuWork::Timing::kNone) return 0;
-  return timing == CpuWork::Timing::kWallClock ? now() : thread_cpu_time();
-}
+class Stopwatch {
+ public:
+  explicit Stopwatch(CpuWork::Timing timing)
+      : wall_start_(timing == CpuWork::Timing::kNone ? 0 : now()),
+        cpu_start_(timing == CpuWork::Timing::kCpuTime ? std::optional(thread_cpu_time()) : std::nullopt) {}
+
+  // Some sandboxes count CPU time in ticks, so that it reads either as nothing or as more than has passed.
+  Seconds read() const {
+    const Seconds cpu_time = cpu_start_ ? thread_cpu_time() - *cpu_start_ : 0;
+    const Seconds wall_time = now() - wall_start_;
+    return cpu_time > 0 ? std::min(cpu_time, wall_time) : wall_time;
+  }
+
+ private:
+  const Seconds wall_start_;
+  const std::optional<Seconds> cpu_start_;
+};
 
 }  // namespace
 
 void CpuWork::compute_by_default(Task& task, std::size_t first, std::size_t end, Timing timing) const {
-  const Seconds start = read_clock(timing);
+  const Stopwatch stopwatch(timing);
   end - first == 1 ? task.compute(first) : task.compute_range(first, end);
   if (timing == Timing::kNone) return;
-  const Seconds time = read_clock(timing) - start;
+  const Seconds time = stopwatch.read();
   for (std::size_t index = first; index < end; ++index) {
     if (!task.was_typical(index)) return;
   }
@@ -33,9 +47,9 @@ Outcome CpuWork::run_vector_batch(std::span<Item> items, Timing timing) const {
     if (vector.health != Health::kSound && !pass_self_test()) {
       return vector.health == Health::kBroken ? Reason::kFault : Reason::kStarting;
     }
-    const Seconds start = read_clock(timing);
+    const Stopwatch stopwatch(timing);
     vector.code->run(state_.workload, items);
-    if (timing != Timing::kNone) Router::learn_vector_cost(state_, items.size(), read_clock(timing) - start, now());
+    if (timing != Timing::kNone) Router::learn_vector_cost(state_, items.size(), stopwatch.read(), now());
     pool_.counters().count_batch(state_.operation());
     return pool_.vector_route();
   } catch (const std::bad_alloc&) {
@@ -45,7 +59,7 @@ Outcome CpuWork::run_vector_batch(std::span<Item> items, Timing timing) const {
   } catch (const std::exception& error) {
     vector.health = Health::kBroken;
     pool_.counters().count_faults(1);
-    pool_.options().log(vector.code->name() + ": lost for good: " + error.what());
+    pool_.options().say({"the vector code for ", state_.workload.traits().name, " is lost for good: ", error.what()});
     return Reason::kFault;
   }
 }

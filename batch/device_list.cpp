@@ -1,7 +1,5 @@
 #include "batch/device_list.h"
 
-#include <utility>
-
 namespace convoy::batch {
 
 using Phase = DeviceState::Phase;
@@ -26,11 +24,12 @@ void DeviceList::want(DeviceState& device, const WorkloadState& state, Seconds n
   if (device.phase == Phase::kClosed || may_retry) device.phase = Phase::kWanted;
 }
 
-void DeviceList::add(Search& search, std::vector<std::unique_ptr<Device>> found) {
+void DeviceList::add(Search& search, std::list<DeviceState>& found) {
   search.phase = Search::Phase::kFinished;
   search.failure.reset();
-  for (auto& device : found) {
-    if (devices_.size() < kMostDevices) devices_.emplace_back(std::move(device), devices_.size());
+  while (!found.empty() && devices_.size() < kMostDevices) {
+    found.front().index = devices_.size();
+    devices_.splice(devices_.end(), found, found.begin());
   }
 }
 
@@ -40,7 +39,7 @@ void DeviceList::fail(Search& search, Reason reason, bool is_fatal, Seconds now)
   search.retry_at = search.retry.after_failure(now);
 }
 
-void DeviceList::fail(DeviceState& device, bool is_fatal, Seconds now, Calls& answered) {
+void DeviceList::fail(DeviceState& device, bool is_fatal, Seconds now, CallList& answered) {
   for (const Assignment* assignment : device.assignments) {
     if (assignment->kind != Assignment::Kind::kBatch) continue;
     assignment->state->queue.release(assignment->slices);

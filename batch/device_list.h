@@ -2,8 +2,8 @@
 // become of it, and decides nothing.
 #pragma once
 
-#include <deque>
-#include <memory>
+#include <cstddef>
+#include <list>
 #include <optional>
 #include <vector>
 
@@ -31,6 +31,7 @@ class DeviceList {
   explicit DeviceList(const Backends& backends);
 
   std::vector<Search>& searches() { return searches_; }
+  std::size_t size() const { return devices_.size(); }
   auto begin() { return devices_.begin(); }
   auto end() { return devices_.end(); }
 
@@ -38,18 +39,18 @@ class DeviceList {
   void want_searches(Seconds now);
   static void want(DeviceState& device, const WorkloadState& state, Seconds now);
 
-  void add(Search& search, std::vector<std::unique_ptr<Device>> found);
+  void add(Search& search, std::list<DeviceState>& found);
   static void fail(Search& search, Reason reason, bool is_fatal, Seconds now);
 
   // Sets a device aside, and hands back what it was doing.
-  static void fail(DeviceState& device, bool is_fatal, Seconds now, Calls& answered);
+  static void fail(DeviceState& device, bool is_fatal, Seconds now, CallList& answered);
 
   // What to blame for a workload that no device is ready for.
   Reason why_unserved(const WorkloadState& state);
 
  private:
   std::vector<Search> searches_;
-  std::deque<DeviceState> devices_;
+  std::list<DeviceState> devices_;
   const Reason without_device_;
 };
 

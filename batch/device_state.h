@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "batch/backoff.h"
@@ -53,13 +53,17 @@ struct DeviceState {
     bool needs_timing = false;
   };
 
-  DeviceState(std::unique_ptr<Device> found, std::size_t place)
-      : device(std::move(found)), traits(device->traits()), index(place) {}
+  static constexpr std::size_t kMostStreams = 32;
+
+  // Allocates all that it will ever need, so that recording a failure cannot fail.
+  explicit DeviceState(std::unique_ptr<Device> found);
 
   Support& support_for(const WorkloadState& state);
   bool serves(const WorkloadState& state) {
     return phase == Phase::kOpen && support_for(state).stage == Support::Stage::kReady;
   }
+  bool can_take_more() const;
+  bool was_never_closed() const { return generation == 0; }
   DeviceEstimate estimate_for(const WorkloadState& state, double load_limit, Seconds now);
 
   // Makes its streams end. It must test itself again before its next batch.
@@ -67,14 +71,15 @@ struct DeviceState {
 
   const std::unique_ptr<Device> device;
   const Device::Traits traits;
-  const std::size_t index;
+  std::size_t index = 0;
 
   Phase phase = Phase::kClosed;
   unsigned generation = 0;  // Goes up whenever it is closed. Streams of an earlier one get no more work.
   bool is_suspect = false;  // It has failed, and passed no self-test since.
   bool has_dead_keys = false;
   std::size_t streams = 0;
-  std::map<std::size_t, Support> supports;  // By workload id.
+  std::size_t most_batches = 0;                  // In flight at once.
+  std::vector<std::optional<Support>> supports;  // By workload id.
   std::vector<Assignment*> assignments;
 
   Seconds used_at = 0;

@@ -46,6 +46,7 @@ std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_descripto
     }
     slot = made.release();
   }
+  if (call_in(slot).used_for_) return nullptr;
   replace_if_abandoned(*static_cast<Slot*>(slot));
   call_in(slot).follow_callback(context);
   return static_cast<Slot*>(slot);
@@ -113,15 +114,18 @@ void JobCall::wake() {
   if (is_orphaned) wake_fd_->clear();
 }
 
-void JobCall::wake_together(std::span<const std::shared_ptr<Call>> calls) {
-  WakeFd& shared = *static_cast<JobCall&>(*calls.front()).wake_fd_;
+void JobCall::wake_together(CallList& calls) {
+  const std::shared_ptr<WakeFd> shared = static_cast<const JobCall&>(calls.front()).wake_fd_;
+  CallList sharers;
+  std::size_t count = 0;
+  for (; !calls.empty() && calls.front().shared_fd() == shared.get(); ++count) sharers.push(calls.pop());
   std::size_t orphans = 0;
-  shared.signal(calls.size(), [&] {
-    for (const auto& call : calls) {
-      if (static_cast<JobCall&>(*call).state_.exchange(State::kSignalled) == State::kOrphaned) ++orphans;
+  shared->signal(count, [&] {
+    while (!sharers.empty()) {
+      if (static_cast<JobCall&>(*sharers.pop()).state_.exchange(State::kSignalled) == State::kOrphaned) ++orphans;
     }
   });
-  while (orphans-- > 0) shared.clear();
+  while (orphans-- > 0) shared->clear();
 }
 
 // Pauses at least once, even if already woken, since the application is owed the pause that a callback announces.

@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "batch/call.h"
-#include "batch/workload_state.h"
 #include "batch/wake_fd.h"
+#include "batch/workload_state.h"
 
 namespace convoy::batch {
 
@@ -24,7 +24,7 @@ class JobCall final : public Call {
   // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
   class Use {
    public:
-    // Is false if there is no descriptor to be had.
+    // Is false if there is no descriptor to be had, or if a paused job is using the context.
     Use(ASYNC_WAIT_CTX* context, bool share_descriptor, WorkloadState& workload);
     Use(const Use&) = delete;
     ~Use();
@@ -43,11 +43,11 @@ class JobCall final : public Call {
   bool wait() override;
   void wake() override;
   bool let_others_join(Seconds until) override;
-  bool may_be_woken_by_callers() const override { return !callback_; }
+  bool has_callback() const override { return callback_ != nullptr; }
   WakeFd* shared_fd() const override { return is_fd_shared_ && !callback_ ? wake_fd_.get() : nullptr; }
 
-  // Wakes calls that have the same `shared_fd`, for the price of one.
-  static void wake_together(std::span<const std::shared_ptr<Call>> calls);
+  // Takes from the front of the list the calls that have the same `shared_fd`, and wakes them for the price of one.
+  static void wake_together(CallList& calls);
 
  private:
   enum class State { kWaiting, kSignalled, kCalledBack, kOrphaned };
@@ -64,7 +64,7 @@ class JobCall final : public Call {
   const bool is_fd_shared_;
   std::atomic<State> state_{State::kWaiting};
   WorkloadState* used_for_ = nullptr;  // While a Use holds it.
-  bool is_announced_ = false;  // Whether the job has really paused since the descriptor was added.
+  bool is_announced_ = false;          // Whether the job has really paused since the descriptor was added.
 
   // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.
   std::recursive_mutex callback_mutex_;

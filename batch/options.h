@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
+#include <new>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +29,17 @@ struct Options {
   bool share_descriptor = false;           // Whether the ASYNC jobs of a thread wait on one descriptor.
   std::size_t cores = 0;                   // 0 asks the system.
   std::function<void(const std::string&)> log = [](const std::string&) {};
+
+  // Logs the parts as one line, unless there is no memory for it.
+  void say(std::initializer_list<std::string_view> parts) const noexcept {
+    try {
+      std::string line;
+      for (const std::string_view part : parts) line += part;
+      log(line);
+    } catch (const std::bad_alloc&) {
+      // The counters still tell.
+    }
+  }
 
   bool is_measuring() const { return !crossover; }
   bool offloads_every_call() const { return crossover == 1; }

@@ -88,7 +88,9 @@ void begin(DeviceState& device, Assignment& assignment, Assignment::Kind kind, W
 }  // namespace
 
 Router::Router(const Options& options, const Backends& backends)
-    : options_(options), vector_codes_(backends.vector_codes), cores_(options.cores), devices_(backends) {}
+    : options_(options), vector_codes_(backends.vector_codes), cores_(options.cores), devices_(backends) {
+  estimates_.reserve(DeviceList::kMostDevices);
+}
 
 WorkloadState& Router::add_workload(const Workload& workload) {
   for (const VectorCode* code : vector_codes_) {
@@ -292,7 +294,7 @@ std::size_t Router::expected_callers(const WorkloadState& state, Seconds now) co
   return callers - std::min(callers, state.on_cpu.load(kRelaxed));
 }
 
-void Router::review(WorkloadState& state, const Load& load, Seconds now, Calls& answered) {
+void Router::review(WorkloadState& state, const Load& load, Seconds now, CallList& answered) {
   survey_cores(now);
   count_demand(state, load, now);
   want_devices(state, load, now);
@@ -301,19 +303,26 @@ void Router::review(WorkloadState& state, const Load& load, Seconds now, Calls& 
 }
 
 // Tells callers, who take no lock, where their calls go.
-void Router::publish(WorkloadState& state, Seconds now, Calls& answered) {
+void Router::publish(WorkloadState& state, Seconds now, CallList& answered) {
   const auto devices = estimates(state, now);
   const Load load = load_of_calls(state);
   if (devices.empty()) {
     const Reason reason = is_stopped_ ? Reason::kNoDevice : devices_.why_unserved(state);
     const bool callers_wait = reason == Reason::kStarting && options_.offloads_every_call() && state.wants_device;
-    callers_wait ? state.queue.open(1) : state.queue.close(reason, answered);
+    if (callers_wait) {
+      state.queue.open(1);
+    } else {
+      state.queue.close(reason, answered);
+    }
     state.refusal = reason;
     state.uses_devices = callers_wait;
   } else {
     state.queue.open(std::ranges::min(devices, {}, &DeviceEstimate::capacity).capacity);
     const auto pays = [&](const DeviceEstimate& device) { return would_pay(device, state, load); };
-    const auto would_pay_if_free = [&](DeviceEstimate device) { return device.wait = 0, pays(device); };
+    const auto would_pay_if_free = [&](DeviceEstimate device) {
+      device.wait = 0;
+      return pays(device);
+    };
     const bool uses_devices = !options_.is_measuring() || std::ranges::any_of(devices, pays);
     const bool is_overloaded = !uses_devices && std::ranges::any_of(devices, would_pay_if_free);
     if (is_overloaded && state.queue.contents().array_pieces == 0) state.queue.hand_back(Reason::kOverloaded, answered);
@@ -405,21 +414,22 @@ void Router::want_devices(WorkloadState& state, const Load& load, Seconds now) {
 
 void Router::opened(DeviceState& device, std::size_t streams, Seconds now) const {
   device.phase = DeviceState::Phase::kOpen;
-  device.streams = options_.max_gpu_load < 1 ? 1 : streams;
+  device.streams = streams;
+  device.most_batches = options_.max_gpu_load < 1 ? 1 : streams;
   device.used_at = now;
 }
 
 // Callers who wait for a search make no review, so a device that it has just found is asked for here.
-void Router::devices_changed(Seconds now, Calls& answered) {
+void Router::devices_changed(Seconds now, CallList& answered) {
   for (WorkloadState& state : workloads_) {
     for (DeviceState& device : devices_) {
-      if (state.wants_device && device.generation == 0) DeviceList::want(device, state, now);
+      if (state.wants_device && device.was_never_closed()) DeviceList::want(device, state, now);
     }
     if (state.demand_counted_at > 0) publish(state, now, answered);
   }
 }
 
-void Router::stop(Seconds now, Calls& answered) {
+void Router::stop(Seconds now, CallList& answered) {
   is_stopped_ = true;
   for (WorkloadState& state : workloads_) state.wants_device = false;
   devices_changed(now, answered);
@@ -427,10 +437,10 @@ void Router::stop(Seconds now, Calls& answered) {
 
 // ---- Batches ----
 
-std::optional<Seconds> Router::assign(DeviceState& device, Assignment& assignment, Seconds now, Calls& answered) {
+Router::Assigned Router::assign(DeviceState& device, Assignment& assignment, Seconds now, CallList& answered) {
   assignment.size = 0;
-  if (device.assignments.size() >= device.streams) return kForever;
-  if (assign_chore(device, assignment, now)) return std::nullopt;
+  if (!device.can_take_more()) return {};
+  if (assign_chore(device, assignment, now)) return {.has_work = true};
 
   Seconds ask_again = now < device.rest_until ? device.rest_until : kForever;
   Seconds oldest = kForever;
@@ -453,14 +463,17 @@ std::optional<Seconds> Router::assign(DeviceState& device, Assignment& assignmen
     chosen->queue.take(assignment.size, assignment.slices);
     const Seconds expected = device.support_for(*chosen).cost.time_of(assignment.size);
     begin(device, assignment, Assignment::Kind::kBatch, chosen, now, expected);
-    return std::nullopt;
+    return {.has_work = true};
   }
-  if (ask_again != kForever || !device.assignments.empty()) return ask_again;
-  if (now < device.used_at + options_.idle_limit) return device.used_at + options_.idle_limit;
+  if (ask_again != kForever || !device.assignments.empty()) return {.ask_again = ask_again};
+  if (now < device.used_at + options_.idle_limit) return {.ask_again = device.used_at + options_.idle_limit};
   device.close(DeviceState::Phase::kClosed);
-  for (WorkloadState& state : workloads_) state.wants_device = false, state.next_review = 0;
+  for (WorkloadState& state : workloads_) {
+    state.wants_device = false;
+    state.next_review = 0;
+  }
   devices_changed(now, answered);
-  return kForever;
+  return {};
 }
 
 // One chore at a time, so that the other streams stay free for batches.
@@ -492,7 +505,8 @@ Router::Verdict Router::judge_queue(DeviceState& device, const WorkloadState& st
   if (queued.requests == 0 || is_stopped_) return {};
   const auto devices = estimates(state, now);
   const auto serves = [&](DeviceState& other) { return other.serves(state); };
-  const DeviceEstimate& own = devices[std::count_if(devices_.begin(), devices_.begin() + device.index, serves)];
+  const DeviceEstimate& own =
+      devices[std::count_if(devices_.begin(), std::next(devices_.begin(), device.index), serves)];
 
   const Seconds deadline = queued.oldest_arrival + options_.max_wait;
   const Verdict look_again{.ask_again = now < deadline ? deadline : now + std::max(options_.max_wait, kShortestPoll)};
@@ -545,7 +559,7 @@ bool Router::has_queued_work() const {
 }
 
 void Router::finished_batch(DeviceState& device, Assignment& batch, std::span<const Item> items, Seconds time,
-                            Seconds now, Calls& answered) {
+                            Seconds now, CallList& answered) {
   batch.state->queue.release(batch.slices);
   for (Slice& slice : batch.slices) {
     slice.answer(Outcome::route(device.traits.route), items.first(slice.count), answered);
@@ -559,7 +573,7 @@ void Router::finished_batch(DeviceState& device, Assignment& batch, std::span<co
 }
 
 void Router::finished_chore(DeviceState& device, Assignment& chore, const BatchCost& measured, Seconds now,
-                            Calls& answered) {
+                            CallList& answered) {
   finish(device, chore, now);
   if (chore.kind == Assignment::Kind::kForgetKeys) return;
   DeviceState::Support& support = device.support_for(*chore.state);

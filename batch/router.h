@@ -78,7 +78,7 @@ class Router {
   DeviceList& devices() { return devices_; }
 
   // Counts the load as demand, asks for the devices that it justifies, and decides afresh where single calls go.
-  void review(WorkloadState& state, const Load& load, Seconds now, Calls& answered);
+  void review(WorkloadState& state, const Load& load, Seconds now, CallList& answered);
 
   // What to do with the next of an array's `remaining` items, while `unsent` others are being packed for the devices.
   struct PieceRoute {
@@ -88,22 +88,27 @@ class Router {
   };
   PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent, Seconds now);
 
-  // Gives an idle stream its next assignment, which must stay where it is until finished. If there is none, returns
-  // when to ask again, and may have closed the device.
-  std::optional<Seconds> assign(DeviceState& device, Assignment& assignment, Seconds now, Calls& answered);
+  // Gives an idle stream its next assignment, which must stay where it is until finished. If there is none, it may
+  // close the device.
+  struct Assigned {
+    bool has_work = false;
+    Seconds ask_again = kForever;
+  };
+  Assigned assign(DeviceState& device, Assignment& assignment, Seconds now, CallList& answered);
   bool has_queued_work() const;
 
   void finished_batch(DeviceState& device, Assignment& batch, std::span<const Item> items, Seconds time, Seconds now,
-                      Calls& answered);
-  void finished_chore(DeviceState& device, Assignment& chore, const BatchCost& measured, Seconds now, Calls& answered);
+                      CallList& answered);
+  void finished_chore(DeviceState& device, Assignment& chore, const BatchCost& measured, Seconds now,
+                      CallList& answered);
 
   void opened(DeviceState& device, std::size_t streams, Seconds now) const;
 
   // Must follow any change to `devices()`.
-  void devices_changed(Seconds now, Calls& answered);
+  void devices_changed(Seconds now, CallList& answered);
 
   // Hands back all that is queued, and uses no device from now on.
-  void stop(Seconds now, Calls& answered);
+  void stop(Seconds now, CallList& answered);
 
  private:
   struct Verdict {
@@ -126,7 +131,7 @@ class Router {
 
   void count_demand(WorkloadState& state, const Load& load, Seconds now);
   void want_devices(WorkloadState& state, const Load& load, Seconds now);
-  void publish(WorkloadState& state, Seconds now, Calls& answered);
+  void publish(WorkloadState& state, Seconds now, CallList& answered);
 
   bool assign_chore(DeviceState& device, Assignment& assignment, Seconds now);
   Verdict judge_queue(DeviceState& device, const WorkloadState& state, Seconds now);

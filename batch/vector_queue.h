@@ -7,10 +7,13 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "batch/call.h"
 
 namespace convoy::batch {
+
+using Calls = std::vector<std::shared_ptr<Call>>;
 
 class VectorQueue {
  public:

@@ -3,8 +3,6 @@
 
 #include <array>
 #include <atomic>
-#include <deque>
-#include <memory>
 #include <mutex>
 
 #include "batch/call.h"
@@ -17,7 +15,7 @@ namespace convoy::batch {
 class Waker {
  public:
   // Empties `calls`. Call it with no lock held.
-  void wake(Calls& calls);
+  void wake(CallList& calls);
 
   // For a caller that has just been woken.
   void help() { drain(list_of_this_core()); }
@@ -26,7 +24,7 @@ class Waker {
   struct alignas(64) List {
     std::atomic<bool> has_calls{false};
     std::mutex mutex;
-    std::deque<std::shared_ptr<Call>> calls;
+    CallList calls;
   };
 
   List& list_of_this_core();

@@ -1,7 +1,6 @@
 #include "batch/watchdog.h"
 
 #include <algorithm>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -15,6 +14,7 @@ void Watchdog::start_thread(const std::shared_ptr<void>& owner, std::function<vo
   if (std::ranges::count_if(stays_, &Stay::is_overdue) >= kMostStuckThreads) {
     throw std::runtime_error("too many are stuck in a driver");
   }
+  stays_.reserve(threads_ + stays_.size() + 1);
   if (!is_patrolling_) Thread([this, owner] { patrol(); });
   is_patrolling_ = true;
   Thread([this, owner, body = std::move(body)] {
@@ -25,27 +25,26 @@ void Watchdog::start_thread(const std::shared_ptr<void>& owner, std::function<vo
   ++threads_;
 }
 
-bool Watchdog::watch(Lock& lock, Seconds allowed, GiveUp give_up, const std::function<void()>& body, Calls& answered) {
-  const auto stay = stays_.insert(stays_.end(), {now() + allowed, std::move(give_up)});
-  if (stay->due < wakes_at_) changed_.notify_all();
+bool Watchdog::watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const std::function<void()>& body,
+                     CallList& answered) {
+  Stay stay{now() + allowed, give_up};
+  stays_.push_back(&stay);
+  if (stay.due < wakes_at_) changed_.notify_all();
   lock.unlock();
   waker_.wake(answered);
 
-  std::optional<std::string> problem;
-  bool is_fatal = false;
+  bool has_succeeded = false;
   try {
     body();
+    lock.lock();
+    has_succeeded = !stay.is_overdue;
   } catch (const std::exception& error) {
-    problem = error.what();
-    is_fatal = dynamic_cast<const FatalDeviceError*>(&error) != nullptr;
+    lock.lock();
+    if (!stay.is_overdue) give_up(error.what(), dynamic_cast<const FatalDeviceError*>(&error) != nullptr, answered);
   }
-
-  lock.lock();
-  const bool was_overdue = stay->is_overdue;
-  if (was_overdue) ++threads_;
-  if (problem && !was_overdue) stay->give_up(*problem, is_fatal, answered);
-  stays_.erase(stay);
-  return !problem && !was_overdue;
+  if (stay.is_overdue) ++threads_;
+  std::erase(stays_, &stay);
+  return has_succeeded;
 }
 
 void Watchdog::wait_for_threads(Lock& lock) {
@@ -54,18 +53,18 @@ void Watchdog::wait_for_threads(Lock& lock) {
 
 // An overdue thread may come back and enter its driver again, to close it, so the patrol goes on while there is one.
 void Watchdog::patrol() {
-  Calls answered;
+  CallList answered;
   Lock lock(mutex_);
   while (threads_ > 0 || !stays_.empty()) {
     wakes_at_ = kForever;
-    for (Stay& stay : stays_) {
-      if (stay.is_overdue) continue;
-      if (now() < stay.due) {
-        wakes_at_ = std::min(wakes_at_, stay.due);
+    for (Stay* stay : stays_) {
+      if (stay->is_overdue) continue;
+      if (now() < stay->due) {
+        wakes_at_ = std::min(wakes_at_, stay->due);
         continue;
       }
-      stay.is_overdue = true;
-      stay.give_up("it missed its deadline", false, answered);
+      stay->is_overdue = true;
+      stay->give_up("it missed its deadline", false, answered);
       if (--threads_ == 0) changed_.notify_all();
     }
     if (answered.empty()) {

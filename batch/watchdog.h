@@ -3,10 +3,10 @@
 
 #include <cstddef>
 #include <functional>
-#include <list>
 #include <memory>
 #include <mutex>
-#include <string>
+#include <string_view>
+#include <vector>
 
 #include "batch/call.h"
 #include "batch/event_count.h"
@@ -18,7 +18,7 @@ namespace convoy::batch {
 class Watchdog {
  public:
   using Lock = std::unique_lock<std::mutex>;
-  using GiveUp = std::function<void(const std::string& problem, bool is_fatal, Calls& answered)>;
+  using GiveUp = std::function<void(std::string_view problem, bool is_fatal, CallList& answered)>;
 
   Watchdog(std::mutex& mutex, Waker& waker) : mutex_(mutex), waker_(waker) {}
 
@@ -26,9 +26,9 @@ class Watchdog {
   // may start no thread, or if too many are stuck already.
   void start_thread(const std::shared_ptr<void>& owner, std::function<void()> body);
 
-  // Wakes `answered` and runs `body`, both without the lock. If `body` throws or overruns, calls `give_up` with the lock
-  // and returns false.
-  bool watch(Lock& lock, Seconds allowed, GiveUp give_up, const std::function<void()>& body, Calls& answered);
+  // Wakes `answered` and runs `body`, both without the lock. If `body` throws or overruns, calls `give_up` with the
+  // lock and returns false. Allocates nothing.
+  bool watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const std::function<void()>& body, CallList& answered);
 
   // Returns when every thread has ended or is overdue.
   void wait_for_threads(Lock& lock);
@@ -37,7 +37,7 @@ class Watchdog {
   // A thread's stay in a driver.
   struct Stay {
     Seconds due;
-    GiveUp give_up;
+    const GiveUp& give_up;
     bool is_overdue = false;
   };
 
@@ -45,8 +45,8 @@ class Watchdog {
 
   std::mutex& mutex_;
   Waker& waker_;
-  std::list<Stay> stays_;
-  std::size_t threads_ = 0;  // Leaves out the watchdog's own, and those that are overdue.
+  std::vector<Stay*> stays_;  // Has room for one on each thread.
+  std::size_t threads_ = 0;   // Leaves out the watchdog's own, and those that are overdue.
   bool is_patrolling_ = false;
   Seconds wakes_at_ = kForever;
   EventCount changed_;

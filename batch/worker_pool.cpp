@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <exception>
-#include <string>
+#include <functional>
+#include <list>
+#include <new>
+#include <string_view>
 #include <utility>
 
 #include "batch/self_test.h"
@@ -40,10 +43,10 @@ WorkloadState& WorkerPool::state_of(const Workload& workload) {
 
 // A caller who is feeding the devices does not wait for a worker to let go of the lock. The next one will review.
 void WorkerPool::review(WorkloadState& state, const Load& load) {
+  CallList answered;
   Lock lock(mutex_, std::try_to_lock);
   if (!lock && state.uses_devices) return;
   if (!lock) lock.lock();
-  Calls answered;
   router_.review(state, load, now(), answered);
   start_what_is_wanted(answered);
   for (DeviceState& device : router_.devices()) {
@@ -73,7 +76,7 @@ void WorkerPool::forget_dead_keys() {
 }
 
 void WorkerPool::stop() {
-  Calls answered;
+  CallList answered;
   Lock lock(mutex_);
   is_stopping_ = true;
   router_.stop(now(), answered);
@@ -83,17 +86,32 @@ void WorkerPool::stop() {
   watchdog_.wait_for_threads(lock);
 }
 
-bool WorkerPool::start_thread(std::function<void()> body) {
+template <class Body>
+bool WorkerPool::start_thread(const Body& body) {
   try {
-    watchdog_.start_thread(shared_from_this(), std::move(body));
+    watchdog_.start_thread(shared_from_this(), body);
     return true;
   } catch (const std::exception& error) {
-    options_.log(std::string("cannot start a thread: ") + error.what());
+    options_.say({"cannot start a thread: ", error.what()});
     return false;
   }
 }
 
-void WorkerPool::start_what_is_wanted(Calls& answered) {
+// Sets the device aside if `body` fails, unless it has been closed since this generation.
+template <class Body>
+bool WorkerPool::watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
+                       CallList& answered) {
+  const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
+    if (is_fatal && device.phase == DeviceState::Phase::kSetAside) device.phase = DeviceState::Phase::kLost;
+    if (device.generation != generation) return;
+    options_.say({device.traits.name, is_fatal ? ": lost for good: " : ": set aside: ", problem});
+    counters_.count_faults(std::max<std::size_t>(device.assignments.size(), 1));
+    set_aside(device, is_fatal, handed_back);
+  };
+  return watchdog_.watch(lock, allowed, std::cref(give_up), std::cref(body), answered);
+}
+
+void WorkerPool::start_what_is_wanted(CallList& answered) {
   if (is_stopping_) return;
   for (Search& search : router_.devices().searches()) {
     if (search.phase != Search::Phase::kWanted) continue;
@@ -114,21 +132,23 @@ void WorkerPool::start_what_is_wanted(Calls& answered) {
 }
 
 void WorkerPool::search_for_devices(Search& search) {
-  const auto give_up = [&](const std::string& problem, bool is_fatal, Calls& handed_back) {
-    options_.log("looking for devices: " + problem);
+  const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
+    options_.say({"looking for devices: ", problem});
     counters_.count_faults(1);
     DeviceList::fail(search, Reason::kFault, is_fatal, now());
     router_.devices_changed(now(), handed_back);
   };
-  std::vector<std::unique_ptr<Device>> found;
-  const auto find = [&] { found = search.finder.find(); };
-  Calls answered;
+  std::list<DeviceState> found;
+  const auto find = [&] {
+    for (auto& device : search.finder.find()) found.emplace_back(std::move(device));
+  };
+  CallList answered;
   Lock lock(mutex_);
-  if (watchdog_.watch(lock, options_.start_deadline, give_up, find, answered)) {
+  if (watchdog_.watch(lock, options_.start_deadline, std::cref(give_up), std::cref(find), answered)) {
     if (found.empty() && !search.finder.survives_fork) --fork_spoilers_;
     DeviceList& devices = router_.devices();
-    devices.add(search, std::move(found));
-    device_count_ = devices.end() - devices.begin();
+    devices.add(search, found);
+    device_count_ = devices.size();
     router_.devices_changed(now(), answered);
     start_what_is_wanted(answered);
   }
@@ -136,23 +156,24 @@ void WorkerPool::search_for_devices(Search& search) {
 }
 
 void WorkerPool::open(DeviceState& device, unsigned generation) {
-  const auto streams = std::make_shared<std::vector<std::unique_ptr<Stream>>>();
-  const auto open_streams = [&] { *streams = device.device->open(); };
+  std::shared_ptr<std::vector<std::unique_ptr<Stream>>> streams;
+  const auto open_streams = [&] { streams = std::make_shared<decltype(streams)::element_type>(device.device->open()); };
+  CallList answered;
+  Lock lock(mutex_);
+  if (!watch(lock, device, generation, options_.start_deadline, open_streams, answered)) {
+    const auto close_streams = [&] { streams.reset(); };
+    watch(lock, device, generation, options_.deadline, close_streams, answered);
+    return wake(lock, answered);
+  }
   const auto work_stream = [this, &device, generation, streams](std::size_t index) {
     work({device, generation, std::move((*streams)[index])});
   };
-  Calls answered;
-  Lock lock(mutex_);
-  if (!watchdog_.watch(lock, options_.start_deadline, failure_of(device, generation), open_streams, answered)) {
-    const auto close_streams = [&] { streams->clear(); };
-    watchdog_.watch(lock, options_.deadline, failure_of(device, generation), close_streams, answered);
-    return wake(lock, answered);
-  }
   // This thread works the first stream. A stream that gets no thread of its own stays idle.
+  const std::size_t most = std::min(streams->size(), DeviceState::kMostStreams);
   std::size_t working = 1;
-  while (working < streams->size() && start_thread([=] { work_stream(working); })) ++working;
+  while (working < most && start_thread([=] { work_stream(working); })) ++working;
   router_.opened(device, working, now());
-  options_.log(device.traits.name + ": opened");
+  options_.say({device.traits.name, ": opened"});
   wake(lock, answered);
   work_stream(0);
 }
@@ -160,31 +181,41 @@ void WorkerPool::open(DeviceState& device, unsigned generation) {
 void WorkerPool::work(Worker worker) {
   DeviceState& device = worker.device;
   EventCount& work_arrived = work_arrived_[device.index];
-  Calls answered;
+  CallList answered;
   Lock lock(mutex_);
   while (device.generation == worker.generation && !is_stopping_) {
     const std::uint32_t seen = work_arrived.read();
-    const auto ask_again = router_.assign(device, worker.assignment, now(), answered);
-    if (device.generation != worker.generation) {
-      options_.log(device.traits.name + ": closed, since it is idle");
-      work_arrived.notify_all();
-    } else if (!ask_again) {
+    const Router::Assigned assigned = assign(worker, answered);
+    if (assigned.has_work) {
       if (router_.has_queued_work()) notify_workers();
       carry_out(lock, worker, answered);
-    } else if (answered.empty()) {
-      work_arrived.wait(lock, seen, *ask_again);
+    } else if (answered.empty() && device.generation == worker.generation) {
+      work_arrived.wait(lock, seen, assigned.ask_again);
       continue;
     }
     wake(lock, answered);
     worker.assignment.slices.clear();
     lock.lock();
   }
+  work_arrived.notify_all();
   const auto close_stream = [&] { worker.stream.reset(); };
-  watchdog_.watch(lock, options_.deadline, failure_of(device, worker.generation), close_stream, answered);
+  watch(lock, device, worker.generation, options_.deadline, close_stream, answered);
   wake(lock, answered);
 }
 
-void WorkerPool::carry_out(Lock& lock, Worker& worker, Calls& answered) {
+Router::Assigned WorkerPool::assign(Worker& worker, CallList& answered) {
+  DeviceState& device = worker.device;
+  try {
+    const Router::Assigned assigned = router_.assign(device, worker.assignment, now(), answered);
+    if (device.generation != worker.generation) options_.say({device.traits.name, ": closed, since it is idle"});
+    return assigned;
+  } catch (const std::bad_alloc&) {
+    set_aside(device, false, answered);
+    return {};
+  }
+}
+
+void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
   using Kind = Assignment::Kind;
   DeviceState& device = worker.device;
   Assignment& assignment = worker.assignment;
@@ -209,32 +240,22 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, Calls& answered) {
   // Any assignment may be held up by the batches of the device's other streams.
   Seconds allowed = assignment.kind == Kind::kBatch ? options_.deadline : options_.start_deadline;
   for (const Assignment* other : device.assignments) allowed += 10 * (other->expected_end - other->started);
-  if (!watchdog_.watch(lock, allowed, failure_of(device, worker.generation), std::ref(body), answered)) return;
+  if (!watch(lock, device, worker.generation, allowed, body, answered)) return;
   if (device.generation != worker.generation) return;
 
   if (assignment.kind == Kind::kBatch)
     return router_.finished_batch(device, assignment, worker.items, time, now(), answered);
   router_.finished_chore(device, assignment, cost, now(), answered);
   if (assignment.kind == Kind::kSelfTest) {
-    options_.log(device.traits.name + ": ready for " + assignment.state->workload.traits().name);
+    options_.say({device.traits.name, ": ready for ", assignment.state->workload.traits().name});
   }
 }
 
-void WorkerPool::set_aside(DeviceState& device, bool is_fatal, Calls& answered) {
+void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answered) {
   DeviceList::fail(device, is_fatal, now(), answered);
   router_.devices_changed(now(), answered);
   work_arrived_[device.index].notify_all();
   notify_workers();
-}
-
-Watchdog::GiveUp WorkerPool::failure_of(DeviceState& device, unsigned generation) {
-  return [this, &device, generation](const std::string& problem, bool is_fatal, Calls& answered) {
-    if (is_fatal && device.phase == DeviceState::Phase::kSetAside) device.phase = DeviceState::Phase::kLost;
-    if (device.generation != generation) return;
-    options_.log(device.traits.name + (is_fatal ? ": lost for good: " : ": set aside: ") + problem);
-    counters_.count_faults(std::max<std::size_t>(device.assignments.size(), 1));
-    set_aside(device, is_fatal, answered);
-  };
 }
 
 void WorkerPool::notify_workers() {
@@ -242,7 +263,7 @@ void WorkerPool::notify_workers() {
 }
 
 // Leaves the lock released: waking makes system calls, and dropping a call may free a key, which comes back here.
-void WorkerPool::wake(Lock& lock, Calls& answered) {
+void WorkerPool::wake(Lock& lock, CallList& answered) {
   lock.unlock();
   waker_.wake(answered);
 }

@@ -60,17 +60,21 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
     std::vector<Item> items;
   };
 
-  bool start_thread(std::function<void()> body);
-  void start_what_is_wanted(Calls& answered);
+  template <class Body>
+  bool start_thread(const Body& body);
+  void start_what_is_wanted(CallList& answered);
   void search_for_devices(Search& search);
   void open(DeviceState& device, unsigned generation);
   void work(Worker worker);
-  void carry_out(Lock& lock, Worker& worker, Calls& answered);
-  void set_aside(DeviceState& device, bool is_fatal, Calls& answered);
-  Watchdog::GiveUp failure_of(DeviceState& device, unsigned generation);
+  Router::Assigned assign(Worker& worker, CallList& answered);
+  void carry_out(Lock& lock, Worker& worker, CallList& answered);
+  void set_aside(DeviceState& device, bool is_fatal, CallList& answered);
+  template <class Body>
+  bool watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
+             CallList& answered);
 
   void notify_workers();
-  void wake(Lock& lock, Calls& answered);
+  void wake(Lock& lock, CallList& answered);
 
   const Options options_;
   const Outcome vector_route_;

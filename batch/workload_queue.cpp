@@ -38,6 +38,7 @@ void WorkloadQueue::take(std::size_t count, std::vector<Slice>& batch) {
     contents_ = {.waiting_callers = contents_.waiting_callers};
     return;
   }
+  batch.reserve(std::min(count, slices_.size()));
   contents_.requests -= count;
   auto next = slices_.begin();
   for (; next->count <= count; ++next) {
@@ -59,7 +60,7 @@ void WorkloadQueue::release(const std::vector<Slice>& batch) {
   contents_.waiting_callers -= callers;
 }
 
-void WorkloadQueue::hand_back(Reason reason, Calls& answered) {
+void WorkloadQueue::hand_back(Reason reason, CallList& answered) {
   std::vector<Slice> all;
   take(limit_, all);
   release(all);
@@ -72,7 +73,7 @@ void WorkloadQueue::open(std::size_t full_batch) {
   full_batch_ = full_batch;
 }
 
-void WorkloadQueue::close(Reason reason, Calls& answered) {
+void WorkloadQueue::close(Reason reason, CallList& answered) {
   std::unique_lock lock(mutex_);
   closed_for_ = reason;
   lock.unlock();

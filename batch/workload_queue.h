@@ -41,11 +41,11 @@ class WorkloadQueue {
   void release(const std::vector<Slice>& batch);
 
   // Lets every queued call answer itself.
-  void hand_back(Reason reason, Calls& answered);
+  void hand_back(Reason reason, CallList& answered);
 
   // It starts closed. `full_batch` is the fewest requests that fill some device.
   void open(std::size_t full_batch);
-  void close(Reason reason, Calls& answered);
+  void close(Reason reason, CallList& answered);
 
  private:
   const std::size_t limit_;

@@ -212,6 +212,23 @@ TEST(Engine, HangingFamilyOfDevicesDoesNotDelayAnother) {
   hanging.device->search.open();
 }
 
+TEST(Engine, SelfTestUnderALoadLimitHoldsUpNoOtherWorkload) {
+  batch::Options options = test_options(1);
+  options.max_gpu_load = 0.5;
+  static const SquareWorkload another(50e-6, 16, 1);
+  Rig rig(options);
+  ASSERT_TRUE(rig.square(2));
+  rig.device->preparation.shut();
+  std::jthread waiting([&] {
+    Squares task(3);
+    rig.engine.run(another, task);
+  });
+  rig.device->preparation.wait_for(1);
+  EXPECT_TRUE(rig.square(4));
+  EXPECT_EQ(rig["square.fake"], 2U);
+  rig.device->preparation.open();
+}
+
 TEST(Counters, HaveRoomForAnyNumberOfOperationsAndRoutes) {
   std::vector<std::string> names;
   for (int i = 0; i < 20; ++i) names.push_back("n" + std::to_string(i));

@@ -31,6 +31,7 @@ class FakeStream final : public batch::Stream {
     }
   }
 
+  void prepare(const batch::Workload&) override { does_->preparation.pass(); }
   void forget_dead_keys() override { ++does_->key_wipes; }
 
  private:

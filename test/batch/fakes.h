@@ -82,6 +82,7 @@ class Rig {
   // What the device does, which a test may change at any time.
   struct Behaviour {
     Gate search;
+    Gate preparation;
     Gate batch;
     std::atomic<bool> is_absent{false};
     std::atomic<bool> is_wrong{false};

@@ -115,6 +115,37 @@ TEST_P(Jobs, JobThatNeverPausesIsLeftWithNoDescriptor) {
   EXPECT_EQ(job.descriptor(), -1);
 }
 
+TEST_P(Jobs, SecondJobOnTheContextOfAPausedOneNeverGetsItsAnswer) {
+  rig.device->batch.shut();
+  Job first = squaring(7);
+  ASSERT_FALSE(first.step());
+  ASYNC_JOB* second = nullptr;
+  Rig* argument = &rig;
+  int is_right = 0;
+  const auto square = [](void* pointer) -> int { return (*static_cast<Rig**>(pointer))->square(9); };
+  EXPECT_EQ(ASYNC_start_job(&second, first.context(), &is_right, square, static_cast<void*>(&argument), sizeof(Rig*)),
+            ASYNC_FINISH);
+  EXPECT_TRUE(is_right);
+  EXPECT_EQ(rig["cpu_because.no_resources"], 1U);
+  rig.device->batch.open();
+  first.finish();
+}
+
+TEST_P(Jobs, ExceptionLeavesNoKeyInTheContext) {
+  struct Throwing : Squares {
+    using Squares::Squares;
+    bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
+      requests.add(8, 8, key).request_as<std::uint64_t>() = 3;
+      return true;
+    }
+    void decode(std::size_t /*index*/, const batch::Item& /*item*/) override { throw std::bad_alloc(); }
+    std::shared_ptr<const batch::Key> key = std::make_shared<batch::Key>();
+  } task(3);
+  Job job([&] { EXPECT_THROW(rig.engine.run(rig.workload, task), std::bad_alloc); });
+  job.finish();
+  EXPECT_EQ(task.key.use_count(), 1);
+}
+
 TEST_P(Jobs, DescriptorIsClosedWithItsContext) {
   Job job = squaring(7);
   job.finish();
