@@ -1,6 +1,6 @@
 /* Montgomery multiplication on the FP64 units, for cards that have them at full rate. Two fused multiply-adds give the
- * exact product of two 52-bit digits, which is 2.6 times the work of an IMAD.WIDE in 1.5 times its time. The lanes of a
- * modulus are those of warp.h, and each holds D = RSA_OWN_DIGITS digits. Constant time.
+ * exact product of two 52-bit digits, which is 2.6 times the work of an IMAD.WIDE. The lanes of a modulus are those of
+ * warp.h, and each holds D = RSA_OWN_DIGITS digits. Constant time.
  *
  * Digits are signed, from -2^51 to 2^51, and so are numbers. R is 2^(52 D) to the power of the lanes, which exceeds the
  * integer form's R by at least 8 bits. So a number whose magnitude is below twice the integer form's R stays so through
@@ -14,8 +14,8 @@
 #define RSA_DIGIT_MASK ((1LL << RSA_DIGIT_BITS) - 1)
 #define RSA_HALF_DIGIT (1LL << (RSA_DIGIT_BITS - 1))
 
-/* From 2^52 to 2^53 inclusive, doubles and their bits both count in ones. From 2^104 to 2^105, their bits count 2^52s.
- */
+/* From 2^52 to 2^53 inclusive, a double's bits go up by one when its value does. From 2^104 to 2^105, they go up by one
+ * for each 2^52. So adding an origin to a number puts an integer in its bits. */
 #define RSA_LOW_ORIGIN 0x1p52
 #define RSA_LOW_ORIGIN_BITS 0x4330000000000000LL
 #define RSA_HIGH_ORIGIN 0x1.8p104
@@ -34,8 +34,8 @@ typedef struct {
   u32 lane_below;
 } rsa_fp64_modulus;
 
-/* A lane's share of a sum, modulo 2^64. A column spends D rows in a lane and changes by less than 2^53 in each, so its
- * true magnitude stays below 2^57. Between rows, it is held less RSA_LOW_ORIGIN_BITS. */
+/* A lane's share of a sum, modulo 2^64. A column spends D rows in a lane and changes by about 2^53 at most in each, so
+ * its true magnitude stays below 2^57. Between rows, it is held less RSA_LOW_ORIGIN_BITS. */
 typedef struct {
   u64 column[RSA_OWN_DIGITS + 1];
 } rsa_fp64_sum;
