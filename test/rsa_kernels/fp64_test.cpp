@@ -66,16 +66,16 @@ class Case {
                              value_of(extreme_digits(random, digits, 256)) % range,
                              Number::random_below(random, range)};
     m_ = shapes[random() % std::size(shapes)] / 2 * 2 + 1;
-    modulus = digits_of(m_, limbs, 32, 0);
     a = extreme_digits(random, digits, bits_ + 1);
     b = extreme_digits(random, digits, bits_ + 1);
-    // These make the product, or else a / R, come out extreme.
-    if (random() % 3 == 0) {
-      a = digits_of(value_of(a) % m_ - m_ * static_cast<int>(random() % 2), digits);
+    // Under a full modulus, these make the product come out extreme if it is negative, or a / R if it is positive.
+    if (random() % 2 == 0) {
+      m_ = m_ % (range / 2) + range / 2;
+      a = extreme_digits(random, digits, bits_ - 1);
       b = digits_of(r_ % m_, digits);
-    } else if (random() % 3 == 0) {
-      a = digits_of(value_of(a) * r_ % m_, digits);
+      if (value_of(a) > 0) a = digits_of(value_of(a) * r_ % m_, digits);
     }
+    modulus = digits_of(m_, limbs, 32, 0);
   }
 
   void expect_results(const Digits& converted, const Digits& product, const Digits& square,
@@ -92,7 +92,7 @@ class Case {
  private:
   // Runs of such digits, for a number of either sign whose magnitude is below 2^bits.
   static Digits extreme_digits(Random& random, std::size_t count, int bits) {
-    constexpr std::int64_t kEnds[] = {-kHalf, -kHalf, 1 - kHalf, -1, 0, 0, 1, kHalf - 1, kHalf, kHalf};
+    constexpr std::int64_t kEnds[] = {-kHalf, -kHalf, 1 - kHalf, -1, 0, 0, 1, kHalf - 1, kHalf - 1, kHalf, kHalf};
     const std::size_t usual_run = std::size_t{1} << random() % 8;
     const std::size_t top = std::min<std::size_t>((bits - 1) / 52, count - 1);
     Digits digits(count);
