@@ -164,7 +164,8 @@ double effort(const batch::Workload& any_workload, const batch::Item& item) {
   const std::size_t count = workload.kind() == RsaKind::kPrivate   ? 2 * raising_to_e + 10 * workload.limbs()
                             : workload.kind() == RsaKind::kProduct ? 0
                                                                    : raising_to_e;
-  return static_cast<double>(2 + count + workloads::rsa_operands(item).size() / workload.limbs());
+  const std::size_t operands = workloads::rsa_operands(item).size() / workload.limbs();
+  return static_cast<double>(2 + count + operands);
 }
 
 std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
