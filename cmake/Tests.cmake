@@ -27,8 +27,8 @@ function(convoy_route_environment out route)
 endfunction()
 
 # convoy_add_test(NAME COMMAND word... [ROUTES route...] [ENVIRONMENT NAME=VALUE...] [LABELS label...])
-# Adds NAME, or NAME.ROUTE for each route that this build has, labelled with the route. Tests labelled `slow` run only
-# under `scripts/test --all`.
+# Adds NAME, or NAME.ROUTE for each route that this build has, labelled with the route. On the route `cuda` it is
+# NAME.cuda_emulator, since no GPU runs it. Tests labelled `slow` run only under `scripts/test --all`.
 function(convoy_add_test name)
   cmake_parse_arguments(arg "" "" "COMMAND;ROUTES;ENVIRONMENT;LABELS" ${ARGN})
   if(NOT arg_ROUTES)
@@ -41,7 +41,8 @@ function(convoy_add_test name)
       continue()
     endif()
     convoy_route_environment(environment ${route})
-    convoy_add_test(${name}.${route} COMMAND ${arg_COMMAND} ENVIRONMENT ${environment} ${arg_ENVIRONMENT}
+    string(REPLACE cuda cuda_emulator suffix ${route})
+    convoy_add_test(${name}.${suffix} COMMAND ${arg_COMMAND} ENVIRONMENT ${environment} ${arg_ENVIRONMENT}
                     LABELS ${route} ${arg_LABELS})
   endforeach()
 endfunction()

@@ -17,7 +17,7 @@ void require_free_descriptors(int count) {
   for (int number = static_cast<int>(std::min<rlim_t>(limit.rlim_cur, INT_MAX)); count > 0 && number > 0;) {
     if (fcntl(--number, F_GETFD) < 0) --count;
   }
-  if (count > 0) throw std::system_error(EMFILE, std::generic_category(), "cannot start a driver");
+  if (count > 0) throw std::system_error(EMFILE, std::generic_category(), "cannot start a driver within `ulimit -n`");
 }
 
 }  // namespace convoy::gpu

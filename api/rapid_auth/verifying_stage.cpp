@@ -42,6 +42,8 @@ class Verifications final : public batch::Task {
     results_[index] = workloads::rsa_product_matched(item) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
   }
 
+  bool was_typical(std::size_t index) const override { return results_[index] == CONVOY_OK; }
+
   void compute(std::size_t index) override {
     const convoy_ra_message& message = messages_[index];
     const convoy_status status = check(message);

@@ -11,6 +11,7 @@
 #include "api/rsa/default_rsa.h"
 #include "api/rsa/lazy_key.h"
 #include "batch/task.h"
+#include "convoy/status.h"
 
 namespace convoy::api {
 
@@ -29,6 +30,7 @@ class RsaArray : private batch::Task {
   virtual bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) = 0;
   virtual void decode_item(std::size_t index, const batch::Item& item) = 0;
   virtual void compute_item(std::size_t index, const LazyEvpKey& key) = 0;
+  virtual convoy_status status_of(std::size_t index) const = 0;
 
   RsaKind kind() const { return kind_; }
   DefaultRsa& fallback() { return fallback_; }
@@ -63,6 +65,7 @@ class RsaArray : private batch::Task {
   bool encode(std::size_t place, batch::RequestBuffer& requests) final;
   void decode(std::size_t place, const batch::Item& item) final { decode_item(entry_at(place).index, item); }
   void compute(std::size_t place) final;
+  bool was_typical(std::size_t place) const final { return status_of(entry_at(place).index) == CONVOY_OK; }
 
   const RsaKind kind_;
   DefaultRsa fallback_;

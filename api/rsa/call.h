@@ -25,6 +25,7 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
     bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override { return encode_step(requests); }
     void decode(std::size_t /*index*/, const batch::Item& item) override { result = decode_step(item); }
     void compute(std::size_t /*index*/) override { result = compute_step(); }
+    bool was_typical(std::size_t /*index*/) const override { return result > 0; }
 
     const Encode& encode_step;
     const Decode& decode_step;

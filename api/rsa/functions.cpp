@@ -76,6 +76,7 @@ class Verifications final : public RsaArray {
 
  private:
   EVP_PKEY* key_of(std::size_t index) const override { return items_[index].key; }
+  convoy_status status_of(std::size_t index) const override { return results_[index]; }
   Bytes digest(std::size_t index) const { return {items_[index].digest, items_[index].digest_size}; }
   Bytes signature(std::size_t index) const { return {items_[index].signature, items_[index].signature_size}; }
 
@@ -127,6 +128,7 @@ class Transformations final : public RsaArray {
   bool is_signing() const { return operation_ == Operation::kSign; }
   bool is_decrypting() const { return operation_ == Operation::kDecrypt; }
   EVP_PKEY* key_of(std::size_t index) const override { return items_[index].key; }
+  convoy_status status_of(std::size_t index) const override { return results_[index]; }
   Bytes input(std::size_t index) const { return {items_[index].input, items_[index].input_size}; }
 
   convoy_status check(const convoy_rsa_item& item, const LazyEvpKey& key) const {

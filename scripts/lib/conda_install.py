@@ -9,7 +9,9 @@ from rattler import BuildString, GenericVirtualPackage, PackageName, Platform, V
 async def install_package(folder: str, package: str, platform: Platform) -> None:
     # Stated rather than detected, since the platform may be another than this machine's.
     system = {"__glibc": "2.36", "__linux": "5.10", "__unix": "0"}
-    virtual = [GenericVirtualPackage(PackageName(name), Version(version), BuildString("0")) for name, version in system.items()]
+    virtual = [
+        GenericVirtualPackage(PackageName(name), Version(version), BuildString("0")) for name, version in system.items()
+    ]
     records = await solve(["conda-forge"], [package], platforms=[platform, "noarch"], virtual_packages=virtual)
     await install(records, folder, platform=platform, show_progress=False)
 

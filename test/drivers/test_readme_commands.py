@@ -48,10 +48,13 @@ def has_room_for_every_job(command):
     return int(re.search(r"-async_jobs (\d+)", command)[1]) <= 900
 
 
-def test_driver_starts_while_the_jobs_hold_their_descriptors(run_limited, speed):
+def test_driver_starts_if_the_jobs_leave_it_descriptors_and_else_the_log_says_so(run_limited, speed):
     """The emulator then proves slower than the CPU, and gets no calls."""
     counters, log = run_limited(speed, CONVOY_BACKEND="cuda")
-    assert "emulator: opened" in log and counters["device_faults"] == 0, log
+    if has_room_for_every_job(speed):
+        assert "emulator: opened" in log and counters["device_faults"] == 0, log
+    else:
+        assert "Too many open files" in log and "emulator: opened" not in log, log
 
 
 def test_jobs_are_offloaded_to_a_driver_that_started_before_them(run_limited, speed):

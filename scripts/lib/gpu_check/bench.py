@@ -5,9 +5,13 @@ from pathlib import Path
 
 from .rig import Json, Rig, overall
 
-EVERY_PATH = """ecdsa rsa2048 rsa3072-private rsa4096-private estate rapid-auth handshake
-                --seconds 0.1 --callers 1,16,128,900 --sizes 1,256,6400,65536,1000000"""
-REHEARSED_EVERY_PATH = "ecdsa-new-keys rsa1024-public estate-tweaes-128 handshake-ec --quick"
+EVERY_PATH = """ecdsa rsa2048 rsa3072-private rsa4096-private rapid-auth --paths baseline,jobs,threads,array,kernel
+                --seconds 0.1 --callers 16,128,900 --sizes 1,256,6400,65536,1000000"""
+REHEARSED_EVERY_PATH = "ecdsa-new-keys rsa1024-public --quick"
+
+# Many cores with AES-NI beat any GPU at ESTATE, so the router would leave the GPU unmeasured.
+FORCED = "estate --paths baseline,array,kernel --seconds 0.1 --sizes 6400,1000000"
+REHEARSED_FORCED = "estate-tweaes-128 --paths array --quick"
 
 CPU_CODE = """ecdsa rsa2048 rsa3072-private rsa4096-private estate-tweaes-128
               --paths array,threads --seconds 0.1 --callers 16,128,900 --sizes 6400,65536"""
@@ -49,7 +53,12 @@ def run_bench(rig: Rig, arguments: str, stem: Path, **variables: str) -> Json:
 
 
 def every_path(rig: Rig) -> Json:
-    return run_bench(rig, REHEARSED_EVERY_PATH if rig.is_rehearsal else EVERY_PATH, rig.output / "bench")
+    """With the GPU's back end alone, so that no figure owes anything to Convoy's CPU code."""
+    usual, forced = (REHEARSED_EVERY_PATH, REHEARSED_FORCED) if rig.is_rehearsal else (EVERY_PATH, FORCED)
+    result = run_bench(rig, usual, rig.output / "bench", CONVOY_BACKEND=rig.route)
+    extra = run_bench(rig, forced, rig.scratch / "forced", CONVOY_BACKEND=rig.route, CONVOY_CROSSOVER="1")
+    result["rows"] += extra.pop("rows")
+    return result | {"status": overall([result, extra]), "with_crossover_1": extra}
 
 
 def cpu_code(rig: Rig) -> Json:

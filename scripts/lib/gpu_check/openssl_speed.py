@@ -13,7 +13,7 @@ WARM_UP = "rsa1024"
 MEASURED = ("rsa2048", "ecdsap256")
 # By the setting `wait_descriptor`. The command waits with select(), which takes descriptors below 1,024 only, and the
 # driver has about 40 of those.
-JOBS = {"per_job": 900, "shared": 4096}
+JOBS = {"per_job": 900, "shared": 2048}
 REHEARSED_JOBS = {"shared": 2}
 # Where the output of -mr has each operation's rate.
 RATES = {"rsa_private": r"(?m)^\+F2:\d+:2048:([\d.]+)", "ecdsa_verify": r"(?m)^\+F4:\d+:256:[^:]+:([\d.]+)"}

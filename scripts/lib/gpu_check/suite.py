@@ -73,5 +73,8 @@ def hardware_tests(build: Path) -> list[Test]:
                 each.split("=", 1) for each in settings if each and not each.startswith("LD_LIBRARY_PATH=")
             )
             obstacle = obstacle_to(Path(program), build)
-            tests.append(Test(name, route, folder, "slow" in labels, Path(program), arguments, variables, obstacle))
+            on_hardware = name.removesuffix("_emulator")
+            tests.append(
+                Test(on_hardware, route, folder, "slow" in labels, Path(program), arguments, variables, obstacle)
+            )
     return tests
