@@ -32,7 +32,7 @@ install(SCRIPT ${made}/module.cmake)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME convoy)
 set(CPACK_PACKAGE_CONTACT "The Convoy authors" CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION "Convoy runs ECDSA P-256 verification, RSA and ESTATE on CUDA, OpenCL or AVX-512.
+set(CPACK_PACKAGE_DESCRIPTION "Convoy runs ECDSA P-256 verification, RSA and ESTATE on CUDA, OpenCL or AVX2.
 It stays off until OpenSSL's configuration names it: see `convoy doctor`.")
 set(CPACK_SET_DESTDIR ON)  # So that the snippet names the module's final path.
 set(CPACK_INSTALL_PREFIX /usr)

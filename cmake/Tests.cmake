@@ -16,12 +16,14 @@ else()
   set(CONVOY_QUICKEST_ROUTE opencl)
 endif()
 
+# The emulator is slow, and a test that spoils or traces a launch must know which requests it holds.
+set(CONVOY_WHOLE_LAUNCHES CONVOY_TUNE_LAUNCH_MS=600000)
+
 # convoy_route_environment(OUT ROUTE): the variables that force every eligible call onto a route.
 function(convoy_route_environment out route)
   set(environment CONVOY_BACKEND=${route} CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000)
   if(route STREQUAL cuda)
-    # The emulator is slow, and a test that spoils a launch must know which requests it holds.
-    list(APPEND environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/emulator CONVOY_TUNE_LAUNCH_MS=600000)
+    list(APPEND environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/emulator ${CONVOY_WHOLE_LAUNCHES})
   endif()
   set(${out} ${environment} PARENT_SCOPE)
 endfunction()

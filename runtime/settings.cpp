@@ -50,19 +50,21 @@ bool parse_backend(std::string_view value, Settings& settings) {
   return route || value == "none" || value == "auto";
 }
 
-// "auto, cuda, opencl, vector or none".
-constexpr auto kBackendValues = [] {
-  std::array<char, 128> text{};
-  char* end = text.data();
-  const auto append = [&](std::string_view words) { end = std::ranges::copy(words, end).out; };
-  append("auto");
-  for (const std::string_view name : workloads::kRouteNames) {
-    append(", ");
-    append(name);
+// The names in a list, between two pieces of text.
+constexpr std::array<char, 256> listed(std::string_view before, std::span<const std::string_view> names,
+                                       std::string_view last_separator, std::string_view after) {
+  std::array<char, 256> text{};
+  char* end = std::ranges::copy(before, text.data()).out;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (i > 0) end = std::ranges::copy(i + 1 < names.size() ? ", " : last_separator, end).out;
+    end = std::ranges::copy(names[i], end).out;
   }
-  append(" or none");
+  std::ranges::copy(after, end);
   return text;
-}();
+}
+
+constexpr auto kBackendValues = listed("auto, ", workloads::kRouteNames, ", ", " or none");
+constexpr auto kOperationsValues = listed("all, or a list of ", workloads::kOperationNames, " and ", "");
 
 bool parse_operations(std::string_view value, Settings& settings) {
   if (value == "all") return true;
@@ -126,7 +128,7 @@ bool parse_log(std::string_view value, Settings& settings) {
 
 constexpr SettingDefinition kDefinitions[] = {
     {"backend", kBackendValues.data(), parse_backend},
-    {"operations", "all, or a list of ecdsa_verify, rsa_public, rsa_private and estate", parse_operations},
+    {"operations", kOperationsValues.data(), parse_operations},
     {"devices", "all, or a list of indexes from 0 to 255, such as 0,2", parse_devices},
     {"crossover", "auto, or a whole number from 1 to 1000000000", parse_crossover},
     {"max_wait_us", "a whole number of microseconds from 0 to 10000000", parse_max_wait},

@@ -5,7 +5,7 @@ set_source_files_properties(model.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 convoy_gtest(estate_routes SOURCES routes_test.cpp LIBRARIES estate_cases convoy ROUTES none opencl cuda)
 if(CONVOY_HAS_CUDA)
-  convoy_gtest(estate_emulator SOURCES emulator_test.cpp LIBRARIES estate_cases cuda_emulator)
+  convoy_gtest(estate_emulator SOURCES emulator_test.cpp LIBRARIES estate_cases cuda_emulator ENVIRONMENT ${CONVOY_WHOLE_LAUNCHES})
 endif()
 
 set(slow_tests EstateLarge.*gift*)
