@@ -94,7 +94,10 @@ class CurveOver final : public Curve {
     std::size_t terms = sums.terms.size() / sums.r.size();
     const auto points = allocate<Affine>(terms * groups);
     const auto scratch = allocate<Element>(terms / 2 * groups);
-    for (std::size_t i = 0; i < terms * groups; ++i) load(points[i].x, points[i].y, &sums.terms[i * kLanes]);
+    for (std::size_t i = 0; i < terms * groups; ++i) {
+      prefetch(sums.terms, i * kLanes + kTermsAhead);
+      load(points[i].x, points[i].y, &sums.terms[i * kLanes]);
+    }
 
     for (int level = 0; level < kMostLevels && terms / 2 * groups >= kWorthAnInversion; ++level) {
       const std::size_t pairs = terms / 2;
@@ -124,6 +127,7 @@ class CurveOver final : public Curve {
       Field::square(sum.zz, multiple.z);
       Field::multiply(sum.zzz, sum.zz, multiple.z);
       for (std::size_t term = digits.rows * stride + first; term < sums.terms.size(); term += stride) {
+        prefetch(sums.terms, term + stride);
         load(point.x, point.y, &sums.terms[term]);
         Points::add(sum, point);
       }
@@ -140,6 +144,10 @@ class CurveOver final : public Curve {
   static constexpr int kMostLevels = 3;
   static constexpr std::size_t kWorthAnInversion = 20;  // Additions.
 
+  // A batch's entries are fetched this far ahead of their use. Asked for all at once, they would push each other out of
+  // the first-level cache.
+  static constexpr std::size_t kTermsAhead = 32;
+
   struct Ladder {
     Jacobian multiple;
     Xyzz sum;
@@ -153,6 +161,10 @@ class CurveOver final : public Curve {
 
   static void require(bool is_invertible) {
     if (!is_invertible) throw std::logic_error("a multiple of a P-256 key is the point at infinity");
+  }
+
+  [[gnu::always_inline]] static void prefetch(std::span<const Term> terms, std::size_t first) {
+    for (std::size_t i = first; i < std::min(first + kLanes, terms.size()); ++i) __builtin_prefetch(&terms[i].point());
   }
 
   static std::size_t groups_of(std::size_t count) { return (count + kLanes - 1) / kLanes; }

@@ -41,6 +41,7 @@ std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests request
       hashes.push_back(key);
     }
   }
+  if (earners.empty()) return {};
 
   std::vector<PublicKey> keys;
   for (const std::optional<PublicKey>& key : decode_keys(curve, earners)) {

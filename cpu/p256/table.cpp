@@ -73,7 +73,7 @@ void write_digits(Layout layout, const Point* row, const U256& scalar, Term* ter
     terms[digit * stride] = Term::of(entry, is_negative != is_even);
     position += width;
     if constexpr (kHasEveryRow) {
-      __builtin_prefetch(entry);
+      if (stride == 1) __builtin_prefetch(entry);
       row += row_size(width);
     }
   }

@@ -27,8 +27,8 @@ class Table {
   // Makes at most so many more entries. If a call is cut short, by an exception or a fork, the next starts afresh.
   bool build(const Curve& curve, const PublicKey& key, std::size_t most_entries);
 
-  // Writes terms whose sum is the scalar times the key to terms[0], terms[stride] and so on, and starts to fetch their
-  // entries. The scalar is below n.
+  // Writes terms whose sum is the scalar times the key to terms[0], terms[stride] and so on. The scalar is below n. For
+  // a lone sum, whose stride is 1, it starts to fetch the entries.
   void write_terms(const U256& scalar, Term* terms, std::size_t stride) const;
 
  private:
