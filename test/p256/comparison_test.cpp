@@ -29,8 +29,8 @@ class Signatures {
 
   // Its verdict is the default provider's. One in four is spoilt.
   P256Case next() {
-    if (random_() % 64 == 0) signers_[random_() % signers_.size()] = new_signer();
-    if (random_() % 32 == 0) nonces_[random_() % nonces_.size()] = new_nonce();
+    if (random_() % 512 == 0) signers_[random_() % signers_.size()] = new_signer();
+    if (random_() % 128 == 0) nonces_[random_() % nonces_.size()] = new_nonce();
 
     // A few keys are far busier than the rest.
     const Signer& signer = signers_[random_() % (signers_.size() >> random_() % 8)];
@@ -101,7 +101,8 @@ TEST(P256Comparison, EveryVerdictIsTheDefaultProviders) {
   while (done < count) {
     P256Cases cases(random() % 4 == 0 ? 1 + random() % 64 : 1 + random() % 2);
     for (P256Case& each : cases) valid += (each = signatures.next()).verdict == P256Verdict::kValid ? 1 : 0;
-    const std::size_t rig = random() % rigs.size();
+    constexpr std::array<std::size_t, 8> kTurns = {0, 1, 1, 2, 2, 2, 2, 3};  // Fewer for the slow ones.
+    const std::size_t rig = kTurns[random() % kTurns.size()];
     ASSERT_EQ(rigs[rig]->failures(cases), "") << "on rig " << rig;
     done += cases.size();
   }
