@@ -68,17 +68,18 @@ void on_key_freed(void* key, void* /*data*/, CRYPTO_EX_DATA* /*all_data*/, int /
   }
 }
 
-// OpenSSL keeps its list of callbacks in the thread's default library context. Only the global one lasts, so a thread
-// that has set another default keeps nothing.
-bool will_hear_of_frees() {
+// The callback joins the list of this thread's default library context, which must be the global one.
+void listen_for_frees() {
   static Lasting<int> index;
-  return OSSL_LIB_CTX_set0_default(nullptr) == OSSL_LIB_CTX_get0_global_default() && index.get([] {
+  index.get([] {
     const int made = EVP_PKEY_get_ex_new_index(0, nullptr, nullptr, nullptr, on_key_freed);
     return made >= 0 ? made : throw std::bad_alloc();
-  }) >= 0;
+  });
 }
 
 }  // namespace
+
+bool thread_reports_frees() { return OSSL_LIB_CTX_set0_default(nullptr) == OSSL_LIB_CTX_get0_global_default(); }
 
 SharedRsaKey find_converted(const EVP_PKEY* key, RsaKind kind, Bytes numbers) {
   // Another reader needs the slot for some nanoseconds. One that was preempted, or lost in a fork, is not waited for.
@@ -102,7 +103,8 @@ SharedRsaKey find_converted(const EVP_PKEY* key, RsaKind kind, Bytes numbers) {
 
 void keep_converted(const EVP_PKEY* key, RsaKind kind, Bytes numbers, SharedRsaKey converted) {
   static std::atomic<std::size_t> displaced{0};
-  if (!will_hear_of_frees()) return;
+  if (!thread_reports_frees()) return;
+  listen_for_frees();
   auto entry = std::make_unique<Entry>(Entry{words_of(numbers), std::move(converted)});
   const Owner owner = owner_of(key, kind);
   Set& set = set_of(key);

@@ -20,8 +20,14 @@ using SharedRsaKey = std::shared_ptr<const workloads::RsaKey>;
 // Beyond this many, counting a key's public and private forms apart, new entries displace old ones.
 inline constexpr std::size_t kMostCachedKeys = 4096;
 
-// Both are thread-safe, take no lock, and need the caller to hold a reference to the key. `kind` is kPublic or
-// kPrivate, and `numbers` is all that the conversion reads.
+// Whether a key that this thread frees is reported. OpenSSL looks for callbacks in the thread's default library
+// context, and only the global one has Convoy's. A key that is cached, and then freed under another default, stays here
+// until it is displaced or its address is used again.
+bool thread_reports_frees();
+
+// The next two are thread-safe, and need the caller to hold a reference to the key. The table has no lock, but dropping
+// a private entry tells the devices, which takes the engine's lock. `kind` is kPublic or kPrivate, and `numbers` is all
+// that the conversion reads.
 
 // Null if there is none.
 SharedRsaKey find_converted(const EVP_PKEY* key, workloads::RsaKind kind, Bytes numbers);

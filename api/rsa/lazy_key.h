@@ -53,7 +53,7 @@ class LazyRsaKey {
 
   virtual bool get_numbers(OSSL_PARAM* wanted) const = 0;
 
-  // The key under which a conversion is kept for later objects, or null if this one lasts as long as the key does.
+  // The key under which a conversion is kept for later objects, or null if it is not to be kept.
   virtual const EVP_PKEY* cached_under() const { return nullptr; }
 
   bool get_quietly(OSSL_PARAM* wanted) const;
@@ -69,7 +69,8 @@ class LazyRsaKey {
 };
 
 // An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile. Its converted
-// form outlives this object: see key_cache.h.
+// form may outlive this object: see key_cache.h. Make it on the application's thread, whose default library context
+// decides that, and not on an array's helper.
 class LazyEvpKey final : public LazyRsaKey {
  public:
   explicit LazyEvpKey(EVP_PKEY* key) : key_(key) {}
@@ -78,9 +79,10 @@ class LazyEvpKey final : public LazyRsaKey {
 
  private:
   bool get_numbers(OSSL_PARAM* wanted) const override { return key_ && EVP_PKEY_get_params(key_, wanted) == 1; }
-  const EVP_PKEY* cached_under() const override { return key_; }
+  const EVP_PKEY* cached_under() const override { return is_cached_ ? key_ : nullptr; }
 
   EVP_PKEY* key_;
+  bool is_cached_ = thread_reports_frees();
 };
 
 }  // namespace convoy::api

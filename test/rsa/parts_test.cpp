@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <set>
+#include <thread>
 
 #include "api/rsa/requests.h"
 #include "test/support/callers.h"
@@ -99,6 +100,21 @@ TEST(RsaKeyCache, NothingIsKeptUnderADefaultLibraryThatWouldNotReportFrees) {
   const auto key = rsa_pkey(rsa_key(1024), reference_library());
   OSSL_LIB_CTX* const usual = OSSL_LIB_CTX_set0_default(reference_library());
   const std::weak_ptr secret = converted(key.get());
+  OSSL_LIB_CTX_set0_default(usual);
+  EXPECT_TRUE(secret.expired());
+}
+
+// An array's helper threads have the global default, whatever the caller's is.
+TEST(RsaKeyCache, TheCallersDefaultLibraryDecidesWhicheverThreadConverts) {
+  auto key = rsa_pkey(rsa_key(1024), reference_library());
+  std::weak_ptr<const workloads::RsaKey> secret;
+  OSSL_LIB_CTX* const usual = OSSL_LIB_CTX_set0_default(reference_library());
+  {
+    const api::LazyEvpKey lazy(key.get());
+    std::thread([&] { secret = lazy.for_devices(RsaKind::kPrivate); }).join();
+    EXPECT_FALSE(secret.expired());
+  }
+  key.reset();
   OSSL_LIB_CTX_set0_default(usual);
   EXPECT_TRUE(secret.expired());
 }
