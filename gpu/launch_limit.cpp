@@ -11,21 +11,50 @@ constexpr batch::Seconds kUntimedRequest = 0.1;
 // Where a lone request takes longer than the aim, others may still join it while they add less than half to its time.
 constexpr double kLoneRequestMargin = 1.5;
 
+// The batch that a thread is splitting.
+struct Splitting {
+  Splitting(const LaunchLimit::Clock& its_clock, batch::Seconds allowed) : clock(its_clock), most_host_time(allowed) {
+    current = this;
+  }
+  Splitting(const Splitting&) = delete;
+  ~Splitting() { current = outer; }
+
+  // Stands still during host work.
+  batch::Seconds launch_clock() const { return clock() - host_time; }
+
+  static inline thread_local Splitting* current = nullptr;
+
+  Splitting* const outer = current;
+  const LaunchLimit::Clock& clock;
+  const batch::Seconds most_host_time;
+  batch::Seconds host_time = 0;
+};
+
 }  // namespace
 
 void LaunchLimit::split(const batch::Workload& workload, std::span<batch::Item> items, Effort effort,
                         const std::function<void(std::span<batch::Item>)>& launch) {
+  Splitting splitting(clock_, aim_);
   while (!items.empty()) {
     const Piece piece = next_piece(workload, items, effort);
     const std::size_t ended_before = ended_;
     ++started_;
-    const batch::Seconds start = clock_();
+    const batch::Seconds start = splitting.launch_clock();
     launch(items.first(piece.count));  // A throw closes the device, and this object with it.
-    const batch::Seconds time = clock_() - start;
+    const batch::Seconds time = splitting.launch_clock() - start;
     learn(workload, piece, time, std::min(started_ - ended_before, streams_));
     ++ended_;
     items = items.subspan(piece.count);
   }
+}
+
+void LaunchLimit::if_time_allows(const std::function<void()>& work) {
+  Splitting* const splitting = Splitting::current;
+  if (!splitting) return work();
+  if (splitting->host_time > splitting->most_host_time) return;
+  const batch::Seconds start = splitting->clock();
+  work();
+  splitting->host_time += splitting->clock() - start;
 }
 
 // Rounds up to a whole request, or a launch of one might never try two.

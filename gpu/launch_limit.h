@@ -31,6 +31,10 @@ class LaunchLimit {
   void split(const batch::Workload& workload, std::span<batch::Item> items, Effort effort,
              const std::function<void(std::span<batch::Item>)>& launch);
 
+  // For host work that a launch may do without. It is left out of the launch's time, and is skipped once such work has
+  // taken longer than the aim in the batch that this thread is splitting, since the whole batch has one deadline.
+  static void if_time_allows(const std::function<void()>& work);
+
  private:
   // Threads that take their branches together all wait for the slowest. So a piece may cost as much as if all its
   // requests were the heaviest, though its time vouches only for their total.

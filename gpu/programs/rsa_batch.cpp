@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gpu/launch_limit.h"
 #include "gpu/programs/rsa_packing.h"
 
 namespace convoy::gpu {
@@ -26,7 +27,7 @@ std::size_t canary_count(RsaKind kind) {
   return kind == RsaKind::kProductCheck ? 2 : 1;
 }
 
-// Bounds the host's work on one batch, which has a deadline.
+// In one launch. LaunchLimit bounds the time that this takes over all the launches of a batch.
 constexpr std::size_t kMostKeysExamined = 4;
 
 class Batch {
@@ -163,8 +164,10 @@ class Batch {
       const RsaKey& key = workloads::rsa_key_of(asked_[i]);
       if (receipts[i].verdict == 1 || key.has_false_prime()) continue;
       const Limbs operands = workloads::rsa_operands(asked_[i]);
-      require(key.is_to_blame(operands.first(limbs_), operands.last(limbs_)),
-              "a result failed its check against the public key");
+      LaunchLimit::if_time_allows([&] {
+        require(key.is_to_blame(operands.first(limbs_), operands.last(limbs_)),
+                "a result failed its check against the public key");
+      });
       ++examined;
     }
   }

@@ -81,6 +81,30 @@ TEST(LaunchLimit, NoLaunchOfASlowDeviceOverrunsByMoreThanAWaveAndLittleIsWasted)
   }
 }
 
+TEST(LaunchLimit, HostWorkIsBoundedForEachBatchAndDoesNotShrinkItsLaunches) {
+  const auto launches_with = [](batch::Seconds host_work, int expected_runs) {
+    batch::Seconds now = 0;
+    gpu::LaunchLimit limit(1, 1, [&] { return now; });
+    std::vector<batch::Item> items(64);
+    std::vector<std::size_t> sizes;
+    for (int round = 0; round < 2; ++round) {
+      int runs = 0;
+      limit.split(workloads::p256_verify(), items, nullptr, [&](std::span<batch::Item> piece) {
+        sizes.push_back(piece.size());
+        now += static_cast<double>(piece.size()) / 8;
+        if (host_work == 0) return;
+        gpu::LaunchLimit::if_time_allows([&] {
+          now += host_work;
+          ++runs;
+        });
+      });
+      EXPECT_EQ(runs, expected_runs);
+    }
+    return sizes;
+  };
+  EXPECT_EQ(launches_with(0.75, 2), launches_with(0, 0));
+}
+
 TEST(LaunchLimit, AFastDeviceSoonTakesWholeBatches) {
   ModelledDevice device{50'000, 0.001};
   EXPECT_LE(device.run(requests(100'000)).size(), 4);
