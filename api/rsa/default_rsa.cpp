@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <vector>
 
 #include "api/rsa/refusal.h"
@@ -16,9 +17,13 @@ namespace {
 // Enough for each of an array's threads to find its context again.
 constexpr std::size_t kMostIdle = 128;
 
-// If an allocation fails while OpenSSL renews a key's blinding, the key's next private results are wrong, and are
-// returned as right. Once that may have happened, private operations use copies of their keys, which start afresh.
+// If an allocation fails while OpenSSL updates a key's blinding, the key's private results are wrong from then on, and
+// are returned as right. Where that may have happened, or would go unnoticed, private operations use copies of their
+// keys, which start afresh.
 std::atomic<bool> may_have_spoilt_blinding{false};
+
+// OpenSSL reports a failed update, except when it renews the blinding after 32 uses. A copy never gets that far.
+constexpr int kMostUsesOfCopy = 30;
 
 // In the order of DefaultRsa::Operation.
 constexpr int (*kInits[])(EVP_PKEY_CTX*) = {EVP_PKEY_sign_init, EVP_PKEY_verify_init, EVP_PKEY_encrypt_init,
@@ -51,14 +56,18 @@ bool apply(EVP_PKEY_CTX* context, workloads::PaddingSettings settings) {
 
 }  // namespace
 
-DefaultRsa::Context DefaultRsa::make_context(EVP_PKEY* key, bool has_copy) const {
+bool DefaultRsa::needs_copy() const { return is_private() && (may_have_spoilt_blinding || has_custom_allocator()); }
+
+DefaultRsa::Context DefaultRsa::make_context(EVP_PKEY* key) const {
+  const bool has_copy = needs_copy();
   const Owned<EVP_PKEY> copy(has_copy ? EVP_PKEY_dup(key) : nullptr);
   Owned<EVP_PKEY_CTX> made(EVP_PKEY_CTX_new_from_pkey(library_, has_copy ? copy.get() : key, "provider=default"));
   if (!made || kInits[static_cast<int>(operation_)](made.get()) <= 0 || !apply(made.get(), settings_)) made.reset();
   return {key, has_copy, std::move(made)};
 }
 
-DefaultRsa::Context DefaultRsa::take_idle(const EVP_PKEY* key, bool has_copy) {
+DefaultRsa::Context DefaultRsa::take_idle(const EVP_PKEY* key) {
+  const bool has_copy = needs_copy();
   const std::lock_guard lock(mutex_);
   const auto found =
       std::ranges::find_if(idle_, [&](const Context& each) { return each.key == key && each.has_copy == has_copy; });
@@ -69,6 +78,7 @@ DefaultRsa::Context DefaultRsa::take_idle(const EVP_PKEY* key, bool has_copy) {
 }
 
 void DefaultRsa::keep_idle(Context context) {
+  if (!context.value || (context.has_copy && context.uses >= kMostUsesOfCopy)) return;
   Context oldest;  // Freed outside the lock.
   const std::lock_guard lock(mutex_);
   idle_.push_front(std::move(context));
@@ -79,26 +89,52 @@ void DefaultRsa::keep_idle(Context context) {
 }
 
 template <class Use>
+bool DefaultRsa::attempt(Context& context, EVP_PKEY* key, const Use& use) const {
+  if (!context.value) context = make_context(key);
+  ++context.uses;
+  return context.value && use(context.value.get()) > 0;
+}
+
+template <class Use>
 bool DefaultRsa::with_context(EVP_PKEY* key, const Use& use) {
   const ErrorsDropped errors_dropped;
-  const bool is_private = operation_ == Operation::kSign || operation_ == Operation::kDecrypt;
-  Context context = take_idle(key, is_private && may_have_spoilt_blinding);
-  int attempts = 0;
-  bool was_used = false, is_done = false;
-  try {
-    is_done = unless_short_of_memory([&] {
-      const bool is_retry = attempts++ > 0;
-      if (is_retry || !context.value) context = make_context(key, is_private && (was_used || may_have_spoilt_blinding));
-      was_used |= context.value != nullptr && is_private;
-      return context.value && use(context.value.get()) > 0;
-    });
-  } catch (const std::bad_alloc&) {
-    if (was_used) may_have_spoilt_blinding = true;
-    throw;
-  }
-  if (is_done && attempts > 1 && was_used) may_have_spoilt_blinding = true;
-  if (context.value) keep_idle(std::move(context));
+  Context context = take_idle(key);
+  const bool is_done = unless_short_of_memory([&] {
+    bool has_result = attempt(context, key, use);
+    if (is_private() && context.value && !context.has_copy && errno == ENOMEM) {
+      may_have_spoilt_blinding = true;
+      context = {};
+      has_result = attempt(context, key, use);
+    }
+    if (!has_result && has_custom_allocator()) context = {};
+    return has_result;
+  });
+  keep_idle(std::move(context));
   return is_done;
+}
+
+// With a custom allocator, a failure to allocate can look just like bad padding, and to try again only then would be a
+// padding oracle. So two copies of the key decrypt every ciphertext, and they must agree.
+std::optional<std::size_t> DefaultRsa::decrypt_twice(EVP_PKEY* key, MutableBytes output, Bytes input) {
+  const ErrorsDropped errors_dropped;
+  const auto decrypt = [&](Context& context, MutableBytes out) {
+    std::size_t size = out.size();
+    const bool is_done = attempt(context, key, [&](EVP_PKEY_CTX* value) {
+      return EVP_PKEY_decrypt(value, out.data(), &size, input.data(), input.size());
+    });
+    return is_done ? std::optional(size) : std::nullopt;
+  };
+  Context first = take_idle(key), second = take_idle(key);
+  SecretVector<std::uint8_t> other_output(output.size());
+  errno = 0;
+  const auto other_size = decrypt(first, other_output);
+  const auto size = decrypt(second, output);  // Last, since it may overwrite the input.
+  const bool is_short = errno == ENOMEM || !has_memory_to_spare();
+  const bool agree = size == other_size && CRYPTO_memcmp(output.data(), other_output.data(), size.value_or(0)) == 0;
+  if (!agree || (is_short && !size)) throw std::bad_alloc();
+  keep_idle(std::move(first));
+  keep_idle(std::move(second));
+  return size;
 }
 
 bool DefaultRsa::accepts(EVP_PKEY* key) {
@@ -112,13 +148,15 @@ bool DefaultRsa::verify(EVP_PKEY* key, Bytes signature, Bytes digest) {
 }
 
 std::optional<std::size_t> DefaultRsa::transform(EVP_PKEY* key, MutableBytes output, Bytes input) {
+  if (operation_ == Operation::kDecrypt && has_custom_allocator()) return decrypt_twice(key, output, input);
   const auto function = operation_ == Operation::kSign      ? EVP_PKEY_sign
                         : operation_ == Operation::kEncrypt ? EVP_PKEY_encrypt
                                                             : EVP_PKEY_decrypt;
+  const SecretVector<std::uint8_t> kept(input.begin(), input.end());  // A first attempt may overwrite the input.
   std::size_t size = 0;
   const bool is_done = with_context(key, [&](EVP_PKEY_CTX* context) {
     size = output.size();
-    return function(context, output.data(), &size, input.data(), input.size());
+    return function(context, output.data(), &size, kept.empty() ? input.data() : kept.data(), kept.size());
   });
   return is_done ? std::optional(size) : std::nullopt;
 }

@@ -37,12 +37,19 @@ class DefaultRsa {
     const EVP_PKEY* key = nullptr;
     bool has_copy = false;  // Whether it uses a copy of the key.
     Owned<EVP_PKEY_CTX> value;
+    int uses = 0;
   };
 
+  bool is_private() const { return operation_ == Operation::kSign || operation_ == Operation::kDecrypt; }
+  bool needs_copy() const;
+
+  template <class Use>
+  bool attempt(Context& context, EVP_PKEY* key, const Use& use) const;
   template <class Use>
   bool with_context(EVP_PKEY* key, const Use& use);
-  Context make_context(EVP_PKEY* key, bool has_copy) const;
-  Context take_idle(const EVP_PKEY* key, bool has_copy);
+  std::optional<std::size_t> decrypt_twice(EVP_PKEY* key, MutableBytes output, Bytes input);
+  Context make_context(EVP_PKEY* key) const;
+  Context take_idle(const EVP_PKEY* key);
   void keep_idle(Context context);
 
   const Operation operation_;

@@ -163,7 +163,8 @@ class Transformations final : public RsaArray {
     const convoy_status status = check(items_[index], key);
     if (status != CONVOY_OK) return finish(index, std::nullopt, status);
     const auto size = fallback().transform(key.get(), {items_[index].output, key.bytes()}, input(index));
-    finish(index, size, size ? CONVOY_OK : reason_for_refusal(key));
+    // Every decryption looks for a reason, so that the time taken says nothing of its padding.
+    finish(index, size, size && !is_decrypting() ? CONVOY_OK : reason_for_refusal(key));
   }
 
   convoy_status reason_for_refusal(const LazyEvpKey& key) {

@@ -14,7 +14,7 @@ bool has_memory_to_spare();
 
 // Returns what `attempt` returns, where false is OpenSSL's verdict on the input. Throws std::bad_alloc if a shortage of
 // memory may be the reason instead. The error queue cannot tell, since OpenSSL 3.0 does not record every failure to
-// allocate. The attempt may be made twice.
+// allocate. The attempt may be made twice, so its outcome must not depend on a plaintext's padding.
 template <class Attempt>
 auto unless_short_of_memory(const Attempt& attempt) {
   errno = 0;
