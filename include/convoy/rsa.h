@@ -1,5 +1,12 @@
 /* Signing, verifying, encrypting and decrypting arrays with RSA. See convoy.h for the rules that all array functions
- * share. Digests, random bytes and the default provider come from the calling thread's default library context. */
+ * share. Digests, random bytes and the default provider come from the calling thread's default library context.
+ *
+ * Up to 4,096 converted keys are cached between calls, and EVP_PKEY_free wipes a key's entries. That works only under
+ * the global default library context: a thread with another default caches nothing, and a cached key that it frees
+ * stays in memory until it is displaced.
+ *
+ * Blinding bytes and PSS salts are drawn up to 4 KB ahead. They are discarded at a fork, but not at a reseed or when a
+ * snapshot is restored. */
 #ifndef CONVOY_RSA_H
 #define CONVOY_RSA_H
 
@@ -59,7 +66,8 @@ typedef struct convoy_rsa_verify_item {
  *   CONVOY_BAD_KEY            not RSA, lacking the private half, or not allowed with this scheme
  *   CONVOY_MALFORMED          a signature or ciphertext that is not as long as the modulus
  *   CONVOY_SHORT_BUFFER       too little output_room
- *   CONVOY_BAD_SIGNATURE, CONVOY_DECRYPTION_FAILED */
+ *   CONVOY_BAD_SIGNATURE, CONVOY_DECRYPTION_FAILED
+ * A shortage of memory gives none of these. The call returns CONVOY_INTERNAL_ERROR instead. */
 
 CONVOY_API convoy_status convoy_rsa_sign(const convoy_rsa_scheme* scheme, convoy_rsa_item* items, size_t count,
                                          convoy_status* results);
