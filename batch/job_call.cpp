@@ -13,6 +13,13 @@ using Slot = std::shared_ptr<Call>;
 // Its address names our descriptor within a wait context.
 const char kDescriptorKey = 0;
 
+constexpr std::size_t kCallersFrameBytes = 1024;
+
+void prefetch(const void* start, std::size_t size) {
+  for (std::size_t offset = 0; offset < size; offset += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+}
+
 JobCall& call_in(void* slot) { return static_cast<JobCall&>(**static_cast<Slot*>(slot)); }
 
 // Under ASYNC_block_pause a pause returns at once, which OpenSSL gives no way to see. So a job that keeps coming back
@@ -130,8 +137,15 @@ void JobCall::wake_together(CallList& calls) {
 
 // Pauses at least once, even if already woken, since the application is owed the pause that a callback announces.
 bool JobCall::wait() {
+  const void* const storage = requests.size() > 0 ? requests[0].request.data() : nullptr;
+  const void* const outcome = outcomes.data();
   for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
     ASYNC_pause_job();
+    // Hundreds of other jobs have run meanwhile, so all that this one is about to touch has left the cache.
+    prefetch(this, sizeof *this);
+    prefetch(outcome, 1);
+    prefetch(storage, 192);
+    prefetch(__builtin_frame_address(0), kCallersFrameBytes);
     if (wake_fd_->is_inherited()) return false;
     if (state_ != State::kWaiting) break;
   }
