@@ -20,8 +20,8 @@ std::string meaning_of(const std::string& reason) {
       {"fault", "a device failed; the setting `log = stderr` says how"},
       {"starting", "the device was still starting"},
       {"shared_load", "free cores worked beside the device"},
-      {"confirmation", "the CPU confirmed what a device had declined or rejected"},
-      {"no_resources", "the process was out of threads or descriptors"},
+      {"confirmation", "a rare case was left to the default provider"},
+      {"no_resources", "the process was out of threads, descriptors or memory"},
   };
   return meanings.contains(reason) ? meanings.at(reason) : "";
 }
