@@ -12,6 +12,7 @@ constexpr int kCannotRun = 2;
 
 void print(const roadside::Score& score, const roadside::Load& load) {
   const auto verified = static_cast<double>(score.verified);
+  if (load.warm_up_seconds > 0) std::printf("warm-up   %g s, left out of these figures\n", load.warm_up_seconds);
   std::printf("verified  %" PRIu64 ", of which %" PRIu64 " forged\n", score.verified, score.forged);
   std::printf("dropped   %" PRIu64 "\n", score.dropped);
   std::printf("rate      %.0f/s, of %.0f/s offered\n", verified / score.seconds, load.rate);
@@ -44,6 +45,7 @@ int run(int argc, char** argv) {
   app.add_option("--seconds", load.seconds, "How long messages arrive")->check(between(0.01, 3600));
   app.add_option("--forged", load.forged_percent, "Percentage of messages forged")->check(between(0, 100));
   app.add_option("--gather-ms", load.gather_ms, "How long a message waits for others")->check(between(0, 100));
+  app.add_option("--warm-up", load.warm_up_seconds, "Seconds of unscored work before the run")->check(between(0, 60));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

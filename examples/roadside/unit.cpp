@@ -35,6 +35,7 @@ void require(convoy_status status) {
 
 std::vector<convoy_status> verify(const Traffic& traffic, std::span<Heard> batch) {
   std::vector<convoy_p256_item> items;
+  items.reserve(batch.size());
   for (Heard& heard : batch) {
     const Signer& signer = traffic.signers[heard.message->signer];
     heard.digest = digest_of(*heard.message, signer);
@@ -44,6 +45,21 @@ std::vector<convoy_status> verify(const Traffic& traffic, std::span<Heard> batch
   std::vector<convoy_status> results(items.size());
   require(convoy_p256_verify(CONVOY_SIGNATURE_RAW, items.data(), items.size(), results.data()));
   return results;
+}
+
+// The first call sets the library up, which a real unit does before it opens its radio. Any more stand for a unit that
+// has been running for a while, so that its signers have their tables and a GPU has started.
+void warm_up(const Traffic& traffic, double seconds) {
+  std::vector<Heard> batch(seconds > 0 ? kLargestBatch : 1);
+  const auto end = Clock::now() + Seconds(seconds);
+  std::size_t turn = 0;
+  for (bool is_first = true; is_first || Clock::now() < end; is_first = false) {
+    for (Heard& heard : batch) {
+      heard.message = &traffic.messages[turn++ % traffic.messages.size()];
+      heard.signature = heard.message->signature;
+    }
+    verify(traffic, batch);
+  }
 }
 
 std::uint64_t verified_on(const std::string& route) {
@@ -81,15 +97,14 @@ Score serve(Traffic traffic, const Load& load) {
   std::bernoulli_distribution forges(load.forged_percent / 100);
   std::ranges::shuffle(traffic.messages, random);
 
-  // The first call sets the library up, which a real unit does before it opens its radio.
-  std::vector<Heard> batch = {{.message = &traffic.messages[0], .signature = traffic.messages[0].signature}};
-  verify(traffic, batch);
+  warm_up(traffic, load.warm_up_seconds);
   Score score;
   for (const char* route : {"cuda", "opencl", "vector", "cpu"}) score.routes[route] = verified_on(route);
 
   // Arrivals follow their own schedule, so time spent behind it counts as latency. No queue is needed to hold them.
   const Clock::time_point start = Clock::now();
   const auto now = [&] { return Seconds(Clock::now() - start).count(); };
+  std::vector<Heard> batch;
   std::size_t turn = 0;
   for (double arrival = 0; arrival < load.seconds;) {
     std::this_thread::sleep_until(start + Seconds(arrival + load.gather_ms / 1000));

@@ -13,7 +13,8 @@ struct Load {
   double rate = 3500;  // Messages a second, arriving at random.
   double seconds = 5;
   double forged_percent = 2;
-  double gather_ms = 1;  // How long a message waits for others to join its batch.
+  double gather_ms = 1;        // How long a message waits for others to join its batch.
+  double warm_up_seconds = 0;  // How long the unit verifies the same traffic, unscored, before the run.
 };
 
 struct Score {

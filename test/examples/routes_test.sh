@@ -31,8 +31,9 @@ roadside() {
 
 roadside
 printed '3200 messages from 320 signers'
-roadside "$here/recording.json"
+roadside --warm-up 0.01 "$here/recording.json" # Its calls must stay out of the count for the route.
 printed '3 messages from 2 signers'
+printed 'warm-up +0.01 s'
 
 recorded=${CONVOY_VECTORS:-$here/../../../shared/vectors}/v2x/signed_messages.json
 if [[ -v CONVOY_VECTORS || -f $recorded ]]; then
