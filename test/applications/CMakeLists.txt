@@ -9,5 +9,5 @@ set_target_properties(witness PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINA
 convoy_pytest(commands FILES test_commands.py ROUTES ${CONVOY_QUICKEST_ROUTE})
 convoy_pytest(tls FILES test_tls.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
 convoy_pytest(clients FILES test_clients.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
-convoy_pytest(haproxy FILES test_haproxy.py ARGUMENTS --capture=no ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
+convoy_pytest(haproxy FILES test_haproxy.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
 convoy_pytest(nginx FILES test_nginx.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)

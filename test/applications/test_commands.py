@@ -138,3 +138,12 @@ def test_one_verification_starts_no_thread_and_loads_no_driver(convoy, plain, id
     forced = convoy.but(LD_PRELOAD=witness).openssl(*verify)
     assert "witness: starting a thread" in forced.output
     assert forced.route == "vector" or forced.output.count("witness: loading") > 1
+
+
+def test_a_lone_caller_with_a_frequent_key_gains_without_a_thread(convoy, certificates, build):
+    ec, count = certificates.identity("ec"), 200
+    witnessed = convoy.unforced().but(LD_PRELOAD=build / "test/libwitness.so")
+    outcome = witnessed.openssl("verify -CAfile", ec.authority, *[ec.certificate] * count)
+    assert outcome.output == "witness: loading convoy.so\n" + f"{ec.certificate}: OK\n" * count
+    assert outcome.answered("ecdsa_verify") == count
+    assert outcome.counters["ecdsa_verify.vector"] > count / 2

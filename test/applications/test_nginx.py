@@ -67,7 +67,7 @@ class Load:
 def serve(installed, identity, tmp_path):
     """Reloads nginx under load. Returns its outcome, and how many pages it served."""
 
-    def serve(host):
+    def serve(host, pages_per_generation=2 * CLIENTS):
         port, path = free_port(), tmp_path / "nginx.conf"
         user = "user root;" if os.geteuid() == 0 else ""  # Nobody else may enter the test's folder.
         path.write_text(
@@ -80,7 +80,7 @@ def serve(installed, identity, tmp_path):
                     if reloads:
                         nginx.process.send_signal(signal.SIGHUP)
                     nginx.wait_until(lambda gone=reloads * WORKERS: len(nginx.exited_processes) == gone)
-                    nginx.wait_until(lambda goal=load.pages + 2 * CLIENTS: load.pages >= goal)
+                    nginx.wait_until(lambda goal=load.pages + pages_per_generation: load.pages >= goal)
             outcome = nginx.finish(signal.SIGQUIT)
         assert (outcome.status, outcome.output) == (0, "")
         assert len(outcome.processes) == 1 + (RELOADS + 1) * WORKERS
@@ -95,7 +95,15 @@ def test_workers_of_every_generation_get_a_device(serve, convoy, identity):
         assert nginx.offloaded[operation] >= least
 
 
-def test_default_settings_leave_its_lone_calls_on_the_cpu(serve, convoy):
+def test_default_settings_make_no_lone_call_wait(serve, convoy, identity):
     nginx, pages = serve(convoy.but(CONVOY_CROSSOVER=None))
-    assert nginx.counters["cpu_because.below_crossover"] >= 2 * pages
+    for operation, least in identity.calls(signs=pages, verifies=2 * pages).items():
+        assert nginx.counters[f"{operation}.cpu"] == nginx.answered(operation) >= least
     assert not [name for name in nginx.counters if name.endswith(".batches")]
+
+
+@pytest.mark.parametrize("identity", ["ec"], indirect=True)
+def test_workers_verify_under_frequent_keys_in_convoys_own_code(serve, convoy):
+    nginx, pages = serve(convoy.unforced(), pages_per_generation=50 * WORKERS)
+    assert nginx.answered("ecdsa_verify") >= 2 * pages
+    assert nginx.counters["ecdsa_verify.vector"] > nginx.answered("ecdsa_verify") / 2, nginx.counters

@@ -15,6 +15,7 @@ from pathlib import Path
 LOOPBACK = "127.0.0.1"
 PATIENCE = 120  # Seconds. An OpenCL driver may first have to compile the kernels.
 OPERATIONS = ("ecdsa_verify", "rsa_public", "rsa_private", "estate")
+ROUTES = ("cuda", "opencl", "vector", "cpu")
 
 
 @dataclass
@@ -29,6 +30,10 @@ class Outcome:
     @property
     def counters(self):
         return sum(self.processes, Counter())
+
+    def answered(self, operation):
+        """The calls of an operation, on all routes."""
+        return sum(self.counters[f"{operation}.{route}"] for route in ROUTES)
 
     @property
     def offloaded(self):
@@ -46,6 +51,7 @@ class Program:
 
     def __init__(self, words, environment, files: Path, given=b""):
         self.route = environment.get("CONVOY_BACKEND", "auto")
+        self._counts_on_stderr = environment.get("CONVOY_STATS") == "stderr"
         self._log, self._stats = files.with_suffix(".log"), files.with_suffix(".stats")
         self._stats.touch()
         with self._log.open("wb") as log:
@@ -67,7 +73,10 @@ class Program:
 
     @property
     def exited_processes(self):
-        return [Counter(json.loads(line)) for line in self._stats.read_text().splitlines()]
+        lines = self._stats.read_text().splitlines()
+        if self._counts_on_stderr:
+            lines = [line for line in self.output.splitlines() if line.startswith("{")]
+        return [Counter(json.loads(line)) for line in lines]
 
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE

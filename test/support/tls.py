@@ -1,9 +1,9 @@
 """TLS peers for tests: OpenSSL's own server and client, and clients in this process."""
 
+import contextlib
 import re
 import socket
 import ssl
-from concurrent.futures import ThreadPoolExecutor
 
 from programs import LOOPBACK, PATIENCE, words_of
 
@@ -34,6 +34,7 @@ def s_client(host, identity, port, options="", status=0):
 def client_context(identity):
     context = ssl.create_default_context(cafile=identity.authority)
     context.load_cert_chain(identity.bundle)
+    context.set_ecdh_curve("prime256v1")  # The host's configuration may prefer a group that is many times as slow.
     return context
 
 
@@ -50,6 +51,44 @@ def fetch(context, port):
     assert page.split()[1:2] == [b"200"], page
 
 
-def fetch_many(context, port, count, clients):
-    with ThreadPoolExecutor(clients) as pool:
-        list(pool.map(lambda _: fetch(context, port), range(count)))
+class SteppedClient:
+    """A connection whose handshake advances only when it is told to."""
+
+    def __init__(self, context, connection):
+        self._connection, self._incoming, self._outgoing = connection, ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._secured = context.wrap_bio(self._incoming, self._outgoing, server_hostname=LOOPBACK)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with contextlib.suppress(ssl.SSLWantReadError):
+            self._secured.do_handshake()
+
+    def send(self):
+        if self._outgoing.pending:
+            self._connection.sendall(self._outgoing.read())
+
+    def ask(self):
+        self._complete(self._secured.do_handshake)
+        self._secured.write(REQUEST)
+        self.send()
+
+    def expect_page(self):
+        page = self._complete(self._secured.read)
+        assert page.split()[1:2] == [b"200"], page
+
+    def _complete(self, step):
+        while True:
+            with contextlib.suppress(ssl.SSLWantReadError):
+                return step()
+            self.send()
+            received = self._connection.recv(65536)
+            assert received, "the server closed the connection"
+            self._incoming.write(received)
+
+
+def fetch_in_burst(context, port, count):
+    """Prepares every ClientHello and then sends them together, so the server has a queue however slow we are."""
+    with contextlib.ExitStack() as stack:
+        connections = [stack.enter_context(socket.create_connection((LOOPBACK, port), PATIENCE)) for _ in range(count)]
+        clients = [SteppedClient(context, connection) for connection in connections]
+        for step in SteppedClient.send, SteppedClient.ask, SteppedClient.expect_page:
+            for client in clients:
+                step(client)
