@@ -1,9 +1,10 @@
 # Finds Google's Highway, whose headers put P-256 on AVX2 lanes. Without them, only its 64-bit code is built.
 
 # Unoptimised, the arithmetic's frames would not fit an ASYNC job's stack. Gathering the words of a number into a
-# vector, just after they were stored one by one, stalls the processor.
+# vector, just after they were stored one by one, stalls the processor. GCC 12 crashes if it is given headers that
+# were precompiled at another level.
 set_source_files_properties(cpu/p256/avx2_curve.cpp cpu/p256/word_curve.cpp cpu/p256/numbers.cpp
-                            PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-slp-vectorize")
+                            PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-slp-vectorize" SKIP_PRECOMPILE_HEADERS ON)
 
 if(CONVOY_VECTOR AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   find_path(CONVOY_HIGHWAY_INCLUDE hwy/highway.h)
