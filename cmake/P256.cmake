@@ -9,8 +9,9 @@ set_source_files_properties(cpu/p256/avx2_curve.cpp cpu/p256/word_curve.cpp cpu/
 if(CONVOY_VECTOR AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   find_path(CONVOY_HIGHWAY_INCLUDE hwy/highway.h)
   if(CONVOY_HIGHWAY_INCLUDE)
-    set_source_files_properties(cpu/p256/avx2_curve.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_HIGHWAY
-                                INCLUDE_DIRECTORIES ${CONVOY_HIGHWAY_INCLUDE})
+    set_source_files_properties(cpu/p256/avx2_curve.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_HIGHWAY)
+    # Last, since it may be the system's own folder, whose place in the order matters.
+    set_property(SOURCE cpu/p256/avx2_curve.cpp APPEND PROPERTY COMPILE_OPTIONS -idirafter${CONVOY_HIGHWAY_INCLUDE})
   else()
     message(WARNING "Convoy: P-256 will be far slower without AVX2, since Highway was not found (install libhwy-dev)")
   endif()
