@@ -1,5 +1,5 @@
-// What a GPU's back end implements. The engine calls all of this on worker threads, and watches the clock itself, so any of
-// these functions may block for as long as its driver does.
+// What a GPU's back end implements. The engine calls all of this on worker threads, and watches the clock itself, so
+// any of these functions may block for as long as its driver does.
 #pragma once
 
 #include <cstddef>
@@ -40,8 +40,8 @@ class Device {
  public:
   struct Traits {
     std::string name;
-    std::size_t route;                // Whose counters it adds to: an index into the engine's route names.
-    bool shares_cores;                // Whether it computes on the cores that callers run on.
+    std::size_t route;  // Whose counters it adds to: an index into the engine's route names.
+    bool shares_cores;  // Whether it computes on the cores that callers run on.
   };
 
   virtual ~Device() = default;
@@ -51,8 +51,8 @@ class Device {
   // The most requests in one batch, or 0 for a workload that the device cannot run. Must not block.
   virtual std::size_t capacity(const Workload& workload) const = 0;
 
-  // Starts the device afresh, with a stream for each batch that can be in flight. Called again after a fault or an idle spell, perhaps
-  // while an earlier stream still hangs, so the new streams share no memory with the old.
+  // Starts the device afresh, with a stream for each batch that can be in flight. Called again after a fault or an idle
+  // spell, perhaps while an earlier stream still hangs, so the new streams share no memory with the old.
   virtual std::vector<std::unique_ptr<Stream>> open() = 0;
 };
 

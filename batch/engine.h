@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "batch/counters.h"
 #include "batch/backends.h"
+#include "batch/counters.h"
 #include "batch/options.h"
 #include "batch/task.h"
 #include "batch/workload.h"
@@ -15,7 +15,8 @@ namespace convoy::batch {
 
 class WorkerPool;
 
-// Thread-safe. Starts no thread and no device until there is lasting demand for one. Must not be used in the child of a fork.
+// Thread-safe. Starts no thread and no device until there is lasting demand for one. Must not be used in the child of a
+// fork.
 class Engine {
  public:
   Engine(Options options, const Backends& backends);

@@ -11,7 +11,8 @@ namespace convoy::batch {
 // stack. The items of an array are visited from several threads at once, each item by one thread.
 class Task {
  public:
-  // Adds the item's request to the buffer. Returns false, adding nothing, if only `compute` can answer it. May be called again for another route.
+  // Adds the item's request to the buffer. Returns false, adding nothing, if only `compute` can answer it. May be
+  // called again for another route.
   virtual bool encode(std::size_t index, RequestBuffer& requests) = 0;
 
   // Takes the checked result of a device or of the vector code.

@@ -9,8 +9,8 @@
 
 namespace convoy::batch {
 
-// Readable exactly while some signal has not been cleared. Several jobs may share one, and then only the first signal and
-// the last clearing make a system call.
+// Readable exactly while some signal has not been cleared. Several jobs may share one, and then only the first signal
+// and the last clearing make a system call.
 class WakeFd {
  public:
   // Both return null if the process is out of descriptors.

@@ -1,5 +1,5 @@
-// The field of P-256 on vector lanes that multiply 32 bits by 32. It is only templates, and must stay so: a file includes
-// it under the instruction set that it wants, and nothing compiled that way may be shared with other files.
+// The field of P-256 on vector lanes that multiply 32 bits by 32. It is only templates, and must stay so: a file
+// includes it under the instruction set that it wants, and nothing compiled that way may be shared with other files.
 #pragma once
 
 #include "cpu/p256/curve.h"
@@ -10,7 +10,8 @@ namespace convoy::cpu::p256 {
 // An element is nine signed limbs of 29 bits, in Montgomery's form with R = 2^261, and is not kept below p. It is
 // *carried* if its first eight limbs are in [0, 2^29), as they are after `load` and every multiplication. Sums and
 // differences are not carried. The products in a column must total under 2^63 in magnitude, which is room for three
-// products of carried elements. test/p256/bounds_test.cpp proves that every use keeps to this, with intervals as `Simd`.
+// products of carried elements. test/p256/bounds_test.cpp proves that every use keeps to this, with intervals as
+// `Simd`.
 //
 // `Simd` has two types: a Limb is a signed 32-bit number in each lane, and a Wide is a 64-bit one. avx2_curve.cpp
 // describes its functions. In every function here, the output may be any input.

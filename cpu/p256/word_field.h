@@ -34,8 +34,8 @@ struct WordField {
     add(out, a, half);
   }
 
-  // -1/p is 1 modulo 2^64, so each of Montgomery's steps adds p times the lowest word. That cancels the word, and leaves
-  // its products with 2^96 and with the top word of p.
+  // -1/p is 1 modulo 2^64, so each of Montgomery's steps adds p times the lowest word. That cancels the word, and
+  // leaves its products with 2^96 and with the top word of p.
   [[gnu::noinline]] static void multiply(Element& out, const Element& a, const Element& b) {
     number::Number<8> product;
     number::multiply(product, a, b);

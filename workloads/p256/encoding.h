@@ -8,7 +8,8 @@
 namespace convoy::workloads {
 
 // n, the number of points on the curve.
-inline constexpr number::Number<4> kP256Order = {0xF3B9CAC2FC632551, 0xBCE6FAADA7179E84, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFF00000000};
+inline constexpr number::Number<4> kP256Order = {0xF3B9CAC2FC632551, 0xBCE6FAADA7179E84, 0xFFFFFFFFFFFFFFFF,
+                                                 0xFFFFFFFF00000000};
 
 // Takes a digest of any length as ECDSA does: its leftmost 256 bits, as a number.
 void read_digest(P256Request& request, Bytes digest);
