@@ -15,9 +15,11 @@ void Watchdog::start_thread(const std::shared_ptr<void>& owner, std::function<vo
     throw std::runtime_error("too many are stuck in a driver");
   }
   stays_.reserve(threads_ + stays_.size() + 1);
-  if (!is_patrolling_) Thread([this, owner] { patrol(); });
-  is_patrolling_ = true;
-  Thread([this, owner, body = std::move(body)] {
+  if (!is_patrolling_) {
+    const Thread detached([this, owner] { patrol(); });
+    is_patrolling_ = true;
+  }
+  const Thread detached([this, owner, body = std::move(body)] {
     body();
     const Lock lock(mutex_);
     if (--threads_ == 0) changed_.notify_all();

@@ -113,7 +113,7 @@ Simulation::Simulation(const Setup& setup) : gpus(setup.gpus.begin(), setup.gpus
 
 Simulation::~Simulation() {
   stop_calling();
-  batch::Thread([this] {
+  const batch::Thread ending([this] {
     batch::wake_sleepers(job_events_, 1);
     for (batch::Thread& caller : callers_) caller.join();
     engine_.reset();

@@ -52,7 +52,8 @@ test("in Chromium", (suite) =>
       await suite.test(`the page exchanges ${variant} text with the provider`, () => checkExchange(evaluate, variant));
 
       const cases = outsideCases(variant);
-      await suite.test(`${variant} agrees with the outside vectors`, { skip: !cases && "no outside vectors" }, async () => {
+      const skip = !cases && "no outside vectors";
+      await suite.test(`${variant} agrees with the outside vectors`, { skip }, async () => {
         assert.deepEqual(await evaluate(sealAndOpen, { variant, cases }), cases.map(({ CT, PT }) => [CT, PT]));
       });
     }
