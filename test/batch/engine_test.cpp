@@ -231,6 +231,7 @@ TEST(Engine, SelfTestUnderALoadLimitHoldsUpNoOtherWorkload) {
 
 TEST(Counters, HaveRoomForAnyNumberOfOperationsAndRoutes) {
   std::vector<std::string> names;
+  names.reserve(20);
   for (int i = 0; i < 20; ++i) names.push_back("n" + std::to_string(i));
   const std::vector<std::string_view> views(names.begin(), names.end());
   batch::Counters counters({.operation_names = views, .route_names = views});

@@ -123,7 +123,7 @@ TEST_P(Jobs, SecondJobOnTheContextOfAPausedOneNeverGetsItsAnswer) {
   Rig* argument = &rig;
   int is_right = 0;
   const auto square = [](void* pointer) -> int { return (*static_cast<Rig**>(pointer))->square(9); };
-  EXPECT_EQ(ASYNC_start_job(&second, first.context(), &is_right, square, static_cast<void*>(&argument), sizeof(Rig*)),
+  EXPECT_EQ(ASYNC_start_job(&second, first.context(), &is_right, square, static_cast<void*>(&argument), sizeof(void*)),
             ASYNC_FINISH);
   EXPECT_TRUE(is_right);
   EXPECT_EQ(rig["cpu_because.no_resources"], 1U);
