@@ -14,7 +14,10 @@ endfunction()
 # and compiles anew for each context, so of the P-256 tests, which make one each, only a few run.
 set(intel ${CONVOY_DEPS}/venv/lib/libintelocl.so)
 if(EXISTS ${intel} AND NOT CMAKE_CROSSCOMPILING)
-  choose_implementation(intel ${intel} "Intel(R) OpenCL")
+  # That pass of its compiler reads freed memory, and at times crashes. It works on barriers, which Convoy's kernels
+  # have on a CPU only when a test asks for RSA in groups.
+  choose_implementation(intel ${intel} "Intel(R) OpenCL"
+                        CL_CONFIG_LLVM_OPTIONS=-opt-disable=sycl-kernel-reduce-cross-barrier-values)
   convoy_add_test(intel_runner COMMAND opencl_runner_test --gtest_filter=OpenClRunner.* ${implementation})
   convoy_add_test(intel_rsa_kernels COMMAND rsa_kernels_test ${implementation})
   convoy_add_test(intel_rsa COMMAND rsa_test ${implementation})
