@@ -27,7 +27,7 @@ class Verifications final : public batch::Task {
   bool encode(std::size_t index, batch::RequestBuffer& requests) override {
     const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
     P256Request& request = item.request_as<P256Request>();
-    if (read(request, items_[index]) == CONVOY_OK && workloads::is_signature_in_range(request)) return true;
+    if (read(request, items_[index]) == CONVOY_OK) return true;
     requests.remove_last();
     return false;
   }

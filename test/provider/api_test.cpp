@@ -92,13 +92,16 @@ TEST_F(P256Api, KeysAreValidatedOnTheRoute) {
   EXPECT_TRUE(counted.offloaded("ecdsa_verify", 8));
 }
 
-TEST_F(P256Api, SignatureOutOfRangeIsLeftToTheDefaultProvider) {
-  const Signed good = make(CONVOY_SIGNATURE_RAW, false);
-  add({good.digest, Data(64), good.key}, CONVOY_BAD_SIGNATURE);
-  add({good.digest, Data(64, 0xFF), good.key}, CONVOY_BAD_SIGNATURE);
-  add({good.digest, Data(64), Data(65, 4)}, CONVOY_BAD_KEY);
+TEST_F(P256Api, SignatureOutOfRangeIsRefusedOnTheRouteAfterItsKey) {
+  for (const bool is_compressed : {false, true}) {
+    const Signed good = make(CONVOY_SIGNATURE_RAW, is_compressed);
+    add({good.digest, Data(64), good.key}, CONVOY_BAD_SIGNATURE);
+    add({good.digest, Data(64, 0xFF), good.key}, CONVOY_BAD_SIGNATURE);
+  }
+  add({Data(32), Data(64), Data(65, 4)}, CONVOY_BAD_KEY);
+  add({Data(32), Data(64), from_hex("02" + std::string(63, '0') + "1")}, CONVOY_BAD_KEY);
   check(CONVOY_SIGNATURE_RAW);
-  EXPECT_TRUE(counted.on_cpu("ecdsa_verify", 3, route() == "cpu" ? "disabled" : "unsupported"));
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 6));
 }
 
 TEST_F(P256Api, MalformedItemFailsAloneWithItsReason) {
