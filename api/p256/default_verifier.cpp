@@ -32,16 +32,14 @@ Owned<BIGNUM> bignum_of(const workloads::P256Number& number) {
 }
 
 // Whether digest * G + r * key is the point at infinity, and so the sum that verification divides by s.
-bool is_sum_infinite(const P256Request& request, Bytes encoded_key) {
+bool is_sum_infinite(const EC_GROUP* curve, const P256Request& request, Bytes encoded_key) {
   const Owned<BN_CTX> scratch(BN_CTX_new_ex(own_library()));
-  const Owned<EC_GROUP> curve(EC_GROUP_new_by_curve_name_ex(own_library(), nullptr, NID_X9_62_prime256v1));
   require(scratch && curve);
-  const Owned<EC_POINT> key(EC_POINT_new(curve.get())), sum(EC_POINT_new(curve.get()));
-  require(key && sum &&
-          EC_POINT_oct2point(curve.get(), key.get(), encoded_key.data(), encoded_key.size(), scratch.get()) &&
-          EC_POINT_mul(curve.get(), sum.get(), bignum_of(request.digest).get(), key.get(), bignum_of(request.r).get(),
+  const Owned<EC_POINT> key(EC_POINT_new(curve)), sum(EC_POINT_new(curve));
+  require(key && sum && EC_POINT_oct2point(curve, key.get(), encoded_key.data(), encoded_key.size(), scratch.get()) &&
+          EC_POINT_mul(curve, sum.get(), bignum_of(request.digest).get(), key.get(), bignum_of(request.r).get(),
                        scratch.get()));
-  return EC_POINT_is_at_infinity(curve.get(), sum.get()) == 1;
+  return EC_POINT_is_at_infinity(curve, sum.get()) == 1;
 }
 
 // Making a key costs half as much as verifying, so one is kept and only its point is replaced.
@@ -84,11 +82,17 @@ class Verifier {
     require(i2d_ECDSA_SIG(signature_.get(), &end) > 0);
     const int result =
         EVP_PKEY_verify(context_.get(), der.data(), end - der.data(), request.digest.data(), request.digest.size());
-    require(result >= 0 || is_sum_infinite(request, encoded_key));
+    require(result >= 0 || is_sum_infinite(curve(), request, encoded_key));
     return result == 1 ? P256Verdict::kValid : P256Verdict::kInvalidSignature;
   }
 
  private:
+  const EC_GROUP* curve() {
+    if (!curve_) curve_.reset(EC_GROUP_new_by_curve_name_ex(own_library(), nullptr, NID_X9_62_prime256v1));
+    return curve_.get();
+  }
+
+  Owned<EC_GROUP> curve_;
   Owned<EVP_PKEY> key_;
   Owned<EVP_PKEY_CTX> context_;
   Owned<ECDSA_SIG> signature_{ECDSA_SIG_new()};

@@ -10,6 +10,10 @@ namespace {
 // Of one batch. A GPU answers requests faster than several threads could share out counts for them all.
 constexpr std::size_t kMostCredits = 2048;
 
+// Of one admission. Each look at a table may miss the cache, and a lap of the buckets costs about as much as 32 do.
+constexpr std::size_t kMostLooks = 512;
+constexpr std::size_t kLooksInALap = 32;
+
 // Devices are timed on this key, so it must stay as slow as the new keys that it stands for.
 constexpr PublicKey kTimingKey = {workloads::kP256NewKeyRequest.key_x, workloads::kP256NewKeyRequest.key_y};
 
@@ -25,7 +29,7 @@ FrequentKeys::~FrequentKeys() {
 std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests requests, std::size_t most) {
   if (requests.empty() || room_ == 0) return {};
   count_misses(requests.size());
-  if (!may_find_room(first_size_)) return {};
+  if (held_ + first_size_ > room_ && !retired_ && !may_evict_for(first_size_)) return {};
 
   // The keys of a batch may all be due at once, and must then take turns. So the first of them start a few uses early.
   const std::size_t due = earn_ - std::min<std::size_t>((requests.size() - 1) / most, earn_ / 4);
@@ -54,20 +58,22 @@ void FrequentKeys::admit(const PublicKey& key, std::size_t size, const std::func
   if (size > room_) return;
   const std::unique_lock lock(writer_, std::try_to_lock);
   if (!lock || entry_of(key, size)) return;
-  for (std::size_t waiting = free_retired(); held_ - waiting + size > room_; waiting = free_retired()) {
-    // A refusal is a miss, so that tables grow idle even when every key in use has a first one.
-    if (!may_find_room(size) || !evict_for(size)) return count_misses(1);
+  if (!make_room(size)) {
+    if (size > first_size_) reserved_ = std::max(reserved_, size);
+    return;
   }
-  if (held_ + size > room_) return;
 
   std::unique_ptr<Entry> entry = make();
-  std::atomic<Entry*>& bucket = bucket_of(hash(key));
+  std::atomic<Entry*>* link = &bucket_of(hash(key));
+  while (*link && link->load()->size_ > size) link = &link->load()->next_;
   entry->size_ = size;
   entry->last_used_ = now_.load();
-  entry->next_ = bucket.load();
+  entry->next_ = link->load();
   held_ += size;
-  if (size > first_size_) may_have_larger_ = true;
-  bucket = entry.release();
+  if (size >= reserved_) reserved_ = 0;
+  least_wide_ = lesser_wide(least_wide_, size);
+  lap_.least_wide = lesser_wide(lap_.least_wide, size);
+  *link = entry.release();
   uses_.forget(hash(key));
 }
 
@@ -82,29 +88,44 @@ void FrequentKeys::count_misses(std::size_t count) {
   if (misses > now_.load(std::memory_order_relaxed) + period_ / 16) now_.store(misses, std::memory_order_relaxed);
 }
 
-// Saves a search of all the tables, for as long as the last one shows that it would find nothing.
-bool FrequentKeys::may_find_room(std::size_t size) const {
-  return held_ + size <= room_ || retired_ || now_ >= none_idle_before_ || (size == first_size_ && may_have_larger_);
+// Reserved room gives way to a smaller table when none is idle, as the wide table itself would.
+std::size_t FrequentKeys::room_for(std::size_t size) const {
+  return room_ - (size < reserved_ && may_have_idle() ? reserved_ : 0);
 }
 
-// Busy first tables stay, so that more frequent keys than there is room for do not rebuild each other's without end.
-bool FrequentKeys::evict_for(std::size_t size) {
-  const std::uint64_t now = now_;
-  std::uint64_t oldest = now;
-  std::atomic<Entry*>* larger = nullptr;
-  for (std::size_t visited = 0; visited < buckets_.size(); ++visited, hand_ = (hand_ + 1) % buckets_.size()) {
-    for (std::atomic<Entry*>* link = &buckets_[hand_]; const Entry* entry = *link; link = &link->load()->next_) {
-      const std::uint64_t last_used = entry->last_used_.load(std::memory_order_relaxed);
-      if (last_used + period_ <= now) return retire(*link), true;
-      oldest = std::min(oldest, last_used);
-      if (entry->size_ > first_size_ && (!larger || entry->size_ < larger->load()->size_)) larger = link;
-    }
+bool FrequentKeys::make_room(std::size_t size) {
+  std::size_t looks = 0;
+  for (std::size_t waiting = free_retired(); held_ - waiting + size > room_for(size);) {
+    // A refusal is a miss, so that tables grow idle even when every key in use has a first one.
+    if (looks >= kMostLooks || !may_evict_for(size)) return count_misses(1), false;
+    if (evict_from_next_bucket(size, looks)) waiting = free_retired();
   }
-  none_idle_before_ = oldest + period_;
-  may_have_larger_ = larger != nullptr;
-  if (!larger || size != first_size_) return false;
-  retire(*larger);
-  return true;
+  return held_ + size <= room_for(size);
+}
+
+// Evicts a table, or else takes the lap one step on. Busy first tables stay, so that more frequent keys than there is
+// room for do not rebuild each other's without end.
+bool FrequentKeys::evict_from_next_bucket(std::size_t size, std::size_t& looks) {
+  const std::uint64_t now = now_;
+  const std::size_t busy_victim = size == first_size_ && !may_have_idle() ? least_wide_.load() : 0;
+  while (lap_.bucket + 1 < buckets_.size() && !buckets_[lap_.bucket]) ++lap_.bucket;
+  for (std::atomic<Entry*>* link = &buckets_[lap_.bucket]; const Entry* entry = *link; link = &link->load()->next_) {
+    ++looks;
+    const std::uint64_t last_used = entry->last_used_.load(std::memory_order_relaxed);
+    if (last_used + period_ <= now || entry->size_ == busy_victim) return retire(*link), true;
+    lap_.oldest_use = std::min(lap_.oldest_use, last_used);
+    lap_.least_wide = lesser_wide(lap_.least_wide, entry->size_);
+  }
+  lap_.bucket = (lap_.bucket + 1) % buckets_.size();
+  if (lap_.bucket > 0) return false;
+  looks += kLooksInALap;
+  none_idle_before_ = std::exchange(lap_.oldest_use, now) + period_;
+  least_wide_ = std::exchange(lap_.least_wide, 0);
+  return false;
+}
+
+std::size_t FrequentKeys::lesser_wide(std::size_t least, std::size_t size) const {
+  return size > first_size_ && (least == 0 || size < least) ? size : least;
 }
 
 // Readers that have reached the entry can still follow its link.

@@ -45,7 +45,7 @@ class FrequentKeys {
     friend FrequentKeys;
     std::size_t size_ = 0;
     std::atomic<std::uint64_t> last_used_ = 0;
-    std::atomic<Entry*> next_ = nullptr;  // In its bucket, where the newest comes first.
+    std::atomic<Entry*> next_ = nullptr;  // In its bucket, where the largest comes first.
     Entry* next_retired_ = nullptr;
     std::uint64_t retired_in_ = 0;  // An epoch.
   };
@@ -55,7 +55,7 @@ class FrequentKeys {
    public:
     explicit Reader(FrequentKeys& keys) : keys_(keys), visit_(keys.readers_) {}
 
-    // The newest table of the request's key that is ready, or null.
+    // The largest table of the request's key that is ready, or null.
     Entry* find(const P256Request& request) const {
       Entry* entry = keys_.bucket_of(keys_.hash(request));
       while (entry && !(has_key(request, entry->key) && entry->is_ready.load(std::memory_order_acquire))) {
@@ -99,7 +99,8 @@ class FrequentKeys {
   std::vector<PublicKey> credit(const Curve& curve, Requests requests, std::size_t most);
 
   // Makes room for a table that is still to be built, and adds what `make` returns. Does nothing if the key has one of
-  // this size. A caller who is inside a Reader keeps what it evicts from being freed, and so must ask again.
+  // this size. It must be asked again if readers keep what it evicts from being freed, or if its search, which is
+  // bounded, runs out. A table larger than a first one then has its room kept, for as long as any table is idle.
   void admit(const PublicKey& key, std::size_t size, const std::function<std::unique_ptr<Entry>()>& make);
 
   // How much of the room is taken.
@@ -124,8 +125,12 @@ class FrequentKeys {
   Entry* entry_of(const PublicKey& key, std::size_t size);
 
   void count_misses(std::size_t count);
-  bool may_find_room(std::size_t size) const;
-  bool evict_for(std::size_t size);
+  bool may_have_idle() const { return now_ >= none_idle_before_; }
+  bool may_evict_for(std::size_t size) const { return may_have_idle() || (size == first_size_ && least_wide_ > 0); }
+  std::size_t room_for(std::size_t size) const;
+  bool make_room(std::size_t size);
+  bool evict_from_next_bucket(std::size_t size, std::size_t& looks);
+  std::size_t lesser_wide(std::size_t least, std::size_t size) const;
   void retire(std::atomic<Entry*>& link);
   std::size_t free_retired();
 
@@ -144,9 +149,16 @@ class FrequentKeys {
   alignas(64) TryLock writer_;
   std::atomic<std::size_t> held_ = 0;
   std::atomic<std::uint64_t> none_idle_before_ = 0;
-  std::atomic<bool> may_have_larger_ = false;
+  std::atomic<std::size_t> least_wide_ = 0;  // The least size of a table that is larger than a first one, or 0.
   std::atomic<Entry*> retired_ = nullptr;
-  std::size_t hand_ = 0;  // The bucket where the search for an idle table goes on.
+  std::size_t reserved_ = 0;  // The size of a wide table that was refused.
+
+  // The search goes round the buckets, over many calls. The end of a lap renews none_idle_before_ and least_wide_.
+  struct Lap {
+    std::size_t bucket = 0;
+    std::uint64_t oldest_use = 0;
+    std::size_t least_wide = 0;
+  } lap_;
 };
 
 }  // namespace convoy::cpu::p256

@@ -34,7 +34,7 @@ constinit Undying undying;
 
 }  // namespace
 
-TableStore::Reader::Reader(TableStore& store, std::size_t verifications) : store_(store), reader_(store.keys_) {
+TableStore::Reader::Reader(TableStore& store, std::size_t verifications) : reader_(store.keys_) {
   if (const auto* wide = static_cast<const KeyTable*>(reader_.find(workloads::kP256GeneratorRequest))) {
     generator_ = &wide->table;
     return;
@@ -64,14 +64,6 @@ void TableStore::Reader::count(std::atomic<std::size_t>& uses, std::size_t more,
   uses.store(is_chosen ? 0 : total, std::memory_order_relaxed);
 }
 
-void TableStore::Reader::widen() {
-  try {
-    if (busy_) store_.build(*busy_, busy_ == &kGenerator ? kWideGeneratorLayout : kWideKeyLayout);
-  } catch (const std::bad_alloc&) {
-    // The narrow table still serves.
-  }
-}
-
 // A table is idle once eight times as many misses as there is room for tables have passed it by.
 void TableStore::set_room(std::size_t bytes) {
   constexpr std::size_t kFirstSize = size_of(kFirstKeyLayout);
@@ -85,23 +77,38 @@ bool TableStore::has_table(const P256Request& request) {
   return has_key(request, kGenerator) || (keys_.size() > 0 && FrequentKeys::Reader(keys_).find(request) != nullptr);
 }
 
-void TableStore::credit(Requests requests) {
+bool TableStore::credit(Requests requests, bool may_build) {
+  const std::size_t most = kMostFirstTablesAtOnce * curve().lanes();
   try {
-    for (const PublicKey& key : keys_.credit(curve(), requests, kMostFirstTablesAtOnce * curve().lanes())) {
-      if (key != kGenerator) build(key, kFirstKeyLayout);
+    std::size_t built = 0;
+    for (const PublicKey& key : keys_.credit(curve(), requests, most)) {
+      // After one refusal, the next key would be refused too.
+      if (!may_build || (key != kGenerator && !build(key, kFirstKeyLayout))) break;
+      ++built;
     }
+    return may_build && 2 * built <= most;
   } catch (const std::bad_alloc&) {
-    // The key carries on as a new one.
+    return false;  // The key carries on as a new one.
   }
 }
 
-void TableStore::build(const PublicKey& key, Layout layout) {
+void TableStore::widen(const PublicKey& key) {
+  try {
+    build(key, key == kGenerator ? kWideGeneratorLayout : kWideKeyLayout);
+  } catch (const std::bad_alloc&) {
+    // The narrow table still serves.
+  }
+}
+
+// Returns false if the table was refused.
+bool TableStore::build(const PublicKey& key, Layout layout) {
   keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
   const FrequentKeys::Reader reader(keys_);
   auto* entry = static_cast<KeyTable*>(reader.find(key, size_of(layout)));
-  if (!entry) return;
+  if (!entry) return false;
   const std::unique_lock lock(entry->builder, std::try_to_lock);
   if (lock && !entry->is_ready && entry->table.build(curve(), key, kEntriesInAStep)) entry->is_ready = true;
+  return true;
 }
 
 TableStore& table_store() { return undying.store; }

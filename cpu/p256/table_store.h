@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <optional>
 
 #include "base/derived.h"
 #include "cpu/p256/frequent_keys.h"
@@ -34,13 +35,12 @@ class TableStore {
     // The widest table of the request's key, or null. Counts a use of it.
     const Table* find(const P256Request& request);
 
-    // Builds part of a wider table, if one that was found has been busy enough to pay for that.
-    void widen();
+    // The key of a table that was found, and has been busy enough to pay for a call of `widen`.
+    std::optional<PublicKey> busy_key() const { return busy_ ? std::optional(*busy_) : std::nullopt; }
 
    private:
     void count(std::atomic<std::size_t>& uses, std::size_t more, const PublicKey& key);
 
-    TableStore& store_;
     FrequentKeys::Reader reader_;
     const Table* generator_;
     const PublicKey* busy_ = nullptr;
@@ -59,11 +59,17 @@ class TableStore {
   bool has_table(const P256Request& request);
 
   // Counts requests with valid keys that were verified without a table, by any route, and builds what they have earned.
-  void credit(Requests requests);
+  // If they may not be built now, that is left to each key's next use. Returns whether this call can still afford to
+  // `widen`.
+  bool credit(Requests requests, bool may_build = true);
   void credit(const P256Request& request) { credit(std::array{&request}); }
 
+  // Builds part of the key's wide table. The caller is outside any Reader, which would keep what is evicted from being
+  // freed.
+  void widen(const PublicKey& key);
+
  private:
-  void build(const PublicKey& key, Layout layout);
+  bool build(const PublicKey& key, Layout layout);
 
   FrequentKeys keys_;
   const Curve* curve_;

@@ -1,13 +1,19 @@
 // ECDSA verification over P-256 on the CPU: under tables for keys that have them, and by doubling for the rest.
 #pragma once
 
+#include <atomic>
+#include <cstddef>
+
 #include "batch/vector_code.h"
 #include "cpu/p256/table_store.h"
 
 namespace convoy::cpu::p256 {
 
+// Larger batches would share their inversions more widely, but their points would outgrow the second-level cache.
+inline constexpr std::size_t kFullBatch = 32;
+
 // Declines a request if one of its additions meets equal or opposite points, which takes a key or a digest made for
-// the purpose.
+// the purpose. A whole sum at infinity is not declined, but refused.
 class Verifier final : public batch::VectorCode {
  public:
   explicit Verifier(TableStore& store) : store_(store) {}
@@ -19,6 +25,8 @@ class Verifier final : public batch::VectorCode {
 
  private:
   TableStore& store_;
+  mutable std::atomic<unsigned> tester_ =
+      0;  // One more than the ordinal of the thread that has just run the self-test.
 };
 
 // Over the process's tables.

@@ -9,7 +9,7 @@
 
 #include "cpu/p256/curve_over.h"
 #include "cpu/p256/lane_field.h"
-#include "cpu/p256/table_store.h"
+#include "cpu/p256/verifier.h"
 
 namespace convoy::cpu::p256 {
 namespace {
@@ -113,8 +113,7 @@ TEST_F(P256Bounds, HoldForEverySumUnderTables) {
     for (const Layout key : {kFirstKeyLayout, kWideKeyLayout, generator}) {
       const std::size_t terms = key.rows + generator.rows;
       EXPECT_NO_THROW(curve_.match_one(sums(1, terms).terms, {1})) << terms;
-      // From four groups up, every sum has the most affine levels that any has.
-      for (const std::size_t groups : {1, 2, 3, 4, 8}) {
+      for (std::size_t groups = 1; groups <= kFullBatch / curve_.lanes(); ++groups) {
         EXPECT_NO_THROW(EXPECT_TRUE(curve_.match_many(sums(groups * curve_.lanes(), terms))))
             << terms << ", " << groups;
       }
@@ -134,7 +133,7 @@ TEST_F(P256Bounds, HoldForNewKeys) {
 // Entries are stored below p, so each step of building starts afresh, whatever the layout.
 TEST_F(P256Bounds, HoldForBuildingTables) {
   EXPECT_NO_THROW(Table(kFirstKeyLayout).build(curve_, kGenerator, 4096));
-  EXPECT_NO_THROW(SingleRows(curve_, std::vector(32, kGenerator)));
+  EXPECT_NO_THROW(SingleRows(curve_, std::vector(kFullBatch, kGenerator)));
 }
 
 TEST_F(P256Bounds, TheProofFailsWhereItShould) {

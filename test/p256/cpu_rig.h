@@ -1,6 +1,7 @@
 // Convoy's own CPU code for P-256, with a table store of its own.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -66,10 +67,12 @@ class CpuRig {
 
   // The rows of the key's table, or 0. This counts as a use of that table.
   unsigned rows_for(const workloads::P256Request& request) {
-    cpu::p256::TableStore::Reader reader(store, 0);
-    const cpu::p256::Table* table = reader.find(request);
+    std::optional<cpu::p256::TableStore::Reader> reader(std::in_place, store, 0);
+    const cpu::p256::Table* table = reader->find(request);
     const unsigned rows = table ? table->layout().rows : 0;
-    reader.widen();
+    const std::optional<cpu::p256::PublicKey> busy = reader->busy_key();
+    reader.reset();
+    if (busy) store.widen(*busy);
     return rows;
   }
 
@@ -82,7 +85,7 @@ class CpuRig {
   }
 
   void widen_generator() {
-    for (int step = 0; step < 100; ++step) cpu::p256::TableStore::Reader(store, 1000).widen();
+    for (int step = 0; step < 100; ++step) store.widen(cpu::p256::kGenerator);
   }
 
   cpu::p256::TableStore store;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <latch>
 #include <optional>
 #include <thread>
@@ -112,6 +113,48 @@ TEST_F(P256FrequentKeys, AnEvictedTableKeepsItsRoomUntilItsReadersLeave) {
   EXPECT_EQ(held->key, point_of(first_));
   reader.reset();
   EXPECT_TRUE(admit(fourth_) && use(second_) && use(third_));
+}
+
+TEST_F(P256FrequentKeys, RoomThatWasClearedForAWideTableIsKeptForIt) {
+  EXPECT_TRUE(admit(first_) && admit(second_) && admit(third_));
+  pass_a_period();
+  std::optional<FrequentKeys::Reader> reader(keys_);
+  EXPECT_FALSE(admit(first_, 2));
+  reader.reset();
+  EXPECT_TRUE(admit(fourth_));
+  EXPECT_EQ(keys_.size(), 1);
+  EXPECT_TRUE(admit(first_, 2) && use(fourth_));
+}
+
+TEST_F(P256FrequentKeys, RoomIsNotKeptFromAFirstTableWhenNoTableIsIdle) {
+  EXPECT_TRUE(admit(first_) && admit(second_));
+  EXPECT_FALSE(admit(first_, 2));
+  EXPECT_TRUE(admit(third_) && use(first_) && use(second_));
+}
+
+TEST_F(P256FrequentKeys, TheWidestTableIsFoundWhicheverIsNewer) {
+  EXPECT_TRUE(admit(first_, 2) && admit(first_));
+  const FrequentKeys::Reader reader(keys_);
+  EXPECT_EQ(reader.find(first_), reader.find(point_of(first_), 2));
+}
+
+// A wide table gives way only once all the others have been seen to be busy.
+TEST(P256ManyTables, AreSearchedAFewAtATime) {
+  constexpr std::size_t kTables = 10'000;
+  const auto keys = std::make_unique<FrequentKeys>();
+  keys->set_limits({.room = kTables + 5, .first_size = 1, .earn = 1, .period = 1'000'000});
+  const auto admit = [&](std::size_t number, std::size_t size) {
+    PublicKey key = {};
+    std::memcpy(key.x.data(), &number, sizeof number);
+    keys->admit(key, size, [&] { return std::make_unique<FrequentKeys::Entry>(key); });
+    return FrequentKeys::Reader(*keys).find(key, size) != nullptr;
+  };
+  for (std::size_t i = 0; i < kTables; ++i) ASSERT_TRUE(admit(i, 1));
+  ASSERT_TRUE(admit(0, 2) && admit(1, 3));
+  std::size_t refusals = 0;
+  while (!admit(kTables, 1)) ASSERT_LT(++refusals, 100);
+  EXPECT_GE(refusals, kTables / 1000);
+  EXPECT_EQ(keys->size(), kTables + 1 + 3);
 }
 
 TEST_F(P256FrequentKeys, TheChildOfAForkIsNotHeldUpByItsParentsReadersOrWriter) {

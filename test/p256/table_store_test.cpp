@@ -40,6 +40,26 @@ TEST_F(P256TableStore, EveryKeyOfABatchEarnsATableWithinSixteenUsesThoughNotAllI
   EXPECT_EQ(with_tables(cases), cases.size());
 }
 
+TEST_F(P256TableStore, TheBatchThatPaidForTheSelfTestBuildsNothing) {
+  const P256Cases cases(p256::kUsesThatEarnATable, p256_random_cases(random_, 1)[0]);
+  rig_.verifier.self_test(workloads::p256_verify());
+  EXPECT_EQ(rig_.failures(cases), "");
+  EXPECT_EQ(rig_.store.bytes(), 0);
+  EXPECT_EQ(rig_.failures({cases[0]}), "");
+  EXPECT_TRUE(rig_.store.has_table(cases[0].request));
+}
+
+TEST_F(P256TableStore, ABatchThatBuildsManyFirstTablesWidensNone) {
+  const P256Cases cases = p256_random_cases(random_, 2 * rig_.store.curve().lanes());
+  for (unsigned use = 1; use < p256::kUsesThatEarnATable; ++use) {
+    for (const P256Case& each : cases) rig_.store.credit(each.request);
+  }
+  EXPECT_FALSE(p256::TableStore::Reader(rig_.store, 255).busy_key());  // One short of a step for the generator.
+  EXPECT_EQ(rig_.failures(cases), "");
+  EXPECT_EQ(with_tables(cases), cases.size());
+  EXPECT_LT(rig_.store.bytes(), p256::table_bytes(p256::kWideGeneratorLayout));
+}
+
 TEST_F(P256TableStore, ABusyKeyAndTheGeneratorGetWiderTables) {
   const P256Cases cases(4, p256_random_cases(random_, 1)[0]);
   for (int round = 0; round < 25; ++round) ASSERT_EQ(rig_.failures(cases), "");
@@ -73,6 +93,18 @@ TEST(P256TableRoom, KeysThatVanishMakeWayForTheNext) {
     EXPECT_TRUE(rig.earn(signer.request));
     EXPECT_LE(rig.store.bytes(), 256 << 10);
   }
+}
+
+TEST(P256TableRoom, ABusyKeyGetsItsWideTableThoughOthersKeepTheRoomFull) {
+  CpuRig rig(p256::best_curve(), 2 << 20);
+  Random random(10);
+  const P256Cases busy(16, p256_random_cases(random, 1)[0]);
+  for (const P256Case& passing : p256_random_cases(random, 48)) rig.earn(passing.request);
+  for (const P256Case& passing : p256_random_cases(random, 80)) {
+    ASSERT_EQ(rig.failures(busy), "");
+    rig.earn(passing.request);
+  }
+  EXPECT_EQ(rig.rows_for(busy[0].request), p256::kWideKeyLayout.rows);
 }
 
 // Each thread verifies under the key that another is about to evict, and whose memory the next table will take.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <sstream>
+#include <utility>
 
 #include "test/p256/collisions.h"
 #include "test/p256/cpu_rig.h"
@@ -56,10 +57,12 @@ class WatchedCurve final : public p256::Curve {
   }
 
   Function broken = kNone;
+  mutable bool gives_up_once = false;
   mutable std::ptrdiff_t exceptions = 0;
 
  private:
   void watch(Function function, std::span<Match> matches) const {
+    if (std::exchange(gives_up_once, false)) std::ranges::fill(matches, Match::kUnknown);
     exceptions += std::ranges::count(matches, Match::kUnknown);
     if (broken == function) std::ranges::fill(matches, Match::kYes);
   }
@@ -216,7 +219,27 @@ TEST_P(P256Path, GivesEdgeCasesTheirVerdictsAloneAndTogether) {
   // Only a key that is a known multiple of G, or a scalar at the very end of its range, is any excuse.
   std::istringstream lines(declined);
   for (std::string name; std::getline(lines, name);) {
-    EXPECT_TRUE(name.find('G') != name.npos || name.find("infinity") != name.npos || name.starts_with("u2 = ")) << name;
+    EXPECT_TRUE(name.find('G') != name.npos || name.starts_with("u2 = ")) << name;
+  }
+}
+
+TEST_P(P256Path, ASumAtInfinityIsRefusedWithoutTheDefaultProvider) {
+  const P256Case infinite = case_for("infinity", u1_, u2_, generator_times(0 - u1_ * u2_.inverse(curve_order())));
+  for (const std::size_t size : {1, 3, 8}) {
+    P256Cases cases(ordinary_.begin(), ordinary_.begin() + size);
+    cases.front() = cases.back() = infinite;
+    const CpuRig::Outcome outcome = run(cases);
+    EXPECT_EQ(outcome.errors + outcome.declined, "") << size;
+  }
+}
+
+// Adding G to -2G gives the same x as adding it to infinity.
+TEST_P(P256Path, NoValidSumIsTakenForInfinity) {
+  for (const int multiple : {-2, -1, 1, 2}) {
+    const CurvePoint key = generator_times((multiple - u1_) * u2_.inverse(curve_order()));
+    curve_.gives_up_once = true;
+    const CpuRig::Outcome outcome = run({case_for("valid", u1_, u2_, key)});
+    EXPECT_EQ(outcome.errors + outcome.declined, "valid\n") << multiple;
   }
 }
 
