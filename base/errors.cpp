@@ -2,13 +2,15 @@
 
 #include <openssl/err.h>
 
+#include <atomic>
+
 namespace convoy {
 namespace {
 
 constexpr unsigned long code(Error error) { return ERR_PACK(0, 0, static_cast<int>(error)); }
 
 // Registered with libcrypto directly rather than as a provider's strings, so that they also serve the C API and a load
-// that fails.
+// that fails. It takes no lock, which a fork could leave held.
 int error_library() {
   static ERR_STRING_DATA strings[] = {
       {code(Error::kBadSetting), "bad setting"},
@@ -21,14 +23,15 @@ int error_library() {
       {0, nullptr},
   };
   static ERR_STRING_DATA name[] = {{0, "convoy"}, {0, nullptr}};
-  static const int library = [] {
-    const int next = ERR_get_next_error_library();
-    name[0].error = ERR_PACK(next, 0, 0);
-    ERR_load_strings(next, name);
-    ERR_load_strings(next, strings);
-    return next;
-  }();
-  return library;
+  static std::atomic<int> library{0};
+  int known = library;
+  if (known != 0) return known;
+  const int next = ERR_get_next_error_library();
+  if (next == 0 || !library.compare_exchange_strong(known, next)) return known;
+  name[0].error = ERR_PACK(next, 0, 0);
+  ERR_load_strings(next, name);
+  ERR_load_strings(next, strings);
+  return next;
 }
 
 }  // namespace

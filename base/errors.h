@@ -28,9 +28,10 @@ struct ErrorsDropped {
   ~ErrorsDropped() { ERR_pop_to_mark(); }
 };
 
-// Runs the body of an entry point. An exception becomes an error on the queue, and 0 or null.
+// Runs the body of an entry point. An exception becomes an error on the queue, and 0 or null. It is not noexcept,
+// because a thread that is cancelled within OpenSSL, or that exits in a callback, must be able to unwind through it.
 template <class Body>
-auto guarded(const Body& body) noexcept -> decltype(body()) {
+auto guarded(const Body& body) -> decltype(body()) {
   try {
     return body();
   } catch (const std::exception& error) {
