@@ -35,7 +35,7 @@ CallRun::CallRun(WorkerPool& pool, WorkloadState& state, Task& task)
       router_(pool.router()),
       state_(state),
       task_(task),
-      job_context_(JobCall::current_context()),
+      job_context_(pool.options().pausing == Pausing::kNever ? nullptr : JobCall::current_context()),
       number_(state.arrivals.fetch_add(1, std::memory_order_relaxed)) {
   state_.concurrency.enter(thread_ordinal(), now_);
 }
@@ -46,7 +46,8 @@ CallRun::~CallRun() {
 }
 
 Outcome CallRun::run() {
-  const Outcome outcome = offload();
+  const bool must_not_pause = job_context_ && pool_.options().pausing == Pausing::kAuto && !task_.may_pause();
+  const Outcome outcome = must_not_pause ? offload_without_pausing() : offload();
   if (!outcome.is_offloaded()) {
     // Where the vector code does most of the work, the default provider's few calls are all needed as samples.
     const bool is_rare = state_.vector.health == WorkloadState::Vector::Health::kSound && state_.concurrency.peak() > 1;
@@ -76,6 +77,20 @@ Outcome CallRun::offload() {
   is_beside_devices_ = destination == Destination::kCpuBesideDevices;
   if (is_beside_devices_) ++state_.on_cpu;
   return size == 1 ? compute_alone_in_vector_code() : outcome;
+}
+
+// The other calls in flight may be paused jobs of this same thread, so this one must not wait for them to join it.
+Outcome CallRun::offload_without_pausing() {
+  job_context_ = nullptr;
+  Outcome outcome = Reason::kBelowCrossover;
+  if (pool_.options().offloads_every_call()) {
+    const bool has_device = ask_router() == Destination::kDevices;
+    outcome = has_device ? hand_off([&](const auto& call) { return send_to_devices(call); })
+                         : state_.why_by_default(state_.refusal);
+    if (outcome.is_final()) return outcome;
+  }
+  const Load alone{.requests = 1, .cores = 1, .hand_off = 0};
+  return router_.choose_cpu_route(state_, alone, now_).vector_batch == 1 ? compute_alone_in_vector_code() : outcome;
 }
 
 Destination CallRun::ask_router() {

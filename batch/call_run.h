@@ -24,6 +24,7 @@ class CallRun {
 
  private:
   Outcome offload();
+  Outcome offload_without_pausing();
   Router::Destination ask_router();
   bool count_hidden_jobs();
 
@@ -44,7 +45,7 @@ class CallRun {
   const Router& router_;
   WorkloadState& state_;
   Task& task_;
-  ASYNC_WAIT_CTX* const job_context_;  // Null outside a job.
+  ASYNC_WAIT_CTX* job_context_;  // Null unless the caller is a job that may be paused.
   const CpuWork cpu_{pool_, state_};
   Seconds now_ = now();  // When the call last came to the router.
   const std::uint64_t number_;

@@ -15,6 +15,9 @@
 
 namespace convoy::batch {
 
+// Which calls may pause their ASYNC jobs: those whose tasks allow it, all, or none.
+enum class Pausing { kAuto, kAlways, kNever };
+
 struct Options {
   std::span<const std::string_view> operation_names;
   std::span<const std::string_view> route_names;
@@ -27,7 +30,8 @@ struct Options {
   Seconds start_deadline = 120;            // The same for loading a driver and compiling kernels.
   Seconds idle_limit = 30;                 // How long a device may go without a batch before it is closed.
   bool share_descriptor = false;           // Whether the ASYNC jobs of a thread wait on one descriptor.
-  std::size_t cores = 0;                   // 0 asks the system.
+  Pausing pausing = Pausing::kAuto;
+  std::size_t cores = 0;  // 0 asks the system.
   std::function<void(const std::string&)> log = [](const std::string&) {};
 
   // Logs the parts as one line, unless there is no memory for it.

@@ -108,6 +108,53 @@ TEST_P(Jobs, BlockedPauseStillGetsItsAnswer) {
   EXPECT_EQ(job.descriptor(), -1);
 }
 
+struct SquaresUnderALock : Squares {
+  using Squares::Squares;
+  bool may_pause() const override { return false; }
+};
+
+// Whether the call's job ran to its end in one step, with the right answer and no descriptor.
+bool ends_without_pausing(Rig& rig, Squares&& task) {
+  Job job([&] { rig.engine.run(rig.workload, task); });
+  const bool has_ended = job.step();
+  if (!has_ended) job.finish();
+  return has_ended && task.are_right() && job.descriptor() == -1;
+}
+
+TEST_P(Jobs, CallThatMayNotPauseIsComputedAtOnceWhileOthersWaitForTheDevice) {
+  Rig gathering(options(2));
+  ASSERT_TRUE(eventually([&] {
+    in_jobs(4, [&](std::size_t i) { EXPECT_TRUE(gathering.square(i)); });
+    return gathering["square.fake"] > 0;
+  }));
+  gathering.device->batch.shut();
+  Job waiting([&] { EXPECT_TRUE(gathering.square(3)); });
+  waiting.step();
+  const std::uint64_t before = gathering["square.cpu"];
+  for (std::uint64_t i = 0; i < 100; ++i) EXPECT_TRUE(ends_without_pausing(gathering, SquaresUnderALock(i)));
+  EXPECT_EQ(gathering["square.cpu"], before + 100);
+  gathering.device->batch.open();
+  if (!waiting.is_finished()) waiting.finish();
+}
+
+TEST_P(Jobs, CallThatMayNotPauseWaitsAsAThreadWhereEveryCallIsOffloaded) {
+  EXPECT_TRUE(ends_without_pausing(rig, SquaresUnderALock(7)));
+  EXPECT_EQ(rig["square.fake"], 1U);
+}
+
+TEST_P(Jobs, PausingOptionOverrulesTheTask) {
+  batch::Options chosen = options();
+  chosen.pausing = batch::Pausing::kNever;
+  Rig never(chosen);
+  EXPECT_TRUE(ends_without_pausing(never, Squares(7)));
+  EXPECT_EQ(never["square.fake"], 1U);
+
+  chosen.pausing = batch::Pausing::kAlways;
+  Rig always(chosen);
+  EXPECT_FALSE(ends_without_pausing(always, SquaresUnderALock(7)));
+  EXPECT_EQ(always["square.fake"], 1U);
+}
+
 TEST_P(Jobs, JobThatNeverPausesIsLeftWithNoDescriptor) {
   Job job = squaring(1ULL << 32);
   EXPECT_TRUE(job.step());
