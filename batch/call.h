@@ -54,6 +54,7 @@ class Call {
   bool is_array_piece = false;
   bool is_abandoned = false;  // A device that was given up on may yet write to the requests, so they cannot be reused.
   std::size_t unanswered = 0;
+  Seconds arrival = 0;  // In a VectorQueue.
   RequestBuffer requests;
   std::vector<Outcome> outcomes;
 

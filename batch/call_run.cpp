@@ -140,6 +140,7 @@ Outcome CallRun::send_to_devices(const std::shared_ptr<Call>& call) {
 Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size) {
   call->progress = Progress::kPending;
   call->outcomes.assign(1, Reason::kFault);
+  call->arrival = now_;
   Calls batch = state_.vector_queue.add(call, size);
   if (batch.empty()) {
     if (!call->let_others_join(now_ + pool_.options().max_wait)) return Reason::kForked;
@@ -156,6 +157,7 @@ void CallRun::compute_vector_batch(const Calls& batch, const Call& own) noexcept
   Outcome outcome = Reason::kBelowCrossover;
   try {
     if (router_.is_worth_a_vector_batch(state_, batch.size())) {
+      pool_.counters().count_wait(state_.operation(), pool_.vector_route(), batch.front()->arrival);
       items.reserve(batch.size());
       for (const auto& call : batch) items.push_back(call->requests[0]);
       outcome = cpu_.run_vector_batch(items, CpuWork::Timing::kCpuTime);

@@ -7,9 +7,18 @@ constexpr std::size_t kCellsInACacheLine = 8;
 Counters::Counters(const Options& options)
     : operations_(options.operation_names),
       routes_(options.route_names),
+      monitors_(options.monitors),
       outcomes_(kReasonNames.size() + routes_.size()),
       shard_size_(place_of(operations_.size(), 0) + kCellsInACacheLine),
       cells_(kShards * shard_size_) {}
+
+void Counters::count_faults(std::uint64_t batches, Monitor::DeviceName device, std::string_view error) {
+  faults_.fetch_add(batches, std::memory_order_relaxed);
+  for (Monitor* monitor : monitors_) {
+    monitor->count_faults(batches);
+    monitor->note_error(device, error);
+  }
+}
 
 std::uint64_t Counters::sum(std::size_t operation, std::size_t cell) const {
   std::uint64_t total = 0;

@@ -24,9 +24,21 @@ class Counters {
 
   void count_calls(std::size_t operation, Outcome outcome, std::uint64_t calls = 1) {
     add(place_of(operation, outcome.index()), calls);
+    for (Monitor* monitor : monitors_) monitor->count_calls(operation, outcome, calls);
   }
-  void count_batch(std::size_t operation) { add(place_of(operation, outcomes_), 1); }
-  void count_faults(std::uint64_t batches) { faults_.fetch_add(batches, std::memory_order_relaxed); }
+  void count_batch(std::size_t operation, Outcome route, std::size_t size) {
+    add(place_of(operation, outcomes_), 1);
+    for (Monitor* monitor : monitors_) monitor->count_batch(operation, route, size);
+  }
+  void count_faults(std::uint64_t batches, Monitor::DeviceName device, std::string_view error);
+
+  // Only monitors keep these. `arrival` is that of the oldest call in a batch that is leaving its queue.
+  void count_wait(std::size_t operation, Outcome route, Seconds arrival) {
+    for (Monitor* monitor : monitors_) monitor->count_wait(operation, route, now() - arrival);
+  }
+  void note_phase(Monitor::DeviceName device, Monitor::DevicePhase phase) {
+    for (Monitor* monitor : monitors_) monitor->note_phase(device, phase);
+  }
 
   // Every counter, always in the same order.
   std::vector<Reading> read() const;
@@ -44,6 +56,7 @@ class Counters {
 
   const std::span<const std::string_view> operations_;
   const std::span<const std::string_view> routes_;
+  const std::vector<Monitor*> monitors_;
   const std::size_t outcomes_;
   const std::size_t shard_size_;
   std::vector<std::atomic<std::uint64_t>> cells_;

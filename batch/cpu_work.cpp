@@ -50,7 +50,7 @@ Outcome CpuWork::run_vector_batch(std::span<Item> items, Timing timing) const {
     const Stopwatch stopwatch(timing);
     vector.code->run(state_.workload, items);
     if (timing != Timing::kNone) Router::learn_vector_cost(state_, items.size(), stopwatch.read(), now());
-    pool_.counters().count_batch(state_.operation());
+    pool_.counters().count_batch(state_.operation(), pool_.vector_route(), items.size());
     return pool_.vector_route();
   } catch (const std::bad_alloc&) {
     Health testing = Health::kTesting;
@@ -58,7 +58,8 @@ Outcome CpuWork::run_vector_batch(std::span<Item> items, Timing timing) const {
     return Reason::kNoResources;
   } catch (const std::exception& error) {
     vector.health = Health::kBroken;
-    pool_.counters().count_faults(1);
+    pool_.counters().count_faults(1, {"CPU code"}, error.what());
+    pool_.counters().note_phase({"CPU code"}, Monitor::DevicePhase::kLost);
     pool_.options().say({"the vector code for ", state_.workload.traits().name, " is lost for good: ", error.what()});
     return Reason::kFault;
   }

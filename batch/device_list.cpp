@@ -29,6 +29,7 @@ void DeviceList::add(Search& search, std::list<DeviceState>& found) {
   search.failure.reset();
   while (!found.empty() && devices_.size() < kMostDevices) {
     found.front().index = devices_.size();
+    for (const DeviceState& known : devices_) found.front().ordinal += known.traits.name == found.front().traits.name;
     devices_.splice(devices_.end(), found, found.begin());
   }
 }

@@ -10,6 +10,7 @@
 #include "batch/call.h"
 #include "batch/cost.h"
 #include "batch/device.h"
+#include "batch/monitor.h"
 #include "batch/workload_state.h"
 
 namespace convoy::batch {
@@ -62,6 +63,7 @@ struct DeviceState {
   bool serves(const WorkloadState& state) {
     return phase == Phase::kOpen && support_for(state).stage == Support::Stage::kReady;
   }
+  Monitor::DeviceName name() const { return {traits.name, ordinal}; }
   bool can_take_more() const;
   bool was_never_closed() const { return generation == 0; }
   DeviceEstimate estimate_for(const WorkloadState& state, double load_limit, Seconds now);
@@ -72,6 +74,7 @@ struct DeviceState {
   const std::unique_ptr<Device> device;
   const Device::Traits traits;
   std::size_t index = 0;
+  std::size_t ordinal = 0;  // Among the devices of its name.
 
   Phase phase = Phase::kClosed;
   unsigned generation = 0;  // Goes up whenever it is closed. Streams of an earlier one get no more work.

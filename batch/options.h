@@ -10,7 +10,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "batch/monitor.h"
 #include "batch/system.h"
 
 namespace convoy::batch {
@@ -33,6 +35,7 @@ struct Options {
   Pausing pausing = Pausing::kAuto;
   std::size_t cores = 0;  // 0 asks the system.
   std::function<void(const std::string&)> log = [](const std::string&) {};
+  std::vector<Monitor*> monitors;  // They outlive the engine.
 
   // Logs the parts as one line, unless there is no memory for it.
   void say(std::initializer_list<std::string_view> parts) const noexcept {

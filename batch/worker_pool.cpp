@@ -25,6 +25,8 @@ void list_items(std::span<const Slice> slices, std::vector<Item>& items) {
   }
 }
 
+using DevicePhase = Monitor::DevicePhase;
+
 }  // namespace
 
 WorkerPool::WorkerPool(Options options, const Backends& backends)
@@ -102,10 +104,13 @@ template <class Body>
 bool WorkerPool::watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
                        CallList& answered) {
   const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
-    if (is_fatal && device.phase == DeviceState::Phase::kSetAside) device.phase = DeviceState::Phase::kLost;
+    if (is_fatal && device.phase == DeviceState::Phase::kSetAside) {
+      device.phase = DeviceState::Phase::kLost;
+      counters_.note_phase(device.name(), DevicePhase::kLost);
+    }
     if (device.generation != generation) return;
     options_.say({device.traits.name, is_fatal ? ": lost for good: " : ": set aside: ", problem});
-    counters_.count_faults(std::max<std::size_t>(device.assignments.size(), 1));
+    counters_.count_faults(std::max<std::size_t>(device.assignments.size(), 1), device.name(), problem);
     set_aside(device, is_fatal, handed_back);
   };
   return watchdog_.watch(lock, allowed, std::cref(give_up), std::cref(body), answered);
@@ -125,6 +130,7 @@ void WorkerPool::start_what_is_wanted(CallList& answered) {
   for (DeviceState& device : router_.devices()) {
     if (device.phase != DeviceState::Phase::kWanted) continue;
     device.phase = DeviceState::Phase::kOpening;
+    counters_.note_phase(device.name(), DevicePhase::kStarting);
     if (!start_thread([this, &device, generation = device.generation] { open(device, generation); })) {
       set_aside(device, false, answered);
     }
@@ -134,7 +140,7 @@ void WorkerPool::start_what_is_wanted(CallList& answered) {
 void WorkerPool::search_for_devices(Search& search) {
   const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
     options_.say({"looking for devices: ", problem});
-    counters_.count_faults(1);
+    counters_.count_faults(1, {"GPU drivers"}, problem);
     DeviceList::fail(search, Reason::kFault, is_fatal, now());
     router_.devices_changed(now(), handed_back);
   };
@@ -174,6 +180,7 @@ void WorkerPool::open(DeviceState& device, unsigned generation) {
   while (working < most && start_thread([=] { work_stream(working); })) ++working;
   router_.opened(device, working, now());
   options_.say({device.traits.name, ": opened"});
+  counters_.note_phase(device.name(), DevicePhase::kOpen);
   wake(lock, answered);
   work_stream(0);
 }
@@ -207,7 +214,10 @@ Router::Assigned WorkerPool::assign(Worker& worker, CallList& answered) {
   DeviceState& device = worker.device;
   try {
     const Router::Assigned assigned = router_.assign(device, worker.assignment, now(), answered);
-    if (device.generation != worker.generation) options_.say({device.traits.name, ": closed, since it is idle"});
+    if (device.generation != worker.generation) {
+      options_.say({device.traits.name, ": closed, since it is idle"});
+      counters_.note_phase(device.name(), DevicePhase::kIdle);
+    }
     return assigned;
   } catch (const std::bad_alloc&) {
     set_aside(device, false, answered);
@@ -220,7 +230,11 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
   DeviceState& device = worker.device;
   Assignment& assignment = worker.assignment;
   const std::size_t capacity = assignment.state ? device.support_for(*assignment.state).capacity : 0;
-  if (assignment.kind == Kind::kBatch) counters_.count_batch(assignment.state->operation());
+  if (assignment.kind == Kind::kBatch) {
+    const Outcome route = Outcome::route(device.traits.route);
+    counters_.count_batch(assignment.state->operation(), route, assignment.size);
+    counters_.count_wait(assignment.state->operation(), route, assignment.slices.front().arrival);
+  }
 
   Seconds time = 0;
   BatchCost cost;
@@ -253,6 +267,7 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
 
 void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answered) {
   DeviceList::fail(device, is_fatal, now(), answered);
+  counters_.note_phase(device.name(), is_fatal ? DevicePhase::kLost : DevicePhase::kSetAside);
   router_.devices_changed(now(), answered);
   work_arrived_[device.index].notify_all();
   notify_workers();

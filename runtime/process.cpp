@@ -77,6 +77,7 @@ void configure(Settings settings) {
   auto first = std::make_unique<const Settings>(std::move(settings));
   const Settings* none = nullptr;
   if (!process_settings.compare_exchange_strong(none, first.get())) return;
+  open_stats(first->stats);
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);
   std::atexit(stop_engine);
   stop_first_at_exit();

@@ -1,34 +1,96 @@
 #include "runtime/stats.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
+#include "base/lasting.h"
+#include "runtime/identity.h"
+#include "runtime/printable.h"
+
 namespace convoy::runtime {
 namespace {
 
-// One write, so that the lines of processes that exit together do not mix.
-bool append(const std::string& path, const std::string& line) {
-  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-  if (file < 0) return false;
-  const bool is_written = write(file, line.data(), line.size()) == static_cast<ssize_t>(line.size());
-  return close(file) == 0 && is_written;
+constexpr int kClosed = -1;
+
+// A pipe that nobody reads must not hold up the program.
+int open_to_append(const std::string& path) {
+  return open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+}
+
+class StatsFile {
+ public:
+  explicit StatsFile(const std::string& path) {
+    getrlimit(RLIMIT_FSIZE, &size_limit_);
+    // A pipe is left for the exit, since its reader would wait for as long as a daemon held it.
+    if (path == "stderr" || (stat(path.c_str(), &opened_) == 0 && S_ISFIFO(opened_.st_mode))) return;
+    const int file = open_to_append(path);
+    if (file == kClosed) return;
+    // A program that starts without its standard streams expects their numbers to be free.
+    if (fstat(file, &opened_) == 0) descriptor_ = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(file);
+  }
+
+  const std::string& program() const { return program_; }
+
+  // Returns 0, or why the file cannot be written.
+  int append(const std::string& path, const std::string& line) const {
+    struct stat now {};
+    if (descriptor_ != kClosed) {
+      // A sandbox that refuses this, as sshd's does, may also answer a write to a file with a fatal signal.
+      if (fstat(descriptor_, &now) != 0 && errno != EBADF) return 0;
+      // Daemons close descriptors, and then reuse their numbers.
+      const bool is_ours = now.st_dev == opened_.st_dev && now.st_ino == opened_.st_ino && now.st_nlink > 0;
+      if (is_ours) return write_line(descriptor_, now, line);
+    }
+    const int file = open_to_append(path);
+    if (file == kClosed) return errno;
+    const int error = fstat(file, &now) == 0 ? write_line(file, now, line) : errno;
+    close(file);
+    return error;
+  }
+
+ private:
+  // One write, so that the lines of processes that exit together do not mix.
+  int write_line(int file, const struct stat& status, const std::string& line) const {
+    if (S_ISREG(status.st_mode) && status.st_size + line.size() > size_limit_.rlim_cur) return EFBIG;  // Or SIGXFSZ.
+    const ssize_t written = write(file, line.data(), line.size());
+    if (written < 0) return errno;
+    return written == static_cast<ssize_t>(line.size()) ? 0 : ENOSPC;
+  }
+
+  std::string program_ = program_name();
+  int descriptor_ = kClosed;
+  struct stat opened_ {};
+  rlimit size_limit_{RLIM_INFINITY, RLIM_INFINITY};
+};
+
+const StatsFile& stats_file(const std::string& destination) {
+  static Lasting<StatsFile> lasting;
+  return lasting.get([&] { return StatsFile(destination); });
 }
 
 }  // namespace
 
+void open_stats(const std::string& destination) {
+  if (!destination.empty()) stats_file(destination);
+}
+
 void write_stats(const std::string& destination, std::span<const batch::Counters::Reading> counters) {
-  std::string line;
-  for (const auto& [name, value] : counters) {
-    line.append(line.empty() ? "{\"" : ",\"").append(name).append("\":").append(std::to_string(value));
-  }
-  line += "}\n";
+  const StatsFile& file = stats_file(destination);
+  std::string line = "{";
+  for (const auto& [name, value] : counters) line += '"' + name + "\":" + std::to_string(value) + ',';
+  line += "\"time\":" + std::to_string(unix_time()) + ",\"pid\":" + std::to_string(process_id()) +
+          ",\"program\":" + in_quotes(file.program()) + "}\n";
   if (destination != "stderr") {
-    if (append(destination, line)) return;
-    std::fprintf(stderr, "convoy: cannot write stats to %s: %s\n", destination.c_str(), std::strerror(errno));
+    const int error = file.append(destination, line);
+    if (error == 0) return;
+    line = "convoy: cannot write stats to " + destination + ": " + std::strerror(error) + "\n" + line;
   }
   std::fputs(line.c_str(), stderr);
 }

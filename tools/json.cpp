@@ -119,7 +119,9 @@ std::string error_json(const std::string& message) { return line_of({{"ok", fals
 
 Counters counters_from_json(const std::string& line) {
   try {
-    return Json::parse(line).get<Counters>();
+    Json fields = Json::parse(line);
+    for (const char* name : {"time", "pid", "program"}) fields.erase(name);
+    return fields.get<Counters>();
   } catch (const Json::exception&) {
     return {};
   }

@@ -70,6 +70,7 @@ void FrequentKeys::admit(const PublicKey& key, std::size_t size, const std::func
   entry->last_used_ = now_.load();
   entry->next_ = link->load();
   held_ += size;
+  ++tables_;
   if (size >= reserved_) reserved_ = 0;
   least_wide_ = lesser_wide(least_wide_, size);
   lap_.least_wide = lesser_wide(lap_.least_wide, size);
@@ -158,6 +159,7 @@ std::size_t FrequentKeys::free_retired() {
     const std::size_t size = entry->size_;
     delete std::exchange(entry, entry->next_retired_);
     held_ -= size;
+    --tables_;
   }
   return waiting;
 }

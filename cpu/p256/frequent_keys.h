@@ -105,6 +105,7 @@ class FrequentKeys {
 
   // How much of the room is taken.
   std::size_t size() const { return held_; }
+  std::size_t tables() const { return tables_; }
 
  private:
   // Salted with addresses, which the system randomises, so that nobody can choose keys that collide.
@@ -148,6 +149,7 @@ class FrequentKeys {
   // Written only under the lock. At every step, held_ is at least the size of the linked and the retired tables.
   alignas(64) TryLock writer_;
   std::atomic<std::size_t> held_ = 0;
+  std::atomic<std::size_t> tables_ = 0;  // Those that held_ covers.
   std::atomic<std::uint64_t> none_idle_before_ = 0;
   std::atomic<std::size_t> least_wide_ = 0;  // The least size of a table that is larger than a first one, or 0.
   std::atomic<Entry*> retired_ = nullptr;

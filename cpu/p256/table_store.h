@@ -55,6 +55,7 @@ class TableStore {
   const Curve& curve() const { return curve_ ? *curve_ : best_curve(); }
   bool has_room() const { return keys_.room() > 0; }
   std::size_t bytes() const { return keys_.size(); }
+  std::size_t tables() const { return keys_.tables(); }
 
   bool has_table(const P256Request& request);
 

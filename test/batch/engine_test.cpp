@@ -236,7 +236,7 @@ TEST(Counters, HaveRoomForAnyNumberOfOperationsAndRoutes) {
   const std::vector<std::string_view> views(names.begin(), names.end());
   batch::Counters counters({.operation_names = views, .route_names = views});
   counters.count_calls(19, batch::Outcome::route(19), 5);
-  counters.count_batch(18);
+  counters.count_batch(18, batch::Outcome::route(19), 5);
   for (const auto& [name, value] : counters.read()) {
     EXPECT_EQ(value, name == "n19.n19" ? 5U : name == "n18.batches" ? 1U : 0U) << name;
   }

@@ -18,6 +18,11 @@ OPERATIONS = ("ecdsa_verify", "rsa_public", "rsa_private", "estate")
 ROUTES = ("cuda", "opencl", "vector", "cpu")
 
 
+def counters_in(line):
+    """Those of a line that the `stats` setting wrote."""
+    return Counter({name: value for name, value in json.loads(line).items() if name not in ("time", "pid", "program")})
+
+
 @dataclass
 class Outcome:
     """How a program ended. `processes` has the counters of each of its processes that had loaded Convoy."""
@@ -76,7 +81,7 @@ class Program:
         lines = self._stats.read_text().splitlines()
         if self._counts_on_stderr:
             lines = [line for line in self.output.splitlines() if line.startswith("{")]
-        return [Counter(json.loads(line)) for line in lines]
+        return [counters_in(line) for line in lines]
 
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE

@@ -56,7 +56,7 @@ def test_settings_of_a_host_that_has_convoy_still_hold(report_of, verification, 
     configure((build / "convoy.cnf").read_text() + "[convoy_sect]\noperations = estate\nstats = own-stats\n")
     counters = report_of(*verification)["counters"]
     assert counters["cpu_because.disabled"] == 1
-    assert json.loads((tmp_path / "own-stats").read_text()) == counters
+    assert json.loads((tmp_path / "own-stats").read_text()).items() >= counters.items()
 
 
 def test_missing_configuration_and_another_application_are_extended(command, build, configure):
