@@ -13,7 +13,7 @@ namespace convoy::batch {
 // and the last clearing make a system call.
 class WakeFd {
  public:
-  // Both return null if the process is out of descriptors.
+  // Both return null if the process is out of descriptors or memory.
   static std::shared_ptr<WakeFd> make();
   static std::shared_ptr<WakeFd> of_this_thread();
 
