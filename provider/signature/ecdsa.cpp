@@ -96,7 +96,8 @@ class Verification final : public batch::Task {
   int result_ = 0;
 };
 
-int EcdsaContext::verify(Bytes signature, Subject& subject) {
+// An exception would become 0, which is ECDSA's verdict on a signature and not its failure.
+int EcdsaContext::verify(Bytes signature, Subject& subject) try {
   if (!may_offload(Purpose::kVerify)) {
     runtime::engine().count_unsupported(workloads::kEcdsaVerify);
     return subject.ask_default();
@@ -105,6 +106,8 @@ int EcdsaContext::verify(Bytes signature, Subject& subject) {
   Verification verification(*this, signature, subject);
   engine.run(verification.workload(), verification);
   return verification.result();
+} catch (const std::bad_alloc&) {
+  return subject.ask_default();
 }
 
 }  // namespace
