@@ -1,5 +1,6 @@
 #include "base/errors.h"
 
+#include <openssl/crypto.h>
 #include <openssl/err.h>
 
 #include <atomic>
@@ -37,6 +38,7 @@ int error_library() {
 }  // namespace
 
 int raise(Error error, std::string_view detail, const char* file, int line) noexcept {
+  if (!OPENSSL_init_crypto(0, nullptr)) return 0;  // It has been cleaned up, and so has its table of errors.
   const int library = error_library();
   ERR_new();
   ERR_set_debug(file, line, nullptr);
