@@ -26,6 +26,19 @@ target_link_options(convoy PRIVATE LINKER:-z,nodelete LINKER:-z,now
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(convoy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+# The module has a C++ runtime of its own, which api/static_tls.cpp explains. The unwinder stays shared, since glibc
+# cancels threads with that one. Sanitizers must intercept the shared runtime.
+include(CheckLinkerFlag)
+if(NOT CONVOY_SANITIZE)
+  check_linker_flag(CXX -static-libstdc++ CONVOY_HAS_STATIC_RUNTIME)
+  if(CONVOY_HAS_STATIC_RUNTIME)
+    target_link_options(convoy PRIVATE -static-libstdc++)
+  else()
+    message(WARNING "Convoy: a shortage of memory may end a C program, since libstdc++.a was not found")
+  endif()
+endif()
+
 file(CREATE_LINK libconvoy.so.${PROJECT_VERSION_MAJOR} ${PROJECT_BINARY_DIR}/convoy.so SYMBOLIC)
 
 set(MODULE ${PROJECT_BINARY_DIR}/convoy.so)
