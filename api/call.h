@@ -47,6 +47,11 @@ convoy_status array_call(const void* items, std::size_t count, convoy_status* re
   return count > 0 && !items ? CONVOY_BAD_ARGUMENT : api_call(body);
 }
 
+// For a function that needs OpenSSL, which a late destructor may call after OpenSSL's clean-up.
+inline void require_openssl() {
+  if (!OPENSSL_init_crypto(0, nullptr)) throw std::runtime_error("OpenSSL has been cleaned up");
+}
+
 // Whether a pointer and a size describe memory.
 inline bool is_span(const void* data, std::size_t size) { return data || size == 0; }
 

@@ -33,7 +33,7 @@ Owned<BIGNUM> bignum_of(const workloads::P256Number& number) {
 
 // Whether digest * G + r * key is the point at infinity, and so the sum that verification divides by s.
 bool is_sum_infinite(const EC_GROUP* curve, const P256Request& request, Bytes encoded_key) {
-  const Owned<BN_CTX> scratch(BN_CTX_new_ex(own_library()));
+  const Owned<BN_CTX> scratch(BN_CTX_new_ex(p256_library()));
   require(scratch && curve);
   const Owned<EC_POINT> key(EC_POINT_new(curve)), sum(EC_POINT_new(curve));
   require(key && sum && EC_POINT_oct2point(curve, key.get(), encoded_key.data(), encoded_key.size(), scratch.get()) &&
@@ -46,7 +46,7 @@ bool is_sum_infinite(const EC_GROUP* curve, const P256Request& request, Bytes en
 class Verifier {
  public:
   Verifier() {
-    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(own_library(), "EC", nullptr));
+    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(p256_library(), "EC", nullptr));
     char group[] = SN_X9_62_prime256v1;
     OSSL_PARAM parameters[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
                                OSSL_PARAM_END};
@@ -55,7 +55,7 @@ class Verifier {
       EVP_PKEY_fromdata(maker.get(), &key, EVP_PKEY_KEY_PARAMETERS, parameters);
     }
     key_.reset(key);
-    context_.reset(key ? EVP_PKEY_CTX_new_from_pkey(own_library(), key, nullptr) : nullptr);
+    context_.reset(key ? EVP_PKEY_CTX_new_from_pkey(p256_library(), key, nullptr) : nullptr);
     if (!context_ || EVP_PKEY_verify_init(context_.get()) <= 0) throw std::runtime_error("OpenSSL has no P-256");
   }
 
@@ -88,7 +88,7 @@ class Verifier {
 
  private:
   const EC_GROUP* curve() {
-    if (!curve_) curve_.reset(EC_GROUP_new_by_curve_name_ex(own_library(), nullptr, NID_X9_62_prime256v1));
+    if (!curve_) curve_.reset(EC_GROUP_new_by_curve_name_ex(p256_library(), nullptr, NID_X9_62_prime256v1));
     return curve_.get();
   }
 

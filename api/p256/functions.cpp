@@ -76,6 +76,7 @@ convoy_status convoy_p256_verify(convoy_signature_format format, const convoy_p2
   using namespace convoy;
   return api::array_call(items, count, results, [&] {
     if (format != CONVOY_SIGNATURE_RAW && format != CONVOY_SIGNATURE_DER) return CONVOY_BAD_ARGUMENT;
+    api::require_openssl();
     batch::Engine& engine = runtime::engine();
     for (std::size_t done = 0; done < count;) {
       const api::Stretch stretch = api::first_stretch(cpu::p256::table_store(), {items + done, count - done}, done);

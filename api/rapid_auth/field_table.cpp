@@ -15,9 +15,13 @@ const FieldTable::Entry* FieldTable::find(std::size_t field, Bytes value) const 
 }
 
 const FieldTable::Entry& FieldTable::add(std::size_t field, Bytes value) {
-  const auto [place, is_new] = fields_[field].try_emplace(std::string(as_text(value)));
+  const auto [place, is_new] = fields_[field].try_emplace(as_text(value));
   if (is_new) unsigned_.push_back({field, &*place});
   return place->second;
+}
+
+void FieldTable::add_copy(std::size_t field, Bytes value) {
+  if (!find(field, value)) add(field, bytes_of(std::span(copies_.emplace_front(as_text(value)))));
 }
 
 std::size_t FieldTable::sign_new(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key) {

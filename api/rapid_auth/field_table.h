@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <forward_list>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -27,23 +27,24 @@ class FieldTable {
   // Null if there is none.
   const Entry* find(std::size_t field, Bytes value) const;
 
-  // The entry for a value, which is empty until `sign_new` and stays where it is.
+  // The entry for a value, which is empty until `sign_new` and stays where it is. The value must outlive the table.
   const Entry& add(std::size_t field, Bytes value);
+
+  // The same for a value that the table must keep.
+  void add_copy(std::size_t field, Bytes value);
 
   // Fills in the entries that were added, and returns how many there were.
   std::size_t sign_new(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key);
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  using Values = std::unordered_map<std::string, Entry, Hash, std::equal_to<>>;
+  using Values = std::unordered_map<std::string_view, Entry>;
 
   struct Unsigned {
     std::size_t field;
     Values::value_type* value;
   };
 
+  std::forward_list<std::string> copies_;
   std::vector<Values> fields_;
   std::vector<Unsigned> unsigned_;
 };

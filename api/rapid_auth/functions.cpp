@@ -1,4 +1,4 @@
-// The C API for Rapid Authentication. Its opaque types are the classes of provider/rapid_auth.
+// The C API for Rapid Authentication. Its opaque types are the classes of this folder.
 #include "convoy/rapid_auth.h"
 
 #include <utility>
@@ -41,6 +41,7 @@ void check_fields(const convoy_ra_field* fields, std::size_t count) {
 convoy_status sign(convoy_ra_signer* signer, convoy_ra_message* messages, size_t count, convoy_status* results,
                    Shape shape) {
   return array_call(messages, count, results, [&] {
+    require_openssl();
     unwrap(signer).sign({messages, count}, results, shape);
     return CONVOY_OK;
   });
@@ -49,6 +50,7 @@ convoy_status sign(convoy_ra_signer* signer, convoy_ra_message* messages, size_t
 convoy_status verify(const convoy_ra_public_key* key, const convoy_ra_message* messages, size_t count,
                      convoy_status* results, Shape shape) {
   return array_call(messages, count, results, [&] {
+    require_openssl();
     rapid_auth::verifying_stage(convoy::runtime::engine(), unwrap(key), {messages, count}, results, shape);
     return CONVOY_OK;
   });
@@ -64,6 +66,7 @@ convoy_status convoy_ra_signer_new(EVP_PKEY* key, const convoy_ra_field* fields,
     demand(key, "the RSA key is null");
     demand(pool_size <= CONVOY_RA_MAX_POOL_SIZE, "a pool holds at most 1048576 tokens");
     check_fields(fields, field_count);
+    require_openssl();
     auto* made = new Signer(*key, {fields, field_count}, pool_size > 0 ? pool_size : CONVOY_RA_DEFAULT_POOL_SIZE,
                             public_key ? &unwrap(public_key) : nullptr);
     *signer = reinterpret_cast<convoy_ra_signer*>(made);
@@ -128,6 +131,7 @@ convoy_status convoy_ra_public_key_import(const uint8_t* data, size_t size, conv
     demand(key, "there is nowhere to put the public key");
     *key = nullptr;
     demand(is_span(data, size), "the data is null");
+    require_openssl();
     *key = reinterpret_cast<convoy_ra_public_key*>(new PublicKey(PublicKey::decode({data, size})));
     return CONVOY_OK;
   });

@@ -6,28 +6,39 @@
 #include "api/call.h"
 #include "api/own_library.h"
 #include "api/rsa/requests.h"
+#include "api/shortage.h"
 #include "workloads/names.h"
 
 namespace convoy::api::rapid_auth {
 namespace {
 
 Owned<BIGNUM> number_in(const EVP_PKEY& key, const char* name) {
-  BIGNUM* number = nullptr;
-  EVP_PKEY_get_bn_param(&key, name, &number);
-  return Owned<BIGNUM>(number);
+  return unless_short_of_memory([&] {
+    BIGNUM* number = nullptr;
+    EVP_PKEY_get_bn_param(&key, name, &number);
+    return Owned<BIGNUM>(number);
+  });
 }
 
-// OSSL_PARAM_free would leave the primes in freed memory.
-Owned<EVP_PKEY> own_copy(const EVP_PKEY& key) {
-  const auto import = [](const OSSL_PARAM* numbers, void* copy) {
-    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(own_library(), "RSA", nullptr));
-    if (!maker || EVP_PKEY_fromdata_init(maker.get()) <= 0) return 0;
-    return EVP_PKEY_fromdata(maker.get(), static_cast<EVP_PKEY**>(copy), EVP_PKEY_KEYPAIR,
-                             const_cast<OSSL_PARAM*>(numbers));
+// Null unless it is an RSA key that can be exported. OSSL_PARAM_free would leave the primes in freed memory.
+Owned<EVP_PKEY> exported_to(OSSL_LIB_CTX* library, const EVP_PKEY& key) {
+  struct Import {
+    Owned<EVP_PKEY_CTX> maker;
+    EVP_PKEY* made;
+  } import{Owned<EVP_PKEY_CTX>(EVP_PKEY_CTX_new_from_name(library, "RSA", nullptr)), nullptr};
+  require(import.maker && EVP_PKEY_fromdata_init(import.maker.get()) > 0);
+  const auto take = [](const OSSL_PARAM* numbers, void* state) {
+    auto& [maker, made] = *static_cast<Import*>(state);
+    return EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_KEYPAIR, const_cast<OSSL_PARAM*>(numbers));
   };
-  EVP_PKEY* made = nullptr;
-  if (EVP_PKEY_is_a(&key, "RSA")) EVP_PKEY_export(&key, EVP_PKEY_KEYPAIR, import, static_cast<void*>(&made));
-  Owned<EVP_PKEY> copy(made);
+  if (EVP_PKEY_is_a(&key, "RSA")) EVP_PKEY_export(&key, EVP_PKEY_KEYPAIR, take, &import);
+  return Owned<EVP_PKEY>(import.made);
+}
+
+Owned<EVP_PKEY> own_copy(const EVP_PKEY& key) {
+  OSSL_LIB_CTX* const library = rsa_library();
+  Owned<EVP_PKEY> copy =
+      unless_short_of_memory([&] { return with_all_its_memory([&] { return exported_to(library, key); }); });
   if (!copy || !number_in(*copy, OSSL_PKEY_PARAM_RSA_D)) {
     throw Refusal(CONVOY_BAD_KEY, "a signer needs a private RSA key that can be exported");
   }
@@ -49,21 +60,29 @@ class Raising final : public batch::Task {
 
   void decode(std::size_t index, const batch::Item& item) override { read_block(places_[index], item); }
 
+  // A failed allocation, in this call or an earlier one, may have spoilt the key's blinding. A copy starts afresh.
   void compute(std::size_t index) override {
     const MutableBytes number = fill_(index);
-    SecretVector<std::uint8_t> root(number.size());
-    std::size_t size = root.size();
-    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(own_library(), key_.get(), nullptr));
-    require(context && EVP_PKEY_sign_init(context.get()) > 0 &&
-            EVP_PKEY_CTX_set_rsa_padding(context.get(), RSA_NO_PADDING) > 0 &&
-            EVP_PKEY_sign(context.get(), root.data(), &size, number.data(), number.size()) > 0);
-    if (!Modulus::Workspace(modulus_).is_root(root, *number_from(number))) {
+    const auto raise_with_copy = [&] { return raise(Owned<EVP_PKEY>(EVP_PKEY_dup(key_.get())).get(), number); };
+    if (!raise(key_.get(), number) && !unless_short_of_memory(raise_with_copy)) {
       throw Refusal(CONVOY_BAD_KEY, "a private operation gave a wrong result: the key's numbers do not fit together");
     }
-    std::ranges::copy(root, number.begin());
   }
 
  private:
+  // Returns false, and leaves the number alone, if the result is wrong.
+  bool raise(EVP_PKEY* key, MutableBytes number) const {
+    SecretVector<std::uint8_t> root(number.size());
+    std::size_t size = root.size();
+    const Owned<EVP_PKEY_CTX> context(key ? EVP_PKEY_CTX_new_from_pkey(rsa_library(), key, nullptr) : nullptr);
+    require(context && EVP_PKEY_sign_init(context.get()) > 0 &&
+            EVP_PKEY_CTX_set_rsa_padding(context.get(), RSA_NO_PADDING) > 0 &&
+            EVP_PKEY_sign(context.get(), root.data(), &size, number.data(), number.size()) > 0);
+    if (!Modulus::Workspace(modulus_).is_root(root, *number_from(number))) return false;
+    std::ranges::copy(root, number.begin());
+    return true;
+  }
+
   const LazyEvpKey& key_;
   const Modulus& modulus_;
   const PrivateKey::Fill& fill_;

@@ -61,7 +61,7 @@ PublicKey::PublicKey(Bytes n, Bytes rbar, std::size_t field_count)
       rbar_(rbar.begin(), rbar.end()),
       field_count_(field_count),
       modulus_(checked_modulus(n)),
-      shake_(EVP_MD_fetch(own_library(), "SHAKE256", nullptr)),
+      shake_(EVP_MD_fetch(rsa_library(), "SHAKE256", nullptr)),
       product_start_(number_from(Buffer{1})) {
   if (field_count < 1 || field_count > CONVOY_RA_MAX_FIELDS) {
     refuse_key("the key has " + std::to_string(field_count) + " fields, but must have 1 to 256");
@@ -69,7 +69,7 @@ PublicKey::PublicKey(Bytes n, Bytes rbar, std::size_t field_count)
   Buffer named;
   append(named, std::string_view("RA-v1"));
   append(named, body());
-  require(shake_ && EVP_Q_digest(own_library(), "SHA256", nullptr, named.data(), named.size(), id_.data(), nullptr));
+  require(shake_ && EVP_Q_digest(rsa_library(), "SHA256", nullptr, named.data(), named.size(), id_.data(), nullptr));
 
   Buffer e;
   append_number(e, kExponent, 4);

@@ -5,6 +5,9 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <new>
+
+#include "base/lasting.h"
 
 namespace convoy::api::rapid_auth {
 namespace {
@@ -23,14 +26,25 @@ void shut_for_good() {
   reopen();
 }
 
+// An application may call OPENSSL_cleanup itself. From OpenSSL 4.0, that does nothing until the exit handlers have run.
+bool add_exit_handlers() {
+#if OPENSSL_VERSION_MAJOR < 4
+  if (!OPENSSL_atexit(shut_for_good)) throw std::bad_alloc();
+#endif
+  if (std::atexit(shut_for_good) != 0) throw std::bad_alloc();
+  return true;
+}
+
 }  // namespace
 
+// An exit handler may be added twice, but a fork handler must not be.
 void QuietSection::install() {
+  static Lasting<bool> has_exit_handlers;
+  has_exit_handlers.get(add_exit_handlers);
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    pthread_atfork(shut, reopen, [] { gate = kUnlocked; });
-    std::atexit(shut_for_good);
-  });
+  static bool has_fork_handlers = false;
+  pthread_once(&once, [] { has_fork_handlers = pthread_atfork(shut, reopen, [] { gate = kUnlocked; }) == 0; });
+  if (!has_fork_handlers) throw std::bad_alloc();
 }
 
 QuietSection::QuietSection() {

@@ -1,5 +1,5 @@
-// Keeps fork and exit from happening while a background thread is inside OpenSSL. A child would inherit its locks,
-// held for ever, and exit would free the library under it.
+// Keeps fork, exit and OPENSSL_cleanup from happening while a background thread is inside OpenSSL. A child would
+// inherit its locks, held for ever, and the other two would free the library under it.
 #pragma once
 
 namespace convoy::api::rapid_auth {
@@ -14,7 +14,7 @@ class QuietSection {
   QuietSection(const QuietSection&) = delete;
   ~QuietSection();
 
-  // False once the process is exiting, and then OpenSSL must not be called.
+  // False once the process is exiting or cleaning up, and then OpenSSL must not be called.
   bool is_entered() const { return is_entered_; }
 
  private:

@@ -6,8 +6,12 @@
 namespace convoy::api::rapid_auth {
 namespace {
 
-// Messages are signed this many at a time, which bounds the tokens that are out of the pool.
-constexpr std::size_t kMessagesAtOnce = 4096;
+// Messages are signed some at a time, which bounds the tokens that are out of the pool, and the table of their unknown
+// values. That has two numbers for each.
+std::size_t messages_at_once(const PublicKey& key) {
+  constexpr std::size_t kMostMessages = 4096, kMostTableBytes = 32 << 20;
+  return std::min(kMostMessages, kMostTableBytes / (2 * key.size() * key.field_count()));
+}
 
 PublicKey public_key_for(const PrivateKey& key, std::size_t field_count, const PublicKey* earlier) {
   std::array<std::uint8_t, kRandomSize> rbar{};
@@ -33,7 +37,7 @@ Signer::Signer(const EVP_PKEY& key, std::span<const convoy_ra_field> fields, std
       table_(fields.size()) {
   for (std::size_t field = 0; field < fields.size(); ++field) {
     for (const convoy_ra_value& value : std::span(fields[field].values, fields[field].count)) {
-      table_.add(field, bytes_in(value));
+      table_.add_copy(field, bytes_in(value));
     }
   }
   table_.sign_new(runtime::engine(), private_key_, public_key_);
@@ -66,9 +70,10 @@ convoy_status Signer::check(const convoy_ra_message& message) const {
 }
 
 void Signer::sign(std::span<convoy_ra_message> messages, convoy_status* results, Shape shape) {
+  const std::size_t most = messages_at_once(public_key_);
   std::vector<convoy_ra_message*> checked;
   for (std::size_t index = 0; index < messages.size();) {
-    for (checked.clear(); index < messages.size() && checked.size() < kMessagesAtOnce; ++index) {
+    for (checked.clear(); index < messages.size() && checked.size() < most; ++index) {
       const convoy_status status = check(messages[index]);
       if (status == CONVOY_OK) {
         checked.push_back(&messages[index]);

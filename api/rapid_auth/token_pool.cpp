@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <new>
 
@@ -14,6 +15,9 @@ namespace {
 
 // Enough to keep a GPU's rate far above any signer's, and few enough that a fork does not wait long for a CPU.
 constexpr std::size_t kTokensAtOnce = 256;
+
+// A thread that waited for ever would keep alive a process whose own threads have all ended.
+constexpr std::chrono::seconds kLongestIdle{1};
 
 void* map_private(std::size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -43,9 +47,10 @@ TokenPool::TokenPool(std::size_t token_size, std::size_t capacity, Make make)
 TokenPool::~TokenPool() {
   std::unique_lock lock(mutex_);
   is_closing_ = true;
+  if (!has_refiller_) return;  // One that has ended may be this very thread, running the process's exit handlers.
   ran_low_.notify_one();
   lock.unlock();
-  if (refiller_) refiller_->join();
+  refiller_->join();
 }
 
 MutableBytes TokenPool::tokens(std::size_t first, std::size_t count) const {
@@ -67,7 +72,8 @@ std::size_t TokenPool::take(MutableBytes out) {
 
   if (is_low() && !is_refilling_) {
     try {
-      if (!refiller_) refiller_.emplace([this] { keep_full(); });
+      if (!has_refiller_) refiller_.emplace([this] { keep_full(); });
+      has_refiller_ = true;
       is_refilling_ = true;
       ran_low_.notify_one();
     } catch (const std::exception&) {
@@ -84,13 +90,10 @@ std::size_t TokenPool::ready() {
 
 void TokenPool::keep_full() {
   std::unique_lock lock(mutex_);
-  while (!is_closing_) {
-    if (is_refilling_) {
-      is_refilling_ = add_some(lock) && is_low();
-    } else {
-      ran_low_.wait(lock);
-    }
+  while (ran_low_.wait_for(lock, kLongestIdle, [&] { return is_refilling_ || is_closing_; }) && !is_closing_) {
+    is_refilling_ = add_some(lock) && is_low();
   }
+  has_refiller_ = false;
 }
 
 // Only this adds tokens, so the room that it sees at the start is still there at the end.

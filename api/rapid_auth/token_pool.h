@@ -56,6 +56,7 @@ class TokenPool {
 
   std::mutex mutex_;
   std::condition_variable ran_low_;
+  bool has_refiller_ = false;  // Whether `refiller_` is still at work or waiting.
   bool is_refilling_ = false;
   bool is_closing_ = false;
   std::optional<batch::Thread> refiller_;

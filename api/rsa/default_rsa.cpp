@@ -8,7 +8,8 @@
 #include <cerrno>
 #include <vector>
 
-#include "api/rsa/refusal.h"
+#include "api/own_library.h"
+#include "api/shortage.h"
 #include "base/errors.h"
 
 namespace convoy::api {
@@ -101,7 +102,8 @@ bool DefaultRsa::with_context(EVP_PKEY* key, const Use& use) {
   Context context = take_idle(key);
   const bool is_done = unless_short_of_memory([&] {
     bool has_result = attempt(context, key, use);
-    if (is_private() && context.value && !context.has_copy && errno == ENOMEM) {
+    // Another thread may have spoilt the same key meanwhile.
+    if (is_private() && context.value && !context.has_copy && (errno == ENOMEM || may_have_spoilt_blinding)) {
       may_have_spoilt_blinding = true;
       context = {};
       has_result = attempt(context, key, use);
@@ -138,7 +140,10 @@ std::optional<std::size_t> DefaultRsa::decrypt_twice(EVP_PKEY* key, MutableBytes
 }
 
 bool DefaultRsa::accepts(EVP_PKEY* key) {
-  return with_context(key, [](EVP_PKEY_CTX* /*context*/) { return 1; });
+  const auto nothing = [](EVP_PKEY_CTX* /*context*/) { return 1; };
+  if (with_context(key, nothing)) return true;
+  if (DefaultRsa(operation_, settings_, rsa_library()).with_context(key, nothing)) require_reason_to_lack(library_);
+  return false;
 }
 
 bool DefaultRsa::verify(EVP_PKEY* key, Bytes signature, Bytes digest) {

@@ -1,15 +1,17 @@
 // The batch API for RSA.
 #include "convoy/rsa.h"
 
+#include <openssl/rand.h>
 #include <openssl/rsa.h>
 
 #include <array>
 #include <optional>
 
 #include "api/call.h"
+#include "api/own_library.h"
 #include "api/rsa/array.h"
-#include "api/rsa/refusal.h"
 #include "api/rsa/requests.h"
+#include "api/shortage.h"
 #include "workloads/rsa/hash.h"
 
 namespace convoy::api {
@@ -47,6 +49,15 @@ bool has_just_its_fields(const convoy_rsa_scheme& given, bool is_signature) {
   return (may_have_digest || !given.digest) && !given.mgf1_digest && given.label_size == 0;
 }
 
+std::optional<workloads::Hash> fetch_hash(OSSL_LIB_CTX* library, const char* name) {
+  const auto fetch_from = [&](OSSL_LIB_CTX* source) {
+    return unless_short_of_memory([&] { return workloads::Hash::fetch(source, name, nullptr); });
+  };
+  auto hash = fetch_from(library);
+  if (!hash && fetch_from(rsa_library())) require_reason_to_lack(library);
+  return hash;
+}
+
 std::optional<Scheme> read_scheme(Operation operation, const convoy_rsa_scheme& given) {
   const bool is_signature = operation == Operation::kSign || operation == Operation::kVerify;
   const int mode = mode_of(given.padding, is_signature);
@@ -54,11 +65,8 @@ std::optional<Scheme> read_scheme(Operation operation, const convoy_rsa_scheme& 
 
   // Named, because the array's other threads have a default of their own.
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_set0_default(nullptr);
-  const auto fetch = [&](const char* name) {
-    return unless_short_of_memory([&] { return workloads::Hash::fetch(library, name, nullptr); });
-  };
-  const auto hash = given.digest ? fetch(given.digest) : std::nullopt;
-  if ((given.digest && !hash) || (given.mgf1_digest && !fetch(given.mgf1_digest))) return std::nullopt;
+  const auto hash = given.digest ? fetch_hash(library, given.digest) : std::nullopt;
+  if ((given.digest && !hash) || (given.mgf1_digest && !fetch_hash(library, given.mgf1_digest))) return std::nullopt;
   const workloads::PaddingSettings settings = {mode, given.digest ? given.digest : "",
                                                given.mgf1_digest ? given.mgf1_digest : "", given.salt_size,
                                                Bytes(given.label, given.label_size)};
@@ -111,6 +119,11 @@ class Verifications final : public RsaArray {
   const convoy_rsa_verify_item* items_;
   convoy_status* results_;
 };
+
+// Without them OpenSSL can neither blind nor pad, and it then refuses any input.
+void require_random_generators(OSSL_LIB_CTX* library) {
+  if (!RAND_get0_private(library) || !RAND_get0_public(library)) throw std::runtime_error("there are no random bytes");
+}
 
 // Signing, encrypting and decrypting.
 class Transformations final : public RsaArray {
@@ -170,6 +183,7 @@ class Transformations final : public RsaArray {
   convoy_status reason_for_refusal(const LazyEvpKey& key) {
     const bool lacks_secrets = kind() == RsaKind::kPrivate && !key.is_private();
     if (lacks_secrets || !fallback().accepts(key.get())) return CONVOY_BAD_KEY;
+    require_random_generators(library_);
     return is_decrypting() ? CONVOY_DECRYPTION_FAILED : CONVOY_BAD_ARGUMENT;
   }
 
@@ -185,6 +199,7 @@ template <class Array, class Item>
 convoy_status run_array(Operation operation, const convoy_rsa_scheme* given, Item* items, std::size_t count,
                         convoy_status* results) {
   return array_call(items, count, results, [&] {
+    require_openssl();
     const auto scheme = given ? read_scheme(operation, *given) : std::nullopt;
     if (!scheme) return CONVOY_BAD_ARGUMENT;
     Array(*scheme, items, results).run(count);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "api/rsa/refusal.h"
+#include "api/shortage.h"
 #include "base/errors.h"
 #include "base/owned.h"
 #include "runtime/process.h"

@@ -5,6 +5,9 @@ convoy_gtest(rapid_auth_tokens SOURCES tokens_test.cpp LIBRARIES convoy ENVIRONM
 convoy_add_test(rapid_auth_tokens.full COMMAND rapid_auth_tokens_test --gtest_filter=*NoTokenRepeats*
                 ENVIRONMENT CONVOY_BACKEND=vector CONVOY_TEST_SIGNATURES=100000 LABELS slow)
 
+convoy_gtest(rapid_auth_lifetime SOURCES lifetime_test.cpp LIBRARIES traffic ROUTES vector)
+convoy_add_test(rapid_auth_lifetime.cpu COMMAND rapid_auth_lifetime_test ENVIRONMENT CONVOY_BACKEND=none)
+
 if(CONVOY_HAS_CUDA)
   convoy_gtest(rapid_auth_faults SOURCES fault_test.cpp LIBRARIES convoy cuda_emulator ROUTES cuda)
 endif()

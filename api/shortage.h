@@ -1,6 +1,8 @@
 // Tells OpenSSL's refusal of an input from its running short of memory, which it reports in the same way.
 #pragma once
 
+#include <openssl/types.h>
+
 #include <cerrno>
 #include <new>
 
@@ -26,5 +28,21 @@ auto unless_short_of_memory(const Attempt& attempt) {
   if (!result && errno == ENOMEM) throw std::bad_alloc();
   return result;
 }
+
+// For making something that is kept, where OpenSSL may pass over a failed allocation and leave a part out. Throws
+// std::bad_alloc if there was one. glibc may also set errno when its heap moves to new pages, so there are two tries.
+template <class Make>
+auto with_all_its_memory(const Make& make) {
+  for (int tries = 0; tries < 2; ++tries) {
+    errno = 0;
+    auto made = make();
+    if (errno != ENOMEM) return made;
+  }
+  throw std::bad_alloc();
+}
+
+// A shortage during a library context's first fetches leaves algorithms missing from it for good. Given that `library`
+// lacks something which rsa_library() has, this throws unless its configuration explains that.
+void require_reason_to_lack(OSSL_LIB_CTX* library);
 
 }  // namespace convoy::api
