@@ -3,9 +3,9 @@
 #include <openssl/params.h>
 #include <strings.h>
 
-#include <cstdio>
-
 #include "provider/algorithms.h"
+#include "provider/switched_off.h"
+#include "runtime/fail_safe.h"
 #include "runtime/process.h"
 
 namespace convoy::provider {
@@ -75,21 +75,26 @@ const OSSL_DISPATCH* provider_functions() {
   return table;
 }
 
-runtime::Settings settings_from(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
+runtime::Configured section_of(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
   auto* const get_core_parameters = Functions(core).get<CONVOY_SLOT(CORE_GET_PARAMS, core_get_params)>();
-  return runtime::read_settings([&](const char* name) {
+  return [=](const char* name) {
     const char* value = nullptr;
     OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_ptr(name, static_cast<void*>(&value), 0), OSSL_PARAM_END};
     get_core_parameters(handle, wanted);
     return value;
-  });
+  };
 }
 
 int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_DISPATCH** functions, void** provctx) {
+  const runtime::Configured section = section_of(handle, core);
+  if (is_switched_off(section("activate"))) {
+    *provctx = nullptr;
+    *functions = switched_off_functions();
+    return 1;
+  }
   try {
-    runtime::configure(settings_from(handle, core));
+    runtime::configure_for_provider(section);
   } catch (const runtime::BadSetting& problem) {
-    std::fprintf(stderr, "convoy: %s\n", problem.what());  // OpenSSL may drop the error and go on without us.
     return raise(Error::kBadSetting, problem.what());
   }
   *provctx = new Instance(handle, core);

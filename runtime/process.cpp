@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "runtime/backends.h"
+#include "runtime/fail_safe.h"
 #include "runtime/key_tables.h"
 #include "runtime/stats.h"
 
@@ -57,7 +58,7 @@ void stop_before_driver_at_exit(batch::Finder& finder) {
 }
 
 ProcessEngine* succeed(const ProcessEngine* parent) {
-  if (!process_settings) configure(read_settings([](const char*) { return nullptr; }));
+  if (!process_settings) configure(settings_without_provider());
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
   batch::Backends backends{finders_for(settings), vector_codes_for(settings), workloads::kVector};

@@ -28,22 +28,38 @@ struct Settings {
 
 struct SettingDefinition {
   const char* name;
+  const char* by_default;
   const char* values;  // What it takes, in words.
   bool (*parse)(std::string_view value, Settings& settings);
+
+  bool takes(std::string_view value) const;
 };
 
 std::span<const SettingDefinition> setting_definitions();
 
-// The name of the variable that overrides a setting.
+// The name of the variable that overrides a setting, and its value if it does.
 std::string variable_for(std::string_view setting);
+const char* override_of(std::string_view setting);
 
 // Its text names the setting and the values that it takes.
-class BadSetting : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+struct BadSetting : std::runtime_error {
+  BadSetting(const std::string& problem, std::string bad_key, bool is_from_variable)
+      : std::runtime_error(problem), key(std::move(bad_key)), is_variable(is_from_variable) {}
+
+  BadSetting with(const std::string& more) const { return {what() + more, key, is_variable}; }
+
+  std::string key;
+  bool is_variable;
 };
 
-// `configured` gives a setting's value in the configuration file, or null. Throws BadSetting.
-Settings read_settings(const std::function<const char*(const char* name)>& configured);
+// Gives a key's value in the configuration file, or null.
+using Configured = std::function<const char*(const char* key)>;
+
+// Throws BadSetting.
+Settings read_settings(const Configured& configured);
+
+// For a file that was not understood, and so may have been meant to keep secrets on the host: settings that offload
+// nothing. Those that are good still hold, so that the counters show it. Throws BadSetting for a bad variable.
+Settings settings_that_offload_nothing(const Configured& configured);
 
 }  // namespace convoy::runtime

@@ -1,59 +1,46 @@
 #include "tools/configuration.h"
 
-#include <openssl/conf.h>
 #include <openssl/err.h>
-#include <openssl/opensslv.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 #include <filesystem>
-#include <memory>
 #include <sstream>
 #include <stdexcept>
 
-#include "tools/text.h"
+#include "runtime/values.h"
+#include "tools/syntax_error.h"
 
 namespace convoy::tools {
 namespace {
 
-using Pairs = std::vector<std::pair<std::string, std::string>>;
-
-Pairs pairs_in(const CONF* file, const std::string& section) {
-  Pairs pairs;
-  const STACK_OF(CONF_VALUE)* values = NCONF_get_section(file, section.c_str());
-  for (int i = 0; i < sk_CONF_VALUE_num(values); ++i) {
-    const CONF_VALUE* pair = sk_CONF_VALUE_value(values, i);
-    pairs.emplace_back(pair->name, pair->value);
+// Empties OpenSSL's error queue, where such a file leaves "calling stat(PATH)" or "calling fopen(PATH, r)".
+std::vector<std::string> take_skipped_includes() {
+  std::vector<std::string> skipped;
+  const char* detail = nullptr;
+  while (const unsigned long code = ERR_get_error_all(nullptr, nullptr, nullptr, &detail, nullptr)) {
+    std::string_view path = detail;
+    if (!ERR_SYSTEM_ERROR(code) || !path.ends_with(')')) continue;
+    path.remove_suffix(path.ends_with(", r)") ? 4 : 1);
+    path.remove_prefix(path.find('(') + 1);
+    skipped.push_back(std::string(path) + ": " + std::strerror(ERR_GET_REASON(code)));
   }
-  return pairs;
+  return skipped;
 }
 
-// OpenSSL lets a key repeat by ignoring a prefix, as in `1.module`, and a module by ignoring a suffix.
-std::string without_prefix(const std::string& key) { return key.substr(key.find('.') + 1); }
-std::string without_suffix(const std::string& module) { return module.substr(0, module.rfind('.')); }
-
-bool means_no(const std::string& value) {
-  constexpr const char* kWords[] = {"0", "n", "no", "off", "false"};
-  return std::ranges::any_of(kWords, [&](const char* word) { return strcasecmp(value.c_str(), word) == 0; });
-}
-
-ProviderEntry read_provider(const CONF* file, const std::string& key, const std::string& section) {
-  ProviderEntry entry{without_prefix(key), section};
-  for (const auto& [name, value] : pairs_in(file, section)) {
-    if (without_prefix(name) == "identity") entry.name = value;
-    const bool is_for_openssl = without_prefix(name) == "module" || without_prefix(name) == "activate";
-    entry.values[is_for_openssl ? without_prefix(name) : name] = value;
+runtime::ConfigurationFile parse(const std::string& path) {
+  try {
+    return runtime::ConfigurationFile(runtime::text_of_file(path));
+  } catch (const runtime::SyntaxError&) {
+    throw std::runtime_error("OpenSSL cannot read " + describe_syntax_error(path));
   }
-  return entry;
 }
 
-void read_modules(const CONF* file, const std::string& modules, Configuration& configuration) {
-  for (const auto& [module, section] : pairs_in(file, modules)) {
-    for (const auto& [key, value] : pairs_in(file, section)) {
-      if (without_suffix(module) == "providers") configuration.providers.push_back(read_provider(file, key, value));
-      if (without_suffix(module) != "alg_section") continue;
-      if (key == "fips_mode") configuration.has_fips_mode = !means_no(value);
+void read_properties(const runtime::ConfigurationFile& file, Configuration& configuration) {
+  for (const std::string& section : file.sections_for(configuration.application, "alg_section")) {
+    for (const auto& [key, value] : file.pairs_in(section)) {
+      if (key == "fips_mode") configuration.has_fips_mode = !runtime::means_no(runtime::folded(value));
       if (key != "default_properties") continue;
       configuration.properties = value;
       configuration.properties_section = section;
@@ -63,16 +50,8 @@ void read_modules(const CONF* file, const std::string& modules, Configuration& c
 
 }  // namespace
 
-// Before OpenSSL 3.3, any value activates.
-bool ProviderEntry::is_activated() const {
-  const auto found = values.find("activate");
-  return found != values.end() && !(OPENSSL_VERSION_PREREQ(3, 3) && means_no(found->second));
-}
-
 Configuration Configuration::active(const std::string& application) {
-  char* named = CONF_get1_default_config_file();
-  const std::string path = named ? named : "";
-  OPENSSL_free(named);
+  const std::string path = runtime::active_configuration_path();
   return read(path.empty() ? path : std::filesystem::absolute(path).native(), application);
 }
 
@@ -81,26 +60,25 @@ Configuration Configuration::read(const std::string& path, const std::string& ap
   if (!configuration.exists) return configuration;
   if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a folder, not a configuration file");
 
-  const std::unique_ptr<CONF, decltype(&NCONF_free)> file(NCONF_new(nullptr), NCONF_free);
-  if (NCONF_load(file.get(), path.c_str(), nullptr) <= 0) {
-    throw std::runtime_error("OpenSSL cannot read " + path + ": " + openssl_errors());
-  }
-  if (const char* section = NCONF_get_string(file.get(), nullptr, application.c_str())) {
-    configuration.section = section;
-    read_modules(file.get(), section, configuration);
-  }
-  ERR_clear_error();
+  const runtime::ConfigurationFile file = parse(path);
+  configuration.skipped_includes = take_skipped_includes();
+  configuration.section = file.section_of(application);
+  configuration.providers = file.providers(application);
+  for (const std::string& section : file.sections()) configuration.sections[section] = file.pairs_in(section);
+  read_properties(file, configuration);
   return configuration;
 }
 
 const ProviderEntry* Configuration::provider(std::string_view name) const {
-  const ProviderEntry* dormant = nullptr;
-  for (const ProviderEntry& entry : providers) {
-    if (entry.name != name) continue;
-    if (entry.is_activated()) return &entry;
-    if (!dormant) dormant = &entry;
-  }
-  return dormant;
+  return runtime::find_provider(providers, name);
+}
+
+ProviderEntry Configuration::convoy_entry() const {
+  if (const ProviderEntry* listed = provider("convoy")) return *listed;
+  ProviderEntry entry{"convoy", "convoy_sect"};
+  const auto pairs = sections.find(entry.section);
+  if (pairs != sections.end()) entry.values.insert(pairs->second.begin(), pairs->second.end());
+  return entry;
 }
 
 bool Configuration::activates(std::string_view name) const { return provider(name) && provider(name)->is_activated(); }
@@ -124,10 +102,13 @@ bool Configuration::asks_for_fips() const {
 }
 
 runtime::Settings Configuration::settings() const {
-  const ProviderEntry* convoy = provider("convoy");
-  return runtime::read_settings([&](const char* name) {
-    return convoy && convoy->values.contains(name) ? convoy->values.at(name).c_str() : nullptr;
-  });
+  const ProviderEntry convoy = convoy_entry();
+  try {
+    return runtime::read_settings([&](const char* key) { return convoy.value_of(key); });
+  } catch (const runtime::BadSetting& problem) {
+    if (problem.is_variable) throw;
+    throw problem.with(". It is in [" + convoy.section + "] of " + path);
+  }
 }
 
 }  // namespace convoy::tools

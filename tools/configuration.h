@@ -7,17 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/configuration_file.h"
 #include "runtime/settings.h"
 
 namespace convoy::tools {
 
-struct ProviderEntry {
-  std::string name;
-  std::string section;
-  std::map<std::string, std::string> values;
-
-  bool is_activated() const;
-};
+using runtime::ProviderEntry;
 
 struct Configuration {
   // The file that OPENSSL_CONF names, or else OpenSSL's own. `application` is the key that names the program's
@@ -28,6 +23,9 @@ struct Configuration {
   // The entry that takes effect, or null.
   const ProviderEntry* provider(std::string_view name) const;
   bool activates(std::string_view name) const;
+
+  // Where Convoy is not listed, the section that `run` or the snippet would give it.
+  ProviderEntry convoy_entry() const;
 
   // The clause of `properties` that is about this property, in lower case and without spaces or quotes.
   std::optional<std::string> clause_on(std::string_view property) const;
@@ -45,6 +43,8 @@ struct Configuration {
   std::string properties;          // The default_properties that take effect,
   std::string properties_section;  // and where they are set.
   bool has_fips_mode = false;
+  std::map<std::string, runtime::ConfigurationFile::Pairs> sections;
+  std::vector<std::string> skipped_includes;  // OpenSSL goes on without a file that it cannot open. Each says why.
 };
 
 }  // namespace convoy::tools

@@ -33,6 +33,10 @@ Json device_json(const DeviceFinding& device) {
           {"self_tests", array_of(device.self_tests, test_json)}};
 }
 
+Json setting_json(const SettingInForce& setting) {
+  return {{"name", setting.name}, {"value", setting.value}, {"source", setting.source}};
+}
+
 Json problem_json(const Problem& problem) {
   return {{"name", problem.name}, {"cause", problem.cause}, {"cure", problem.cure}};
 }
@@ -89,6 +93,7 @@ std::string to_json(const Diagnosis& diagnosis) {
                   {"module", module_path()},
                   {"openssl", OpenSSL_version(OPENSSL_VERSION)},
                   {"configuration", diagnosis.configuration},
+                  {"settings", array_of(diagnosis.settings, setting_json)},
                   {"devices", array_of(diagnosis.devices, device_json)},
                   {"notes", diagnosis.notes},
                   {"problems", array_of(diagnosis.problems, problem_json)}});
@@ -100,6 +105,7 @@ std::string to_json(const RunReport& report) {
                   {"signal", report.ending.signal},
                   {"processes", report.processes},
                   {"kept_folder", text_or_null(report.kept_folder)},
+                  {"warnings", array_of(report.warnings, problem_json)},
                   {"counters", report.counters}});
 }
 

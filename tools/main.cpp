@@ -40,7 +40,9 @@ struct Arguments {
 [[noreturn]] void run(const Arguments& arguments) {
   const std::string& file = arguments.report_file;
   if (!file.empty()) write_file(file, "");
-  const RunReport report = run_with_convoy(arguments.command, arguments.application);
+  const RunReport report = run_with_convoy(arguments.command, arguments.application, [&](const Problem& warning) {
+    if (!arguments.json || !file.empty()) std::cerr << "convoy: " << warning.cause << ". " << warning.cure << "\n";
+  });
   if (file.empty()) std::cerr << arguments.render(report);
   if (!file.empty()) write_file(file, arguments.render(report));
   end_likewise(report.ending);

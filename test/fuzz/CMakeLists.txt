@@ -14,6 +14,6 @@ function(fuzz name runs)
 endfunction()
 
 fuzz(p256_encodings 300000 workloads/p256/encoding.cpp)
-fuzz(settings 100000 runtime/settings.cpp)
+fuzz(settings 100000 runtime/settings.cpp runtime/values.cpp)
 fuzz(rsa_paddings 10000 workloads/rsa/oaep.cpp workloads/rsa/pkcs1.cpp workloads/rsa/pss.cpp)
 fuzz(rapid_auth_key 20000 api/rapid_auth/public_key.cpp)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/values.h"
 #include "test/fuzz/fuzz.h"
 
 namespace convoy::test {
@@ -19,15 +20,16 @@ void fuzz(Input input) {
   }
   const batch::Options& engine = settings.engine;
   check(!value.empty(), "an empty value is refused");
-  check(engine.enabled_operations != 0 || value == "none", "some operation is enabled");
+  const std::string word = runtime::folded(value);
+  check(engine.enabled_operations != 0 || word == "none" || runtime::means_no(word), "some operation is enabled");
   check(std::ranges::all_of(settings.devices, [](std::size_t index) { return index < 256; }), "indexes are small");
   check(engine.max_wait >= 0 && engine.max_wait <= 10, "the wait is within bounds");
   check(engine.max_gpu_load > 0 && engine.max_gpu_load <= 1, "the load is a share");
   check(engine.deadline > 0 && engine.deadline <= 3600, "the deadline is within bounds");
   check(settings.stats.empty() || settings.stats == "stderr" || settings.stats[0] == '/', "a path is absolute");
   if (!engine.crossover) return;
-  check(value.find_first_not_of("0123456789") == std::string::npos, "a number is only digits");
-  check(*engine.crossover > 0 && *engine.crossover == std::strtoull(value.c_str(), nullptr, 10),
+  check(word.find_first_not_of("0123456789") == std::string::npos, "a number is only digits");
+  check(*engine.crossover > 0 && *engine.crossover == std::strtoull(word.c_str(), nullptr, 10),
         "a number is read whole");
 }
 

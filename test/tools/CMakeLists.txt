@@ -5,9 +5,12 @@ set_target_properties(bench_report_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 
 add_executable(min_protocol min_protocol.c)
 target_link_libraries(min_protocol PRIVATE OpenSSL::SSL)
-set_target_properties(min_protocol PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
+add_executable(server_steps server_steps.c)
+target_link_libraries(server_steps PRIVATE convoy)
+set_target_properties(min_protocol server_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 
 convoy_pytest(command FILES test_doctor.py test_run.py)
+convoy_pytest(settings FILES test_settings.py)
 convoy_pytest(bench FILES test_bench.py)
 # The consumers are built with this build's own tools.
 convoy_pytest(install FILES test_install.py

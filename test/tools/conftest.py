@@ -40,6 +40,25 @@ def command(call, build):
 
 
 @pytest.fixture
+def steps(call, build):
+    """Runs server_steps.c."""
+    return lambda *words, **options: call(build / "test/server_steps", *words, **options)
+
+
+@pytest.fixture
+def empty_root(tmp_path):
+    """For the step `jail`."""
+    if os.geteuid() != 0:
+        pytest.skip("only root may chroot")
+    (tmp_path / "empty").mkdir()
+
+
+@pytest.fixture
+def ready(build):
+    return (build / "convoy.cnf").read_text()
+
+
+@pytest.fixture
 def configure(environment, tmp_path):
     """Makes text the active configuration."""
 

@@ -1,6 +1,7 @@
 """`convoy doctor` names the cause and the cure, and the cure works."""
 
 import json
+import re
 
 import hosts
 import pytest
@@ -9,11 +10,6 @@ import pytest
 @pytest.fixture
 def doctor(command):
     return lambda **options: json.loads(command("doctor", "--json", **options).stdout)
-
-
-@pytest.fixture
-def ready(build):
-    return (build / "convoy.cnf").read_text()
 
 
 def test_help_and_version_succeed_and_bad_usage_does_not(command):
@@ -57,6 +53,19 @@ def test_ready_configuration_reaches_convoy(doctor, command, configure, ready, c
         ("[convoy_sect]", "[convoy_sect]\ncolour = red", "misspelt_setting", "backend, operations"),
         ("[convoy_sect]", "[convoy_sect]\nbackend = cude", "bad_setting", "auto, cuda, opencl"),
         ("[convoy_sect]", "[convoy_sect]\nbackend = opencl", "no_device", "driver"),
+        ("[convoy_sect]", "[convoy_sect]\noperation = estate", "misspelt_setting", "Did you mean operations?"),
+        ("[convoy_sect]", "[convoy_sect]\nlog = loud", "bad_setting", "[convoy_sect] of /"),
+        ("[convoy_sect]", "[convoy]\noperations = rsa\n[convoy_sect]", "misplaced_setting", "under [convoy], where"),
+        ("[no_extensions]", "operations = estate\n[no_extensions]", "misplaced_setting", "no heading"),
+        (
+            "[default_sect]",
+            "[default_sect]\nbackend = none\nlog = 7",
+            "misplaced_setting",
+            "Move it under [convoy_sect]",
+        ),
+        ("[convoy_sect]", "[convoy_sect]\nstats = /proc/lines", "unwritable", "/proc/lines"),
+        ("[convoy_sect]", ".include absent.cnf\n[convoy_sect]", "include_skipped", "absent.cnf: No such file"),
+        ("[convoy_sect]", "[convoy_sect]\nbackend\u00a0= none", "unreadable", "no-break"),
         ("[convoy_sect]", "[convoy_sect", "unreadable", "line"),
         ("providers = provider_sect", "providers = provider_sect\nnonsense = x", "rejected", "nonsense"),
         ("openssl_conf = openssl_init", "", "not_configured", "no openssl_conf"),
@@ -67,6 +76,39 @@ def test_each_mistake_is_named(doctor, configure, ready, old, new, problem, word
     configure(ready.replace(old, new))
     (found,) = doctor(status=1)["problems"]
     assert found["name"] == problem and words in found["cause"] + found["cure"]
+
+
+def test_each_setting_is_shown_with_its_source(doctor, command, configure, ready):
+    configure("limit = 30\n" + ready + "[convoy_sect]\nmax_gpu_load = $limit\nbackend = cuda\n")
+    settings = {each["name"]: (each["value"], each["source"]) for each in doctor(CONVOY_BACKEND="none")["settings"]}
+    assert settings["backend"] == ("none", "CONVOY_BACKEND") and settings["max_gpu_load"] == ("30", "[convoy_sect]")
+    assert settings["max_wait_us"] == ("200", "default")
+    assert re.search(r"max_gpu_load +30 +\[convoy_sect]", command("doctor", CONVOY_BACKEND="none").stdout)
+
+
+@pytest.mark.parametrize("target", ["$folder/broken.cnf", "parts"])
+def test_syntax_error_is_found_in_its_own_file_and_line(doctor, configure, ready, tmp_path, target):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/sound.cnf").write_text("a = 1\nb = 2\n")
+    (tmp_path / "parts/broken.cnf").write_text("c = $folder\r\n\r\nbackend none\r\nd = 4\r\n")
+    configure(f"folder = parts\n{ready}.include parts/sound.cnf\n[default]\n.include {target}\n")
+    (found,) = doctor(status=1)["problems"]
+    assert found["cause"].endswith('parts/broken.cnf, line 3: missing equal sign in "backend none"')
+
+
+def test_preference_for_fips_does_not_hide_that_convoy_is_reached(doctor, configure, ready):
+    for clause, is_reached in (("?fips=yes", True), ("fips=yes", False)):
+        configure(ready.replace("= ?provider=convoy", f"= {clause},?provider=convoy"))
+        report = doctor(status=1)
+        assert (report["reaches_convoy"], [found["name"] for found in report["problems"]]) == (is_reached, ["fips"])
+
+
+def test_cache_folder_is_blamed_if_opencl_cannot_write_it(doctor, configure, ready, environment):
+    configure(ready)
+    for variable in ("OCL_ICD_VENDORS", "POCL_CACHE_DIR", "XDG_CACHE_HOME"):
+        environment.pop(variable, None)
+    (found,) = doctor(status=1, CONVOY_BACKEND="opencl", CONVOY_DEVICES="200", HOME="/proc")["problems"]
+    assert "/proc/.cache" in found["cause"] and "XDG_CACHE_HOME" in found["cure"]
 
 
 def test_misspelt_variable_is_named_and_others_are_left_alone(doctor, configure, ready):

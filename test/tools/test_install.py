@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -100,6 +101,22 @@ def test_snippet_works_and_keeps_min_protocol(prefix, include, call, min_protoco
     configure(host + include if is_last else include + host)
     call(prefix / "bin/convoy", "doctor", CONVOY_BACKEND="none")
     assert call(min_protocol).stdout == "TLSv1.3"
+
+
+def test_doctor_prescribes_the_snippet_alone(prefix, include, call, configure):
+    configure(hosts.DEBIAN)
+    (found,) = json.loads(call(prefix / "bin/convoy", "doctor", "--json", status=1).stdout)["problems"]
+    assert found["cure"].endswith("\n\n" + include.rstrip())
+
+
+def test_manual_leads_only_to_what_is_installed(prefix, include):
+    pages = {page: page.read_text() for page in (prefix / "share/doc/convoy").rglob("*.md")}
+    links = [
+        page.parent / path for page, text in pages.items() for path in re.findall(r"]\((?!http|#)([^)# ]*)[)#]", text)
+    ]
+    assert [link for link in links if not (link.exists() and link.resolve().is_relative_to(prefix))] == []
+    assert any(link.name == "p256.h" for link in links) and "]()" not in "".join(pages.values())
+    assert set(re.findall(r"(?m)^\.include .*convoy\.cnf.*\n", "".join(pages.values()))) == {include}
 
 
 def test_snippet_extends_this_machines_own_file(prefix, include, call, configure, verification):

@@ -36,7 +36,13 @@ def test_summary_says_why_and_leaves_standard_output_alone(command, verification
 
 @pytest.mark.parametrize(
     "host",
-    [hosts.DEBIAN, hosts.UBUNTU, hosts.UPGRADED, hosts.with_providers("default_properties = ?a=b", section="a-b c")],
+    [
+        "\ufeff" + hosts.DEBIAN,
+        hosts.DEBIAN,
+        hosts.UBUNTU,
+        hosts.UPGRADED,
+        hosts.with_providers("default_properties = ?a=b", section="a-b c"),
+    ],
 )
 def test_min_protocol_survives(command, call, min_protocol, configure, report_of, verification, host):
     assert call(min_protocol).stdout == "older"
@@ -59,6 +65,14 @@ def test_settings_of_a_host_that_has_convoy_still_hold(report_of, verification, 
     assert json.loads((tmp_path / "own-stats").read_text()).items() >= counters.items()
 
 
+def test_settings_that_will_be_ignored_are_warned_of(command, configure):
+    configure("backend = none\n")
+    text = command("run", "--", "true", CONVOY_OPERATION="estate").stderr
+    assert "Did you mean CONVOY_OPERATIONS?" in text and "Move it under [convoy_sect]" in text
+    (warning,) = json.loads(command("run", "--json", "--", "true").stderr)["warnings"]
+    assert warning["name"] == "misplaced_setting"
+
+
 def test_missing_configuration_and_another_application_are_extended(command, build, configure):
     command("run", "--", build / "convoy", "doctor", OPENSSL_CONF="absent.cnf", CONVOY_BACKEND="none")
     configure(hosts.DEBIAN)
@@ -75,7 +89,6 @@ def test_missing_configuration_and_another_application_are_extended(command, bui
         (hosts.with_providers("default_properties = provider=default"), "provider=default"),
         (hosts.with_providers("", providers=["base"]), "leaves out the default"),
         ("[unclosed", "line 1"),
-        ("\ufeff" + hosts.DEBIAN, "byte-order mark"),
     ],
 )
 def test_refuses_to_drop_a_policy(command, configure, tmp_path, host, words):

@@ -1,6 +1,8 @@
 // Lists the devices and the CPU code, and runs the known answers of each operation on those that the settings choose.
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
+#include <cstring>
 #include <future>
 #include <mutex>
 #include <set>
@@ -11,6 +13,7 @@
 #include "runtime/backends.h"
 #include "tools/doctor/doctor.h"
 #include "tools/hardware.h"
+#include "tools/writable.h"
 #include "workloads/list.h"
 
 namespace convoy::tools {
@@ -141,6 +144,24 @@ void list_others(const runtime::Settings& settings, Backend backend, Diagnosis& 
   }
 }
 
+// Where OpenCL drivers keep compiled kernels. PoCL offers no device without it.
+std::string cache_folder() {
+  for (const char* variable : {"POCL_CACHE_DIR", "XDG_CACHE_HOME"}) {
+    if (const char* folder = secure_getenv(variable); folder && *folder) return folder;
+  }
+  const char* home = secure_getenv("HOME");
+  return home && *home ? std::string(home) + "/.cache" : "/tmp";
+}
+
+Problem no_device(const runtime::Settings& settings) {
+  const std::string cause = "no device matches the settings `backend` and `devices`";
+  const int error = settings.backend == runtime::backend_of(workloads::kOpenCl) ? error_in_filling(cache_folder()) : 0;
+  if (error == 0) return {"no_device", cause, "Install the device's driver, or leave both settings out"};
+  return {"no_device",
+          cause + ", and OpenCL's cache folder " + cache_folder() + " cannot be written: " + std::strerror(error),
+          "Set XDG_CACHE_HOME to a folder that this user can write"};
+}
+
 }  // namespace
 
 void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
@@ -161,10 +182,7 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
   const bool is_met = settings.backend == Backend::kAuto
                           ? settings.devices.empty() || has_gpu
                           : settings.backend == Backend::kNone || !diagnosis.devices.empty();
-  if (drivers_work && !is_met) {
-    diagnosis.problems.push_back({"no_device", "no device matches the settings `backend` and `devices`",
-                                  "Install the device's driver, or leave both settings out"});
-  }
+  if (drivers_work && !is_met) diagnosis.problems.push_back(no_device(settings));
   for (std::size_t route = 0; route < workloads::kRouteNames.size(); ++route) {
     list_others(settings, runtime::backend_of(route), diagnosis);
   }

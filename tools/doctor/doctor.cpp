@@ -2,6 +2,7 @@
 
 #include <openssl/crypto.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "convoy/convoy.h"
@@ -30,17 +31,21 @@ Diagnosis diagnose(const std::string& application) {
   try {
     host = Configuration::active(application);
   } catch (const std::runtime_error& problem) {
-    diagnosis.problems.push_back({"unreadable", problem.what(), "Mend the file, or name another in OPENSSL_CONF"});
+    diagnosis.problems.push_back({"unreadable", problem.what(), "Mend the file: until then OpenSSL ignores all of it"});
     return diagnosis;
   }
   diagnosis.configuration = host.path;
-  check_spelling(host, diagnosis);
+  diagnosis.problems = ignored_settings(host);
+  list_settings(host, diagnosis);
   try {
     const runtime::Settings settings = host.settings();
+    check_outputs(settings, diagnosis);
     check_reach(host, diagnosis);
     check_devices(settings, diagnosis);
   } catch (const runtime::BadSetting& problem) {
-    diagnosis.problems.push_back({"bad_setting", problem.what(), "Correct it: Convoy does not load with a bad value"});
+    const bool is_misspelt = std::ranges::count(diagnosis.settings, problem.key, &SettingInForce::name) == 0;
+    if (is_misspelt) return diagnosis;  // That has been reported.
+    diagnosis.problems.push_back({"bad_setting", problem.what(), "Correct it: until then Convoy offloads nothing"});
   }
   return diagnosis;
 }
@@ -50,6 +55,10 @@ std::string to_text(const Diagnosis& diagnosis) {
                               {"Library", OpenSSL_version(OPENSSL_VERSION)},
                               {"Configuration", diagnosis.configuration}},
                              "ll", "");
+  std::vector<Cells> settings;
+  settings.reserve(diagnosis.settings.size());
+  for (const auto& [name, value, source] : diagnosis.settings) settings.push_back({name, value, source});
+  if (!settings.empty()) text += "\nSettings\n" + columns(settings, "lll");
   if (!diagnosis.devices.empty()) text += "\nDevices\n";
   for (const DeviceFinding& device : diagnosis.devices) text += describe(device);
   for (const std::string& note : diagnosis.notes) text += "\nNote:    " + note + "\n";

@@ -21,8 +21,15 @@ struct DeviceFinding {
   std::vector<SelfTest> self_tests;
 };
 
+struct SettingInForce {
+  std::string name;
+  std::string value;
+  std::string source;  // A variable's name, a section's heading, or "default".
+};
+
 struct Diagnosis {
   std::string configuration;
+  std::vector<SettingInForce> settings;
   bool reaches_convoy = false;
   std::vector<DeviceFinding> devices;
   std::vector<std::string> notes;  // Drivers and cards that were passed over, while another serves.
@@ -32,8 +39,12 @@ struct Diagnosis {
 Diagnosis diagnose(const std::string& application);
 std::string to_text(const Diagnosis& diagnosis);
 
-// The parts of `diagnose`. The last leaves a thread behind if a driver hangs.
-void check_spelling(const Configuration& host, Diagnosis& diagnosis);
+// Settings that are misspelt, in the wrong section, or perhaps in a file that is not found.
+std::vector<Problem> ignored_settings(const Configuration& host);
+
+// The other parts of `diagnose`. The last leaves a thread behind if a driver hangs.
+void list_settings(const Configuration& host, Diagnosis& diagnosis);
+void check_outputs(const runtime::Settings& settings, Diagnosis& diagnosis);
 void check_reach(const Configuration& host, Diagnosis& diagnosis);
 void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis);
 

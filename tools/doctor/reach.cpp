@@ -3,7 +3,9 @@
 #include <openssl/err.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/owned.h"
 #include "tools/doctor/doctor.h"
@@ -13,9 +15,22 @@
 namespace convoy::tools {
 namespace {
 
+// The installed snippet, where one line that includes it would do: it fits the file, and its module is this one.
+std::optional<std::string> inclusion_of_snippet(const Configuration& host) {
+  if (host.application != "openssl_conf" || host.section != "openssl_init" || !host.properties.empty()) return {};
+  std::error_code absent;
+  const std::filesystem::path command = std::filesystem::read_symlink("/proc/self/exe", absent);
+  const std::string snippet = (command.parent_path() / CONVOY_SNIPPET_FROM_COMMAND).lexically_normal();
+  const auto pairs = runtime::ConfigurationFile(runtime::text_of_file(snippet)).pairs_in("convoy_sect");
+  const bool names_this_module = std::ranges::any_of(pairs, [&](const auto& pair) {
+    return pair.first == "module" && std::filesystem::equivalent(pair.second, module_path(), absent);
+  });
+  return names_this_module ? std::optional(".include " + as_value(snippet) + "\n") : std::nullopt;
+}
+
 Problem not_listed(const Configuration& host) {
-  const std::string lines = extension_of(host, module_path());
-  const std::string cure = "Try Convoy with `convoy run -- PROGRAM`, or add these lines at the end of the file:\n\n" +
+  const std::string lines = inclusion_of_snippet(host).value_or(extension_of(host, module_path()));
+  const std::string cure = "Try Convoy with `convoy run -- PROGRAM`, or add this at the end of the file:\n\n" +
                            lines.substr(0, lines.size() - 1);
   if (!host.exists) return {"not_configured", "there is no configuration file \"" + host.path + "\"", cure};
   if (!host.section) return {"not_configured", host.path + " has no " + host.application + " line", cure};
@@ -65,12 +80,18 @@ bool signs_and_verifies(OSSL_LIB_CTX* library) {
          EVP_DigestVerify(verifier.get(), signature, size, message, sizeof message) == 1;
 }
 
-std::vector<Problem> problems_in_loading(const Configuration& host, const ProviderEntry& convoy) {
+// Null if OpenSSL rejects the file. Never freed: OpenSSL keeps some of what a configuration loads.
+OSSL_LIB_CTX* library_of(const Configuration& host) {
   // The devices are tested apart, under a deadline, and this process's counters are nobody's statistics.
   setenv("CONVOY_BACKEND", "none", 1);
   setenv("CONVOY_STATS", "none", 1);
-  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();  // Never freed: OpenSSL keeps some of what a configuration loads.
-  if (CONF_modules_load_file_ex(library, host.path.c_str(), host.application.c_str(), 0) <= 0) {
+  OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
+  return CONF_modules_load_file_ex(library, host.path.c_str(), host.application.c_str(), 0) > 0 ? library : nullptr;
+}
+
+std::vector<Problem> problems_in_loading(const Configuration& host, const ProviderEntry& convoy) {
+  OSSL_LIB_CTX* library = library_of(host);
+  if (!library) {
     return {{"rejected", "OpenSSL rejects " + host.path + ": " + openssl_errors(), "Mend what the error names"}};
   }
 
@@ -90,7 +111,6 @@ std::vector<Problem> problems_in_loading(const Configuration& host, const Provid
 }
 
 std::vector<Problem> problems_in_reaching(const Configuration& host) {
-  if (const auto conflict = policy_conflict(host)) return {*conflict};
   const ProviderEntry* convoy = host.provider("convoy");
   if (!convoy) return {not_listed(host)};
   if (convoy->is_activated()) return problems_in_loading(host, *convoy);
@@ -100,6 +120,12 @@ std::vector<Problem> problems_in_reaching(const Configuration& host) {
 }  // namespace
 
 void check_reach(const Configuration& host, Diagnosis& diagnosis) {
+  // A policy that is only a preference, such as ?fips=yes, does not keep calls from Convoy.
+  if (const auto conflict = policy_conflict(host)) {
+    OSSL_LIB_CTX* library = host.activates("convoy") ? library_of(host) : nullptr;
+    diagnosis.reaches_convoy = library && convoy_answers(library) && signs_and_verifies(library);
+    return diagnosis.problems.push_back(*conflict);
+  }
   const std::vector<Problem> problems = problems_in_reaching(host);
   diagnosis.reaches_convoy = problems.empty();
   diagnosis.problems.insert(diagnosis.problems.end(), problems.begin(), problems.end());

@@ -1,6 +1,8 @@
 #include "tools/run/run.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -9,7 +11,7 @@
 #include <random>
 
 #include "runtime/stats.h"
-#include "tools/extension.h"
+#include "tools/doctor/doctor.h"
 #include "tools/json.h"
 #include "tools/text.h"
 
@@ -31,6 +33,7 @@ struct Workspace {
 
   std::string add(const std::string& name, const std::string& text, mode_t mode) const {
     std::string path = folder + "/" + name;
+    close(creat(path.c_str(), 0600));
     write_file(path, text);
     chmod(path.c_str(), mode);
     return path;
@@ -40,16 +43,16 @@ struct Workspace {
   bool is_kept = false;
 };
 
+// OpenSSL skips a byte-order mark only at the start of the first file, so a file that has one is copied and not
+// included. The copy is no more widely readable.
 std::string add_configuration(const Workspace& workspace, const Configuration& host) {
-  const std::string inclusion = host.exists ? ".include " + as_value(host.path) + "\n" : "";
-  std::string path = workspace.add("openssl.cnf", inclusion + extension_of(host, module_path()), 0644);
-  try {
-    Configuration::read(path, host.application);
-  } catch (const std::runtime_error& problem) {
-    throw std::runtime_error("OpenSSL cannot include " + host.path +
-                             " in another file, which a byte-order mark at its start would explain. " + problem.what());
+  const std::string extension = extension_of(host, module_path());
+  const std::string text = runtime::text_of_file(host.path);
+  if (text.starts_with("\ufeff")) {
+    const auto mode = static_cast<mode_t>(std::filesystem::status(host.path).permissions());
+    return workspace.add("openssl.cnf", text + "\n\n" + extension, 0600 | (mode & 0004));
   }
-  return path;
+  return workspace.add("openssl.cnf", (host.exists ? ".include " + as_value(host.path) + "\n" : "") + extension, 0644);
 }
 
 // Each line also goes where the `stats` setting would have sent it.
@@ -69,7 +72,8 @@ void collect_stats(const std::string& path, const std::string& destination, RunR
 
 }  // namespace
 
-RunReport run_with_convoy(const std::vector<std::string>& command, const std::string& application) {
+RunReport run_with_convoy(const std::vector<std::string>& command, const std::string& application,
+                          const std::function<void(const Problem&)>& warn) {
   const Configuration host = Configuration::active(application);
   if (const auto conflict = policy_conflict(host)) throw std::runtime_error(conflict->cause + ". " + conflict->cure);
   const runtime::Settings settings = host.settings();
@@ -80,7 +84,8 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
   setenv("OPENSSL_CONF", add_configuration(workspace, host).c_str(), 1);
   setenv("CONVOY_STATS", stats.c_str(), 1);
 
-  RunReport report{command};
+  RunReport report{.command = command, .warnings = ignored_settings(host)};
+  for (const Problem& warning : report.warnings) warn(warning);
   try {
     report.ending = run_to_end(command);
   } catch (const std::system_error& problem) {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "tools/extension.h"
 #include "tools/library.h"
 #include "tools/run/child.h"
 
@@ -17,6 +19,7 @@ struct RunReport {
   std::size_t processes = 0;  // That reported their counters.
   Counters counters;          // Summed over those.
   std::string kept_folder;    // Left in place for processes that are still running.
+  std::vector<Problem> warnings;
 };
 
 // The program could not be started. The status is a shell's: 127 if it was not found, and otherwise 126.
@@ -25,8 +28,10 @@ struct NotStarted : std::runtime_error {
   int exit_status;
 };
 
-// Throws, before the program starts, if Convoy cannot be switched on without dropping a policy.
-RunReport run_with_convoy(const std::vector<std::string>& command, const std::string& application);
+// Throws, before the program starts, if Convoy cannot be switched on without dropping a policy. Settings that
+// will be ignored go to `warn` first, and are in the report too.
+RunReport run_with_convoy(const std::vector<std::string>& command, const std::string& application,
+                          const std::function<void(const Problem&)>& warn);
 
 std::string to_text(const RunReport& report);
 

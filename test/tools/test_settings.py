@@ -1,0 +1,101 @@
+"""A configuration that is not understood offloads nothing, and `stats` lines reach their file whatever a server does."""
+
+import json
+import os
+import time
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        ("operations = ecdsa_verify, rsa_pubilc", "[convoy_sect] of {path}"),
+        ("operation = ecdsa_verify", "operation is not a setting"),
+        ("crossover = 1\nlog = loud\nmodule = absent.so", 'log is "loud"'),
+        ("operations\u00a0= ecdsa_verify", "cannot read {path}"),
+        ("operations = ecdsa_verify, RSA_public", ""),
+        ("operations = ecdsa_verify\nmodule = absent.so", ""),
+        ("operations = ecdsa_verify\nactivate = 0", ""),
+    ],
+)
+def test_private_keys_stay_on_the_host_whatever_is_wrong(steps, configure, ready, emulator, lines, words):
+    path = configure(ready.replace("config_diagnostics = 1", "") + f"[convoy_sect]\n{lines}\n")
+    ended = steps("sign")
+    assert ended.stdout == "on the host\n" and words.format(path=path) in ended.stderr
+    assert len(ended.stderr.splitlines()) == bool(words)
+
+
+def test_private_keys_are_offloaded_if_nothing_is_wrong(steps, configure, ready, emulator):
+    assert steps("sign").stdout == "offloaded\n"
+    configure(ready)
+    assert steps("sign").stdout == "offloaded\n"
+
+
+def test_bad_variable_is_refused_by_the_batch_api(steps, configure, ready):
+    configure(ready)
+    assert "bad value" in steps("sign", CONVOY_OPERATIONS="rsa_pubilc").stdout
+
+
+def test_counters_show_that_a_bad_file_has_disabled_offloading(steps, configure, ready):
+    configure(ready + "[convoy_sect]\nbackend = cude\nstats = stderr\n")
+    assert json.loads(steps("seal").stderr.splitlines()[-1])["cpu_because.disabled"] == 10
+
+
+@pytest.mark.parametrize("value", ["0", "no", "OFF"])
+def test_activate_switches_convoy_off_on_every_version(call, command, configure, ready, verification, openssl, value):
+    configure(ready + f"[convoy_sect]\nstats = stderr\nactivate = {value}\n")
+    ended = call(*verification)
+    assert (ended.stdout, ended.stderr) == ("Verified OK\n", "")
+    assert "convoy" not in call(openssl, "list", "-signature-algorithms").stdout
+    assert call(openssl, "list", "-providers").stderr == ""
+    assert "not activated" in command("doctor", status=1).stdout
+
+
+@pytest.fixture
+def line_after(steps, configure, ready, tmp_path):
+    def run(*words):
+        configure(ready + "[convoy_sect]\nstats = lines\n")
+        ended = steps(*words)
+        (line,) = (tmp_path / "lines").read_text().splitlines()
+        return json.loads(line), ended.stdout
+
+    return run
+
+
+def test_line_has_the_time_pid_and_program_of_a_forked_child(line_after):
+    line, pid = line_after("seal", "fork", "seal", "pause")
+    assert (line["estate.cpu"], line["pid"], line["program"]) == (10, int(pid), "server_steps")
+    assert abs(line["time"] - time.time()) < 600
+
+
+def test_line_is_written_after_chroot_and_dropped_privileges(line_after, empty_root):
+    assert line_after("load", "jail", "fork", "seal")[0]["estate.cpu"] == 10
+
+
+def test_line_needs_only_fstat_and_write(line_after):
+    assert line_after("seal", "forbid")[0]["estate.cpu"] == 10
+
+
+def test_line_never_goes_to_a_descriptor_that_was_reused(line_after, tmp_path):
+    assert line_after("load", "reuse", "seal")[0]["estate.cpu"] == 10
+    assert (tmp_path / "decoy").read_text() == ""
+
+
+def test_file_does_not_stand_in_for_a_closed_standard_stream(call, build, tmp_path):
+    call("sh", "-c", 'exec "$0" sign pause >&-', build / "test/server_steps", CONVOY_STATS="lines")
+    assert json.loads((tmp_path / "lines").read_text())["rsa_private.cpu"] == 1
+
+
+def test_file_that_cannot_be_written_harms_nobody(call, steps, build, tmp_path):
+    os.mkfifo(tmp_path / "unread")
+    for path in ("absent/lines", "/dev/full", "unread"):
+        assert "cannot write stats" in steps("seal", CONVOY_STATS=path).stderr
+    limited = call("sh", "-c", 'ulimit -f 0; exec "$0" seal', build / "test/server_steps", CONVOY_STATS="lines")
+    assert "too large" in limited.stderr
+
+
+def test_program_name_stays_text(call, build, tmp_path):
+    name = tmp_path / os.fsdecode(b'a"\\\n\xff\xc3\xa9')
+    name.symlink_to(build / "test/server_steps")
+    assert json.loads(call(name, "seal", CONVOY_STATS="on").stderr)["program"] == 'a"\\\ufffd\ufffd\u00e9'
