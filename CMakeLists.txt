@@ -27,6 +27,9 @@ endif()
 set(CONVOY_DEPS ${PROJECT_SOURCE_DIR}/.deps CACHE PATH "Where scripts/setup installs")
 file(GLOB CONVOY_NVIDIA_TOOLS ${CONVOY_DEPS}/venv/lib/python3*/site-packages/nvidia/cu13/bin)
 
+if(SKBUILD)
+  include(bindings/python/Requirements.cmake)
+endif()
 find_package(OpenSSL 3.0 REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/Kernels.cmake)
@@ -53,9 +56,13 @@ foreach(kernel_list IN LISTS kernel_lists)
 endforeach()
 convoy_embed_kernel_modules(convoy_core)
 
-add_subdirectory(bindings/wasm wasm)
-
 include(cmake/Module.cmake)
+add_subdirectory(bindings/python)
+if(SKBUILD)  # A wheel needs nothing more.
+  return()
+endif()
+
+add_subdirectory(bindings/wasm wasm)
 add_subdirectory(tools)
 add_subdirectory(examples)
 include(cmake/Install.cmake)

@@ -13,6 +13,7 @@ if(CONVOY_VECTOR AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     # Last, since it may be the system's own folder, whose place in the order matters.
     set_property(SOURCE cpu/p256/avx2_curve.cpp APPEND PROPERTY COMPILE_OPTIONS -idirafter${CONVOY_HIGHWAY_INCLUDE})
   else()
+    set(CONVOY_LACKS_HIGHWAY ON)
     message(WARNING "Convoy: P-256 will be far slower without AVX2, since Highway was not found (install libhwy-dev)")
   endif()
 endif()
