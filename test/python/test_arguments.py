@@ -27,7 +27,7 @@ def test_no_items_give_no_results():
     [
         (lambda: p256_verify([POINT], b"m", [b""]), "messages must be a sequence of items, such as a list, not bytes"),
         (lambda: p256_verify([POINT], {b""}, [b""]), "messages must be a sequence .* not set"),
-        (lambda: p256_verify(None, [], []), "keys must be a sequence .* not NoneType"),
+        (lambda: p256_verify(KEY, [], []), "keys must be a sequence or one P256Key, .* not RsaKey"),
         (lambda: p256_verify(POINT, [b"", "text"], [b""] * 2), r"messages\[1\] must be bytes-like, not str"),
         (lambda: p256_verify(POINT, [b""], [64]), r"signatures\[0\] must be bytes-like, not int"),
         (lambda: p256_verify([POINT, None], [b""] * 2, [b""] * 2), r"keys\[1\] must be P256Key, .* not NoneType"),
@@ -56,6 +56,7 @@ def test_wrong_type_is_named(call, text):
         (lambda: estate_seal("AES", [], [], []), "variant must be 'ESTATE-TWEAES-128' or"),
         (lambda: rsa_sign(KEY, [], hash="SHA257"), "no hash named 'SHA257'"),
         (lambda: rsa_sign(KEY, [], hash="NULL"), "no hash named 'NULL'"),
+        (lambda: rsa_sign(KEY, [], hash="SHA256\0"), "no hash named 'SHA256"),
         (lambda: rsa_sign(KEY, [], padding="oaep"), "padding must be 'pkcs1' or 'pss'"),
         (lambda: rsa_sign(KEY, [], salt_size=20), "only padding='pss' takes"),
         (lambda: rsa_sign(KEY, [], padding="pss", salt_size=-2), "salt_size must be from 0"),

@@ -35,6 +35,7 @@ P256_PRIVATE = {
 }
 RSA_PUBLIC = {
     "pem": public(RSA[0]).decode(),
+    "indented pem": public(RSA[0]).replace(b"\n", b"\n    "),
     "der": public(RSA[0], DER),
     "pkcs1 pem": public(RSA[0], PEM, PublicFormat.PKCS1),
     "pkcs1 der": public(RSA[0], DER, PublicFormat.PKCS1),
@@ -149,6 +150,13 @@ def test_public_key_is_parsed_once_and_private_key_once_a_call(monkeypatch, name
         keys = [dict(data) if isinstance(data, dict) else data for data in forms.values() for _ in range(3)]
         verify(keys, [b""] * len(keys), [b""] * len(keys))
     assert len(parsed) == times * len(forms)
+
+
+def test_cache_of_keys_is_bounded(monkeypatch):
+    monkeypatch.setattr(_key_lists, "MOST_CACHED_KEYS", 4)
+    keys = [public(EC[0]) + b" " * count for count in range(10)]
+    assert convoy.p256_verify(keys, [b""] * 10, [ecdsa(EC[0], b"")] * 10)
+    assert 0 < len(_key_lists.P256_KEYS._cache) <= 4
 
 
 def test_key_that_was_changed_is_read_again():

@@ -63,8 +63,8 @@ def is_sec1_point(data: bytes) -> bool:
 
 
 def pem_block(data: bytes) -> re.Match[bytes] | None:
-    """The key among whatever else a file holds, with its label and its body as groups."""
-    blocks = list(PEM_KEY.finditer(data))
+    """The key among whatever else a file holds, with its label and its body as groups. It may be indented."""
+    blocks = list(PEM_KEY.finditer(b"\n".join(line.strip() for line in data.splitlines())))
     if len(blocks) > 1:
         raise ValueError("the PEM text holds more than one key")
     return blocks[0] if blocks else None

@@ -29,6 +29,7 @@ class KeyReader(ABC):
     def __init__(self) -> None:
         # No lock guards it, since a fork could come while one is held. Each step on a dict is atomic.
         self._cache: dict[Frozen, object] = {}
+        self._forms = f"{self.key_type.__name__}, str, bytes-like or a JWK as a dict"
 
     @abstractmethod
     def ready_handle(self, key: object) -> object | None:
@@ -44,13 +45,15 @@ class KeyReader(ABC):
             taken = snapshots(**sequences)
             handle = self._parse_once(keys, {}) if isinstance(keys, RAW_KEY_TYPES) else self.ready_handle(keys)
             return Batch((handle,) * len(taken[0]), {}, taken)
+        if not isinstance(keys, Iterable):
+            raise TypeError(f"keys must be a sequence or one {self._forms}, not {type(keys).__name__}")
         each, *taken = snapshots(keys=keys, **sequences)
         return Batch(*self._read_each(each), taken)
 
     def _read_each(self, keys: tuple[object, ...]) -> tuple[tuple[object, ...], dict[int, str]]:
         # Most keys of a large call repeat, so only dict's own loops visit every item.
-        is_hashable = set(map(type, keys)) <= {self.key_type, bytes} or set(map(type, keys)) == {str}
-        names = keys if is_hashable else tuple(map(id, keys))
+        types = set(map(type, keys))
+        names = keys if types <= {self.key_type, bytes} or types == {str} else tuple(map(id, keys))
         handles: dict[object, object] = {}
         faults: dict[object, str] = {}
         parsed: dict[Frozen, object] = {}
@@ -63,8 +66,7 @@ class KeyReader(ABC):
                 except ValueError as fault:
                     handles[name], faults[name] = self.no_handle, str(fault)
             else:
-                wanted = f"{self.key_type.__name__}, str, bytes-like or a JWK as a dict"
-                raise TypeError(f"keys[{names.index(name)}] must be {wanted}, not {type(key).__name__}")
+                raise TypeError(f"keys[{names.index(name)}] must be {self._forms}, not {type(key).__name__}")
         key_faults = {index: faults[name] for index, name in enumerate(names) if name in faults} if faults else {}
         return tuple(map(handles.__getitem__, names)), key_faults
 
@@ -95,7 +97,7 @@ class P256Reader(KeyReader):
         point = parse_p256(data)
         if isinstance(data, tuple):
             return point, "d" not in dict(data)
-        # A private key is longer than a public one's 91 bytes of DER, unless it leaves its point out.
+        # A public key has 91 bytes as DER. A private one that holds its point too is longer.
         is_public_der = len(data) <= 91 and data.endswith(point)
         return point, is_public_der or (b"PUBLIC KEY" in data and b"PRIVATE KEY" not in data)
 

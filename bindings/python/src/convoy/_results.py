@@ -1,6 +1,7 @@
 """What a call gives back: a value and a status for each item."""
 
 import enum
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar, overload
 
@@ -16,7 +17,7 @@ class Status(enum.Enum):
     BAD_SIGNATURE = 2  # Well formed, and not valid.
     MALFORMED = 3  # A signature or ciphertext of the wrong length or encoding.
     BAD_KEY = 4
-    BAD_ARGUMENT = 5  # A digest, plaintext or nonce of the wrong length.
+    BAD_ARGUMENT = 5  # A digest, salt, plaintext or nonce of the wrong length.
     DECRYPTION_FAILED = 7
     INTERNAL_ERROR = 9
 
@@ -44,7 +45,7 @@ class Results(Sequence[Value]):
         self._key_faults = key_faults
 
     def status(self, index: int) -> Status:
-        return Status(self._statuses[index])
+        return Status(self._statuses[operator.index(index)])
 
     def reason(self, index: int) -> str | None:
         """Why an item failed, in English, or None if it did not."""
@@ -54,7 +55,7 @@ class Results(Sequence[Value]):
         if status is Status.BAD_KEY and (fault := self._key_faults.get(index % len(self))):
             return fault
         if status is Status.BAD_ARGUMENT:
-            return "the digest, plaintext or nonce has the wrong length"
+            return "the digest, salt, plaintext or nonce has the wrong length"
         return _library.status_text(self._statuses[index])
 
     @overload

@@ -98,8 +98,14 @@ def rsa_decrypt(
     return outputs(*_library.rsa_decrypt(scheme, handles, "ciphertexts", inputs, False), key_faults)
 
 
+def hash_name(argument: str, name: str) -> str:
+    if not of_type(argument, name, str).isprintable():  # C would stop at a null character.
+        raise ValueError(f"OpenSSL has no hash named {name!r}")
+    return name
+
+
 def hash_names(hash: str, mgf1_hash: str | None) -> tuple[str, str | None]:
-    return of_type("hash", hash, str), None if mgf1_hash is None else of_type("mgf1_hash", mgf1_hash, str)
+    return hash_name("hash", hash), None if mgf1_hash is None else hash_name("mgf1_hash", mgf1_hash)
 
 
 def signature_scheme(padding: str, hash: str, mgf1_hash: str | None, salt_size: SaltSize) -> Scheme:
