@@ -116,23 +116,26 @@ EstateWorkload::Sample EstateWorkload::make_sample(std::size_t aad_size, std::si
   return sample;
 }
 
-std::vector<EstateWorkload::Sample>& EstateWorkload::samples() const {
+const std::vector<EstateWorkload::Sample>& EstateWorkload::samples() const {
   // A typical message, the canaries, every way of ending each string, and the longest message.
-  std::call_once(samples_made_, [this] {
-    samples_ = {make_sample(0, typical_size(limit_), false),
-                make_sample(0, 5, false),
-                make_sample(0, 5, true),
-                make_sample(0, 0, false),
-                make_sample(32, 0, false),
-                make_sample(19, 0, false),
-                make_sample(16, 34, false),
-                make_sample(17, limit_ - 17, false)};
+  return samples_.get([this]() -> std::vector<Sample> {
+    return {make_sample(0, typical_size(limit_), false),
+            make_sample(0, 5, false),
+            make_sample(0, 5, true),
+            make_sample(0, 0, false),
+            make_sample(32, 0, false),
+            make_sample(19, 0, false),
+            make_sample(16, 34, false),
+            make_sample(17, limit_ - 17, false)};
   });
-  return samples_;
 }
 
 void EstateWorkload::add_known_request(std::size_t number, batch::RequestBuffer& requests) const {
-  encode(samples()[number].message(), requests);
+  const Sample& sample = samples()[number];
+  EstateBlock tag = sample.tag;
+  encode({sample.key.data(), sample.nonce.data(), sample.aad.data(), sample.aad.size(), sample.input.data(), nullptr,
+          sample.input.size(), tag.data()},
+         requests);
 }
 
 bool EstateWorkload::is_known_answer(std::size_t number, const batch::Item& item) const {

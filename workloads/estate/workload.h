@@ -6,9 +6,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <vector>
 
+#include "base/derived.h"
 #include "batch/workload.h"
 #include "workloads/estate/message.h"
 
@@ -68,21 +68,16 @@ class EstateWorkload final : public batch::Workload {
     EstateBlock key, nonce, tag;
     std::vector<std::uint8_t> aad, input, output;
     std::uint8_t verdict;
-
-    estate::Message message() {
-      return {key.data(), nonce.data(), aad.data(), aad.size(), input.data(), output.data(), input.size(), tag.data()};
-    }
   };
 
   EstateWorkload(estate::Job job, std::size_t limit);
 
   Sample make_sample(std::size_t aad_size, std::size_t size, bool is_forged) const;
-  std::vector<Sample>& samples() const;
+  const std::vector<Sample>& samples() const;
 
   const estate::Job job_;
   const std::size_t limit_;
-  mutable std::once_flag samples_made_;
-  mutable std::vector<Sample> samples_;
+  Derived<std::vector<Sample>> samples_;
 };
 
 }  // namespace convoy::workloads

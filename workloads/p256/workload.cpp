@@ -72,6 +72,8 @@ constinit Lasting<P256Verify> frequent_keys;
 
 }  // namespace
 
+bool is_p256(const batch::Workload& workload) { return dynamic_cast<const P256Verify*>(&workload) != nullptr; }
+
 const batch::Workload& p256_verify() {
   return new_keys.get([] { return P256Verify(kFirstP256Id, "p256-verify", kP256NewKeyRequest); });
 }

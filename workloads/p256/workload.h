@@ -35,8 +35,7 @@ struct P256Result {
 const batch::Workload& p256_verify();
 const batch::Workload& p256_verify_frequent();
 
-inline bool is_p256(const batch::Workload& workload) {
-  return &workload == &p256_verify() || &workload == &p256_verify_frequent();
-}
+// Allocates nothing, so the engine may ask under its lock.
+bool is_p256(const batch::Workload& workload);
 
 }  // namespace convoy::workloads
