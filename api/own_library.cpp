@@ -1,6 +1,6 @@
 #include "api/own_library.h"
 
-#include <openssl/rand.h>
+#include <openssl/evp.h>
 
 #include "api/shortage.h"
 #include "base/errors.h"
@@ -48,7 +48,9 @@ OSSL_LIB_CTX* rsa_library() {
            has<EVP_SIGNATURE_fetch, EVP_SIGNATURE_free>(library, "RSA") &&
            has<EVP_ASYM_CIPHER_fetch, EVP_ASYM_CIPHER_free>(library, "RSA") &&
            has<EVP_MD_fetch, EVP_MD_free>(library, "SHA256") && has<EVP_MD_fetch, EVP_MD_free>(library, "SHAKE256") &&
-           RAND_get0_primary(library);
+           has<EVP_RAND_fetch, EVP_RAND_free>(library, "CTR-DRBG") &&
+           has<EVP_CIPHER_fetch, EVP_CIPHER_free>(library, "AES-256-CTR") &&
+           has<EVP_CIPHER_fetch, EVP_CIPHER_free>(library, "AES-256-ECB");
   });
 }
 

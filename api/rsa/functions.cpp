@@ -120,11 +120,6 @@ class Verifications final : public RsaArray {
   convoy_status* results_;
 };
 
-// Without them OpenSSL can neither blind nor pad, and it then refuses any input.
-void require_random_generators(OSSL_LIB_CTX* library) {
-  if (!RAND_get0_private(library) || !RAND_get0_public(library)) throw std::runtime_error("there are no random bytes");
-}
-
 // Signing, encrypting and decrypting.
 class Transformations final : public RsaArray {
  public:
@@ -183,7 +178,8 @@ class Transformations final : public RsaArray {
   convoy_status reason_for_refusal(const LazyEvpKey& key) {
     const bool lacks_secrets = kind() == RsaKind::kPrivate && !key.is_private();
     if (lacks_secrets || !fallback().accepts(key.get())) return CONVOY_BAD_KEY;
-    require_random_generators(library_);
+    // Without one, OpenSSL can neither blind nor pad, and refuses any input.
+    if (!RAND_get0_primary(library_)) throw std::runtime_error("the library context has no random generator");
     return is_decrypting() ? CONVOY_DECRYPTION_FAILED : CONVOY_BAD_ARGUMENT;
   }
 

@@ -19,7 +19,7 @@ typedef enum convoy_status {
   CONVOY_SHORT_BUFFER = 6,      /* Too little room for the output. */
   CONVOY_DECRYPTION_FAILED = 7, /* The ciphertext is not authentic, or not for this key. */
   CONVOY_BAD_SETTING = 8, /* A CONVOY_* variable has a value that it does not take. OpenSSL's error queue says which. */
-  CONVOY_INTERNAL_ERROR = 9 /* Out of memory, or OpenSSL failed. */
+  CONVOY_INTERNAL_ERROR = 9 /* Out of memory, or OpenSSL failed or has been cleaned up. */
 } convoy_status;
 
 /* A short English description. Never null. */
