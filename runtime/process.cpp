@@ -8,6 +8,7 @@
 #include "runtime/backends.h"
 #include "runtime/fail_safe.h"
 #include "runtime/key_tables.h"
+#include "runtime/live/recorder.h"
 #include "runtime/stats.h"
 
 namespace convoy::runtime {
@@ -75,6 +76,8 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
 }  // namespace
 
 void configure(Settings settings) {
+  if (process_settings) return;
+  settings.engine.monitors = live::start_recording(settings.live_stats);
   auto first = std::make_unique<const Settings>(std::move(settings));
   const Settings* none = nullptr;
   if (!process_settings.compare_exchange_strong(none, first.get())) return;

@@ -150,6 +150,8 @@ bool parse_stats(std::string_view value, Settings& settings) {
   return true;
 }
 
+bool parse_live_stats(std::string_view value, Settings& settings) { return parse_path(value, settings.live_stats); }
+
 // Not fprintf, which would take 8 KB of a job's stack.
 void log_to_stderr(const std::string& event) { std::fputs(("convoy: " + event + "\n").c_str(), stderr); }
 
@@ -175,6 +177,7 @@ constexpr SettingDefinition kDefinitions[] = {
     {"wait_descriptor", "per_job", "per_job or shared", parse_wait_descriptor},
     {"pause_jobs", "auto", "auto, always or never", parse_pause_jobs},
     {"stats", "none", "none, stderr, or the path of a file", parse_stats},
+    {"live_stats", "none", "none, or the path of a folder", parse_live_stats},
     {"log", "none", "none, stderr or syslog", parse_log},
 };
 

@@ -23,6 +23,7 @@ struct Settings {
   std::vector<std::size_t> devices;     // Empty for all.
   std::size_t table_memory = 64 << 20;  // In bytes.
   std::string stats;                    // Empty, "stderr", or an absolute path.
+  std::string live_stats;               // Empty, or an absolute path.
   batch::Options engine{workloads::kOperationNames, workloads::kRouteNames};
 };
 

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB command_sources CONFIGURE_DEPENDS *.cpp doctor/*.cpp run/*.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS *.cpp doctor/*.cpp run/*.cpp stats/*.cpp)
 file(GLOB_RECURSE bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(convoy_command ${command_sources} ${bench_sources})
 # The shared library comes first, so that convoy_* are its functions and not the archive's.

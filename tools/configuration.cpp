@@ -30,8 +30,13 @@ std::vector<std::string> take_skipped_includes() {
 }
 
 runtime::ConfigurationFile parse(const std::string& path) {
+  const std::string text = runtime::text_of_file(path);
+  if (std::ranges::count(text, '\r') > 1 && text.find('\n') == std::string::npos) {
+    throw std::runtime_error("OpenSSL reads " + path +
+                             " as one line, because its lines end in a carriage return alone");
+  }
   try {
-    return runtime::ConfigurationFile(runtime::text_of_file(path));
+    return runtime::ConfigurationFile(text);
   } catch (const runtime::SyntaxError&) {
     throw std::runtime_error("OpenSSL cannot read " + describe_syntax_error(path));
   }

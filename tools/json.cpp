@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "convoy/convoy.h"
+#include "runtime/identity.h"
 
 namespace convoy::tools {
 namespace {
@@ -84,6 +85,33 @@ Json crossovers_json(const bench::Report& report) {
   return all;
 }
 
+Json distribution_json(const Distribution& distribution) {
+  return {{"count", distribution.count()}, {"sum", distribution.sum}, {"buckets", distribution.counts}};
+}
+
+Json batches_json(const BatchTotals& batches) {
+  return {{"operation", batches.operation},
+          {"route", batches.route},
+          {"sizes", distribution_json(batches.sizes)},
+          {"waits_us", distribution_json(batches.waits)}};
+}
+
+Json program_json(const ProgramTotals& program) {
+  Json devices = Json::object();
+  for (const auto& [name, device] : program.devices) {
+    devices[name] = {{"states", device.processes},
+                     {"errors", device.errors},
+                     {"last_error", text_or_null(device.last_error)},
+                     {"last_error_time", device.errors > 0 ? Json(device.last_error_time) : Json()}};
+  }
+  return {{"processes", program.processes},
+          {"counters", program.counters()},
+          {"batches", array_of(program.batches(), batches_json)},
+          {"tables", program.tables},
+          {"table_bytes", program.table_bytes},
+          {"devices", devices}};
+}
+
 }  // namespace
 
 std::string to_json(const Diagnosis& diagnosis) {
@@ -121,16 +149,12 @@ std::string to_json(const bench::Report& report) {
                   {"failures", report.failures}});
 }
 
-std::string error_json(const std::string& message) { return line_of({{"ok", false}, {"error", message}}); }
-
-Counters counters_from_json(const std::string& line) {
-  try {
-    Json fields = Json::parse(line);
-    for (const char* name : {"time", "pid", "program"}) fields.erase(name);
-    return fields.get<Counters>();
-  } catch (const Json::exception&) {
-    return {};
-  }
+std::string to_json(const Totals& totals) {
+  Json programs = Json::object();
+  for (const auto& [name, program] : totals.programs) programs[name] = program_json(program);
+  return line_of({{"ok", true}, {"time", runtime::unix_time()}, {"programs", programs}, {"skipped", totals.skipped}});
 }
+
+std::string error_json(const std::string& message) { return line_of({{"ok", false}, {"error", message}}); }
 
 }  // namespace convoy::tools

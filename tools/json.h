@@ -6,6 +6,7 @@
 #include "tools/bench/report.h"
 #include "tools/doctor/doctor.h"
 #include "tools/run/run.h"
+#include "tools/stats/totals.h"
 
 namespace convoy::tools {
 
@@ -13,9 +14,7 @@ namespace convoy::tools {
 std::string to_json(const Diagnosis& diagnosis);
 std::string to_json(const RunReport& report);
 std::string to_json(const bench::Report& report);
+std::string to_json(const Totals& totals);
 std::string error_json(const std::string& message);
-
-// A line that the `stats` setting wrote. Empty for any other text.
-Counters counters_from_json(const std::string& line);
 
 }  // namespace convoy::tools

@@ -1,5 +1,6 @@
 // The `convoy` command's arguments, output and exit status.
 #include <openssl/crypto.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdlib>
@@ -21,6 +22,9 @@ struct Arguments {
   std::string application = "openssl_conf";
   std::vector<std::string> command;
   std::string report_file;
+  std::string folder;
+  bool prometheus = false;
+  bool watch = false;
   bench::Options bench;
   std::string bench_stem = "convoy-bench";
 
@@ -46,6 +50,20 @@ struct Arguments {
   if (file.empty()) std::cerr << arguments.render(report);
   if (!file.empty()) write_file(file, arguments.render(report));
   end_likewise(report.ending);
+}
+
+void stats(const Arguments& arguments) {
+  constexpr const char* kClearScreen = "\033[H\033[2J";
+  const bool is_table = !arguments.json && !arguments.prometheus;
+  for (std::optional<Totals> earlier; std::cout; sleep(1)) {
+    Totals totals = read_totals(arguments.folder);
+    if (arguments.watch && is_table) std::cout << (isatty(STDOUT_FILENO) ? kClearScreen : "\n");
+    if (is_table) std::cout << to_text(totals, earlier ? &*earlier : nullptr);
+    if (!is_table) std::cout << (arguments.prometheus ? to_prometheus(totals) : to_json(totals));
+    if (std::cout.flush() && !arguments.watch) return;
+    earlier = std::move(totals);
+  }
+  throw std::runtime_error("cannot write the report");
 }
 
 void benchmark(const Arguments& arguments) {
@@ -97,6 +115,14 @@ void add_run(CLI::App& app, Arguments& arguments) {
   });
 }
 
+void add_stats(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = add_command(app, "stats", "Show the live counters of running and ended programs", arguments);
+  command->add_option("folder", arguments.folder, "The one that the setting live_stats names")->required();
+  command->add_flag("--prometheus", arguments.prometheus, "Report in Prometheus's text format")->excludes("--json");
+  command->add_flag("--watch", arguments.watch, "Report again every second");
+  command->callback([&] { stats(arguments); });
+}
+
 void add_bench(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_command(app, "bench", "Measure throughput and latency against the CPU's best", arguments);
   bench::Options& options = arguments.bench;
@@ -146,6 +172,7 @@ int run_command_line(std::span<char*> words) {
   app.require_subcommand(1);
   add_doctor(app, arguments);
   add_run(app, arguments);
+  add_stats(app, arguments);
   add_bench(app, arguments);
 
   // The program's words bypass CLI11, which would read one such as [a,b] as a list.

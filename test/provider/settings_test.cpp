@@ -45,7 +45,7 @@ struct Variable {
 auto effect_of(const std::map<std::string, std::string>& section) {
   const Settings settings = read(section);
   const batch::Options& engine = settings.engine;
-  return std::tuple(settings.backend, settings.devices, settings.table_memory, settings.stats,
+  return std::tuple(settings.backend, settings.devices, settings.table_memory, settings.stats, settings.live_stats,
                     engine.enabled_operations, engine.crossover, engine.max_wait, engine.max_gpu_load, engine.deadline,
                     engine.share_descriptor, engine.pausing);
 }

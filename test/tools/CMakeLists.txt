@@ -11,6 +11,8 @@ set_target_properties(min_protocol server_steps PROPERTIES RUNTIME_OUTPUT_DIRECT
 
 convoy_pytest(command FILES test_doctor.py test_run.py)
 convoy_pytest(settings FILES test_settings.py)
+convoy_pytest(live_stats FILES test_stats.py)
+convoy_pytest(monitoring FILES test_monitoring.py LABELS slow)
 convoy_pytest(bench FILES test_bench.py)
 # The consumers are built with this build's own tools.
 convoy_pytest(install FILES test_install.py

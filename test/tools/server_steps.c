@@ -1,9 +1,11 @@
 /* Does what servers do, one step for each of its arguments, and fails if a step does. */
 #define _GNU_SOURCE
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <convoy/convoy.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/rsa.h>
 #include <stdio.h>
@@ -50,6 +52,17 @@ static int verify(void) {
   for (int i = 0; i < 50; ++i) is_right = is_right && EVP_PKEY_verify(context, signature, size, digest, 32) == 1;
   EVP_PKEY_CTX_free(context);
   EVP_PKEY_free(key);
+  return is_right;
+}
+
+/* As Debian's `cryptography` 38 does it, and so PyJWT. */
+static int verify_the_old_way(void) {
+  uint8_t digest[32] = {1}, signature[80];
+  unsigned size = 0;
+  EC_KEY* key = EC_KEY_new_by_curve_name(NID_X9_62_prime256v1);
+  const int is_right = EC_KEY_generate_key(key) && ECDSA_sign(0, digest, 32, signature, &size, key) &&
+                       ECDSA_verify(0, digest, 32, signature, (int)size, key) == 1;
+  EC_KEY_free(key);
   return is_right;
 }
 
@@ -107,6 +120,7 @@ int main(int count, char** words) {
                {"sign", sign},
                {"seal", seal},
                {"verify", verify},
+               {"old_verify", verify_the_old_way},
                {"fork", fork_worker},
                {"jail", jail},
                {"reuse", reuse_descriptors},

@@ -73,6 +73,10 @@ def test_settings_that_will_be_ignored_are_warned_of(command, configure):
     assert warning["name"] == "misplaced_setting"
 
 
+def test_summary_says_that_old_functions_pass_convoy_by(command, build):
+    assert "ECDSA_verify never reach" in command("run", "--", build / "test/server_steps", "load", "old_verify").stderr
+
+
 def test_missing_configuration_and_another_application_are_extended(command, build, configure):
     command("run", "--", build / "convoy", "doctor", OPENSSL_CONF="absent.cnf", CONVOY_BACKEND="none")
     configure(hosts.DEBIAN)

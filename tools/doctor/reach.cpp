@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/owned.h"
+#include "runtime/live/recorder.h"
 #include "tools/doctor/doctor.h"
 #include "tools/library.h"
 #include "tools/text.h"
@@ -85,6 +86,8 @@ OSSL_LIB_CTX* library_of(const Configuration& host) {
   // The devices are tested apart, under a deadline, and this process's counters are nobody's statistics.
   setenv("CONVOY_BACKEND", "none", 1);
   setenv("CONVOY_STATS", "none", 1);
+  setenv("CONVOY_LIVE_STATS", "none", 1);
+  unsetenv(runtime::live::kRunVariable);
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
   return CONF_modules_load_file_ex(library, host.path.c_str(), host.application.c_str(), 0) > 0 ? library : nullptr;
 }

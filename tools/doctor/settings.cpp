@@ -34,6 +34,7 @@ void check_outputs(const runtime::Settings& settings, Diagnosis& diagnosis) {
                                   "Make it writable for the user that starts the program, or name another path"});
   };
   if (settings.stats.starts_with('/')) check("stats", settings.stats, error_in_appending_to(settings.stats));
+  if (!settings.live_stats.empty()) check("live_stats", settings.live_stats, error_in_filling(settings.live_stats));
 }
 
 }  // namespace convoy::tools

@@ -4,22 +4,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <random>
 
-#include "runtime/stats.h"
+#include "runtime/live/recorder.h"
+#include "runtime/live/segment.h"
+#include "tools/counter_tables.h"
 #include "tools/doctor/doctor.h"
-#include "tools/json.h"
+#include "tools/stats/totals.h"
 #include "tools/text.h"
 
 namespace convoy::tools {
 namespace {
 
-// Holds the extended configuration, and the file that each process appends its counters to. A server's workers need
-// both after they have changed user, so the folder can be entered but not listed, and the second has a secret name.
+// Holds the extended configuration, and a folder for live counters. A server's workers need both after they have
+// changed user, so this can be entered but not listed, and the second has a secret name.
 struct Workspace {
   Workspace() {
     if (!mkdtemp(folder.data())) throw std::system_error(errno, std::generic_category(), "cannot make " + folder);
@@ -39,6 +41,14 @@ struct Workspace {
     return path;
   }
 
+  std::string add_counters() const {
+    std::random_device random;
+    std::string path = folder + formatted("/counters-%08x%08x", random(), random());
+    std::filesystem::create_directory(path);
+    chmod(path.c_str(), 01733);
+    return path;
+  }
+
   std::string folder = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "convoy-XXXXXX";
   bool is_kept = false;
 };
@@ -55,18 +65,10 @@ std::string add_configuration(const Workspace& workspace, const Configuration& h
   return workspace.add("openssl.cnf", (host.exists ? ".include " + as_value(host.path) + "\n" : "") + extension, 0644);
 }
 
-// Each line also goes where the `stats` setting would have sent it.
-void collect_stats(const std::string& path, const std::string& destination, RunReport& report) {
-  std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
-    std::vector<batch::Counters::Reading> readings;
-    for (const auto& [name, value] : counters_from_json(line)) {
-      report.counters[name] += value;
-      readings.push_back({name, value});
-    }
-    if (readings.empty()) continue;
-    ++report.processes;
-    if (!destination.empty()) runtime::write_stats(destination, readings);
+void collect_counters(const Totals& totals, RunReport& report) {
+  for (const auto& [name, program] : totals.programs) {
+    report.processes += program.processes;
+    for (const auto& [counter, value] : program.counters()) report.counters[counter] += value;
   }
 }
 
@@ -76,13 +78,12 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
                           const std::function<void(const Problem&)>& warn) {
   const Configuration host = Configuration::active(application);
   if (const auto conflict = policy_conflict(host)) throw std::runtime_error(conflict->cause + ". " + conflict->cure);
-  const runtime::Settings settings = host.settings();
+  host.settings();  // Refuses a bad one.
 
   Workspace workspace;
-  std::random_device random;
-  const std::string stats = workspace.add(formatted("stats-%08x%08x", random(), random()), "", 0622);
+  const std::string counters = workspace.add_counters();
   setenv("OPENSSL_CONF", add_configuration(workspace, host).c_str(), 1);
-  setenv("CONVOY_STATS", stats.c_str(), 1);
+  setenv(runtime::live::kRunVariable, counters.c_str(), 1);
 
   RunReport report{.command = command, .warnings = ignored_settings(host)};
   for (const Problem& warning : report.warnings) warn(warning);
@@ -91,11 +92,29 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
   } catch (const std::system_error& problem) {
     throw NotStarted(problem.what(), problem.code().value() == ENOENT ? 127 : 126);
   }
-  collect_stats(stats, settings.stats, report);
+  std::error_code absent;  // The program may have emptied the folder of temporary files.
+  const Totals totals = std::filesystem::exists(counters, absent) ? read_totals(counters) : Totals();
+  collect_counters(totals, report);
   // Without the file, whatever a survivor starts later would lose the host's configuration too.
   workspace.is_kept = report.ending.has_survivors;
   if (workspace.is_kept) report.kept_folder = workspace.folder;
+  if (!workspace.is_kept) std::ranges::for_each(totals.segments, runtime::live::remove_segment);
   return report;
+}
+
+std::string to_text(const RunReport& report) {
+  const std::string reasons = table_of_reasons(report.counters);
+  std::string text = "convoy: what went where, in " + count_of_processes(report.processes) + "\n" +
+                     table_of_routes(report.counters) +
+                     (reasons.empty() ? "" : "convoy: why calls stayed on the CPU\n") + reasons;
+  if (report.processes == 0) {
+    text =
+        "convoy: no process reported. One reports if it reads OPENSSL_CONF with the system's OpenSSL 3.\n"
+        "  `convoy run -- convoy doctor` checks the configuration that it was given.\n";
+  }
+  if (report.kept_folder.empty()) return text;
+  return text + "convoy: some processes are still running. They use " + report.kept_folder +
+         ", so remove it after they end. Until then, `convoy stats` can read the folder of counters in it.\n";
 }
 
 }  // namespace convoy::tools

@@ -16,7 +16,7 @@ namespace convoy::tools {
 struct RunReport {
   std::vector<std::string> command;
   Ending ending;
-  std::size_t processes = 0;  // That reported their counters.
+  std::size_t processes = 0;  // That loaded Convoy, or were forked and made a call.
   Counters counters;          // Summed over those.
   std::string kept_folder;    // Left in place for processes that are still running.
   std::vector<Problem> warnings;

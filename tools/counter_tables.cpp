@@ -1,8 +1,8 @@
-// Puts a run's counters into words.
+#include "tools/counter_tables.h"
+
 #include <map>
 #include <string_view>
 
-#include "tools/run/run.h"
 #include "tools/text.h"
 #include "workloads/names.h"
 
@@ -13,11 +13,11 @@ std::string meaning_of(const std::string& reason) {
   const std::map<std::string_view, const char*> meanings = {
       {"below_crossover", "too few calls were in flight at once for a batch to pay"},
       {"unsupported", "a curve, size or mode that is not offloaded"},
-      {"disabled", "the settings `backend` or `operations` keep it on the host"},
+      {"disabled", "the settings keep it on the host"},
       {"no_device", "there is no device to offload to"},
       {"forked", "the process was forked after its parent had used the GPU"},
       {"overloaded", "the devices had more work than they could finish in time"},
-      {"fault", "a device failed; the setting `log = stderr` says how"},
+      {"fault", "a device failed; the settings `log` and `live_stats` say how"},
       {"starting", "the device was still starting"},
       {"shared_load", "free cores worked beside the device"},
       {"confirmation", "a rare case was left to the default provider"},
@@ -31,7 +31,9 @@ std::uint64_t count_of(const Counters& counters, std::string_view group, std::st
   return found == counters.end() ? 0 : found->second;
 }
 
-std::string where(const Counters& counters) {
+}  // namespace
+
+std::string table_of_routes(const Counters& counters) {
   Cells headings(workloads::kRouteNames.begin(), workloads::kRouteNames.end());
   headings.insert(headings.end(), {"cpu", "batches"});
   std::vector<Cells> rows;
@@ -44,13 +46,15 @@ std::string where(const Counters& counters) {
     }
     if (total > 0) rows.push_back(std::move(row));
   }
-  if (rows.empty()) return "  There was no call of a kind that Convoy offloads.\n";
+  if (rows.empty()) {
+    return "  There was no call of a kind that Convoy offloads. Old functions such as ECDSA_verify never reach it.\n";
+  }
   headings.insert(headings.begin(), "calls");
   rows.insert(rows.begin(), headings);
   return columns(rows, "l" + std::string(headings.size() - 1, 'r'));
 }
 
-std::string why(const Counters& counters) {
+std::string table_of_reasons(const Counters& counters) {
   constexpr std::string_view kPrefix = "cpu_because.";
   std::vector<Cells> rows;
   for (const auto& [name, count] : counters) {
@@ -59,23 +63,11 @@ std::string why(const Counters& counters) {
     const std::string reason = name.substr(kPrefix.size());
     rows.push_back({reason, with_commas(count), meaning_of(reason)});
   }
-  return rows.empty() ? "" : "convoy: why calls stayed on the CPU\n" + columns(rows, "lrl");
+  return columns(rows, "lrl");
 }
 
-}  // namespace
-
-std::string to_text(const RunReport& report) {
-  std::string text =
-      formatted("convoy: what went where, in %zu process%s\n", report.processes, report.processes == 1 ? "" : "es") +
-      where(report.counters) + why(report.counters);
-  if (report.processes == 0) {
-    text =
-        "convoy: no process reported. One reports if it reads OPENSSL_CONF with the system's OpenSSL 3, and ends by "
-        "exit().\n  `convoy run -- convoy doctor` checks the configuration that it was given.\n";
-  }
-  if (report.kept_folder.empty()) return text;
-  return text + "convoy: some processes are still running, and are not counted. They use " + report.kept_folder +
-         ", so remove it after they end.\n";
+std::string count_of_processes(std::uint64_t count) {
+  return with_commas(count) + (count == 1 ? " process" : " processes");
 }
 
 }  // namespace convoy::tools
