@@ -4,24 +4,33 @@
 #include <link.h>
 
 #include <algorithm>
+#include <new>
 #include <vector>
+
+#include "base/lasting.h"
 
 namespace convoy::gpu {
 namespace {
 
 using LoadAddresses = std::vector<ElfW(Addr)>;
 
+// The loader holds a lock meanwhile, which an exception would leave held.
+int note_library(dl_phdr_info* library, std::size_t /*size*/, void* list) noexcept {
+  try {
+    static_cast<LoadAddresses*>(list)->push_back(library->dlpi_addr);
+    return 0;
+  } catch (const std::bad_alloc&) {
+    return 1;
+  }
+}
+
 const LoadAddresses& application_libraries() {
-  static const auto* const libraries = [] {
-    auto* found = new LoadAddresses;
-    const auto note = [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
-      static_cast<LoadAddresses*>(list)->push_back(library->dlpi_addr);
-      return 0;
-    };
-    dl_iterate_phdr(note, found);
+  static Lasting<LoadAddresses> libraries;
+  return libraries.get([] {
+    LoadAddresses found;
+    if (dl_iterate_phdr(note_library, &found) != 0) throw std::bad_alloc();
     return found;
-  }();
-  return *libraries;
+  });
 }
 
 bool is_in_driver(void (*handler)(int)) {
