@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "batch/request_allocator.h"
 
 namespace convoy::batch {
 
@@ -75,7 +76,7 @@ class RequestBuffer {
 
   static constexpr std::size_t aligned(std::size_t size) { return (size + 15) & ~std::size_t{15}; }
 
-  SecretVector<std::uint8_t> storage_;
+  std::vector<std::uint8_t, RequestAllocator<std::uint8_t>> storage_;
   std::size_t used_ = 0;
   std::vector<Entry> entries_;
   std::vector<std::shared_ptr<const Key>> keys_;
