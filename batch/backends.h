@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "batch/device.h"
@@ -15,6 +16,9 @@ struct Backends {
   std::vector<const VectorCode*> vector_codes;  // A workload goes to the first that takes it.
   std::size_t vector_route = 0;                 // Whose counters they add to: an index into the route names.
   Reason without_device = Reason::kNoDevice;    // What to count when the finders find nothing.
+
+  // A worker calls this once a device has compiled and tested a workload's kernels.
+  std::function<void()> after_self_test = [] {};
 };
 
 }  // namespace convoy::batch

@@ -3,6 +3,7 @@
 #include <new>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "batch/blocking_call.h"
 #include "batch/job_call.h"
 
@@ -153,6 +154,7 @@ Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, std::size_
 
 // Other callers depend on this one, so it answers them all whatever goes wrong.
 void CallRun::compute_vector_batch(const Calls& batch, const Call& own) noexcept {
+  const CancellationDeferred deferred;
   std::vector<Item> items;
   Outcome outcome = Reason::kBelowCrossover;
   try {

@@ -5,6 +5,8 @@
 #include <new>
 #include <optional>
 
+#include "base/cancellation.h"
+
 namespace convoy::batch {
 namespace {
 
@@ -67,6 +69,7 @@ Outcome CpuWork::run_vector_batch(std::span<Item> items, Timing timing) const {
 
 // While one caller tests the code, others use the default provider, unless the settings ask for every batch.
 bool CpuWork::pass_self_test() const {
+  const CancellationDeferred deferred;
   std::atomic<Health>& health = state_.vector.health;
   Health seen = Health::kUntested;
   if (!health.compare_exchange_strong(seen, Health::kTesting)) {

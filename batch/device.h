@@ -34,6 +34,9 @@ class Stream {
 
   // Wipes what the device holds of keys that no longer exist. Called on one of the device's streams.
   virtual void forget_dead_keys() {}
+
+  // Frees the large buffers that no batch has needed since the last call. Returns whether it still holds any.
+  virtual bool free_spare_memory() { return false; }
 };
 
 class Device {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/cancellation.h"
 #include "batch/array_run.h"
 #include "batch/call_run.h"
 #include "batch/worker_pool.h"
@@ -24,6 +25,7 @@ void Engine::run(const Workload& workload, Task& task) {
 
 void Engine::run_array(const Workload& workload, Task& task, std::size_t count) {
   if (count == 0) return;
+  const CancellationDeferred deferred;
   ArrayRun(*pool_, pool_->state_of(workload), task, count, is_enabled(workload.traits().operation)).run();
 }
 

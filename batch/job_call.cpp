@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "base/cancellation.h"
+
 namespace convoy::batch {
 namespace {
 
@@ -28,7 +30,9 @@ JobCall& call_in(void* slot) { return static_cast<JobCall&>(**static_cast<Slot*>
 [[gnu::noinline]] void avoid_spinning(const JobCall* call, unsigned& early_resumes) {
   thread_local const JobCall* last_resumed = nullptr;
   if (std::exchange(last_resumed, call) != call) early_resumes = 0;
-  if (++early_resumes > 100) usleep(20);
+  if (++early_resumes <= (call->has_callback() ? 0 : 100)) return;
+  const CancellationDeferred deferred;
+  usleep(20);
 }
 
 }  // namespace
@@ -112,8 +116,9 @@ void JobCall::follow_callback(ASYNC_WAIT_CTX* context) {
 
 void JobCall::wake() {
   if (callback_) {
+    const CancellationDeferred deferred;
     const std::lock_guard lock(callback_mutex_);
-    if (state_.exchange(State::kCalledBack) != State::kOrphaned) callback_.load()(callback_argument_);
+    if (state_.exchange(State::kCalledBack) == State::kPaused) callback_.load()(callback_argument_);
     return;
   }
   bool is_orphaned = false;
@@ -135,28 +140,43 @@ void JobCall::wake_together(CallList& calls) {
   while (orphans-- > 0) shared->clear();
 }
 
-// Pauses at least once, even if already woken, since the application is owed the pause that a callback announces.
+// A callback is owed only for a pause, and ASYNC_block_pause may forbid that. So a job that has one is marked as paused
+// for no longer than ASYNC_pause_job takes, and goes straight on if it is answered at any other time.
 bool JobCall::wait() {
-  const void* const storage = requests.size() > 0 ? requests[0].request.data() : nullptr;
-  const void* const outcome = outcomes.data();
   for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
-    ASYNC_pause_job();
-    // Hundreds of other jobs have run meanwhile, so all that this one is about to touch has left the cache.
-    prefetch(this, sizeof *this);
-    prefetch(outcome, 1);
-    prefetch(storage, 192);
-    prefetch(__builtin_frame_address(0), kCallersFrameBytes);
-    if (wake_fd_->is_inherited()) return false;
+    if (callback_ && !change_state(State::kWaiting, State::kPaused)) break;
+    if (!pause()) return false;
+    if (callback_) change_state(State::kPaused, State::kWaiting);
     if (state_ != State::kWaiting) break;
   }
-  if (state_.exchange(State::kWaiting) == State::kSignalled) wake_fd_->clear();
+  take_wake();
   return true;
 }
 
 // The application runs its other ready jobs before it comes back to this one.
 bool JobCall::let_others_join(Seconds /*until*/) {
+  if (callback_) state_ = State::kPaused;
   wake();
-  return wait();
+  if (!pause()) return false;
+  take_wake();
+  return true;
+}
+
+// Returns false if the job came back in the child of a fork.
+bool JobCall::pause() {
+  const void* const storage = requests.size() > 0 ? requests[0].request.data() : nullptr;
+  const void* const outcome = outcomes.data();
+  ASYNC_pause_job();
+  // Hundreds of other jobs have run meanwhile, so all that this one is about to touch has left the cache.
+  prefetch(this, sizeof *this);
+  prefetch(outcome, 1);
+  prefetch(storage, 192);
+  prefetch(__builtin_frame_address(0), kCallersFrameBytes);
+  return !wake_fd_->is_inherited();
+}
+
+void JobCall::take_wake() {
+  if (state_.exchange(State::kWaiting) == State::kSignalled) wake_fd_->clear();
 }
 
 // A job whose context is freed during a pause never comes back, so this leaves the engine on its behalf.

@@ -50,13 +50,16 @@ class JobCall final : public Call {
   static void wake_together(CallList& calls);
 
  private:
-  enum class State { kWaiting, kSignalled, kCalledBack, kOrphaned };
+  enum class State { kWaiting, kPaused, kSignalled, kCalledBack, kOrphaned };
 
   // The context's call, made on first use.
   static std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, bool share_descriptor);
   static void replace_if_abandoned(std::shared_ptr<Call>& slot);
   static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
   void follow_callback(ASYNC_WAIT_CTX* context);
+  bool change_state(State from, State to) { return state_.compare_exchange_strong(from, to); }
+  bool pause();
+  void take_wake();
   void orphan();
   static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
 

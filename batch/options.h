@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cancellation.h"
 #include "batch/monitor.h"
 #include "batch/system.h"
 
@@ -39,6 +40,7 @@ struct Options {
 
   // Logs the parts as one line, unless there is no memory for it.
   void say(std::initializer_list<std::string_view> parts) const noexcept {
+    const CancellationDeferred deferred;
     try {
       std::string line;
       for (const std::string_view part : parts) line += part;

@@ -15,6 +15,8 @@
 #include <fstream>
 #include <thread>
 
+#include "base/cancellation.h"
+
 namespace convoy::batch {
 namespace {
 
@@ -39,6 +41,8 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
+thread_local bool is_own_thread = false;
+
 std::atomic<unsigned> generation{0};
 [[maybe_unused]] const int kWatchingForks = pthread_atfork(nullptr, nullptr, [] { ++generation; });
 
@@ -48,6 +52,7 @@ Seconds now() { return read_clock(CLOCK_MONOTONIC); }
 Seconds thread_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 std::size_t available_cores() {
+  const CancellationDeferred deferred;
   cpu_set_t allowed;
   std::size_t cores =
       sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency();
@@ -61,6 +66,14 @@ std::size_t available_cores() {
 
 unsigned current_core() { return static_cast<unsigned>(sched_getcpu()); }
 
+Thread::Lent::Lent() {
+  if (is_own_thread) prctl(PR_SET_NAME, "convoy-callback");
+}
+
+Thread::Lent::~Lent() {
+  if (is_own_thread) prctl(PR_SET_NAME, kName);
+}
+
 struct Thread::Handle {
   std::thread thread;
 };
@@ -68,7 +81,8 @@ struct Thread::Handle {
 Thread::Thread(std::function<void()> body) : handle_(std::make_unique<Handle>()) {
   const SignalsBlocked blocked;
   handle_->thread = std::thread([body = std::move(body)] {
-    prctl(PR_SET_NAME, "convoy");
+    is_own_thread = true;
+    prctl(PR_SET_NAME, kName);
     prctl(PR_SET_TIMERSLACK, 1000UL);  // The usual 50 us would be a large part of max_wait_us.
     body();
   });
@@ -80,7 +94,10 @@ Thread::~Thread() {
   if (handle_ && handle_->thread.joinable()) handle_->thread.detach();
 }
 
-void Thread::join() { handle_->thread.join(); }
+void Thread::join() {
+  const CancellationDeferred deferred;
+  handle_->thread.join();
+}
 
 // Not std::atomic::wait, which first yields several times: that costs many threads more than the sleep does.
 void sleep_on(Futex& word, std::uint32_t expected, Seconds until) {

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/cancellation.h"
 #include "base/lasting.h"
 
 namespace convoy::batch {
@@ -15,6 +16,7 @@ std::shared_ptr<WakeFd> WakeFd::make() {
   try {
     return std::make_shared<WakeFd>(descriptor);
   } catch (const std::bad_alloc&) {
+    const CancellationDeferred deferred;
     close(descriptor);
     return nullptr;
   }
@@ -40,13 +42,20 @@ std::shared_ptr<WakeFd> WakeFd::of_this_thread() {
   return wake_fd;
 }
 
-WakeFd::~WakeFd() { close(descriptor_); }
+WakeFd::~WakeFd() {
+  const CancellationDeferred deferred;
+  close(descriptor_);
+}
 
-void WakeFd::write() const { eventfd_write(descriptor_, 1); }
+void WakeFd::write() const {
+  const CancellationDeferred deferred;
+  eventfd_write(descriptor_, 1);
+}
 
 // A job that was resumed early can get here before the write that it must undo. With no write under way, the
 // application has read the descriptor itself, and there is nothing to wait for.
 void WakeFd::read() const {
+  const CancellationDeferred deferred;
   for (eventfd_t value = 0;; sched_yield()) {
     const bool may_be_coming = signallers_ > 0;
     if (eventfd_read(descriptor_, &value) == 0 || !may_be_coming) return;

@@ -25,7 +25,11 @@ void Waker::wake(CallList& calls) {
     lock.unlock();
     drain(list);
   }
+  if (called_back.empty()) return;
+  const Thread::Lent lent;
+  ++calling_back_;
   while (!called_back.empty()) called_back.pop()->wake();
+  --calling_back_;
 }
 
 void Waker::drain(List& list) {

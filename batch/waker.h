@@ -20,6 +20,9 @@ class Waker {
   // For a caller that has just been woken.
   void help() { drain(list_of_this_core()); }
 
+  // Whether some thread is in the application's code.
+  bool is_calling_back() const { return calling_back_ > 0; }
+
  private:
   struct alignas(64) List {
     std::atomic<bool> has_calls{false};
@@ -31,6 +34,7 @@ class Waker {
   static void drain(List& list);
 
   std::array<List, 32> lists_;
+  std::atomic<unsigned> calling_back_{0};
 };
 
 }  // namespace convoy::batch

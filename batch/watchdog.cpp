@@ -29,11 +29,15 @@ void Watchdog::start_thread(const std::shared_ptr<void>& owner, std::function<vo
 
 bool Watchdog::watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const std::function<void()>& body,
                      CallList& answered) {
+  if (!answered.empty()) {
+    lock.unlock();
+    waker_.wake(answered);
+    lock.lock();
+  }
   Stay stay{now() + allowed, give_up};
   stays_.push_back(&stay);
   if (stay.due < wakes_at_) changed_.notify_all();
   lock.unlock();
-  waker_.wake(answered);
 
   bool has_succeeded = false;
   try {
@@ -49,8 +53,16 @@ bool Watchdog::watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const s
   return has_succeeded;
 }
 
+// A callback may be what called exit, or may need a lock that the exiting thread holds. So it gets only a moment.
 void Watchdog::wait_for_threads(Lock& lock) {
-  while (threads_ > 0 || (is_patrolling_ && stays_.empty())) changed_.wait(lock, changed_.read());
+  constexpr Seconds kPatienceWithCallbacks = 0.25;
+  const auto is_in_time = [](const Stay* stay) { return now() < stay->due; };
+  for (Seconds until = now() + kPatienceWithCallbacks; threads_ > 0 || (is_patrolling_ && stays_.empty());) {
+    changed_.wait(lock, changed_.read(), until);
+    if (now() < until) continue;
+    if (waker_.is_calling_back() && std::ranges::none_of(stays_, is_in_time)) return;
+    until = now() + kPatienceWithCallbacks;
+  }
 }
 
 // An overdue thread may come back and enter its driver again, to close it, so the patrol goes on while there is one.

@@ -30,7 +30,7 @@ class Watchdog {
   // lock and returns false. Allocates nothing.
   bool watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const std::function<void()>& body, CallList& answered);
 
-  // Returns when every thread has ended or is overdue.
+  // Returns when every thread has ended, is overdue, or is held up in a callback.
   void wait_for_threads(Lock& lock);
 
  private:

@@ -8,10 +8,14 @@
 #include <string_view>
 #include <utility>
 
+#include "base/cancellation.h"
 #include "batch/self_test.h"
 
 namespace convoy::batch {
 namespace {
+
+// What a burst has made a stream allocate is given back after one or two of these.
+constexpr Seconds kSpareMemoryIsKeptFor = 1;
 
 // Other cores wrote the calls, so each is fetched some way ahead of its use.
 void list_items(std::span<const Slice> slices, std::vector<Item>& items) {
@@ -27,11 +31,18 @@ void list_items(std::span<const Slice> slices, std::vector<Item>& items) {
 
 using DevicePhase = Monitor::DevicePhase;
 
+// Any stay in a driver may be held up by the batches of the device's other streams.
+Seconds time_allowed(const DeviceState& device, Seconds deadline) {
+  for (const Assignment* other : device.assignments) deadline += 10 * (other->expected_end - other->started);
+  return deadline;
+}
+
 }  // namespace
 
 WorkerPool::WorkerPool(Options options, const Backends& backends)
     : options_(std::move(options)),
       vector_route_(Outcome::route(backends.vector_route)),
+      after_self_test_(backends.after_self_test),
       counters_(options_),
       router_(options_, backends) {}
 
@@ -45,6 +56,7 @@ WorkloadState& WorkerPool::state_of(const Workload& workload) {
 
 // A caller who is feeding the devices does not wait for a worker to let go of the lock. The next one will review.
 void WorkerPool::review(WorkloadState& state, const Load& load) {
+  const CancellationDeferred deferred;
   CallList answered;
   Lock lock(mutex_, std::try_to_lock);
   if (!lock && state.uses_devices) return;
@@ -192,12 +204,16 @@ void WorkerPool::work(Worker worker) {
   Lock lock(mutex_);
   while (device.generation == worker.generation && !is_stopping_) {
     const std::uint32_t seen = work_arrived.read();
-    const Router::Assigned assigned = assign(worker, answered);
-    if (assigned.has_work) {
+    const bool must_free = now() >= worker.frees_memory_at;
+    const Router::Assigned assigned = must_free ? Router::Assigned() : assign(worker, answered);
+    if (must_free) {
+      free_spare_memory(lock, worker, answered);
+    } else if (assigned.has_work) {
       if (router_.has_queued_work()) notify_workers();
       carry_out(lock, worker, answered);
+      if (worker.frees_memory_at == kForever) worker.frees_memory_at = now() + kSpareMemoryIsKeptFor;
     } else if (answered.empty() && device.generation == worker.generation) {
-      work_arrived.wait(lock, seen, assigned.ask_again);
+      work_arrived.wait(lock, seen, std::min(assigned.ask_again, worker.frees_memory_at));
       continue;
     }
     wake(lock, answered);
@@ -250,10 +266,10 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
     }
     if (assignment.kind == Kind::kSelfTest) cost = self_test(*worker.stream, workload, capacity);
     if (options_.is_measuring()) cost = measure(*worker.stream, workload, capacity);
+    if (assignment.kind == Kind::kSelfTest) after_self_test_();
   };
-  // Any assignment may be held up by the batches of the device's other streams.
-  Seconds allowed = assignment.kind == Kind::kBatch ? options_.deadline : options_.start_deadline;
-  for (const Assignment* other : device.assignments) allowed += 10 * (other->expected_end - other->started);
+  const Seconds allowed =
+      time_allowed(device, assignment.kind == Kind::kBatch ? options_.deadline : options_.start_deadline);
   if (!watch(lock, device, worker.generation, allowed, body, answered)) return;
   if (device.generation != worker.generation) return;
 
@@ -263,6 +279,13 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
   if (assignment.kind == Kind::kSelfTest) {
     options_.say({device.traits.name, ": ready for ", assignment.state->workload.traits().name});
   }
+}
+
+void WorkerPool::free_spare_memory(Lock& lock, Worker& worker, CallList& answered) {
+  bool holds_more = false;
+  const auto free = [&] { holds_more = worker.stream->free_spare_memory(); };
+  watch(lock, worker.device, worker.generation, time_allowed(worker.device, options_.deadline), free, answered);
+  worker.frees_memory_at = holds_more ? now() + kSpareMemoryIsKeptFor : kForever;
 }
 
 void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answered) {

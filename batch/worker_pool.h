@@ -58,6 +58,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
     std::unique_ptr<Stream> stream;
     Assignment assignment;
     std::vector<Item> items;
+    Seconds frees_memory_at = kForever;
   };
 
   template <class Body>
@@ -68,6 +69,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   void work(Worker worker);
   Router::Assigned assign(Worker& worker, CallList& answered);
   void carry_out(Lock& lock, Worker& worker, CallList& answered);
+  void free_spare_memory(Lock& lock, Worker& worker, CallList& answered);
   void set_aside(DeviceState& device, bool is_fatal, CallList& answered);
   template <class Body>
   bool watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
@@ -78,6 +80,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
 
   const Options options_;
   const Outcome vector_route_;
+  const std::function<void()> after_self_test_;
   Counters counters_;
   Waker waker_;
 

@@ -1,28 +1,30 @@
 #include "gpu/channel.h"
 
-#include <algorithm>
 #include <atomic>
-#include <bit>
 #include <exception>
 
 namespace convoy::gpu {
-namespace {
-
-// Allocating can stall the whole device, so sizes grow in large steps.
-std::size_t allocation_size(std::size_t size) { return std::bit_ceil(std::max<std::size_t>(size, 1 << 18)); }
-
-}  // namespace
 
 Staging::~Staging() { wipe_host(); }
 
 std::uint8_t* Staging::reserve_bytes(std::size_t size) {
-  if (!host_ || size > host_->bytes().size()) {
+  capacity_.ensure(size, [&](std::size_t larger) {
     used_ = {};
-    device_ = runner_.allocate(allocation_size(size));
-    host_ = runner_.allocate_pinned(allocation_size(size));
-  }
+    device_ = runner_.allocate(larger);
+    host_ = runner_.allocate_pinned(larger);
+  });
   used_ = host_->bytes().first(size);
   return used_.data();
+}
+
+bool Staging::free_spare_memory() {
+  capacity_.free_if_spare([&] {
+    queue_.finish();
+    used_ = {};
+    device_.reset();
+    host_.reset();
+  });
+  return capacity_.is_large();
 }
 
 Channel::Channel(Runner& runner)
@@ -33,7 +35,7 @@ Channel::~Channel() {
     // A batch that failed midway has not wiped its secrets.
     if (input_.buffer()) input_.wipe_device();
     if (output_.buffer()) output_.wipe_device();
-    if (scratch_) queue_->zero(*scratch_, 0, scratch_size_);
+    if (scratch_) queue_->zero(*scratch_, 0, scratch_capacity_.bytes());
   } catch (const std::exception&) {
     // The device takes no more commands, but earlier ones may still be running.
   }
@@ -45,11 +47,18 @@ Channel::~Channel() {
 }
 
 Buffer& Channel::scratch(std::size_t size) {
-  if (!scratch_ || size > scratch_size_) {
-    scratch_ = runner_.allocate(allocation_size(size));
-    scratch_size_ = allocation_size(size);
-  }
+  scratch_capacity_.ensure(size, [&](std::size_t larger) { scratch_ = runner_.allocate(larger); });
   return *scratch_;
+}
+
+bool Channel::free_spare_memory() {
+  scratch_capacity_.free_if_spare([&] {
+    queue_->finish();
+    scratch_.reset();
+  });
+  const bool holds_input = input_.free_spare_memory();
+  const bool holds_output = output_.free_spare_memory();
+  return holds_input || holds_output || scratch_capacity_.is_large();
 }
 
 std::uint32_t Channel::fresh_nonces(std::size_t count) {

@@ -58,6 +58,8 @@ class GpuStream final : public batch::Stream {
     for (const auto& program : opening_->programs) program->forget_dead_keys(channel_);
   }
 
+  bool free_spare_memory() override { return channel_.free_spare_memory(); }
+
  private:
   std::shared_ptr<Opening> opening_;
   Channel channel_;

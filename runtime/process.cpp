@@ -1,11 +1,14 @@
 #include "runtime/process.h"
 
-#include <unistd.h>
+#include <openssl/crypto.h>
 
 #include <atomic>
 #include <cstdlib>
 
+#include "base/cancellation.h"
+#include "base/lasting.h"
 #include "runtime/backends.h"
+#include "runtime/exit.h"
 #include "runtime/fail_safe.h"
 #include "runtime/key_tables.h"
 #include "runtime/live/recorder.h"
@@ -27,35 +30,13 @@ std::atomic<ProcessEngine*> latest{nullptr};
 
 bool is_current(const ProcessEngine* process) { return process && process->generation == batch::process_generation(); }
 
-void stop_engine() {
-  if (ProcessEngine* process = latest; is_current(process)) process->engine.stop();
-}
-
 void report_at_exit() {
+  const CancellationDeferred deferred;
   try {
     write_stats(process_settings.load()->stats, engine().counters());
   } catch (const std::exception&) {
     // Out of memory, with nobody left to tell.
   }
-}
-
-// Workers must leave a driver before its exit handlers tear it down, and a driver may register more of those at any
-// time. Only the exiting thread's own destructors are sure to run before them all.
-void stop_first_at_exit() {
-  struct Stopper {
-    ~Stopper() { stop_engine(); }
-  };
-  if (gettid() != getpid()) return;
-  thread_local const Stopper stopper;
-}
-
-// For an exit from another thread: ahead of the handlers that the driver registered as it loaded.
-void stop_before_driver_at_exit(batch::Finder& finder) {
-  finder.find = [find = std::move(finder.find)] {
-    auto devices = find();
-    std::atexit(stop_engine);
-    return devices;
-  };
 }
 
 ProcessEngine* succeed(const ProcessEngine* parent) {
@@ -68,8 +49,7 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
     std::erase_if(backends.finders, [](const batch::Finder& finder) { return !finder.survives_fork; });
     backends.without_device = batch::Reason::kForked;
   }
-  for (batch::Finder& finder : backends.finders) stop_before_driver_at_exit(finder);
-  stop_first_at_exit();
+  prepare_for_exit(backends, settings);
   return new ProcessEngine{{settings.engine, backends}, parent, has_lost_gpus};
 }
 
@@ -84,25 +64,38 @@ void configure(Settings settings) {
   open_stats(first->stats);
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);
   std::atexit(stop_engine);
-  stop_first_at_exit();
+  // Each call asks for its job. The first asking makes a system call, so it must come before the program's sandbox.
+  OPENSSL_init_crypto(OPENSSL_INIT_ASYNC, nullptr);
   configure_key_tables(*process_settings.load());
 }
 
 batch::Engine& engine() {
   ProcessEngine* process = latest.load(std::memory_order_acquire);
-  if (is_current(process)) return process->engine;
-  std::unique_ptr<ProcessEngine> fresh(succeed(process));
-  return latest.compare_exchange_strong(process, fresh.get()) ? fresh.release()->engine : process->engine;
+  if (!is_current(process)) {
+    std::unique_ptr<ProcessEngine> fresh(succeed(process));
+    if (latest.compare_exchange_strong(process, fresh.get())) process = fresh.release();
+  }
+  prepare_thread_for_exit();
+  return process->engine;
 }
 
 const std::vector<std::string>& counter_names() {
-  static const auto* const names = [] {
-    auto* list = new std::vector<std::string>;
+  static Lasting<std::vector<std::string>> names;
+  return names.get([] {
+    std::vector<std::string> list;
     const auto blank = std::make_unique<batch::Counters>(Settings().engine);
-    for (auto& counter : blank->read()) list->push_back(std::move(counter.name));
+    for (auto& counter : blank->read()) list.push_back(std::move(counter.name));
     return list;
-  }();
-  return *names;
+  });
+}
+
+void stop_engine() {
+  if (ProcessEngine* process = latest; is_current(process)) process->engine.stop();
+}
+
+bool has_started_a_driver() {
+  const ProcessEngine* process = latest;
+  return is_current(process) && process->engine.has_spoiled_forks();
 }
 
 void forget_dead_keys() noexcept {

@@ -19,6 +19,10 @@ batch::Engine& engine();
 // In the order of `engine().counters()`. Needs no engine.
 const std::vector<std::string>& counter_names();
 
+// These make no engine if this process has none.
+void stop_engine();
+bool has_started_a_driver();
+
 // For the last holder of a batch::Key, once it has let go of it.
 void forget_dead_keys() noexcept;
 

@@ -89,7 +89,9 @@ TEST_P(Jobs, CallbackIsUsedInsteadOfTheDescriptor) {
   Job job = squaring(7);
   ASYNC_WAIT_CTX_set_callback(
       job.context(), [](void* count) { return ++*static_cast<std::atomic<int>*>(count); }, &callbacks);
+  rig.device->batch.shut();
   ASSERT_FALSE(job.step());
+  rig.device->batch.open();
   EXPECT_EQ(ASYNC_WAIT_CTX_get_status(job.context()), ASYNC_STATUS_OK);
   ASSERT_TRUE(eventually([&] { return callbacks == 1; }));
   EXPECT_FALSE(is_readable(job.descriptor()));
@@ -106,6 +108,23 @@ TEST_P(Jobs, BlockedPauseStillGetsItsAnswer) {
   EXPECT_TRUE(job.step());
   EXPECT_EQ(rig["square.fake"], 1U);
   EXPECT_EQ(job.descriptor(), -1);
+}
+
+// The device answers some calls before they wait, and the others while they do.
+TEST_P(Jobs, BlockedPauseGetsNoCallback) {
+  constexpr int kCalls = 50;
+  std::atomic<int> callbacks = 0;
+  Job job([&] {
+    ASYNC_block_pause();
+    for (int i = 0; i < kCalls; ++i) EXPECT_TRUE(rig.square(i));
+    ASYNC_unblock_pause();
+  });
+  ASYNC_WAIT_CTX_set_callback(
+      job.context(), [](void* count) { return ++*static_cast<std::atomic<int>*>(count); }, &callbacks);
+  EXPECT_TRUE(job.step());
+  EXPECT_EQ(rig["square.fake"], kCalls);
+  // OpenSSL does not say whether a pause will be real, so an answer in the instant of asking for one is called back.
+  EXPECT_LE(callbacks, 2);
 }
 
 struct SquaresUnderALock : Squares {

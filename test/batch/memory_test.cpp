@@ -10,12 +10,14 @@
 namespace {
 
 std::atomic<long> allocations_before_failure{-1};
+std::atomic<bool> do_workers_stay_short{false};
 thread_local bool is_spared = false;  // The test's own allocations are.
 
 }  // namespace
 
 void* operator new(std::size_t size) {
-  void* memory = !is_spared && allocations_before_failure-- == 0 ? nullptr : std::malloc(size);
+  const long left = is_spared ? 1 : allocations_before_failure--;
+  void* memory = left == 0 || (left < 0 && do_workers_stay_short) ? nullptr : std::malloc(size);
   return memory ? memory : throw std::bad_alloc();
 }
 void operator delete(void* memory) noexcept { std::free(memory); }
@@ -59,6 +61,32 @@ TEST(Memory, ShortageEndsNoProcessAndLeavesNoCallerWaiting) {
     EXPECT_TRUE(rig.comes_back()) << spared;
   }
   EXPECT_GT(failures, 30U);
+}
+
+// The shortage lasts, and covers a device's start, a batch that fails, one that the watchdog gives up on, and the end.
+TEST(Memory, LastingShortageOnWorkersAndTheWatchdogLeavesTheCpuToAnswer) {
+  is_spared = true;
+  long spared = 0;
+  for (bool has_run_short = true; has_run_short; ++spared) {
+    allocations_before_failure = spared;
+    do_workers_stay_short = true;
+    {
+      batch::Options options = test_options(1);
+      options.deadline = 0.02;
+      Rig rig(options);
+      Rig hanging(options);
+      EXPECT_TRUE(rig.square(2)) << spared;
+      rig.device->failing_batches = 1;
+      EXPECT_TRUE(rig.square(3)) << spared;
+      EXPECT_TRUE(hanging.square(4)) << spared;
+      hanging.device->batch.shut();
+      EXPECT_TRUE(hanging.square(5)) << spared;
+      EXPECT_GE(hanging["square.cpu"], 1U) << spared;
+    }
+    do_workers_stay_short = false;
+    has_run_short = allocations_before_failure.exchange(-1) < 0;
+  }
+  EXPECT_GT(spared, 20);
 }
 
 }  // namespace

@@ -140,6 +140,9 @@ unsigned current_core() { return 0; }
 unsigned thread_ordinal() { return machine.running->ordinal; }
 unsigned process_generation() { return 0; }
 
+Thread::Lent::Lent() = default;
+Thread::Lent::~Lent() = default;
+
 struct Thread::Handle {
   std::shared_ptr<Futex> has_ended = std::make_shared<Futex>(0);
 };

@@ -1,9 +1,15 @@
 // The heap stays flat under long use. It includes the pinned and device memory of PoCL and of the emulator.
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <fstream>
+
+#include "batch/system.h"
+#include "convoy/estate.h"
 #include "test/robustness/child.h"
 #include "test/robustness/traffic.h"
 #include "test/support/callers.h"
+#include "test/support/data.h"
 #include "test/support/routes.h"
 
 namespace convoy::test {
@@ -26,6 +32,42 @@ void expect_flat(const std::string& operation, std::size_t calls, std::size_t ke
   std::ranges::sort(growths);
   EXPECT_LT(growths[kRounds / 2], static_cast<std::ptrdiff_t>(16 * keys)) << story;
   std::printf("the rounds grew by %s\n", story.c_str());
+}
+
+std::size_t resident_bytes() {
+  std::size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * getpagesize();
+}
+
+// Calls go on meanwhile, so it is not the closing of an idle device that frees the memory.
+TEST(SlowMemory, ThatABurstOfLongMessagesTookIsGivenBack) {
+  in_child([] {
+    constexpr std::size_t kCallers = 100;
+    constexpr std::size_t kEach = 100;
+    constexpr std::size_t kSize = 8192;
+    const Data key(16);
+    std::vector<Data> texts(kCallers * kEach, Data(kSize + 16));
+    const auto seal = [&](std::size_t caller, std::size_t count) {
+      std::vector<convoy_estate_message> messages;
+      for (Data& text : std::span(texts).subspan(caller * kEach, count)) {
+        messages.push_back({key.data(), key.data(), nullptr, 0, text.data(), text.data(), kSize, &text[kSize]});
+      }
+      std::vector<convoy_status> results(count);
+      EXPECT_EQ(convoy_estate_seal(CONVOY_ESTATE_TWEAES_128, messages.data(), count, results.data()), CONVOY_OK);
+    };
+    const Counted counted;
+    seal(0, 1);
+    // Each stream may keep 2 MiB on each side, and malloc what the cores could use at once.
+    const std::size_t most_heap = heap_bytes() + (10 << 20);
+    const std::size_t most_resident = resident_bytes() + ((40 + 8 * batch::available_cores()) << 20);
+    in_threads(
+        kCallers, [&](std::size_t caller) { seal(caller, kEach); }, kCallers);
+    EXPECT_GT(counted["estate." + route()], 2000U);
+    EXPECT_TRUE(eventually([&] { return seal(0, 1), heap_bytes() < most_heap; }));
+    EXPECT_LT(resident_bytes(), most_resident);
+    EXPECT_EQ(counted["device_faults"], 0U);
+  });
 }
 
 // ESTATE is the one operation cheap enough for a million calls. They cover the engine, the runner and the cipher.

@@ -283,12 +283,12 @@ TEST(Signals, DoNotEndACallersWaitEarly) {
 }
 
 // Leaves jobs paused in their calls, and exits a moment later from this thread or another.
-void exit_among_paused_jobs(const Traffic& traffic, useconds_t delay, bool is_from_main_thread) {
+void exit_among_paused_jobs(const Traffic& traffic, useconds_t delay, bool is_from_this_thread) {
   forgive_leaks();
   std::list<Job> jobs;
   for (std::size_t i = 0; i < 20; ++i) ASSERT_FALSE(jobs.emplace_back([&, i] { traffic.call(i); }).step());
   usleep(delay);
-  if (is_from_main_thread) exit_child();
+  if (is_from_this_thread) exit_child();
   std::thread(exit_child).join();
 }
 
@@ -303,9 +303,36 @@ TEST_P(Exit, WithBatchesInFlightIsClean) {
   });
 }
 
+TEST(ExitOfACaller, WhileTheDriverIsStartingIsClean) {
+  for (const useconds_t delay : {0, 500, 2000, 8000, 30'000, 100'000}) {
+    in_child([&] { std::thread([&] { exit_among_paused_jobs(*quick_traffic(), delay, true); }).join(); });
+  }
+}
+
+// The handler stands for one that an OpenCL compiler registers as it works.
+TEST(SlowExitOfACaller, StopsTheWorkersBeforeTheNewestHandlerRuns) {
+  in_child([] {
+    std::thread([] {
+      static const Traffic* const traffic = quick_traffic().release();
+      ASSERT_TRUE(traffic->is_offloaded());
+      std::atexit([] { _exit(traffic->is_offloaded() ? 1 : 0); });
+      exit_child();
+    }).join();
+  });
+}
+
+TEST(ExitOfACaller, IsNotConfusedWithTheEndOfItsThread) {
+  in_child([] {
+    const auto traffic = quick_traffic();
+    std::thread([&] { EXPECT_TRUE(traffic->is_offloaded()); }).join();
+    expect_offloaded(*traffic);
+  });
+}
+
 TEST_P(Exit, WhileTheDriverIsStartingIsClean) {
   if (!GetParam() && route() == "opencl") {
-    GTEST_SKIP() << "a known limit: the exit handlers that PoCL registers as it loads run before ours, and may crash";
+    GTEST_SKIP() << "a known limit: the exit handlers that PoCL registers as it loads run before ours, if the thread "
+                    "that exits has never called Convoy";
   }
   for (const useconds_t delay : {0, 500, 2000, 8000, 30'000, 100'000}) {
     in_child([&] { exit_among_paused_jobs(*quick_traffic(), delay, GetParam()); });
