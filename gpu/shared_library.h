@@ -15,7 +15,7 @@ class SharedLibrary {
  public:
   // Throws a std::system_error if the process lacks the means to look, so that a shortage is not taken for a machine
   // without the driver.
-  explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
+  explicit SharedLibrary(const char* name, int binding = RTLD_NOW) : handle_(dlopen(name, binding | RTLD_LOCAL)) {
     if (handle_) return;
     errno = 0;
     const char* problem = dlerror();  // It also sets errno.

@@ -31,6 +31,12 @@ bool is_served_by(const gpu::CudaCards& cuda, const gpu::OpenClDevice& device) {
   return device.is_nvidia && !cuda.adapters.empty() && !is_older;
 }
 
+// Starts no driver that is known to be for CPUs.
+std::vector<gpu::OpenClDevice> opencl_devices(const gpu::InstalledOpenCl& installed, const gpu::Log& log) {
+  const std::vector<std::string>& drivers = installed.beside_cpu_drivers;
+  return drivers.empty() ? gpu::opencl_devices(log) : gpu::opencl_devices_of(drivers, log);
+}
+
 template <class Predicate>
 void add_gpus(const std::vector<gpu::OpenClDevice>& devices, Predicate is_wanted, std::vector<gpu::Adapter>& adapters) {
   for (const gpu::OpenClDevice& device : devices) {
@@ -55,21 +61,23 @@ std::vector<gpu::Adapter> nvidia_gpus_through_cuda(const gpu::Log& log) {
 
 std::vector<gpu::Adapter> other_vendors_gpus(const gpu::Log& log) {
   std::vector<gpu::Adapter> adapters;
-  if (!gpu::installed_opencl().may_serve_others) return adapters;
+  const gpu::InstalledOpenCl installed = gpu::installed_opencl();
+  if (!installed.may_serve_others) return adapters;
   const auto is_wanted = [](const gpu::OpenClDevice& device) { return !device.is_nvidia; };
-  add_gpus(gpu::opencl_devices(log), is_wanted, adapters);
+  add_gpus(opencl_devices(installed, log), is_wanted, adapters);
   return adapters;
 }
 
 std::vector<gpu::Adapter> nvidia_gpus_through_opencl(const gpu::Log& log) {
   std::vector<gpu::Adapter> adapters;
-  if (!gpu::installed_opencl().may_serve_nvidia) return adapters;
+  const gpu::InstalledOpenCl installed = gpu::installed_opencl();
+  if (!installed.may_serve_nvidia) return adapters;
   const gpu::CudaCards cuda = cuda_cards_unless_broken();
   if (!leaves_cards_to_opencl(cuda)) return adapters;
   const auto is_wanted = [&](const gpu::OpenClDevice& device) {
     return device.is_nvidia && !is_served_by(cuda, device);
   };
-  add_gpus(gpu::opencl_devices(log), is_wanted, adapters);
+  add_gpus(opencl_devices(installed, log), is_wanted, adapters);
   return adapters;
 }
 
@@ -81,7 +89,7 @@ std::vector<gpu::Adapter> every_gpu(const gpu::Log& log) {
   std::vector<gpu::Adapter> adapters = cuda.adapters;
   if (!installed.may_serve_others && !(installed.may_serve_nvidia && leaves_cards_to_opencl(cuda))) return adapters;
 
-  std::vector<gpu::OpenClDevice> devices = gpu::opencl_devices(log);
+  std::vector<gpu::OpenClDevice> devices = opencl_devices(installed, log);
   if (cuda.is_driver_too_old) std::ranges::stable_sort(devices, std::greater(), &gpu::OpenClDevice::is_nvidia);
   if (!cuda.adapters.empty()) std::ranges::stable_sort(devices, std::less(), &gpu::OpenClDevice::is_nvidia);
   const auto is_wanted = [&](const gpu::OpenClDevice& device) { return !is_served_by(cuda, device); };

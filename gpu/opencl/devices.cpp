@@ -1,7 +1,10 @@
 #include "gpu/opencl/devices.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <functional>
+#include <iterator>
 #include <system_error>
 
 #include "gpu/opencl/opencl.h"
@@ -65,21 +68,33 @@ OpenClDevice describe_device(const Loader& cl, cl_device_id device) {
   return {std::move(adapter), is_nvidia, is_nvidia ? capability_of(cl, device) : 0};
 }
 
-std::vector<OpenClDevice> list_devices(const Loader& cl, const Log& log) {
+std::vector<OpenClDevice> devices_of(const Loader& cl, cl_platform_id platform, const Log& log) {
   std::vector<OpenClDevice> devices;
-  for (cl_platform_id platform : list_of<cl_platform_id>(cl.clGetPlatformIDs)) {
-    const auto list = [&](auto... arguments) { return cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...); };
-    for (cl_device_id device : list_of<cl_device_id>(list)) {
-      try {
-        devices.push_back(describe_device(cl, device));
-      } catch (const std::system_error&) {
-        throw;
-      } catch (const std::runtime_error& problem) {
-        log(std::string("an OpenCL device is passed over: ") + problem.what());
-      }
+  const auto list = [&](auto... arguments) { return cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...); };
+  for (cl_device_id device : list_of<cl_device_id>(list)) {
+    try {
+      devices.push_back(describe_device(cl, device));
+    } catch (const std::system_error&) {
+      throw;
+    } catch (const std::runtime_error& problem) {
+      log(std::string("an OpenCL device is passed over: ") + problem.what());
     }
   }
   return devices;
+}
+
+// Finds them as a loader would, by the extension cl_khr_icd.
+std::vector<cl_platform_id> platforms_of(const SharedLibrary& library, const Log& log) {
+  if (!library.exists()) return {};
+  try {
+    void* list = library.function<void*(const char*)>("clGetExtensionFunctionAddress")("clIcdGetPlatformIDsKHR");
+    if (list) return list_of<cl_platform_id>(reinterpret_cast<decltype(&clGetPlatformIDs)>(list));
+  } catch (const std::system_error&) {
+    throw;
+  } catch (const std::runtime_error& problem) {
+    log(std::string("an OpenCL driver is passed over: ") + problem.what());
+  }
+  return {};
 }
 
 }  // namespace
@@ -90,7 +105,30 @@ std::vector<OpenClDevice> opencl_devices(const Log& log) {
   const SharedLibrary library("libOpenCL.so.1");
   if (!library.exists()) return {};
   require_free_descriptors(opencl::kDescriptorsToScan);
-  return opencl::list_devices(opencl::Loader{library}, log);
+  const opencl::Loader cl{library};
+  std::vector<OpenClDevice> devices;
+  for (cl_platform_id platform : opencl::list_of<cl_platform_id>(cl.clGetPlatformIDs)) {
+    std::ranges::move(opencl::devices_of(cl, platform, log), std::back_inserter(devices));
+  }
+  return devices;
+}
+
+std::vector<OpenClDevice> opencl_devices_of(const std::vector<std::string>& drivers, const Log& log) {
+  const SignalGuard guard;
+  require_free_descriptors(opencl::kDescriptorsToScan);
+  std::vector<std::vector<OpenClDevice>> by_platform;
+  for (const std::string& driver : drivers) {
+    const SharedLibrary library(driver.c_str(), RTLD_LAZY);
+    for (cl_platform_id platform : opencl::platforms_of(library, log)) {
+      // Each of a driver's objects starts with the address of its table.
+      const auto* table = *reinterpret_cast<const cl_icd_dispatch* const*>(platform);
+      if (table->clGetDeviceIDs) by_platform.push_back(opencl::devices_of({library, table}, platform, log));
+    }
+  }
+  std::ranges::stable_sort(by_platform, std::greater(), &std::vector<OpenClDevice>::size);  // As ocl-icd does.
+  std::vector<OpenClDevice> devices;
+  for (auto& some : by_platform) std::ranges::move(some, std::back_inserter(devices));
+  return devices;
 }
 
 std::vector<Adapter> opencl_adapters() {

@@ -1,6 +1,7 @@
 // Any vendor's devices, through OpenCL 1.2.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "gpu/listing.h"
@@ -18,6 +19,9 @@ struct OpenClDevice {
 // machine has no OpenCL. Starts every installed driver. Throws a std::system_error if the process is short of
 // descriptors or memory.
 std::vector<OpenClDevice> opencl_devices(const Log& log);
+
+// The same for the drivers in these libraries alone. It goes around the loader, which would start all the others.
+std::vector<OpenClDevice> opencl_devices_of(const std::vector<std::string>& drivers, const Log& log);
 
 std::vector<Adapter> opencl_adapters();
 

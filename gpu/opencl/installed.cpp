@@ -6,9 +6,11 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace convoy::gpu {
@@ -28,7 +30,8 @@ std::string variable(const char* name) {
 std::string library_named_in(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   std::array<char, 1024> line{};
-  return file && std::fgets(line.data(), line.size(), file.get()) ? line.data() : "";
+  if (!file || !std::fgets(line.data(), line.size(), file.get())) return "";
+  return {line.data(), std::strcspn(line.data(), "\r\n")};
 }
 
 void add_folder(const std::string& path, std::vector<std::string>& libraries) {
@@ -62,12 +65,19 @@ std::vector<std::string> driver_libraries() {
 InstalledOpenCl installed_opencl() {
   const std::vector<std::string> libraries = driver_libraries();
   InstalledOpenCl installed{libraries.empty(), libraries.empty()};
+  std::vector<std::string> others;
+  bool has_cpu_driver = false;
   for (const std::string& path : libraries) {
     const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
-    if (std::ranges::any_of(kCpuDrivers, [&](std::string_view known) { return name.starts_with(known); })) continue;
+    if (std::ranges::any_of(kCpuDrivers, [&](std::string_view known) { return name.starts_with(known); })) {
+      has_cpu_driver = true;
+      continue;
+    }
     installed.may_serve_nvidia = true;
     installed.may_serve_others = installed.may_serve_others || !name.starts_with(kNvidiaDriver);
+    if (std::ranges::count(others, path) == 0) others.push_back(path);
   }
+  if (has_cpu_driver && std::ranges::count(others, "") == 0) installed.beside_cpu_drivers = std::move(others);
   return installed;
 }
 

@@ -1,8 +1,8 @@
-// The OpenCL functions that the runner calls, found in the loader at run time.
+// The OpenCL functions that the runner calls, found at run time.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
 
 #include <memory>
 #include <stdexcept>
@@ -15,9 +15,11 @@ namespace convoy::gpu::opencl {
 
 struct Loader {
   SharedLibrary library;
+  const cl_icd_dispatch* table = nullptr;  // If the library is one driver, and not the system's loader.
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
-#define CONVOY_OPENCL_FUNCTION(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
+#define CONVOY_OPENCL_FUNCTION(name) \
+  decltype(::name)* name = table ? table->name : library.function<decltype(::name)>(#name)
   CONVOY_OPENCL_FUNCTION(clGetPlatformIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceInfo);

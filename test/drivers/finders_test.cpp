@@ -165,6 +165,8 @@ TEST_F(StandInDrivers, AutoStartsNoDriverThatItWouldNotUse) {
     expect_found({kPocl, kNvidia}, {{"DEVICES", devices}}, {kCuda});
     EXPECT_FALSE(has_started(kPocl) || has_started(kNvidia));
   }
+  expect_found({kPocl, kAmd, "libbroken.so"}, {}, {kCuda, kAmd}, "OpenCL error -33");
+  EXPECT_FALSE(has_started(kPocl));
   expect_found({"libunheard-of-cpu.so"}, {}, {kCuda});
   EXPECT_TRUE(has_started("libunheard-of-cpu.so"));
 }
