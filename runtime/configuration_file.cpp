@@ -81,9 +81,9 @@ ConfigurationFile::ConfigurationFile(std::string_view text) : parsed_(NCONF_new(
 std::vector<std::string> ConfigurationFile::sections() const {
   const auto release = [](STACK_OF(OPENSSL_CSTRING) * stack) { sk_OPENSSL_CSTRING_free(stack); };
   const std::unique_ptr<STACK_OF(OPENSSL_CSTRING), decltype(release)> names(NCONF_get_section_names(parsed_.get()));
-  std::vector<std::string> all;
-  for (int i = 0; i < sk_OPENSSL_CSTRING_num(names.get()); ++i)
-    all.emplace_back(sk_OPENSSL_CSTRING_value(names.get(), i));
+  if (!names) throw std::bad_alloc();
+  std::vector<std::string> all(sk_OPENSSL_CSTRING_num(names.get()));
+  for (int i = 0; std::string & name : all) name = sk_OPENSSL_CSTRING_value(names.get(), i++);
   return all;
 }
 

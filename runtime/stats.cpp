@@ -23,6 +23,9 @@ int open_to_append(const std::string& path) {
   return open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
 }
 
+// A sandbox that refuses fstat, as sshd's does, may also answer a write to a file with a fatal signal.
+bool is_sandboxed(int descriptor, struct stat& status) { return fstat(descriptor, &status) != 0 && errno != EBADF; }
+
 class StatsFile {
  public:
   explicit StatsFile(const std::string& path) {
@@ -30,6 +33,7 @@ class StatsFile {
     // A pipe is left for the exit, since its reader would wait for as long as a daemon held it.
     if (path == "stderr" || (stat(path.c_str(), &opened_) == 0 && S_ISFIFO(opened_.st_mode))) return;
     const int file = open_to_append(path);
+    error_at_load_ = file == kClosed ? errno : 0;
     if (file == kClosed) return;
     // A program that starts without its standard streams expects their numbers to be free.
     if (fstat(file, &opened_) == 0) descriptor_ = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -40,10 +44,10 @@ class StatsFile {
 
   // Returns 0, or why the file cannot be written.
   int append(const std::string& path, const std::string& line) const {
+    if (error_at_load_ != 0) return error_at_load_;
     struct stat now {};
     if (descriptor_ != kClosed) {
-      // A sandbox that refuses this, as sshd's does, may also answer a write to a file with a fatal signal.
-      if (fstat(descriptor_, &now) != 0 && errno != EBADF) return 0;
+      if (is_sandboxed(descriptor_, now)) return 0;
       // Daemons close descriptors, and then reuse their numbers.
       const bool is_ours = now.st_dev == opened_.st_dev && now.st_ino == opened_.st_ino && now.st_nlink > 0;
       if (is_ours) return write_line(descriptor_, now, line);
@@ -66,6 +70,7 @@ class StatsFile {
 
   std::string program_ = program_name();
   int descriptor_ = kClosed;
+  int error_at_load_ = 0;
   struct stat opened_ {};
   rlimit size_limit_{RLIM_INFINITY, RLIM_INFINITY};
 };
@@ -90,9 +95,12 @@ void write_stats(const std::string& destination, std::span<const batch::Counters
   if (destination != "stderr") {
     const int error = file.append(destination, line);
     if (error == 0) return;
-    line = "convoy: cannot write stats to " + destination + ": " + std::strerror(error) + "\n" + line;
+    // Not strerror, which may open a file of translations.
+    const char* cause = strerrordesc_np(error);
+    line = "convoy: cannot write stats to " + destination + ": " + (cause ? cause : "") + "\n" + line;
   }
-  std::fputs(line.c_str(), stderr);
+  struct stat status {};
+  if (!is_sandboxed(STDERR_FILENO, status)) std::fputs(line.c_str(), stderr);
 }
 
 }  // namespace convoy::runtime

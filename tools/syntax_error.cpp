@@ -41,9 +41,7 @@ std::vector<std::string> included_by(std::string_view line, const std::string& b
 }
 
 // What the eye does not see in a line.
-std::string hidden_cause(std::string line, const std::string& text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    return ". The file is in UTF-16, and must be in UTF-8";
+std::string hidden_cause(std::string line) {
   if (line.starts_with("\ufeff")) return ". It starts with a byte-order mark, which only the first file may have";
   std::erase_if(line, [](char letter) { return letter == '\t' || letter == '\r'; });
   return runtime::with_plain_spaces(line) == line ? "" : ". It has a no-break or other unusual space in it";
@@ -57,6 +55,8 @@ std::string describe_within(const std::string& path, std::string& before, int de
     before += text + "\n";
     return {};
   } catch (const runtime::SyntaxError& error) {
+    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+      return path + ": it is in UTF-16, and must be in UTF-8";
     std::string_view read = std::string_view(text).substr(0, error.bytes_read - before.size());
     if (read.ends_with('\n')) read.remove_suffix(1);
     const std::size_t start = read.rfind('\n') + 1;
@@ -67,7 +67,7 @@ std::string describe_within(const std::string& path, std::string& before, int de
       if (std::string found = describe_within(included, before, depth + 1); !found.empty()) return found;
     }
     return path + ", line " + std::to_string(std::ranges::count(read, '\n') + 1) + ": " + error.what() + " in \"" +
-           runtime::printable(runtime::trimmed(line).substr(0, kLongestQuotation)) + "\"" + hidden_cause(line, text);
+           runtime::printable(runtime::trimmed(line).substr(0, kLongestQuotation)) + "\"" + hidden_cause(line);
   }
 }
 

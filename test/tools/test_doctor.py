@@ -99,6 +99,11 @@ def test_syntax_error_is_found_in_its_own_file_and_line(doctor, configure, ready
     assert found["cause"].endswith('parts/broken.cnf, line 3: missing equal sign in "backend none"')
 
 
+def test_file_in_utf16_is_named_as_such(doctor, configure, ready):
+    configure("").write_text(ready, encoding="utf-16")
+    assert "openssl.cnf: it is in UTF-16" in doctor(status=1)["problems"][0]["cause"]
+
+
 def test_preference_for_fips_does_not_hide_that_convoy_is_reached(doctor, configure, ready):
     for clause, is_reached in (("?fips=yes", True), ("fips=yes", False)):
         configure(ready.replace("= ?provider=convoy", f"= {clause},?provider=convoy"))

@@ -1,4 +1,4 @@
-"""A configuration that is not understood offloads nothing, and `stats` lines reach their file whatever a server does."""
+"""A configuration that is not understood offloads nothing, and `stats` lines survive what servers do."""
 
 import json
 import os
@@ -91,6 +91,7 @@ def test_file_that_cannot_be_written_harms_nobody(call, steps, build, tmp_path):
     os.mkfifo(tmp_path / "unread")
     for path in ("absent/lines", "/dev/full", "unread"):
         assert "cannot write stats" in steps("seal", CONVOY_STATS=path).stderr
+    assert "cannot write stats" in steps("seal", "forbid", CONVOY_STATS="absent/lines").stderr
     limited = call("sh", "-c", 'ulimit -f 0; exec "$0" seal', build / "test/server_steps", CONVOY_STATS="lines")
     assert "too large" in limited.stderr
 

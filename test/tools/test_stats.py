@@ -202,14 +202,17 @@ def test_watching_shows_what_is_new(steps, build, environment, live):
         [build / "convoy", "stats", live, "--watch"], env=environment, stdout=subprocess.PIPE
     ) as watch:
         lines = iter(watch.stdout.readline, b"")
-        assert any(b"estate" in line for line in lines)
+        next(line for line in lines if b"estate" in line)
         steps("seal")
-        assert b"in the last second: 10 calls, 0 offloaded" in next(line for line in lines if b"second: 1" in line)
+        news = next(line for line in lines if re.search(rb"second: [1-9]", line))
         watch.kill()
+    assert news == b"  in the last second: 10 calls, 0 offloaded\n"
 
 
-def test_run_reports_on_a_killed_program_and_leaves_the_hosts_counters_working(command, build, program):
-    script = 'mkfifo in out; "$0" seal pause 0<>in >out & read pid <out; kill -KILL $pid; wait 2>&-; cat "$CONVOY_RUN_COUNTERS"/*'
-    ended = command("run", "--json", "--", "sh", "-c", script, build / "test/server_steps")
-    assert json.loads(ended.stderr)["counters"]["estate.cpu"] == program()["counters"]["estate.cpu"] == 10
+def test_run_reports_on_a_killed_program_and_leaves_the_hosts_counters_working(command, build, program, tmp_path):
+    script = """mkfifo in out; "$0" seal pause 0<>in >out &
+        read pid <out; kill -KILL $pid; wait; cat "$CONVOY_RUN_COUNTERS"/*"""
+    ended = command("run", "--json", "-o", "report", "--", "sh", "-c", script, build / "test/server_steps")
+    report = json.loads((tmp_path / "report").read_text())
+    assert report["counters"]["estate.cpu"] == program()["counters"]["estate.cpu"] == 10
     assert int(ended.stdout.split()[1]) not in segments()

@@ -1,5 +1,6 @@
 // Live counters in Prometheus's text format.
 #include <cmath>
+#include <span>
 
 #include "batch/monitor.h"
 #include "runtime/printable.h"
