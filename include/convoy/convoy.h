@@ -4,7 +4,7 @@
  * for each into `results`. It returns CONVOY_OK when it has done so, whatever those statuses are: a bad item fails
  * alone. Any count works, in bounded memory. A shortage of memory never gives a verdict: the call returns
  * CONVOY_INTERNAL_ERROR, and items that it did not reach stay CONVOY_NOT_DONE. Settings come from the provider if it
- * has been loaded, and otherwise from the CONVOY_* variables. */
+ * has been loaded, and otherwise from the CONVOY_* variables and any section that openssl.cnf has for it. */
 #ifndef CONVOY_CONVOY_H
 #define CONVOY_CONVOY_H
 
