@@ -44,7 +44,9 @@ TEST(Engine, MeasuredCrossoverFindsAQuickDeviceForJobsThreadsAndArrays) {
         EXPECT_TRUE(task.are_right());
       }
     };
-    way == "jobs" ? in_jobs(64, keep_calling) : in_threads(way == "threads" ? 64 : 1, keep_calling);
+    // A device starts only once the work takes a quarter of a core. On a busy machine, one thread may never get that.
+    const auto in_many_jobs = [&](std::size_t) { in_jobs(32, keep_calling); };
+    way == "jobs" ? in_threads(8, in_many_jobs) : in_threads(way == "threads" ? 64 : 8, keep_calling);
     EXPECT_GE(rig["square.fake"], 2000U) << way;
   }
 }

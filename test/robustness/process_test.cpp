@@ -414,9 +414,10 @@ TEST(Idle, ProcessUsesNoCpu) {
   if (kIsSanitized) GTEST_SKIP() << "ThreadSanitizer has a thread that ticks";
   in_child({{"CROSSOVER", "auto"}, {"MAX_GPU_LOAD", "50"}}, [] {
     const auto traffic = Traffic::of("rsa_private");
+    // A driver starts only once the work takes a quarter of a core. On a busy machine, one thread may never get that.
     ASSERT_TRUE(eventually([&] {
-      in_jobs(50, [&](std::size_t number) { EXPECT_TRUE(traffic->call(number)); });
-      return convoy_threads().size() > 2;
+      in_threads(64, [&](std::size_t number) { EXPECT_TRUE(traffic->call(number) && traffic->array(number, 200)); });
+      return convoy_threads().size() > 3;
     }));
     EXPECT_TRUE(eventually(are_workers_still));
   });
