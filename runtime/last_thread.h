@@ -4,8 +4,8 @@
 
 namespace convoy::runtime {
 
-// Returns when only Convoy's threads and its drivers' are left. It sleeps while the main thread lives. After that it
-// needs /proc, and without it never returns.
+// Returns when only Convoy's threads and its drivers' are left. It sleeps while the thread that loaded Convoy lives,
+// and then looks twice a second. Without /proc it never returns.
 void wait_for_application_threads();
 
 }  // namespace convoy::runtime
