@@ -67,4 +67,8 @@ Stretch first_stretch(cpu::p256::TableStore& tables, Items items, std::size_t do
   return {count >= 2 * trial && repeats_keys(items.first(count)) ? trial : count, workloads::p256_verify()};
 }
 
+const batch::Workload& workload_for(cpu::p256::TableStore& tables, Items items) {
+  return is_mostly_frequent(tables, items) ? workloads::p256_verify_frequent() : workloads::p256_verify();
+}
+
 }  // namespace convoy::api

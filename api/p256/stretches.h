@@ -19,4 +19,7 @@ struct Stretch {
 // them, and a wrong guess costs only time.
 Stretch first_stretch(cpu::p256::TableStore& tables, std::span<const convoy_p256_item> items, std::size_t done);
 
+// The workload for all these items, by a like sample.
+const batch::Workload& workload_for(cpu::p256::TableStore& tables, std::span<const convoy_p256_item> items);
+
 }  // namespace convoy::api

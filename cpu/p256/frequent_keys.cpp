@@ -14,9 +14,6 @@ constexpr std::size_t kMostCredits = 2048;
 constexpr std::size_t kMostLooks = 512;
 constexpr std::size_t kLooksInALap = 32;
 
-// Devices are timed on this key, so it must stay as slow as the new keys that it stands for.
-constexpr PublicKey kTimingKey = {workloads::kP256NewKeyRequest.key_x, workloads::kP256NewKeyRequest.key_y};
-
 }  // namespace
 
 FrequentKeys::~FrequentKeys() {
@@ -37,7 +34,7 @@ std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests request
   std::vector<std::uint64_t> hashes;
   for (const P256Request* request : requests.first(std::min(requests.size(), kMostCredits))) {
     const std::uint64_t key = hash(*request);
-    if (request->key_x == kTimingKey.x || uses_.add(key) < due) continue;
+    if (is_timing_key(*request) || uses_.add(key) < due) continue;
     if (Reader(*this).find(*request)) {
       uses_.forget(key);
     } else if (earners.size() < most && std::ranges::find(hashes, key) == hashes.end()) {

@@ -20,6 +20,9 @@ namespace convoy::cpu::p256 {
 // as they have earned one lose about an eighth.
 inline constexpr unsigned kUsesThatEarnATable = 16;
 
+// Devices are timed on this key, so it must stay as slow as the new keys that it stands for.
+inline bool is_timing_key(const P256Request& request) { return request.key_x == workloads::kP256NewKeyRequest.key_x; }
+
 // Thread-safe and fork-safe. No function waits: what cannot be done now is refused, and is asked for again at the key's
 // next use. Time is counted in misses, which are uses that wanted a table and had none.
 class FrequentKeys {

@@ -21,7 +21,13 @@ struct Row {
 // Until then 2^k B waits in the last of those. An odd multiple below 2^k is never equal or opposite to it.
 Point* place_of_power(const Row& row, unsigned level) { return &row.entries[(std::size_t{1} << level) - 1]; }
 
-// The rows are all one key's, from the lowest digit up, or one for each key.
+void append_rows(std::vector<Row>& rows, Layout layout, Point* entries) {
+  for (unsigned row = 0; row < layout.rows; entries += row_size(layout.width(row++))) {
+    rows.push_back({entries, layout.width(row)});
+  }
+}
+
+// The rows go key by key, from the lowest digit up, and cover as many bits for each key.
 void write_powers(const Curve& curve, std::span<const PublicKey> keys, std::span<const Row> rows) {
   std::vector<Point*> places;
   places.reserve(rows.size() * rows[0].width);
@@ -87,11 +93,9 @@ Table::Table(Layout layout)
     : layout_(layout), entries_(std::make_unique_for_overwrite<Point[]>(table_bytes(layout) / sizeof(Point))) {}
 
 bool Table::build(const Curve& curve, const PublicKey& key, std::size_t most_entries) {
-  std::vector<Row> rows(layout_.rows);
-  Point* entries = entries_.get();
-  for (unsigned row = 0; row < layout_.rows; entries += row_size(layout_.width(row++))) {
-    rows[row] = {entries, layout_.width(row)};
-  }
+  std::vector<Row> rows;
+  rows.reserve(layout_.rows);
+  append_rows(rows, layout_, entries_.get());
   // The fences keep these writes of built_ on either side of those to the entries, for the child of a fork to see.
   const std::size_t first = std::exchange(built_, 0);
   std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -100,6 +104,21 @@ bool Table::build(const Curve& curve, const PublicKey& key, std::size_t most_ent
   std::atomic_signal_fence(std::memory_order_seq_cst);
   built_ = first + most_entries;
   return is_complete;
+}
+
+void Table::build_all(const Curve& curve, std::span<const PublicKey> keys, std::span<Table* const> tables) {
+  std::vector<Row> rows;
+  for (Table* table : tables) {
+    table->built_ = 0;
+    append_rows(rows, table->layout_, table->entries_.get());
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  write_powers(curve, keys, rows);
+  std::span<const Row> rest = rows;
+  for (const Table* table : tables) {
+    fill(curve, rest.first(table->layout_.rows), 0, std::numeric_limits<std::size_t>::max());
+    rest = rest.subspan(table->layout_.rows);
+  }
 }
 
 void Table::write_terms(const U256& scalar, Term* terms, std::size_t stride) const {

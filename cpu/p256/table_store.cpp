@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <new>
+#include <vector>
 
 namespace convoy::cpu::p256 {
 namespace {
@@ -10,6 +11,11 @@ namespace {
 // So many uses of a narrow table pay for one towards a wide table.
 constexpr std::size_t kEntriesInAStep = 4096;
 constexpr std::size_t kUsesForAStep = 256;
+
+// The fewer rows a wide table would save a key, the more uses it takes.
+constexpr std::size_t uses_for_a_step(unsigned rows) {
+  return kUsesForAStep * (kFirstKeyLayout.rows - kWideKeyLayout.rows) / (rows - kWideKeyLayout.rows);
+}
 
 // For each lane, since a processor with more builds faster. It keeps a batch in which every key earns from stalling.
 constexpr std::size_t kMostFirstTablesAtOnce = 2;
@@ -45,21 +51,23 @@ TableStore::Reader::Reader(TableStore& store, std::size_t verifications) : reade
     }
     return table;
   });
-  count(store.generator_uses_, verifications, kGenerator);
+  count(store.generator_uses_, verifications, kUsesForAStep, kGenerator);
 }
 
 const Table* TableStore::Reader::find(const P256Request& request) {
   if (has_key(request, kGenerator)) return generator_;
   auto* found = static_cast<KeyTable*>(reader_.find(request));
   if (!found) return nullptr;
-  if (found->table.layout().rows == kFirstKeyLayout.rows) count(found->uses, 1, found->key);
+  const unsigned rows = found->table.layout().rows;
+  if (rows > kWideKeyLayout.rows) count(found->uses, 1, uses_for_a_step(rows), found->key);
   return &found->table;
 }
 
 // A race may lose some uses, which costs less than preventing it.
-void TableStore::Reader::count(std::atomic<std::size_t>& uses, std::size_t more, const PublicKey& key) {
+void TableStore::Reader::count(std::atomic<std::size_t>& uses, std::size_t more, std::size_t due,
+                               const PublicKey& key) {
   const std::size_t total = uses.load(std::memory_order_relaxed) + more;
-  const bool is_chosen = total >= kUsesForAStep && !busy_;
+  const bool is_chosen = total >= due && !busy_;
   if (is_chosen) busy_ = &key;
   uses.store(is_chosen ? 0 : total, std::memory_order_relaxed);
 }
@@ -92,6 +100,39 @@ bool TableStore::credit(Requests requests, bool may_build) {
   }
 }
 
+// A middle table would give way to a later key's first one, unless there is room for all.
+Layout TableStore::layout_for(std::size_t uses, std::size_t keys) const {
+  const bool all_fit = bytes() + keys * size_of(kMiddleKeyLayout) <= keys_.room();
+  return all_fit && uses >= kUsesThatEarnAMiddleTable ? kMiddleKeyLayout : kFirstKeyLayout;
+}
+
+void TableStore::build_ahead(std::span<const Wanted> wanted) try {
+  std::vector<const P256Request*> requests;
+  for (const Wanted& each : wanted) requests.push_back(&each.request);
+  std::vector<std::optional<PublicKey>> decoded = decode_keys(curve(), requests);
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (is_timing_key(*requests[i]) || has_table(*requests[i])) decoded[i].reset();
+    if (decoded[i]) admit(*decoded[i], wanted[i].layout);
+  }
+
+  const FrequentKeys::Reader reader(keys_);
+  std::vector<std::unique_lock<TryLock>> locks;
+  std::vector<KeyTable*> entries;
+  std::vector<PublicKey> keys;
+  std::vector<Table*> tables;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    auto* entry = decoded[i] ? static_cast<KeyTable*>(reader.find(*decoded[i], size_of(wanted[i].layout))) : nullptr;
+    if (!entry || !locks.emplace_back(entry->builder, std::try_to_lock) || entry->is_ready) continue;
+    entries.push_back(entry);
+    keys.push_back(entry->key);
+    tables.push_back(&entry->table);
+  }
+  if (!keys.empty()) Table::build_all(curve(), keys, tables);
+  for (KeyTable* entry : entries) entry->is_ready = true;
+} catch (const std::bad_alloc&) {
+  // A table that was left unbuilt is taken up again, or grows idle.
+}
+
 void TableStore::widen(const PublicKey& key) {
   try {
     build(key, key == kGenerator ? kWideGeneratorLayout : kWideKeyLayout);
@@ -100,9 +141,13 @@ void TableStore::widen(const PublicKey& key) {
   }
 }
 
+void TableStore::admit(const PublicKey& key, Layout layout) {
+  keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
+}
+
 // Returns false if the table was refused.
 bool TableStore::build(const PublicKey& key, Layout layout) {
-  keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
+  admit(key, layout);
   const FrequentKeys::Reader reader(keys_);
   auto* entry = static_cast<KeyTable*>(reader.find(key, size_of(layout)));
   if (!entry) return false;

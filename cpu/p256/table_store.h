@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <optional>
+#include <span>
 
 #include "base/derived.h"
 #include "cpu/p256/frequent_keys.h"
@@ -15,6 +16,10 @@ namespace convoy::cpu::p256 {
 // 50 KiB, so that a thousand keys fit the default room, and 512 KiB for a key that stays busy.
 inline constexpr Layout kFirstKeyLayout = {52};
 inline constexpr Layout kWideKeyLayout = {28};
+
+// 112 KiB, in place of a first table, for a key that is known to have this many uses ahead.
+inline constexpr Layout kMiddleKeyLayout = {40};
+inline constexpr std::size_t kUsesThatEarnAMiddleTable = 128;
 
 // 256 KiB, which every verification needs and is not counted, and 4.5 MiB for a process that stays busy.
 inline constexpr Layout kFirstGeneratorLayout = {32};
@@ -39,11 +44,17 @@ class TableStore {
     std::optional<PublicKey> busy_key() const { return busy_ ? std::optional(*busy_) : std::nullopt; }
 
    private:
-    void count(std::atomic<std::size_t>& uses, std::size_t more, const PublicKey& key);
+    void count(std::atomic<std::size_t>& uses, std::size_t more, std::size_t due, const PublicKey& key);
 
     FrequentKeys::Reader reader_;
     const Table* generator_;
     const PublicKey* busy_ = nullptr;
+  };
+
+  // A key that is about to be used, and the table that it should have by then.
+  struct Wanted {
+    P256Request request;
+    Layout layout;
   };
 
   // Null is for the best that this processor has.
@@ -65,11 +76,19 @@ class TableStore {
   bool credit(Requests requests, bool may_build = true);
   void credit(const P256Request& request) { credit(std::array{&request}); }
 
+  // For one of so many keys that are about to earn tables.
+  Layout layout_for(std::size_t uses, std::size_t keys) const;
+
+  // Builds whole tables for keys that have none, however long that takes. A key that is refused carries on as a new
+  // one.
+  void build_ahead(std::span<const Wanted> wanted);
+
   // Builds part of the key's wide table. The caller is outside any Reader, which would keep what is evicted from being
   // freed.
   void widen(const PublicKey& key);
 
  private:
+  void admit(const PublicKey& key, Layout layout);
   bool build(const PublicKey& key, Layout layout);
 
   FrequentKeys keys_;

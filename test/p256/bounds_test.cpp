@@ -110,7 +110,7 @@ class P256Bounds : public testing::Test {
 
 TEST_F(P256Bounds, HoldForEverySumUnderTables) {
   for (const Layout generator : kGeneratorLayouts) {
-    for (const Layout key : {kFirstKeyLayout, kWideKeyLayout, generator}) {
+    for (const Layout key : {kFirstKeyLayout, kMiddleKeyLayout, kWideKeyLayout, generator}) {
       const std::size_t terms = key.rows + generator.rows;
       EXPECT_NO_THROW(curve_.match_one(sums(1, terms).terms, {1})) << terms;
       for (std::size_t groups = 1; groups <= kFullBatch / curve_.lanes(); ++groups) {

@@ -75,6 +75,32 @@ TEST_F(P256Earning, WithinOneArray) {
   expect_table();
 }
 
+// Such an array is verified key by key, under tables that several threads have built.
+TEST_F(P256Earning, InALongArrayWhoseVerdictsKeepTheirPlaces) {
+  P256Cases cases;
+  for (const P256Case& signer : p256_random_cases(random_, 12)) {
+    const P256Case valid = p256_case_with_key_of(random_, signer.request);
+    cases.insert(cases.end(), {valid, compressed(valid), spoilt(random_, valid)});
+  }
+  std::vector<std::pair<Data, Data>> encoded;
+  for (const P256Case& each : cases) encoded.emplace_back(encoded_key(each.request), der_signature(each.request));
+  std::vector<convoy_p256_item> items;
+  std::vector<convoy_status> expected;
+  for (std::size_t i = 0; i < 2000; ++i) {
+    const std::size_t which = random_() % cases.size();
+    const auto& [key, signature] = encoded[which];
+    const bool is_cut = i % 100 == 0;
+    items.push_back({cases[which].request.digest.data(), 32, signature.data(), is_cut ? 1 : signature.size(),
+                     key.data(), key.size()});
+    expected.push_back(is_cut ? CONVOY_MALFORMED : which % 3 == 2 ? CONVOY_BAD_SIGNATURE : CONVOY_OK);
+  }
+  std::vector<convoy_status> results(items.size());
+  const Counted counted;
+  EXPECT_EQ(convoy_p256_verify(CONVOY_SIGNATURE_DER, items.data(), items.size(), results.data()), CONVOY_OK);
+  EXPECT_EQ(results, expected);
+  EXPECT_GT(counted["ecdsa_verify.vector"], 0) << counted.describe();
+}
+
 TEST_F(P256Earning, ByForgeries) {
   expect_table_after_sixteen([&] { EXPECT_FALSE(by_evp(spoilt(random_, another()))); });
 }

@@ -102,6 +102,22 @@ TEST(P256ShortOfMemory, OurOwnCodeThrowsOrAnswersAndThenRecovers) {
   EXPECT_GT(allocations, 20);
 }
 
+TEST(P256ShortOfMemory, TablesThatAreBuiltAheadAreRightOrUnused) {
+  Random random(4);
+  const P256Cases cases = p256_random_cases(random, 2);
+  const std::array<cpu::p256::TableStore::Wanted, 2> wanted = {
+      {{cases[0].request, cpu::p256::kMiddleKeyLayout}, {cases[1].request, cpu::p256::kFirstKeyLayout}}};
+  const long allocations = in_convoy.fail_each([&](long passing) {
+    const auto rig = std::make_unique<CpuRig>(cpu::p256::best_curve(), 1 << 20);
+    in_convoy.during(passing, [&] { rig->store.build_ahead(wanted); });
+    EXPECT_FALSE(std::exchange(in_convoy.has_thrown, false)) << passing;
+    EXPECT_EQ(rig->failures(cases), "") << passing;
+    EXPECT_TRUE(rig->earn(cases[0].request) && rig->earn(cases[1].request)) << passing;
+    EXPECT_EQ(rig->failures(cases), "") << passing;
+  });
+  EXPECT_GT(allocations, 20);
+}
+
 TEST(P256ShortOfMemory, ALoneCallUnderATableAllocatesNothing) {
   Random random(3);
   const P256Cases cases = p256_random_cases(random, 1);

@@ -2,8 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <deque>
+#include <set>
 #include <thread>
 
+#include "api/p256/key_groups.h"
 #include "api/p256/stretches.h"
 #include "test/p256/cpu_rig.h"
 #include "test/p256/signing.h"
@@ -138,6 +141,66 @@ TEST(P256TableRoom, TablesComeAndGoWhileOtherThreadsReadThem) {
       }
     });
   }
+}
+
+class P256KeyGroups : public P256TableStore {
+ protected:
+  void append(const workloads::P256Request& request, std::size_t uses) {
+    const Data& key = keys_.emplace_back(encoded_key(request));
+    items_.insert(items_.end(), uses, {.public_key = key.data(), .public_key_size = key.size()});
+    std::ranges::shuffle(items_, random_);
+  }
+
+  std::deque<Data> keys_;
+  std::vector<convoy_p256_item> items_;
+};
+
+TEST_F(P256KeyGroups, EachKeyGetsTheTableThatItsUsesPayFor) {
+  const P256Cases signers = p256_random_cases(random_, 4);
+  const std::array<std::size_t, 4> uses = {15, 16, 127, 128};
+  for (std::size_t i = 0; i < 4; ++i) append((i % 2 == 0 ? signers[i] : compressed(signers[i])).request, uses[i]);
+  api::group_by_key(rig_.store, items_);
+  const std::array rows = {0U, p256::kFirstKeyLayout.rows, p256::kFirstKeyLayout.rows, p256::kMiddleKeyLayout.rows};
+  for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(rig_.rows_for(signers[i].request), rows[i]) << uses[i];
+  EXPECT_EQ(rig_.failures(signers), "");
+  api::group_by_key(rig_.store, items_);
+  EXPECT_EQ(rig_.store.tables(), 3);
+  EXPECT_TRUE(rig_.earn(signers[3].request, p256::kWideKeyLayout));
+}
+
+TEST_F(P256KeyGroups, TheOrderHoldsEveryItemOnceAndEachKeysTogether) {
+  for (const P256Case& signer : p256_random_cases(random_, 4)) append(signer.request, 100);
+  const std::vector<std::uint32_t> order = api::group_by_key(rig_.store, items_);
+  ASSERT_EQ(std::set(order.begin(), order.end()).size(), items_.size());
+  int changes = 0;
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    changes += items_.at(order[i]).public_key != items_.at(order[i - 1]).public_key ? 1 : 0;
+  }
+  EXPECT_EQ(changes, 3);
+}
+
+TEST_F(P256KeyGroups, BadKeysAndTheTimingKeyGetNoTable) {
+  workloads::P256Request off_curve = p256_random_cases(random_, 1)[0].request;
+  off_curve.key_y[0] ^= 1;
+  for (const auto& each : {off_curve, workloads::kP256NewKeyRequest, workloads::kP256GeneratorRequest})
+    append(each, 200);
+  const Data too_short = {2, 1};
+  items_.insert(items_.end(), 200, {.public_key = too_short.data(), .public_key_size = too_short.size()});
+  items_.insert(items_.end(), 200, {.public_key = nullptr, .public_key_size = 65});
+  EXPECT_EQ(api::group_by_key(rig_.store, items_).size(), items_.size());
+  EXPECT_EQ(rig_.store.bytes(), 0);
+}
+
+TEST_F(P256KeyGroups, ASmallRoomHoldsFirstTablesForTheBusiest) {
+  CpuRig rig(p256::best_curve(), 110 << 10);  // For two.
+  const P256Cases signers = p256_random_cases(random_, 3);
+  for (std::size_t i = 0; i < 3; ++i) append(signers[i].request, 200 + i);
+  api::group_by_key(rig.store, items_);
+  EXPECT_EQ(rig.store.tables(), 2);
+  EXPECT_LE(rig.store.bytes(), 110 << 10);
+  // With one lane, the three may be built on different threads.
+  EXPECT_TRUE(rig.store.curve().lanes() == 1 || !rig.store.has_table(signers[0].request));
+  EXPECT_EQ(rig.failures(signers), "");
 }
 
 class P256Stretches : public P256TableStore {

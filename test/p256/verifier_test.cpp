@@ -259,7 +259,8 @@ TEST_P(P256Path, AnExceptionalAdditionSpoilsNoOtherCase) {
 std::vector<Path> every_path() {
   std::vector<Path> paths;
   for (const p256::Curve* curve : p256_curves()) {
-    for (const unsigned key_rows : {0U, p256::kFirstKeyLayout.rows, p256::kWideKeyLayout.rows}) {
+    for (const unsigned key_rows :
+         {0U, p256::kFirstKeyLayout.rows, p256::kMiddleKeyLayout.rows, p256::kWideKeyLayout.rows}) {
       for (const Layout generator : {p256::kFirstGeneratorLayout, p256::kWideGeneratorLayout}) {
         paths.push_back({curve, key_rows, generator.rows});
       }
@@ -285,6 +286,7 @@ TEST(P256Tables, EveryEntryOfEveryLayoutIsRight) {
   Random random(1);
   const CurvePoint key = generator_times(random_scalar(random));
   for (const auto& [key_layout, generator_layout] : {std::pair{p256::kFirstKeyLayout, p256::kFirstGeneratorLayout},
+                                                     {p256::kMiddleKeyLayout, p256::kFirstGeneratorLayout},
                                                      {p256::kWideKeyLayout, p256::kWideGeneratorLayout}}) {
     P256Cases cases;
     for (std::size_t entry = 0; entry < p256::row_size(generator_layout.width(0)); ++entry) {
