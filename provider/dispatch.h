@@ -3,14 +3,13 @@
 
 #include <openssl/core.h>
 #include <openssl/core_dispatch.h>
+#include <openssl/params.h>
 
 #include <array>
 #include <cstddef>
-#include <span>
-#include <type_traits>
-#include <vector>
 
 #include "base/errors.h"
+#include "provider/newer_functions.h"
 
 namespace convoy::provider {
 
@@ -21,6 +20,12 @@ struct Slot {
   using Function = Signature;
 
   static OSSL_DISPATCH filled_by(Function* function) { return {kId, reinterpret_cast<void (*)()>(function)}; }
+
+  // Null if the table has none.
+  static Function* in(const OSSL_DISPATCH* table) {
+    while (table->function_id != 0 && table->function_id != kId) ++table;
+    return reinterpret_cast<Function*>(table->function);
+  }
 };
 
 // CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)
@@ -34,8 +39,6 @@ class Functions {
       if (static_cast<std::size_t>(table->function_id) < by_id_.size()) by_id_[table->function_id] = table->function;
     }
   }
-
-  bool has(int id) const { return by_id_[id] != nullptr; }
 
   // Null if the default provider has none.
   template <class S>
@@ -52,17 +55,6 @@ class Functions {
  private:
   std::array<void (*)(), 64> by_id_{};
 };
-
-// The dispatch table of those of our entries that the default provider also has, so that OpenSSL takes the same paths
-// through both.
-inline std::vector<OSSL_DISPATCH> matching(const Functions& theirs, std::span<const OSSL_DISPATCH> ours) {
-  std::vector<OSSL_DISPATCH> table;
-  for (const OSSL_DISPATCH& entry : ours) {
-    if (theirs.has(entry.function_id)) table.push_back(entry);
-  }
-  table.push_back({0, nullptr});
-  return table;
-}
 
 // An object of the default provider's, which this does not own, and the functions that work on it.
 class Forwarder {

@@ -3,13 +3,16 @@
 #include <openssl/params.h>
 #include <strings.h>
 
-#include "provider/algorithms.h"
+#include "base/lasting.h"
+#include "provider/instance.h"
 #include "provider/switched_off.h"
 #include "runtime/fail_safe.h"
 #include "runtime/process.h"
 
 namespace convoy::provider {
 namespace {
+
+using GetCapabilities = CONVOY_SLOT(PROVIDER_GET_CAPABILITIES, provider_get_capabilities);
 
 struct Text {
   const char* name;
@@ -23,14 +26,15 @@ constexpr Text kTexts[] = {
 };
 
 const OSSL_PARAM* list_parameters() {
-  static const auto* const parameters = [] {
-    auto* list = new std::vector<OSSL_PARAM>{OSSL_PARAM_int(OSSL_PROV_PARAM_STATUS, nullptr)};
-    for (const Text& text : kTexts) list->push_back(OSSL_PARAM_utf8_ptr(text.name, nullptr, 0));
-    for (const std::string& name : runtime::counter_names()) list->push_back(OSSL_PARAM_uint64(name.c_str(), nullptr));
-    list->push_back(OSSL_PARAM_END);
+  static Lasting<std::vector<OSSL_PARAM>> lasting;
+  const auto make = [] {
+    std::vector<OSSL_PARAM> list{OSSL_PARAM_int(OSSL_PROV_PARAM_STATUS, nullptr)};
+    for (const Text& text : kTexts) list.push_back(OSSL_PARAM_utf8_ptr(text.name, nullptr, 0));
+    for (const std::string& name : runtime::counter_names()) list.push_back(OSSL_PARAM_uint64(name.c_str(), nullptr));
+    list.push_back(OSSL_PARAM_END);
     return list;
-  }();
-  return parameters->data();
+  };
+  return lasting.get(make).data();
 }
 
 int get_parameters(OSSL_PARAM* wanted) {
@@ -51,32 +55,43 @@ int get_parameters(OSSL_PARAM* wanted) {
 // failure as fatal, so a capability that we lack is an empty success.
 int get_capabilities(Instance& instance, const char* capability, OSSL_CALLBACK* callback, void* argument) {
   if (strcasecmp(capability, "TLS-GROUP") != 0) return 1;
-  return OSSL_PROVIDER_get_capabilities(instance.default_provider(), capability, callback, argument);
+  const HostProvider* theirs = instance.key_algorithms().default_provider();
+  return theirs ? GetCapabilities::in(theirs->functions)(theirs->context, capability, callback, argument) : 1;
+}
+
+// OpenSSL asks only once, unless it is told not to cache the answer, as it is after a failure.
+const OSSL_ALGORITHM* query_operation(void* provctx, int operation, int* no_cache) {
+  *no_cache = 1;
+  return guarded([&] {
+    const Instance& instance = Instance::from(provctx);
+    const auto* list =
+        KeyAlgorithms::covers(operation) ? instance.key_algorithms().listed(operation) : own_algorithms(operation);
+    *no_cache = 0;
+    return list;
+  });
 }
 
 const OSSL_DISPATCH* provider_functions() {
-  static const OSSL_DISPATCH table[] = {
-      deleting<CONVOY_SLOT(PROVIDER_TEARDOWN, provider_teardown), Instance>(),
-      CONVOY_SLOT(PROVIDER_GETTABLE_PARAMS,
-                  provider_gettable_params)::filled_by([](void*) { return guarded(list_parameters); }),
-      CONVOY_SLOT(PROVIDER_GET_PARAMS, provider_get_params)::filled_by(
-          [](void*, OSSL_PARAM* wanted) { return guarded([&] { return get_parameters(wanted); }); }),
-      CONVOY_SLOT(PROVIDER_QUERY_OPERATION,
-                  provider_query_operation)::filled_by([](void* provctx, int operation, int* no_cache) {
-        *no_cache = 0;
-        return guarded([&] { return algorithms_for(Instance::from(provctx), operation); });
-      }),
-      CONVOY_SLOT(PROVIDER_GET_CAPABILITIES,
-                  provider_get_capabilities)::filled_by([](void* provctx, auto... arguments) {
-        return guarded([&] { return get_capabilities(Instance::from(provctx), arguments...); });
-      }),
-      {0, nullptr},
+  static Lasting<std::vector<OSSL_DISPATCH>> lasting;
+  const auto make = []() -> std::vector<OSSL_DISPATCH> {
+    return {
+        deleting<CONVOY_SLOT(PROVIDER_TEARDOWN, provider_teardown), Instance>(),
+        CONVOY_SLOT(PROVIDER_GETTABLE_PARAMS,
+                    provider_gettable_params)::filled_by([](void*) { return guarded(list_parameters); }),
+        CONVOY_SLOT(PROVIDER_GET_PARAMS, provider_get_params)::filled_by(
+            [](void*, OSSL_PARAM* wanted) { return guarded([&] { return get_parameters(wanted); }); }),
+        CONVOY_SLOT(PROVIDER_QUERY_OPERATION, provider_query_operation)::filled_by(query_operation),
+        GetCapabilities::filled_by([](void* provctx, auto... arguments) {
+          return guarded([&] { return get_capabilities(Instance::from(provctx), arguments...); });
+        }),
+        {0, nullptr},
+    };
   };
-  return table;
+  return lasting.get(make).data();
 }
 
 runtime::Configured section_of(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
-  auto* const get_core_parameters = Functions(core).get<CONVOY_SLOT(CORE_GET_PARAMS, core_get_params)>();
+  auto* const get_core_parameters = CONVOY_SLOT(CORE_GET_PARAMS, core_get_params)::in(core);
   return [=](const char* name) {
     const char* value = nullptr;
     OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_ptr(name, static_cast<void*>(&value), 0), OSSL_PARAM_END};
@@ -97,8 +112,8 @@ int load(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, const OSSL_D
   } catch (const runtime::BadSetting& problem) {
     return raise(Error::kBadSetting, problem.what());
   }
-  *provctx = new Instance(handle, core);
   *functions = provider_functions();
+  *provctx = new Instance(handle, core);
   return 1;
 }
 

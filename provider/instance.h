@@ -3,40 +3,42 @@
 
 #include <openssl/core.h>
 
-#include <atomic>
-#include <string_view>
+#include <type_traits>
 
-#include "base/owned.h"
+#include "base/derived.h"
+#include "provider/algorithms.h"
 #include "provider/dispatch.h"
 #include "provider/keymgmt/p256_importer.h"
 
 namespace convoy::provider {
 
-// OpenSSL passes this to entry points as `provctx`.
+// OpenSSL passes this to entry points as `provctx`. A key may keep it alive past its library context, and past
+// OpenSSL's clean-up, so it holds no reference to either.
 class Instance {
  public:
   Instance(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core);
-  Instance(const Instance&) = delete;
-  ~Instance();
 
   static Instance& from(void* provctx) { return *static_cast<Instance*>(provctx); }
 
-  // Where to fetch digests and draw random bytes: the application's library context, or failing that its child.
-  OSSL_LIB_CTX* library() const { return library_; }
+  // Chosen at first use rather than at our load, because by then the application has loaded its other providers.
+  const KeyAlgorithms& key_algorithms() const {
+    return key_algorithms_.get([this] { return KeyAlgorithms(handle_, core_); });
+  }
 
-  // Both throw if the default provider cannot be loaded.
-  OSSL_PROVIDER* default_provider();
-  void* default_context() { return OSSL_PROVIDER_get0_provider_ctx(default_provider()); }
+  // For the entries of those algorithms.
+  void* default_context() const { return key_algorithms().default_provider()->context; }
 
-  // The default provider's entry for an algorithm that goes by this name, or null.
-  const OSSL_ALGORITHM* default_algorithm(int operation, std::string_view name);
+  // Where to fetch digests and draw random bytes: the application's library context, unless that belongs to another
+  // libcrypto than ours.
+  OSSL_LIB_CTX* library() const;
 
   const P256Importer& p256_importer() const { return p256_importer_; }
 
  private:
-  Owned<OSSL_LIB_CTX> child_;  // Has the application's providers and default properties, but generators of its own.
-  OSSL_LIB_CTX* library_;
-  std::atomic<OSSL_PROVIDER*> default_{nullptr};
+  const OSSL_CORE_HANDLE* handle_;
+  const OSSL_DISPATCH* core_;
+  bool is_our_libcrypto_;
+  Derived<KeyAlgorithms> key_algorithms_;
   P256Importer p256_importer_;
 };
 
@@ -46,15 +48,15 @@ template <class S, const Functions& (*kTheirs)(), class Object = void>
 OSSL_DISPATCH forwarded_parameter_list() {
   return S::filled_by([](void* context, void* provctx) {
     if constexpr (!std::is_void_v<Object>) context = context ? static_cast<Object*>(context)->inner() : nullptr;
-    return guarded([&] { return kTheirs().template get<S>()(context, Instance::from(provctx).default_context()); });
+    return kTheirs().template get<S>()(context, Instance::from(provctx).default_context());
   });
 }
 
-// An entry whose only argument is the provider's context.
+// An entry whose first argument is the provider's context.
 template <class S, const Functions& (*kTheirs)()>
 OSSL_DISPATCH forwarded_to_provider() {
-  return S::filled_by([](void* provctx) {
-    return guarded([&] { return kTheirs().template get<S>()(Instance::from(provctx).default_context()); });
+  return S::filled_by([](void* provctx, auto... arguments) {
+    return kTheirs().template get<S>()(Instance::from(provctx).default_context(), arguments...);
   });
 }
 

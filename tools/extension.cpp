@@ -16,6 +16,17 @@ std::string heading(std::string_view section) {
   return text + "]\n";
 }
 
+// The host's own, if it has one. Repeating it moves it down, so that its providers are loaded after Convoy and keep
+// their order.
+std::string providers_line(const Configuration& host) {
+  const auto pairs = host.sections.find(host.section.value_or(""));
+  if (pairs == host.sections.end()) return "";
+  for (const auto& [key, value] : pairs->second) {
+    if (key == "providers") return "providers = " + as_value(value) + "\n";
+  }
+  return "";
+}
+
 }  // namespace
 
 std::optional<Problem> policy_conflict(const Configuration& host) {
@@ -45,8 +56,9 @@ std::string extension_of(const Configuration& host, const std::string& module) {
   const std::string settings = listed ? listed->section : "convoy_sect";
   std::string text = host.section ? "" : "[default]\n" + host.application + " = convoy_init\n";
   text += heading(host.section.value_or("convoy_init"));
-  text += "providers.convoy = convoy_providers\nalg_section.convoy = convoy_algorithms\n";
-  text += "[convoy_providers]\nconvoy = " + as_value(settings) + "\ndefault = convoy_default\n";
+  text += "providers.convoy = convoy_providers\n" + providers_line(host);
+  text += "providers.convoy_default = convoy_needs\nalg_section.convoy = convoy_algorithms\n";
+  text += "[convoy_providers]\nconvoy = " + as_value(settings) + "\n[convoy_needs]\ndefault = convoy_default\n";
   text += heading(settings) + "module = " + as_value(module) + "\nactivate = 1\n";
   text += "[convoy_default]\nactivate = 1\n";
   return text + "[convoy_algorithms]\ndefault_properties = " + as_value(extended_properties(host)) + "\n";
@@ -54,7 +66,7 @@ std::string extension_of(const Configuration& host, const std::string& module) {
 
 std::string extended_properties(const Configuration& host) {
   if (host.prefers_convoy()) return host.properties;
-  return host.properties + (host.properties.empty() ? "" : ",") + "?provider=convoy";
+  return host.properties + (host.properties.empty() ? "" : ",") + kPreference;
 }
 
 std::string as_value(std::string_view text) {

@@ -9,6 +9,9 @@
 
 namespace convoy::tools {
 
+// Prefers Convoy, except for making RSA keys.
+inline constexpr const char* kPreference = "?provider=convoy,?convoy.rsa_keygen=no,?convoy.rsa_import=no";
+
 struct Problem {
   std::string name;  // For programs: "module_not_found".
   std::string cause;

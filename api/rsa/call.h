@@ -17,7 +17,7 @@ inline std::size_t operation_of(RsaKind kind) {
 // known to be unsupported.
 template <class Encode, class Decode, class Compute>
 int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, const Decode& decode,
-                 const Compute& compute) {
+                 const Compute& compute, bool may_pause = true) {
   struct Call final : batch::Task {
     Call(const Encode& first, const Decode& second, const Compute& third)
         : encode_step(first), decode_step(second), compute_step(third) {}
@@ -26,10 +26,12 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
     void decode(std::size_t /*index*/, const batch::Item& item) override { result = decode_step(item); }
     void compute(std::size_t /*index*/) override { result = compute_step(); }
     bool was_typical(std::size_t /*index*/) const override { return result > 0; }
+    bool may_pause() const override { return allows_pause; }
 
     const Encode& encode_step;
     const Decode& decode_step;
     const Compute& compute_step;
+    bool allows_pause = true;
     int result = 0;
   };
 
@@ -39,6 +41,7 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
     return compute();
   }
   Call call(encode, decode, compute);
+  call.allows_pause = may_pause;
   runtime::engine().run(*workload, call);
   return call.result;
 }

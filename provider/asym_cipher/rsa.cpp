@@ -10,6 +10,7 @@
 
 #include "api/rsa/call.h"
 #include "api/rsa/requests.h"
+#include "provider/instance.h"
 #include "provider/keymgmt/rsa.h"
 
 namespace convoy::provider {
@@ -55,7 +56,8 @@ class RsaCipherContext final : public Wrapper<Free> {
   static const Functions& theirs() { return default_functions<RsaCipherContext>(); }
 
   static void* make(Instance& instance) {
-    return new RsaCipherContext(theirs().get<New>()(instance.default_context()), instance.library());
+    OSSL_LIB_CTX* library = instance.library();
+    return new RsaCipherContext(theirs().get<New>()(instance.default_context()), library);
   }
 
   void* duplicate() const {
@@ -146,6 +148,8 @@ class RsaCipherContext final : public Wrapper<Free> {
 
 }  // namespace
 
-void add_rsa_encryption(AlgorithmList& list) { list.stand_in<RsaCipherContext>("RSA"); }
+void add_rsa_encryption(StandIns& stand_ins, const HostProvider& default_provider) {
+  stand_ins.add<RsaCipherContext>(OSSL_OP_ASYM_CIPHER, default_provider.algorithm(OSSL_OP_ASYM_CIPHER, "RSA"));
+}
 
 }  // namespace convoy::provider

@@ -5,8 +5,11 @@
 #include <openssl/params.h>
 
 #include <utility>
+#include <vector>
 
+#include "base/lasting.h"
 #include "provider/cipher/estate_context.h"
+#include "provider/dispatch.h"
 
 namespace convoy::provider {
 namespace {
@@ -53,36 +56,46 @@ int get_constants(OSSL_PARAM* parameters) {
 }
 
 template <estate::Variant kVariant>
-const OSSL_DISPATCH* dispatch_table() {
-  static const OSSL_DISPATCH table[] = {
-      CONVOY_SLOT(CIPHER_NEWCTX, cipher_newctx)::filled_by(
-          [](void*) -> void* { return guarded([] { return new Context(kVariant); }); }),
-      CONVOY_SLOT(CIPHER_DUPCTX, cipher_dupctx)::filled_by(
-          [](void* context) -> void* { return guarded([&] { return new Context(*static_cast<Context*>(context)); }); }),
-      deleting<CONVOY_SLOT(CIPHER_FREECTX, cipher_freectx), Context>(),
-      method<CONVOY_SLOT(CIPHER_ENCRYPT_INIT, cipher_encrypt_init), Context, &Context::start_sealing>(),
-      method<CONVOY_SLOT(CIPHER_DECRYPT_INIT, cipher_decrypt_init), Context, &Context::start_opening>(),
-      method<CONVOY_SLOT(CIPHER_UPDATE, cipher_update), Context, &Context::update>(),
-      method<CONVOY_SLOT(CIPHER_FINAL, cipher_final), Context, &Context::finish>(),
-      method<CONVOY_SLOT(CIPHER_CIPHER, cipher_cipher), Context, &Context::update_or_finish>(),
-      method<CONVOY_SLOT(CIPHER_GET_CTX_PARAMS, cipher_get_ctx_params), Context, &Context::get_parameters>(),
-      method<CONVOY_SLOT(CIPHER_SET_CTX_PARAMS, cipher_set_ctx_params), Context, &Context::set_parameters>(),
-      CONVOY_SLOT(CIPHER_GET_PARAMS, cipher_get_params)::filled_by(get_constants),
-      CONVOY_SLOT(CIPHER_GETTABLE_PARAMS, cipher_gettable_params)::filled_by([](void*) { return +kConstants; }),
-      CONVOY_SLOT(CIPHER_GETTABLE_CTX_PARAMS,
-                  cipher_gettable_ctx_params)::filled_by([](void*, void*) { return +kGettable; }),
-      CONVOY_SLOT(CIPHER_SETTABLE_CTX_PARAMS,
-                  cipher_settable_ctx_params)::filled_by([](void*, void*) { return +kSettable; }),
-      {0, nullptr}};
-  return table;
+std::vector<OSSL_DISPATCH> entries() {
+  return {CONVOY_SLOT(CIPHER_NEWCTX, cipher_newctx)::filled_by(
+              [](void*) -> void* { return guarded([] { return new Context(kVariant); }); }),
+          CONVOY_SLOT(CIPHER_DUPCTX, cipher_dupctx)::filled_by([](void* context) -> void* {
+            return guarded([&] { return new Context(*static_cast<Context*>(context)); });
+          }),
+          deleting<CONVOY_SLOT(CIPHER_FREECTX, cipher_freectx), Context>(),
+          method<CONVOY_SLOT(CIPHER_ENCRYPT_INIT, cipher_encrypt_init), Context, &Context::start_sealing>(),
+          method<CONVOY_SLOT(CIPHER_DECRYPT_INIT, cipher_decrypt_init), Context, &Context::start_opening>(),
+          method<CONVOY_SLOT(CIPHER_UPDATE, cipher_update), Context, &Context::update>(),
+          method<CONVOY_SLOT(CIPHER_FINAL, cipher_final), Context, &Context::finish>(),
+          method<CONVOY_SLOT(CIPHER_CIPHER, cipher_cipher), Context, &Context::update_or_finish>(),
+          method<CONVOY_SLOT(CIPHER_GET_CTX_PARAMS, cipher_get_ctx_params), Context, &Context::get_parameters>(),
+          method<CONVOY_SLOT(CIPHER_SET_CTX_PARAMS, cipher_set_ctx_params), Context, &Context::set_parameters>(),
+          CONVOY_SLOT(CIPHER_GET_PARAMS, cipher_get_params)::filled_by(get_constants),
+          CONVOY_SLOT(CIPHER_GETTABLE_PARAMS, cipher_gettable_params)::filled_by([](void*) { return +kConstants; }),
+          CONVOY_SLOT(CIPHER_GETTABLE_CTX_PARAMS,
+                      cipher_gettable_ctx_params)::filled_by([](void*, void*) { return +kGettable; }),
+          CONVOY_SLOT(CIPHER_SETTABLE_CTX_PARAMS,
+                      cipher_settable_ctx_params)::filled_by([](void*, void*) { return +kSettable; }),
+          {0, nullptr}};
+}
+
+template <estate::Variant kVariant>
+OSSL_ALGORITHM listed(const char* name, const char* description) {
+  static Lasting<std::vector<OSSL_DISPATCH>> table;
+  return {name, "provider=convoy", table.get(entries<kVariant>).data(), description};
 }
 
 }  // namespace
 
-void add_estate(AlgorithmList& list) {
-  list.add("ESTATE-TWEAES-128", dispatch_table<CONVOY_ESTATE_TWEAES_128>(), "ESTATE with TweAES-128");
-  list.add("SESTATE-TWEAES-128-6", dispatch_table<CONVOY_SESTATE_TWEAES_128_6>(), "sESTATE with TweAES-128-6");
-  list.add("ESTATE-TWEGIFT-128", dispatch_table<CONVOY_ESTATE_TWEGIFT_128>(), "ESTATE with TweGIFT-128");
+const OSSL_ALGORITHM* estate_ciphers() {
+  static Lasting<std::vector<OSSL_ALGORITHM>> list;
+  const auto make = []() -> std::vector<OSSL_ALGORITHM> {
+    return {listed<CONVOY_ESTATE_TWEAES_128>("ESTATE-TWEAES-128", "ESTATE with TweAES-128"),
+            listed<CONVOY_SESTATE_TWEAES_128_6>("SESTATE-TWEAES-128-6", "sESTATE with TweAES-128-6"),
+            listed<CONVOY_ESTATE_TWEGIFT_128>("ESTATE-TWEGIFT-128", "ESTATE with TweGIFT-128"),
+            {}};
+  };
+  return list.get(make).data();
 }
 
 }  // namespace convoy::provider

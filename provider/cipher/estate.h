@@ -1,10 +1,11 @@
 // The three variants of ESTATE as EVP ciphers.
 #pragma once
 
-#include "provider/algorithms.h"
+#include <openssl/core.h>
 
 namespace convoy::provider {
 
-void add_estate(AlgorithmList& list);
+// The list ends with a null entry.
+const OSSL_ALGORITHM* estate_ciphers();
 
 }  // namespace convoy::provider

@@ -1,6 +1,7 @@
 #include "provider/exchange/ecdh.h"
 
-#include "provider/keymgmt/key.h"
+#include "provider/instance.h"
+#include "provider/keymgmt/stale_copies.h"
 
 namespace convoy::provider {
 namespace {
@@ -13,24 +14,31 @@ struct Ecdh {
 
   static const Functions& theirs() { return default_functions<Ecdh>(); }
 
-  static int init(void* context, void* key, const OSSL_PARAM* parameters) {
-    return theirs().get<Init>()(context, KeyHandle::inner_of(key), parameters);
+  static void* make(void* provctx) {
+    void* context = theirs().get<New>()(Instance::from(provctx).default_context());
+    if (!context) FreshCopy::drop();  // No init follows.
+    return context;
   }
-  static int set_peer(void* context, void* key) { return theirs().get<SetPeer>()(context, KeyHandle::inner_of(key)); }
+
+  // The default provider's context takes a reference of its own to the key.
+  template <class S, class... Arguments>
+  static int give_key(void* context, void* key, Arguments... arguments) {
+    const FreshCopy fresh = FreshCopy::take();
+    return guarded(
+        [&] { return theirs().get<S>()(context, KeyHandle::inner_of(fresh.in_place_of(key)), arguments...); });
+  }
 
   static std::vector<OSSL_DISPATCH> entries() {
     return {
-        forwarded_to_provider<New, theirs>(),
-        Init::filled_by(init),
-        SetPeer::filled_by(set_peer),
+        New::filled_by(make),
+        Init::filled_by(give_key<Init>),
+        SetPeer::filled_by(give_key<SetPeer>),
         theirs().borrow<CONVOY_SLOT(KEYEXCH_DERIVE, keyexch_derive)>(),
         theirs().borrow<CONVOY_SLOT(KEYEXCH_FREECTX, keyexch_freectx)>(),
         theirs().borrow<CONVOY_SLOT(KEYEXCH_DUPCTX, keyexch_dupctx)>(),
         theirs().borrow<CONVOY_SLOT(KEYEXCH_SET_CTX_PARAMS, keyexch_set_ctx_params)>(),
         theirs().borrow<CONVOY_SLOT(KEYEXCH_GET_CTX_PARAMS, keyexch_get_ctx_params)>(),
-#ifdef OSSL_FUNC_KEYEXCH_DERIVE_SKEY
         theirs().borrow<CONVOY_SLOT(KEYEXCH_DERIVE_SKEY, keyexch_derive_skey)>(),
-#endif
         forwarded_parameter_list<CONVOY_SLOT(KEYEXCH_SETTABLE_CTX_PARAMS, keyexch_settable_ctx_params), theirs>(),
         forwarded_parameter_list<CONVOY_SLOT(KEYEXCH_GETTABLE_CTX_PARAMS, keyexch_gettable_ctx_params), theirs>(),
     };
@@ -39,6 +47,8 @@ struct Ecdh {
 
 }  // namespace
 
-void add_ecdh(AlgorithmList& list) { list.stand_in<Ecdh>("ECDH"); }
+void add_ecdh(StandIns& stand_ins, const HostProvider& default_provider) {
+  stand_ins.add<Ecdh>(OSSL_OP_KEYEXCH, default_provider.algorithm(OSSL_OP_KEYEXCH, "ECDH"));
+}
 
 }  // namespace convoy::provider

@@ -2,10 +2,10 @@
 // which would cost a TLS handshake more than the rest of Convoy does.
 #pragma once
 
-#include "provider/algorithms.h"
+#include "provider/stand_ins.h"
 
 namespace convoy::provider {
 
-void add_ecdh(AlgorithmList& list);
+void add_ecdh(StandIns& stand_ins, const HostProvider& default_provider);
 
 }  // namespace convoy::provider

@@ -6,19 +6,15 @@
 
 #include "base/bytes.h"
 #include "base/derived.h"
-#include "provider/algorithms.h"
 #include "provider/keymgmt/key.h"
+#include "provider/keymgmt/stale_copies.h"
+#include "provider/stand_ins.h"
 
 namespace convoy::provider {
 
 class EcKey final : public Key {
  public:
   using Key::Key;
-
-  static std::shared_ptr<Key> import_quickly(Instance& instance, const Functions& functions, int selection,
-                                             const OSSL_PARAM* parameters) {
-    return instance.p256_importer().import(functions, instance.default_context(), selection, parameters);
-  }
 
   bool is_p256() const;
 
@@ -32,7 +28,10 @@ class EcKey final : public Key {
     public_point_.get([&] { return std::vector(point.begin(), point.end()); });
   }
 
+  ExportHistory& exports() { return exports_; }
+
   void changed() override {
+    exports_.note_change();
     is_p256_.reset();
     public_point_.reset();
   }
@@ -41,8 +40,9 @@ class EcKey final : public Key {
   // Apart, because signing needs only the first, which is much cheaper.
   Derived<bool> is_p256_;
   Derived<std::vector<std::uint8_t>> public_point_;
+  ExportHistory exports_;
 };
 
-void add_ec_key_management(AlgorithmList& list);
+void add_ec_key_management(StandIns& stand_ins, const HostProvider& default_provider);
 
 }  // namespace convoy::provider

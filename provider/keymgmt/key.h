@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <tuple>
 
 #include "provider/dispatch.h"
 
@@ -22,10 +23,21 @@ class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
   }
 };
 
+// Takes ownership of one of the default provider's keys, even if it throws.
+template <class KeyType>
+std::shared_ptr<KeyType> make_key(const Functions& functions, void* inner) {
+  using Free = CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free);
+  std::unique_ptr<void, Free::Function*> owned(inner, functions.get<Free>());
+  auto key = std::make_shared<KeyType>(functions, inner);
+  std::ignore = owned.release();
+  return key;
+}
+
 // What OpenSSL holds as `keydata`. A context takes a share of the key, since OpenSSL may free the handle first.
 struct KeyHandle {
   std::shared_ptr<Key> key;
   Instance* blank_in = nullptr;  // Who made the key, for as long as nothing has been put into it.
+  bool is_copy = false;          // Whether OpenSSL made it from an EC key that another provider holds.
 
   // These take null, which to OpenSSL often means "the same key as before".
   static void* inner_of(const void* keydata) {

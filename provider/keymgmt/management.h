@@ -3,38 +3,39 @@
 #pragma once
 
 #include <memory>
-#include <tuple>
 #include <vector>
 
-#include "provider/algorithms.h"
+#include "provider/instance.h"
 #include "provider/keymgmt/key.h"
+#include "provider/stand_ins.h"
 
 namespace convoy::provider {
 
-// KeyType derives from Key. Tag tells apart algorithms that share a KeyType.
-template <class KeyType, class Tag = KeyType>
+// KeyType derives from Key. Algorithm derives from this.
+template <class KeyType, class Algorithm>
 class KeyManagement {
  public:
+  static const Functions& theirs() { return default_functions<Algorithm>(); }
+
   static std::vector<OSSL_DISPATCH> entries() {
     return {
         New::filled_by(make_blank),
-#ifdef OSSL_FUNC_KEYMGMT_NEW_EX
         NewWith::filled_by(make<NewWith>),
-#endif
         deleting<Free, KeyHandle>(),
         Duplicate::filled_by(duplicate),
         Match::filled_by(match),
-        Import::filled_by(import),
+        Import::filled_by(change<Import>),
         SetParameters::filled_by(change<SetParameters>),
-        asking<CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)>(),
-        asking<CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params)>(),
+        asking<Has>(),
+        asking<GetParameters>(),
         asking<CONVOY_SLOT(KEYMGMT_VALIDATE, keymgmt_validate)>(),
-        asking<CONVOY_SLOT(KEYMGMT_EXPORT, keymgmt_export)>(),
+        asking<Export>(),
         forwarded_to_provider<CONVOY_SLOT(KEYMGMT_GETTABLE_PARAMS, keymgmt_gettable_params), theirs>(),
         forwarded_to_provider<CONVOY_SLOT(KEYMGMT_SETTABLE_PARAMS, keymgmt_settable_params), theirs>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_IMPORT_TYPES, keymgmt_import_types)>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_EXPORT_TYPES, keymgmt_export_types)>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_QUERY_OPERATION_NAME, keymgmt_query_operation_name)>(),
+        {OSSL_FUNC_KEYMGMT_LOAD, nullptr},  // Only for a provider's own decoders.
 
         // A generator holds nothing of ours, so OpenSSL is given the default provider's own.
         StartGenerator::filled_by(start_generator),
@@ -43,28 +44,25 @@ class KeyManagement {
         forwarded_parameter_list<CONVOY_SLOT(KEYMGMT_GEN_SETTABLE_PARAMS, keymgmt_gen_settable_params), theirs>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_GEN_SET_PARAMS, keymgmt_gen_set_params)>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_GEN_CLEANUP, keymgmt_gen_cleanup)>(),
-#ifdef OSSL_FUNC_KEYMGMT_GEN_GET_PARAMS
         forwarded_parameter_list<CONVOY_SLOT(KEYMGMT_GEN_GETTABLE_PARAMS, keymgmt_gen_gettable_params), theirs>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_GEN_GET_PARAMS, keymgmt_gen_get_params)>(),
-#endif
     };
   }
 
- private:
+ protected:
   using New = CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new);
-#ifdef OSSL_FUNC_KEYMGMT_NEW_EX
   using NewWith = CONVOY_SLOT(KEYMGMT_NEW_EX, keymgmt_new_ex);
-#endif
   using Free = CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free);
   using Duplicate = CONVOY_SLOT(KEYMGMT_DUP, keymgmt_dup);
   using Import = CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import);
+  using Export = CONVOY_SLOT(KEYMGMT_EXPORT, keymgmt_export);
+  using Has = CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has);
+  using GetParameters = CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params);
   using SetParameters = CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params);
   using Match = CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match);
   using StartGenerator = CONVOY_SLOT(KEYMGMT_GEN_INIT, keymgmt_gen_init);
   using SetTemplate = CONVOY_SLOT(KEYMGMT_GEN_SET_TEMPLATE, keymgmt_gen_set_template);
   using Generate = CONVOY_SLOT(KEYMGMT_GEN, keymgmt_gen);
-
-  static const Functions& theirs() { return default_functions<KeyManagement>(); }
 
   template <class S, class... Arguments>
   static auto call(Arguments... arguments) {
@@ -73,11 +71,9 @@ class KeyManagement {
 
   // Takes ownership of one of the default provider's keys, which may be null.
   static void* adopt(void* inner) {
-    std::unique_ptr<void, Free::Function*> owned(inner, theirs().template get<Free>());
-    return guarded([&]() -> void* {
-      if (!owned) return nullptr;
-      auto key = std::make_shared<KeyType>(theirs(), owned.get());
-      std::ignore = owned.release();
+    if (!inner) return nullptr;
+    return guarded([&] {
+      auto key = make_key<KeyType>(theirs(), inner);
       return new KeyHandle{std::move(key)};
     });
   }
@@ -90,8 +86,7 @@ class KeyManagement {
   }
 
   static void* start_generator(void* provctx, int selection, const OSSL_PARAM* parameters) {
-    return guarded(
-        [&] { return call<StartGenerator>(Instance::from(provctx).default_context(), selection, parameters); });
+    return call<StartGenerator>(Instance::from(provctx).default_context(), selection, parameters);
   }
   static int set_template(void* generator, void* key) { return call<SetTemplate>(generator, KeyHandle::inner_of(key)); }
   static void* generate(void* generator, OSSL_CALLBACK* progress, void* argument) {
@@ -100,7 +95,7 @@ class KeyManagement {
 
   template <class S, class... Arguments>
   static void* make(void* provctx, Arguments... arguments) {
-    return adopt(guarded([&] { return call<S>(Instance::from(provctx).default_context(), arguments...); }));
+    return adopt(call<S>(Instance::from(provctx).default_context(), arguments...));
   }
 
   static void* make_blank(void* provctx) {
@@ -122,20 +117,6 @@ class KeyManagement {
       handle->key->changed();
     }
     return result;
-  }
-
-  // A KeyType may have a quicker way to fill a blank key that nothing else holds yet.
-  static int import(void* keydata, int selection, const OSSL_PARAM* parameters) {
-    auto* handle = static_cast<KeyHandle*>(keydata);
-    if constexpr (requires { &KeyType::import_quickly; }) {
-      const bool is_blank = handle && handle->blank_in && handle->key.use_count() == 1;
-      const auto quickly = [&] { return KeyType::import_quickly(*handle->blank_in, theirs(), selection, parameters); };
-      if (auto made = is_blank ? guarded(quickly) : nullptr) {
-        *handle = {std::move(made)};
-        return 1;
-      }
-    }
-    return change<Import>(keydata, selection, parameters);
   }
 };
 

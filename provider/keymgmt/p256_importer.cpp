@@ -4,6 +4,7 @@
 #include <openssl/crypto.h>
 #include <openssl/obj_mac.h>
 
+#include <new>
 #include <string_view>
 #include <tuple>
 
@@ -47,22 +48,31 @@ std::string describe(int selection, const OSSL_PARAM* parameters, const OSSL_PAR
 }
 
 std::shared_ptr<EcKey> adopt(const Functions& functions, void* inner) {
-  return inner ? std::make_shared<EcKey>(functions, inner) : nullptr;
+  return inner ? make_key<EcKey>(functions, inner) : nullptr;
 }
 
 }  // namespace
 
 std::shared_ptr<Key> P256Importer::import(const Functions& functions, void* default_context, int selection,
                                           const OSSL_PARAM* parameters) const {
+  try {
+    return copy_model(functions, default_context, selection, parameters);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+std::shared_ptr<Key> P256Importer::copy_model(const Functions& functions, void* default_context, int selection,
+                                              const OSSL_PARAM* parameters) const {
   const OSSL_PARAM* point = lone_public_point(selection, parameters);
   const std::string description = point ? describe(selection, parameters, point) : "";
   if (description.empty()) return nullptr;
 
-  const ErrorsDropped errors_dropped;
+  const HostErrorsDropped errors_dropped;
   if (!model_) {
     auto key = adopt(functions, functions.get<CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new)>()(default_context));
     if (!key || key->forward<CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import)>(selection, parameters) != 1) return nullptr;
-    auto first = std::make_unique<Model>(Model{description, std::move(key)});
+    auto first = std::make_unique<Model>(Model{description, std::move(key), CONVOY_HOST_FUNCTION(OPENSSL_init_crypto)});
     Model* none = nullptr;
     if (model_.compare_exchange_strong(none, first.get())) std::ignore = first.release();
   }
@@ -77,12 +87,15 @@ std::shared_ptr<Key> P256Importer::import(const Functions& functions, void* defa
   return key;
 }
 
-// Once OpenSSL has begun its clean-up at exit, freeing a key that holds an ENGINE would crash, so the model is kept.
-void P256Importer::clear() {
+// This may run during or after the host's clean-up, when freeing a key could crash. The model is then kept.
+P256Importer::~P256Importer() {
   static std::atomic<Model*> kept_at_exit{nullptr};
-  Model* model = model_.exchange(nullptr);
-  if (!model || OPENSSL_init_crypto(0, nullptr) == 1) return delete model;
-  model->kept_earlier = kept_at_exit.exchange(model);
+  Model* model = model_;
+  if (!model || (model->start_host && model->start_host(0, nullptr) == 1)) {
+    delete model;
+  } else {
+    model->kept_earlier = kept_at_exit.exchange(model);
+  }
 }
 
 }  // namespace convoy::provider

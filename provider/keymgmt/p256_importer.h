@@ -2,7 +2,7 @@
 // building the curve, so a key that differs from an earlier one only in its point is made from a copy of that one.
 #pragma once
 
-#include <openssl/core.h>
+#include <openssl/crypto.h>
 
 #include <atomic>
 #include <memory>
@@ -15,18 +15,21 @@ namespace convoy::provider {
 // Thread-safe. Its keys belong to one load of the default provider.
 class P256Importer {
  public:
+  ~P256Importer();
+
   // What importing into a new key would give, or null if the default provider must do that itself.
   std::shared_ptr<Key> import(const Functions& functions, void* default_context, int selection,
                               const OSSL_PARAM* parameters) const;
 
-  // Must be called before the default provider is unloaded.
-  void clear();
-
  private:
+  std::shared_ptr<Key> copy_model(const Functions& functions, void* default_context, int selection,
+                                  const OSSL_PARAM* parameters) const;
+
   // The first such key, and all that it was imported with but its point.
   struct Model {
     std::string description;
     std::shared_ptr<Key> key;
+    decltype(&OPENSSL_init_crypto) start_host;  // Fails once the clean-up has begun. May be null.
     Model* kept_earlier = nullptr;
   };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/rsa/lazy_key.h"
-#include "provider/algorithms.h"
 #include "provider/keymgmt/key.h"
+#include "provider/stand_ins.h"
 
 namespace convoy::provider {
 
@@ -20,6 +20,6 @@ class ManagedRsaKey final : public Key, public api::LazyRsaKey {
   bool get_numbers(OSSL_PARAM* wanted) const override { return get(wanted); }
 };
 
-void add_rsa_key_management(AlgorithmList& list);
+void add_rsa_key_management(StandIns& stand_ins, const HostProvider& default_provider);
 
 }  // namespace convoy::provider

@@ -6,8 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "provider/algorithms.h"
+#include "provider/properties.h"
 #include "provider/signature/context.h"
+#include "provider/stand_ins.h"
 
 namespace convoy::provider {
 
@@ -28,9 +29,7 @@ class SignatureAlgorithm {
                                  SignatureContext>(),
         forwarded_parameter_list<CONVOY_SLOT(SIGNATURE_SETTABLE_CTX_PARAMS, signature_settable_ctx_params), theirs,
                                  SignatureContext>(),
-#ifdef OSSL_FUNC_SIGNATURE_QUERY_KEY_TYPES
-        theirs().template borrow<CONVOY_SLOT(SIGNATURE_QUERY_KEY_TYPES, signature_query_key_types)>(),
-#endif
+        KeyTypes::filled_by(key_types),
     };
     std::vector<OSSL_DISPATCH> all = SignatureContext::common_entries();
     all.insert(all.end(), std::begin(own), std::end(own));
@@ -38,12 +37,21 @@ class SignatureAlgorithm {
   }
 
  private:
+  using KeyTypes = CONVOY_SLOT(SIGNATURE_QUERY_KEY_TYPES, signature_query_key_types);
+
   static const Functions& theirs() { return default_functions<SignatureAlgorithm>(); }
 
+  // OpenSSL asks after it has copied the key, and gives up if the types differ.
+  static const char** key_types() {
+    if (!Context::kTakesEcKeys) FreshCopy::drop();
+    return theirs().template get<KeyTypes>()();
+  }
+
   static void* make(void* provctx, const char* properties) {
+    FreshCopy fresh = FreshCopy::take();
     return guarded([&]() -> SignatureContext* {
       return new Context(Instance::from(provctx), theirs(), default_functions<SignatureAlgorithm<Context, 0>>(),
-                         properties);
+                         properties ? std::optional(query_for_default(properties)) : std::nullopt, std::move(fresh));
     });
   }
 
@@ -55,9 +63,13 @@ class SignatureAlgorithm {
 };
 
 template <class Context>
-void add_signature_algorithms(AlgorithmList& list, const std::string& name) {
+void add_signature_algorithms(StandIns& stand_ins, const HostProvider& default_provider, const std::string& name) {
+  const auto original = [&](std::string_view suffix) {
+    return default_provider.algorithm(OSSL_OP_SIGNATURE, name + std::string(suffix));
+  };
   [&]<std::size_t... kSuffix>(std::index_sequence<kSuffix...>) {
-    (list.stand_in<SignatureAlgorithm<Context, kSuffix>>(name + std::string(kSignatureSuffixes[kSuffix])), ...);
+    (stand_ins.add<SignatureAlgorithm<Context, kSuffix>>(OSSL_OP_SIGNATURE, original(kSignatureSuffixes[kSuffix])),
+     ...);
   }
   (std::make_index_sequence<kSignatureSuffixes.size()>());
 }

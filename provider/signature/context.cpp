@@ -2,7 +2,6 @@
 #include "provider/signature/context.h"
 
 #include <openssl/core_names.h>
-#include <openssl/err.h>
 
 #include <array>
 #include <stdexcept>
@@ -22,11 +21,13 @@ void* required(void* context) {
 }  // namespace
 
 SignatureContext::SignatureContext(Instance& instance, const Functions& functions, const Functions& plain,
-                                   const char* properties)
-    : Wrapper(functions, required(functions.get<New>()(instance.default_context(), properties))),
+                                   std::optional<std::string> properties, FreshCopy fresh)
+    : Wrapper(functions,
+              required(functions.get<New>()(instance.default_context(), properties ? properties->c_str() : nullptr))),
       instance_(instance),
       plain_(plain),
-      properties_(properties ? std::optional<std::string>(properties) : std::nullopt) {}
+      properties_(std::move(properties)),
+      fresh_(std::move(fresh)) {}
 
 SignatureContext::SignatureContext(const SignatureContext& other)
     : Wrapper(other.functions(), required(other.forward<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>())),
@@ -45,17 +46,18 @@ int SignatureContext::initialised(int result, const void* keydata, const Streami
   message_.reset();
   is_default_behind_ = false;
   streaming_ = streaming;
+  if (result > 0) KeyHandle::share(keydata, key_);
+  note_signature(parameters, result > 0);
   if (result <= 0) {
     // The default provider may or may not have taken the new key, so only it can answer until the next one.
     if (keydata) key_.reset();
     return result;
   }
-  KeyHandle::share(keydata, key_);
-  note_signature(parameters);
   if (!streaming || !key_ || !may_offload(streaming->purpose)) return result;
   message_.emplace();
   // The default provider also gives these to its digest.
-  return parameters && parameters->key ? start_hashing(*message_, parameters) : result;
+  if (parameters && parameters->key && !start_hashing(*message_, parameters)) message_.reset();
+  return result;
 }
 
 int SignatureContext::update(const Streaming& streaming, Bytes part) {
@@ -65,15 +67,16 @@ int SignatureContext::update(const Streaming& streaming, Bytes part) {
     message_->keep(part);
     return 1;
   }
-  if (message_->is_kept() && !start_hashing(*message_, nullptr)) return 0;
-  return EVP_DigestUpdate(message_->hash(), part.data(), part.size());
+  if (message_->is_kept() && !start_hashing(*message_, nullptr))
+    return pass_on_message() && streaming.update(*this, part);
+  return message_->hash_more(part);
 }
 
 int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
   catch_up();
   parameters_changed();
   const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters);
-  if (result > 0) note_signature(parameters);
+  note_signature(parameters, result > 0);
   // After a query of the signature's size, naming a digest can make the default provider drop its message. So must we.
   const bool names_digest = OSSL_PARAM_locate_const(parameters, OSSL_SIGNATURE_PARAM_DIGEST) != nullptr;
   if (message_ && names_digest && !streaming_->is_message_api && streaming_->update(*this, {}) <= 0) message_.reset();
@@ -82,21 +85,23 @@ int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
 
 int SignatureContext::set_digest_parameters(const OSSL_PARAM* parameters) {
   catch_up();
-  if (message_ && message_->is_kept() && !start_hashing(*message_, nullptr)) return 0;
+  if (message_ && message_->is_kept() && !start_hashing(*message_, nullptr) && !pass_on_message()) return 0;
   const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_MD_PARAMS, signature_set_ctx_md_params)>(parameters);
   return result > 0 && message_ ? EVP_MD_CTX_set_params(message_->hash(), parameters) : result;
 }
 
-void SignatureContext::note_signature([[maybe_unused]] const OSSL_PARAM* parameters) {
-#ifdef OSSL_SIGNATURE_PARAM_SIGNATURE
+void SignatureContext::note_signature(const OSSL_PARAM* parameters, bool is_taken) {
   const OSSL_PARAM* given = OSSL_PARAM_locate_const(parameters, OSSL_SIGNATURE_PARAM_SIGNATURE);
-  if (!given || given->data_type != OSSL_PARAM_OCTET_STRING || !given->data) return;
+  if (!given) return;
+  signature_.reset();
+  if (!is_taken || given->data_type != OSSL_PARAM_OCTET_STRING || !given->data) return;
   const auto* start = static_cast<const std::uint8_t*>(given->data);
-  signature_.assign(start, start + given->data_size);
-#endif
+  signature_.emplace(start, start + given->data_size);
 }
 
+// A failure leaves the message as it was, for the default provider, which may have a digest that we cannot fetch.
 bool SignatureContext::start_hashing(Message& message, const OSSL_PARAM* parameters) const {
+  const ErrorsDropped errors_dropped;
   std::array<char, 64> name{};
   OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, name.data(), name.size() - 1),
                          OSSL_PARAM_END};
@@ -115,9 +120,8 @@ bool SignatureContext::pass_on_message() {
 // same point and left to decide. That is put off until needed, since most contexts are simply freed.
 void SignatureContext::catch_up() {
   if (!std::exchange(is_default_behind_, false)) return;
-  ERR_set_mark();
+  const HostErrorsDropped errors_dropped;
   streaming_->spend(*this);
-  ERR_pop_to_mark();
 }
 
 int SignatureContext::recover(Output digest, Bytes signature) {

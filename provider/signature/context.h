@@ -10,6 +10,7 @@
 
 #include "provider/instance.h"
 #include "provider/keymgmt/key.h"
+#include "provider/keymgmt/stale_copies.h"
 #include "provider/signature/message.h"
 
 namespace convoy::provider {
@@ -19,6 +20,9 @@ class Subject {
  public:
   // The caller's digest, or the message's, which is only hashed now. Nothing if we do not have the message.
   virtual std::optional<Bytes> digest() = 0;
+
+  // Whether the message is one DER SEQUENCE, as a certificate is and the input of a handshake is not.
+  virtual bool is_der_sequence() const = 0;
 
   // Lets the default provider answer the whole call, and returns what it does. May follow `digest`.
   virtual int ask_default() = 0;
@@ -39,7 +43,8 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
   enum class Purpose { kSign, kVerify };
 
   // `plain` is for the algorithm that takes any digest: "ECDSA" where `functions` may be for "ECDSA-SHA256".
-  SignatureContext(Instance& instance, const Functions& functions, const Functions& plain, const char* properties);
+  SignatureContext(Instance& instance, const Functions& functions, const Functions& plain,
+                   std::optional<std::string> properties, FreshCopy fresh);
   SignatureContext(const SignatureContext& other);
   virtual ~SignatureContext() = default;
 
@@ -80,11 +85,14 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
     void (*spend)(const Forwarder& context);  // Finalises, with no result.
   };
 
+  // `init` gives the default provider's context its own key.
+  template <class Init>
+  int initialise(const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters, const Init& init);
   int initialised(int result, const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters);
   int update(const Streaming& streaming, Bytes part);
   int set_parameters(const OSSL_PARAM* parameters);
   int set_digest_parameters(const OSSL_PARAM* parameters);
-  void note_signature(const OSSL_PARAM* parameters);
+  void note_signature(const OSSL_PARAM* parameters, bool is_taken);
 
   bool start_hashing(Message& message, const OSSL_PARAM* parameters) const;
   bool pass_on_message();
@@ -98,12 +106,15 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
   Instance& instance_;
   const Functions& plain_;
   const std::optional<std::string> properties_;
+  FreshCopy fresh_;  // For the first init.
   std::shared_ptr<Key> key_;
 
   const Streaming* streaming_ = nullptr;
-  std::optional<Message> message_;       // Absent while the default provider is being given the message.
-  bool is_default_behind_ = false;       // We finished a message, and the default provider's context does not know yet.
-  std::vector<std::uint8_t> signature_;  // The message API sets it as a parameter.
+  std::optional<Message> message_;  // Absent while the default provider is being given the message.
+  bool is_default_behind_ = false;  // We finished a message, and the default provider's context does not know yet.
+
+  // The message API sets it as a parameter. Absent if only the default provider knows which it has.
+  std::optional<std::vector<std::uint8_t>> signature_;
 };
 
 }  // namespace convoy::provider

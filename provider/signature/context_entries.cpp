@@ -11,23 +11,24 @@ using DigestSignUpdate = CONVOY_SLOT(SIGNATURE_DIGEST_SIGN_UPDATE, signature_dig
 using DigestSignFinal = CONVOY_SLOT(SIGNATURE_DIGEST_SIGN_FINAL, signature_digest_sign_final);
 using DigestVerifyUpdate = CONVOY_SLOT(SIGNATURE_DIGEST_VERIFY_UPDATE, signature_digest_verify_update);
 using DigestVerifyFinal = CONVOY_SLOT(SIGNATURE_DIGEST_VERIFY_FINAL, signature_digest_verify_final);
-#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
 using MessageSignUpdate = CONVOY_SLOT(SIGNATURE_SIGN_MESSAGE_UPDATE, signature_sign_message_update);
 using MessageSignFinal = CONVOY_SLOT(SIGNATURE_SIGN_MESSAGE_FINAL, signature_sign_message_final);
 using MessageVerifyUpdate = CONVOY_SLOT(SIGNATURE_VERIFY_MESSAGE_UPDATE, signature_verify_message_update);
 using MessageVerifyFinal = CONVOY_SLOT(SIGNATURE_VERIFY_MESSAGE_FINAL, signature_verify_message_final);
-#endif
 
 template <class Digest, class AskDefault>
 class SubjectOf final : public Subject {
  public:
-  SubjectOf(Digest digest, AskDefault ask_default) : digest_(digest), ask_default_(ask_default) {}
+  SubjectOf(Digest digest, AskDefault ask_default, MessageOutline outline = {})
+      : digest_(digest), ask_default_(ask_default), outline_(outline) {}
+  bool is_der_sequence() const override { return outline_.is_der_sequence(); }
   std::optional<Bytes> digest() override { return digest_(); }
   int ask_default() override { return ask_default_(); }
 
  private:
   Digest digest_;
   AskDefault ask_default_;
+  MessageOutline outline_;
 };
 
 template <class Update>
@@ -50,6 +51,14 @@ void spend_verifying(const Forwarder& context) {
 
 }  // namespace
 
+template <class Init>
+int SignatureContext::initialise(const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters,
+                                 const Init& init) {
+  const FreshCopy fresh = std::move(fresh_);
+  const KeyHandle* key = fresh.in_place_of(keydata);
+  return initialised(init(KeyHandle::inner_of(key)), key, streaming, parameters);
+}
+
 // `ask` puts the subclass's question. The default provider's answer comes from `finish`, given what was kept and
 // `last_part`, or else from `plain`, given our digest.
 template <class Ask, class Finish, class Plain>
@@ -60,10 +69,7 @@ int SignatureContext::finish_message(Bytes last_part, const Ask& ask, const Fini
   const auto digest = [&]() -> std::optional<Bytes> {
     if (!message_) return std::nullopt;
     if (!message_->is_kept()) return message_->finish();
-    if (!hashed && !(start_hashing(hashed.emplace(*message_), nullptr) &&
-                     EVP_DigestUpdate(hashed->hash(), last_part.data(), last_part.size()))) {
-      hashed.reset();
-    }
+    if (!hashed && !(start_hashing(hashed.emplace(*message_), nullptr) && hashed->hash_more(last_part))) hashed.reset();
     return hashed ? hashed->finish() : std::nullopt;
   };
   const auto ask_default = [&] {
@@ -71,7 +77,9 @@ int SignatureContext::finish_message(Bytes last_part, const Ask& ask, const Fini
     const auto ours = digest();
     return ours ? plain(*ours) : 0;
   };
-  SubjectOf subject(digest, ask_default);
+  MessageOutline outline = message_ ? message_->outline() : MessageOutline();
+  if (message_ && message_->is_kept()) outline.add(last_part);
+  SubjectOf subject(digest, ask_default, outline);
   const int result = ask(subject);
   is_default_behind_ = message_.has_value();
   message_.reset();
@@ -86,12 +94,10 @@ struct SignatureEntries {
   static constexpr Streaming kDigestSigning{Purpose::kSign, false, update_by<DigestSignUpdate>,
                                             spend_signing<DigestSignFinal>};
   static constexpr Streaming kDigestVerifying{Purpose::kVerify, false, update_by<DigestVerifyUpdate>, spend_verifying};
-#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
   static constexpr Streaming kMessageSigning{Purpose::kSign, true, update_by<MessageSignUpdate>,
                                              spend_signing<MessageSignFinal>};
   static constexpr Streaming kMessageVerifying{Purpose::kVerify, true, update_by<MessageVerifyUpdate>,
                                                [](const Forwarder& context) { context.forward<MessageVerifyFinal>(); }};
-#endif
 
   // An entry that calls a function below.
   template <class S, auto kFunction>
@@ -103,8 +109,8 @@ struct SignatureEntries {
 
   template <class S, const Streaming* kStreaming>
   static int plain_init(Context& context, void* key, const OSSL_PARAM* parameters) {
-    const int result = context.forward<S>(KeyHandle::inner_of(key), parameters);
-    return context.initialised(result, key, kStreaming, parameters);
+    return context.initialise(key, kStreaming, parameters,
+                              [&](void* inner) { return context.forward<S>(inner, parameters); });
   }
 
   template <class S, const Streaming* kStreaming = nullptr>
@@ -115,8 +121,8 @@ struct SignatureEntries {
   template <class S, const Streaming* kStreaming>
   static int digest_init(Context& context, const char* digest, void* key, const OSSL_PARAM* parameters) {
     context.catch_up();  // Only a finalised context may change its digest.
-    const int result = context.forward<S>(digest, KeyHandle::inner_of(key), parameters);
-    return context.initialised(result, key, kStreaming, parameters);
+    return context.initialise(key, kStreaming, parameters,
+                              [&](void* inner) { return context.forward<S>(digest, inner, parameters); });
   }
 
   template <const Streaming* kStreaming>
@@ -189,11 +195,13 @@ struct SignatureEntries {
         });
   }
 
-#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
   static int message_verify_final(Context& context) {
-    return end_verifying(context, context.signature_, {}, [&] { return context.forward<MessageVerifyFinal>(); });
+    const auto by_default = [&] { return context.forward<MessageVerifyFinal>(); };
+    if (context.signature_) return end_verifying(context, *context.signature_, {}, by_default);
+    return context.finish_message(
+        {}, [](Subject& subject) { return subject.ask_default(); }, by_default,
+        [&](Bytes digest) { return context.verify_plainly({}, digest); });
   }
-#endif
 
   static std::vector<OSSL_DISPATCH> all() {
     using DigestSignInit = CONVOY_SLOT(SIGNATURE_DIGEST_SIGN_INIT, signature_digest_sign_init);
@@ -213,14 +221,12 @@ struct SignatureEntries {
         entry<DigestVerifyInit, digest_init<DigestVerifyInit, &kDigestVerifying>>(),
         entry<DigestVerifyUpdate, update<&kDigestVerifying>>(),
         entry<DigestVerifyFinal, digest_verify_final>(),
-#ifdef OSSL_FUNC_SIGNATURE_SIGN_MESSAGE_INIT
         init<CONVOY_SLOT(SIGNATURE_SIGN_MESSAGE_INIT, signature_sign_message_init), &kMessageSigning>(),
         entry<MessageSignUpdate, update<&kMessageSigning>>(),
         entry<MessageSignFinal, sign_final<MessageSignFinal>>(),
         init<CONVOY_SLOT(SIGNATURE_VERIFY_MESSAGE_INIT, signature_verify_message_init), &kMessageVerifying>(),
         entry<MessageVerifyUpdate, update<&kMessageVerifying>>(),
         entry<MessageVerifyFinal, message_verify_final>(),
-#endif
 
         method<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params), Context, &Context::set_parameters>(),
         method<CONVOY_SLOT(SIGNATURE_SET_CTX_MD_PARAMS, signature_set_ctx_md_params), Context,

@@ -18,6 +18,8 @@ using workloads::P256Verdict;
 
 class EcdsaContext final : public SignatureContext {
  public:
+  static constexpr bool kTakesEcKeys = true;
+
   using SignatureContext::SignatureContext;
 
   // Whatever is malformed or out of range is left to the default provider, for the sake of its exact return value and
@@ -112,6 +114,8 @@ int EcdsaContext::verify(Bytes signature, Subject& subject) try {
 
 }  // namespace
 
-void add_ecdsa(AlgorithmList& list) { add_signature_algorithms<EcdsaContext>(list, "ECDSA"); }
+void add_ecdsa(StandIns& stand_ins, const HostProvider& default_provider) {
+  add_signature_algorithms<EcdsaContext>(stand_ins, default_provider, "ECDSA");
+}
 
 }  // namespace convoy::provider

@@ -1,10 +1,10 @@
 // ECDSA. Verification over P-256 is offloaded; signing and other curves are forwarded.
 #pragma once
 
-#include "provider/algorithms.h"
+#include "provider/stand_ins.h"
 
 namespace convoy::provider {
 
-void add_ecdsa(AlgorithmList& list);
+void add_ecdsa(StandIns& stand_ins, const HostProvider& default_provider);
 
 }  // namespace convoy::provider

@@ -11,6 +11,17 @@
 
 namespace convoy::provider {
 
+// A message's first bytes and its size.
+class MessageOutline {
+ public:
+  void add(Bytes more);
+  bool is_der_sequence() const;
+
+ private:
+  std::array<std::uint8_t, 6> head_{};  // Room for a tag and a length of up to 4 GiB.
+  std::uint64_t size_ = 0;
+};
+
 // A short message is kept as it is, so that the default provider can still be given all of it and a call that stays on
 // the CPU is hashed only there. A long one is hashed here as it comes.
 class Message {
@@ -21,10 +32,12 @@ class Message {
   bool is_kept() const { return !hash_; }
   Bytes kept() const { return kept_; }
   bool can_keep(Bytes more) const { return is_kept() && more.size() <= kLongestKept - kept_.size(); }
-  void keep(Bytes more) { kept_.insert(kept_.end(), more.begin(), more.end()); }
+  void keep(Bytes more);
+  const MessageOutline& outline() const { return outline_; }
 
   // Moves what was kept into a running hash.
   bool start_hashing(const EVP_MD* digest, const OSSL_PARAM* parameters);
+  bool hash_more(Bytes more);
   EVP_MD_CTX* hash() const { return hash_.get(); }
 
   // Ends the running hash. Later calls give the same digest.
@@ -33,6 +46,7 @@ class Message {
  private:
   static constexpr std::size_t kLongestKept = 16384;
 
+  MessageOutline outline_;
   SecretVector<std::uint8_t> kept_;
   Owned<EVP_MD_CTX> hash_;
   std::array<std::uint8_t, EVP_MAX_MD_SIZE> digest_{};

@@ -32,6 +32,8 @@ struct ContextSettings {
 
 class RsaSignatureContext final : public SignatureContext {
  public:
+  static constexpr bool kTakesEcKeys = false;
+
   using SignatureContext::SignatureContext;
 
  private:
@@ -52,7 +54,10 @@ class RsaSignatureContext final : public SignatureContext {
       *signature.size = api::read_block(signature.data, item);
       return 1;
     };
-    return run_rsa_call(rsa_key(), workloads::RsaKind::kPrivate, encode, decode, [&] { return subject.ask_default(); });
+    // HAProxy signs the certificates that it generates while it holds a lock.
+    const bool may_pause = !subject.is_der_sequence();
+    const auto ask_default = [&] { return subject.ask_default(); };
+    return run_rsa_call(rsa_key(), workloads::RsaKind::kPrivate, encode, decode, ask_default, may_pause);
   }
 
   int verify(Bytes signature, Subject& subject) override {
@@ -130,6 +135,8 @@ class RsaSignatureContext final : public SignatureContext {
 
 }  // namespace
 
-void add_rsa_signature(AlgorithmList& list) { add_signature_algorithms<RsaSignatureContext>(list, "RSA"); }
+void add_rsa_signature(StandIns& stand_ins, const HostProvider& default_provider) {
+  add_signature_algorithms<RsaSignatureContext>(stand_ins, default_provider, "RSA");
+}
 
 }  // namespace convoy::provider

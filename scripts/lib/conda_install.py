@@ -1,6 +1,7 @@
 """Installs one package from conda-forge, and all that it needs: conda_install.py FOLDER PACKAGE [PLATFORM]."""
 
 import asyncio
+import os
 import sys
 
 from rattler import BuildString, GenericVirtualPackage, PackageName, Platform, Version, install, solve
@@ -20,3 +21,4 @@ if __name__ == "__main__":
     asyncio.run(
         install_package(sys.argv[1], sys.argv[2], Platform(sys.argv[3]) if sys.argv[3:] else Platform.current())
     )
+    os._exit(0)  # rattler's threads can abort an interpreter that is shutting down.

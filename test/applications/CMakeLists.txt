@@ -1,4 +1,4 @@
-convoy_gtest(applications SOURCES hsm.cpp keys_test.cpp neighbours_test.cpp signing.cpp ROUTES cuda opencl vector)
+convoy_gtest(applications SOURCES hsm.cpp changed_keys_test.cpp keys_test.cpp lifetime_test.cpp neighbours_test.cpp signing.cpp ROUTES cuda opencl vector)
 set_target_properties(applications_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 # Applications still hold keys in the deprecated types.
 target_compile_definitions(applications_test PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
@@ -10,5 +10,6 @@ convoy_pytest(commands FILES test_commands.py ROUTES ${CONVOY_QUICKEST_ROUTE})
 convoy_pytest(tls FILES test_tls.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
 convoy_pytest(clients FILES test_clients.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
 convoy_pytest(haproxy FILES test_haproxy.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
+convoy_pytest(tpm FILES test_tpm.py LABELS slow)
 convoy_pytest(nginx FILES test_nginx.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
 convoy_pytest(sshd FILES test_sshd.py LABELS slow)

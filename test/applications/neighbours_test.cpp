@@ -18,16 +18,19 @@ class Neighbours : public testing::TestWithParam<std::tuple<KeyKind, bool>> {
   static const KeyKind& kind() { return std::get<0>(GetParam()); }
   static bool is_convoy_first() { return std::get<1>(GetParam()); }
 
-  // A library context with Convoy, the default provider and perhaps another. `sections` adds lines to the list of
-  // sections, which may name hash_drbg.
-  static Owned<OSSL_LIB_CTX> configured(const std::string& neighbour = "", const std::string& sections = "") {
+  // The lines that list Convoy, the default provider and perhaps another, in this run's order.
+  static std::string beside(const std::string& neighbour = "") {
     const std::string others = "default = active\n" + (neighbour.empty() ? "" : neighbour + " = active\n");
+    return is_convoy_first() ? "convoy = convoy\n" + others : others + "convoy = convoy\n";
+  }
+
+  // `sections` adds lines to the list of sections, which may name hash_drbg.
+  static Owned<OSSL_LIB_CTX> configured(const std::string& providers = beside(), const std::string& sections = "") {
     const std::string path = testing::TempDir() + "convoy-neighbours-" + std::to_string(getpid()) + ".cnf";
     std::ofstream(path) << "config_diagnostics = 1\nopenssl_conf = sections\n"
                         << "[sections]\nproviders = providers\nalg_section = algorithms\n"
                         << sections << "[providers]\n"
-                        << (is_convoy_first() ? "convoy = convoy\n" + others : others + "convoy = convoy\n")
-                        << "[convoy]\nactivate = 1\nmodule = \"" << build_file("convoy.so") << "\"\n"
+                        << providers << "[convoy]\nactivate = 1\nmodule = \"" << build_file("convoy.so") << "\"\n"
                         << "[active]\nactivate = 1\n"
                         << "[algorithms]\ndefault_properties = ?provider=convoy\n"
                         << "[hash_drbg]\nrandom = HASH-DRBG\ndigest = SHA256\n";
@@ -72,7 +75,7 @@ TEST_P(Neighbours, DigestsOfTheLegacyProviderStillSign) {
   if (!legacy) GTEST_SKIP() << "this OpenSSL has no legacy provider: " << take_errors();
   const Owned<OSSL_PROVIDER> standard(OSSL_PROVIDER_load(legacy_alone.get(), "default"));
 
-  const Owned<OSSL_LIB_CTX> library = configured("legacy");
+  const Owned<OSSL_LIB_CTX> library = configured(beside("legacy"));
   expect_offloading(library.get());
   if (!kind().signing) return;  // ECDSA takes none of its digests.
   const Owned<EVP_PKEY> key = generate_key(library.get(), kind());
@@ -82,7 +85,7 @@ TEST_P(Neighbours, DigestsOfTheLegacyProviderStillSign) {
 }
 
 TEST_P(Neighbours, KeysNoncesAndBlindingComeFromTheRandomSection) {
-  const Owned<OSSL_LIB_CTX> library = configured("", "random = hash_drbg\n");
+  const Owned<OSSL_LIB_CTX> library = configured(beside(), "random = hash_drbg\n");
   expect_offloading(library.get());
   EVP_RAND_CTX* secrets = RAND_get0_private(library.get());
   ASSERT_TRUE(EVP_RAND_is_a(EVP_RAND_CTX_get0_rand(secrets), "HASH-DRBG"));
@@ -94,7 +97,7 @@ TEST_P(Neighbours, KeysNoncesAndBlindingComeFromTheRandomSection) {
 
 TEST_P(Neighbours, KeyThatCannotLeaveAnHsmSignsThere) {
   if (OpenSSL_version_num() == 0x30000000) GTEST_SKIP() << "OpenSSL 3.0.0 never turns to a key's own provider";
-  const Owned<OSSL_LIB_CTX> library = configured("hsm");
+  const Owned<OSSL_LIB_CTX> library = configured(beside("hsm"));
   const Owned<EVP_PKEY> key = generate_key(library.get(), kind(), "provider=hsm");
   const Owned<EVP_PKEY> public_key = copy_key(library.get(), key.get(), EVP_PKEY_PUBLIC_KEY);
   EXPECT_EQ(EVP_PKEY_eq(public_key.get(), key.get()), 1);
@@ -106,6 +109,38 @@ TEST_P(Neighbours, KeyThatCannotLeaveAnHsmSignsThere) {
   EXPECT_EQ(counted.describe(), " nothing");
 
   EXPECT_TRUE(verifies_sample(library.get(), public_key.get(), signature)) << take_errors();
+  EXPECT_TRUE(counted.offloaded(kind().verification, 1));
+}
+
+TEST_P(Neighbours, HsmThatIsListedBeforeTheDefaultProviderStillMakesTheKeys) {
+  const Owned<OSSL_LIB_CTX> library = configured("convoy = convoy\nhsm = active\ndefault = active\n");
+  const Counted counted;
+  const Owned<EVP_PKEY> key = generate_key(library.get(), kind());
+  EXPECT_STREQ(OSSL_PROVIDER_get0_name(EVP_PKEY_get0_provider(key.get())), "hsm");
+  const std::size_t signatures = hsm_signatures();
+  sign_sample(library.get(), key.get());
+  EXPECT_EQ(hsm_signatures(), signatures + 1);
+  EXPECT_EQ(counted.describe(), " nothing");
+}
+
+TEST_P(Neighbours, DefaultProviderCanBeUnloaded) {
+  const Owned<OSSL_LIB_CTX> library = configured("convoy = convoy\n");
+  OSSL_PROVIDER* standard = OSSL_PROVIDER_load(library.get(), "default");
+  expect_offloading(library.get());
+  OSSL_PROVIDER_unload(standard);
+  EXPECT_FALSE(OSSL_PROVIDER_available(library.get(), "default"));
+}
+
+TEST_P(Neighbours, ConvoyVerifiesDigestsWithoutTheDefaultProvider) {
+  const Owned<EVP_PKEY> original = generate_key(reference_library(), kind());
+  const Data signature = sign_sample(reference_library(), original.get());
+  const Owned<OSSL_LIB_CTX> library = configured("convoy = convoy\n");
+  const Owned<EVP_PKEY> key = copy_key(library.get(), original.get(), EVP_PKEY_PUBLIC_KEY);
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(library.get(), key.get(), nullptr));
+  const Data digest(32, 1);
+  const Counted counted;
+  ASSERT_EQ(EVP_PKEY_verify_init(context.get()), 1) << take_errors();
+  EXPECT_EQ(EVP_PKEY_verify(context.get(), signature.data(), signature.size(), digest.data(), digest.size()), 0);
   EXPECT_TRUE(counted.offloaded(kind().verification, 1));
 }
 

@@ -69,3 +69,24 @@ def test_default_settings_use_convoys_own_code_inside_the_sandbox(serve, convoy,
     elif "avx2" in Path("/proc/cpuinfo").read_text().split():
         assert counters["rsa_private.vector"] > handshakes / 2, counters
         assert counters["rsa_private.vector"] >= 2 * counters["rsa_private.batches"] > 0, counters
+
+
+@pytest.mark.parametrize("crossover", [None, 1], ids=["default settings", "every call batched"])
+def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(
+    installed, certificates, convoy, crossover
+):
+    """A job that paused there would leave the lock to the next job on its thread, and HAProxy would abort."""
+    identity, bursts = certificates.identity("rsa"), 4
+    signer = convoy.folder / "signer.pem"
+    signer.write_text(identity.authority.read_text() + identity.authority_key.read_text())
+    context = client_context(identity)
+    host = convoy.unforced().but(CONVOY_STATS="stderr", CONVOY_BACKEND="vector", CONVOY_CROSSOVER=crossover)
+    more, binding = "nbthread 2\ntune.ssl.default-dh-param 2048", f'ca-sign-file "{signer}" generate-certificates'
+    with running(host, installed("haproxy"), identity, more, "none", binding) as (haproxy, port):
+        for burst in range(bursts):
+            fetch_in_burst(context, port, CLIENTS, name=f"site-{burst}-{{}}.test")
+        outcome = haproxy.finish(signal.SIGUSR1)
+    assert outcome.status == 0, outcome.output
+    assert outcome.answered("rsa_private") >= 2 * bursts * CLIENTS
+    if "avx2" in Path("/proc/cpuinfo").read_text().split():
+        assert outcome.counters["rsa_private.vector"] > outcome.counters["rsa_private.batches"] > 0, outcome.counters

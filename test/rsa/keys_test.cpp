@@ -71,7 +71,7 @@ TEST_F(RsaKeys, PrimesMayComeInEitherOrderOrDifferInLengthAndExponentsTakeUpTo64
 }
 
 Owned<EVP_PKEY> generate(const char* type, int primes, const char* exponent) {
-  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(convoy_library(), type, nullptr));
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(convoy_library(), type, "provider=convoy"));
   EVP_PKEY_keygen_init(context.get());
   EVP_PKEY_CTX_set_rsa_keygen_bits(context.get(), 1024);
   EVP_PKEY_CTX_set_rsa_keygen_primes(context.get(), primes);

@@ -15,7 +15,7 @@ frontend site
     mode http
     maxconn 400
     timeout client 300s
-    bind {address} ssl crt "{identity.bundle}" ca-file "{identity.authority}" verify {verify}
+    bind {address} ssl crt "{identity.bundle}" ca-file "{identity.authority}" verify {verify} {binding}
     http-request return status 200
 """
 
@@ -26,11 +26,12 @@ def sandbox(empty_folder):
 
 
 @contextlib.contextmanager
-def running(host, command, identity, more, verify="required"):
-    """Gives the program and its port. `more` joins the global section, and `verify` is for client certificates."""
+def running(host, command, identity, more, verify="required", binding=""):
+    """Gives the program and its port. `more` joins the global section, and `binding` the bind line."""
     port = free_port()
     path = host.folder / f"haproxy-{port}.cfg"
-    path.write_text(CONFIGURATION.format(address=f"{LOOPBACK}:{port}", identity=identity, more=more, verify=verify))
+    fields = {"identity": identity, "more": more, "verify": verify, "binding": binding}
+    path.write_text(CONFIGURATION.format(address=f"{LOOPBACK}:{port}", **fields))
     with host.start(command, "-db", "-f", path) as haproxy:
         haproxy.wait_until(lambda: is_listening(port))
         yield haproxy, port

@@ -54,9 +54,9 @@ def fetch(context, port):
 class SteppedClient:
     """A connection whose handshake advances only when it is told to."""
 
-    def __init__(self, context, connection):
+    def __init__(self, context, connection, name=LOOPBACK):
         self._connection, self._incoming, self._outgoing = connection, ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._secured = context.wrap_bio(self._incoming, self._outgoing, server_hostname=LOOPBACK)
+        self._secured = context.wrap_bio(self._incoming, self._outgoing, server_hostname=name)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with contextlib.suppress(ssl.SSLWantReadError):
             self._secured.do_handshake()
@@ -84,11 +84,14 @@ class SteppedClient:
             self._incoming.write(received)
 
 
-def fetch_in_burst(context, port, count):
-    """Prepares every ClientHello and then sends them together, so the server has a queue however slow we are."""
+def fetch_in_burst(context, port, count, name=LOOPBACK):
+    """Prepares every ClientHello and then sends them together, so the server has a queue however slow we are.
+
+    A {} in the server's name stands for the number of the connection.
+    """
     with contextlib.ExitStack() as stack:
         connections = [stack.enter_context(socket.create_connection((LOOPBACK, port), PATIENCE)) for _ in range(count)]
-        clients = [SteppedClient(context, connection) for connection in connections]
+        clients = [SteppedClient(context, each, name.format(number)) for number, each in enumerate(connections)]
         for step in SteppedClient.send, SteppedClient.ask, SteppedClient.expect_page:
             for client in clients:
                 step(client)

@@ -9,6 +9,7 @@
 #include <random>
 #include <stdexcept>
 
+#include "tools/extension.h"
 #include "tools/text.h"
 
 namespace convoy::tools::bench {
@@ -21,7 +22,7 @@ constexpr double kRowsPerComparison = 4;  // In time: a ratio must be good to a 
 OSSL_LIB_CTX* load_convoy() {
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_new();
   require(OSSL_PROVIDER_load(library, module_path().c_str()) && OSSL_PROVIDER_load(library, "default") &&
-              EVP_set_default_properties(library, "?provider=convoy"),
+              EVP_set_default_properties(library, kPreference),
           "cannot load Convoy");
   return library;
 }

@@ -1,6 +1,8 @@
 // `convoy doctor`: whether the configuration reaches Convoy, and whether the devices work.
 #pragma once
 
+#include <openssl/types.h>
+
 #include <string>
 #include <vector>
 
@@ -47,5 +49,8 @@ void list_settings(const Configuration& host, Diagnosis& diagnosis);
 void check_outputs(const runtime::Settings& settings, Diagnosis& diagnosis);
 void check_reach(const Configuration& host, Diagnosis& diagnosis);
 void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis);
+
+// A part of `check_reach`. `library` has loaded the configuration.
+std::optional<Problem> lost_precedence(const Configuration& host, OSSL_LIB_CTX* library);
 
 }  // namespace convoy::tools

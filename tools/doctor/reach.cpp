@@ -98,7 +98,9 @@ std::vector<Problem> problems_in_loading(const Configuration& host, const Provid
     return {{"rejected", "OpenSSL rejects " + host.path + ": " + openssl_errors(), "Mend what the error names"}};
   }
 
+  // First, because looking a provider up by name changes their order too.
   std::vector<Problem> problems;
+  if (const auto problem = lost_precedence(host, library)) problems.push_back(*problem);
   if (!OSSL_PROVIDER_available(library, "convoy")) problems.push_back(not_loaded(convoy, openssl_errors()));
   if (!host.activates("default")) {
     problems.push_back({"default_provider_missing",
@@ -106,6 +108,11 @@ std::vector<Problem> problems_in_loading(const Configuration& host, const Provid
                         "List `default` among the providers, and put activate = 1 in its section"});
   }
   if (!host.prefers_convoy()) problems.push_back(no_property_query(host));
+  if (problems.empty() && !Owned<EVP_SIGNATURE>(EVP_SIGNATURE_fetch(library, "ECDSA", "provider=convoy,-fips"))) {
+    problems.push_back({"other_provider_preferred",
+                        "another provider manages this host's keys, so Convoy leaves them alone",
+                        "If that provider need not come first, list it after the default one"});
+  }
   if (problems.empty() && !(convoy_answers(library) && signs_and_verifies(library))) {
     problems.push_back({"query_excludes", "the query " + host.properties + " rules out Convoy or the default provider",
                         "Write ?provider=convoy with its question mark, and require nothing that those two lack"});

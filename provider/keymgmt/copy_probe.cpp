@@ -1,0 +1,140 @@
+#include "provider/keymgmt/copy_probe.h"
+
+#include <openssl/evp.h>
+#include <openssl/provider.h>
+
+#include <array>
+#include <memory>
+#include <new>
+
+#include "base/lasting.h"
+#include "provider/dispatch.h"
+#include "provider/host.h"
+
+namespace convoy::provider {
+namespace {
+
+// What the toy providers last saw on this thread. It also serves as every one of their keys.
+thread_local struct {
+  OSSL_CALLBACK* callback;
+  const void* freeing_site;
+} seen;
+
+int export_toy(void* /*key*/, int /*selection*/, OSSL_CALLBACK* callback, void* argument) {
+  const OSSL_PARAM nothing[] = {OSSL_PARAM_END};
+  seen.callback = callback;
+  return callback(nothing, argument);
+}
+
+void free_toy(void* /*key*/) { seen.freeing_site = __builtin_return_address(0); }
+
+std::array<OSSL_DISPATCH, 9> toy_key_functions() {
+  const auto succeed = [](auto...) { return 1; };
+  const auto no_types = [](int) -> const OSSL_PARAM* { return nullptr; };
+  return {CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new)::filled_by([](void*) -> void* { return &seen; }),
+          CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)::filled_by(free_toy),
+          CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)::filled_by(succeed),
+          CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match)::filled_by(succeed),
+          CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import)::filled_by(succeed),
+          CONVOY_SLOT(KEYMGMT_IMPORT_TYPES, keymgmt_import_types)::filled_by(no_types),
+          CONVOY_SLOT(KEYMGMT_EXPORT, keymgmt_export)::filled_by(export_toy),
+          CONVOY_SLOT(KEYMGMT_EXPORT_TYPES, keymgmt_export_types)::filled_by(no_types)};
+}
+
+struct Toy {
+  explicit Toy(const char* properties) : algorithms{{{"TOY", properties, key_functions.data(), nullptr}}} {}
+
+  static const OSSL_ALGORITHM* query(void* toy, int operation, int* no_cache) {
+    *no_cache = 0;
+    return operation == OSSL_OP_KEYMGMT ? static_cast<Toy*>(toy)->algorithms.data() : nullptr;
+  }
+
+  std::array<OSSL_DISPATCH, 2> functions{
+      CONVOY_SLOT(PROVIDER_QUERY_OPERATION, provider_query_operation)::filled_by(query)};
+  std::array<OSSL_DISPATCH, 9> key_functions = toy_key_functions();
+  std::array<OSSL_ALGORITHM, 2> algorithms;
+};
+
+template <int kWhich>
+int start_toy(const OSSL_CORE_HANDLE*, const OSSL_DISPATCH*, const OSSL_DISPATCH** functions, void** provctx) {
+  static Lasting<Toy> lasting;
+  return guarded([&] {
+    const Toy& toy = lasting.get([] { return Toy(kWhich == 0 ? "toy.first=yes" : "toy.first=no"); });
+    *functions = toy.functions.data();
+    *provctx = const_cast<Toy*>(&toy);
+    return 1;
+  });
+}
+
+template <class Object, class Free>
+auto owning(Object* object, Free* free) {
+  if (!object) throw std::bad_alloc();
+  return std::unique_ptr<Object, Free*>(object, free);
+}
+
+struct NotExported {};
+
+template <class Function>
+Function* required(Function* function) {
+  return function ? function : throw NotExported();
+}
+
+#define HOST(name) required(CONVOY_HOST_FUNCTION(name))
+
+auto load_toy(OSSL_LIB_CTX* library, const char* name, OSSL_provider_init_fn* start) {
+  if (!HOST(OSSL_PROVIDER_add_builtin)(library, name, start)) throw std::bad_alloc();
+  auto* const unload = HOST(OSSL_PROVIDER_unload);
+  return owning(HOST(OSSL_PROVIDER_load)(library, name), unload);
+}
+
+auto toy_key(OSSL_LIB_CTX* library, const char* query) {
+  auto* const free_context = HOST(EVP_PKEY_CTX_free);
+  auto* const free_key = HOST(EVP_PKEY_free);
+  const auto context = owning(HOST(EVP_PKEY_CTX_new_from_name)(library, "TOY", query), free_context);
+  OSSL_PARAM nothing[] = {OSSL_PARAM_END};
+  EVP_PKEY* key = nullptr;
+  HOST(EVP_PKEY_fromdata_init)(context.get());
+  HOST(EVP_PKEY_fromdata)(context.get(), &key, EVP_PKEY_KEYPAIR, nothing);
+  return owning(key, free_key);
+}
+
+CopyingHabits probe() {
+  const HostErrorsDropped errors_dropped;
+  auto* const free_library = HOST(OSSL_LIB_CTX_free);
+  const auto library = owning(HOST(OSSL_LIB_CTX_new)(), free_library);
+  const auto first = load_toy(library.get(), "first", start_toy<0>);
+  const auto second = load_toy(library.get(), "second", start_toy<1>);
+  const auto other = toy_key(library.get(), "toy.first=no");
+  auto key = toy_key(library.get(), "toy.first=yes");
+  const auto copy_key = [&] {
+    seen = {};
+    if (HOST(EVP_PKEY_eq)(key.get(), other.get()) != 1 || seen.callback == nullptr) throw std::bad_alloc();
+  };
+
+  copy_key();
+  if (seen.freeing_site) throw std::bad_alloc();  // The copy could not be cached.
+  OSSL_PARAM nothing[] = {OSSL_PARAM_END};
+  HOST(EVP_PKEY_set_params)(key.get(), nothing);
+  copy_key();
+  CopyingHabits habits{seen.callback, seen.freeing_site};
+
+  // Without optimisation, libcrypto frees every key through one function, and the site says nothing.
+  key.reset();
+  if (seen.freeing_site == habits.discarding_site) habits.discarding_site = nullptr;
+  return habits;
+}
+
+}  // namespace
+
+const CopyingHabits& copying_habits() {
+  static Lasting<CopyingHabits> habits;
+  return habits.get([] {
+    try {
+      return probe();
+    } catch (const NotExported&) {
+      return CopyingHabits{};
+    }
+  });
+}
+
+}  // namespace convoy::provider

@@ -1,0 +1,102 @@
+#include "provider/keymgmt/stale_copies.h"
+
+#include <openssl/core_names.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <utility>
+
+#include "provider/host.h"
+#include "provider/keymgmt/copy_probe.h"
+
+namespace convoy::provider {
+namespace {
+
+thread_local struct {
+  KeyHandle* just_imported;  // Nothing else has been asked of Convoy since. Only compared, unless OpenSSL passes it.
+  int selection;
+  KeyHandle* discarded;  // Owned.
+  const void* freeing_site;
+} recent;
+
+bool match(const Key& one, const Key& other, int selection) {
+  return one.forward<CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match)>(other.inner(), selection) == 1;
+}
+
+bool has(const Key& key, int selection) { return key.forward<CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)>(selection) == 1; }
+
+int cofactor_mode(const Key& key) {
+  int mode = 0;
+  OSSL_PARAM wanted[] = {OSSL_PARAM_int(OSSL_PKEY_PARAM_USE_COFACTOR_ECDH, &mode), OSSL_PARAM_END};
+  key.get(wanted);
+  return mode;
+}
+
+// Two threads that copy one key at once also lead to a discarded copy, which is no news.
+bool give_the_same_answers(const Key& one, const Key& other) {
+  const HostErrorsDropped errors_dropped;
+  return match(one, other, OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS | OSSL_KEYMGMT_SELECT_KEYPAIR) &&
+         has(one, OSSL_KEYMGMT_SELECT_PUBLIC_KEY) == has(other, OSSL_KEYMGMT_SELECT_PUBLIC_KEY) &&
+         cofactor_mode(one) == cofactor_mode(other);
+}
+
+int several_callbacks(const OSSL_PARAM* /*parameters*/, void* /*argument*/) { return 0; }
+
+}  // namespace
+
+void FreshCopy::note_import(KeyHandle& blank, int selection) {
+  drop();
+  blank.is_copy = true;
+  recent.just_imported = &blank;
+  recent.selection = selection;
+  errno = 0;
+}
+
+// OpenSSL asks a new key for its size as it gives the key to the program, and asks that of no copy.
+void FreshCopy::note_query(const KeyHandle* handle) {
+  if (handle && handle == recent.just_imported) std::exchange(recent.just_imported, nullptr)->is_copy = false;
+}
+
+// A fresh copy is also freed when there is no memory to cache it, perhaps from the same site.
+void FreshCopy::free_or_keep(KeyHandle* handle, const void* freeing_site) {
+  if (handle == std::exchange(recent.just_imported, nullptr) && errno != ENOMEM) {
+    std::swap(handle, recent.discarded);
+    recent.freeing_site = freeing_site;
+  }
+  delete handle;
+}
+
+FreshCopy FreshCopy::take() {
+  FreshCopy taken;
+  recent.just_imported = nullptr;
+  taken.handle_.reset(std::exchange(recent.discarded, nullptr));
+  taken.selection_ = recent.selection;
+  taken.freeing_site_ = recent.freeing_site;
+  return taken;
+}
+
+KeyHandle* FreshCopy::in_place_of(const void* keydata, int selection) const {
+  auto* given = static_cast<KeyHandle*>(const_cast<void*>(keydata));
+  if (!handle_ || !given || !given->is_copy || (selection_ & selection) != selection) return given;
+  if (&given->key->functions() != &handle_->key->functions() || give_the_same_answers(*given->key, *handle_->key)) {
+    return given;
+  }
+  const void* discarding_site = copying_habits().discarding_site;
+  if (!discarding_site)
+    throw std::runtime_error("a key may have changed since its last use. Use an EVP_PKEY_dup of it");
+  return freeing_site_ == discarding_site ? handle_.get() : given;
+}
+
+bool ExportHistory::allows(OSSL_CALLBACK* callback) {
+  if (stale_in_ == callback || stale_in_ == several_callbacks) {
+    OSSL_CALLBACK* importer = copying_habits().importer;
+    if (!importer || callback == importer) return false;
+  }
+  OSSL_CALLBACK* known = nullptr;
+  if (!exported_to_.compare_exchange_strong(known, callback) && known != callback) exported_to_ = several_callbacks;
+  return true;
+}
+
+void ExportHistory::note_change() { stale_in_ = exported_to_; }
+
+}  // namespace convoy::provider
