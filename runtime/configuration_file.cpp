@@ -78,12 +78,15 @@ ConfigurationFile::ConfigurationFile(std::string_view text) : parsed_(NCONF_new(
   throw SyntaxError(reason ? reason : "syntax error", text.size() - BIO_ctrl_pending(input.get()));
 }
 
-std::vector<std::string> ConfigurationFile::sections() const {
+ConfigurationFile::Sections ConfigurationFile::sections() const {
   const auto release = [](STACK_OF(OPENSSL_CSTRING) * stack) { sk_OPENSSL_CSTRING_free(stack); };
   const std::unique_ptr<STACK_OF(OPENSSL_CSTRING), decltype(release)> names(NCONF_get_section_names(parsed_.get()));
   if (!names) throw std::bad_alloc();
-  std::vector<std::string> all(sk_OPENSSL_CSTRING_num(names.get()));
-  for (int i = 0; std::string & name : all) name = sk_OPENSSL_CSTRING_value(names.get(), i++);
+  Sections all;
+  for (int i = 0; i < sk_OPENSSL_CSTRING_num(names.get()); ++i) {
+    const char* name = sk_OPENSSL_CSTRING_value(names.get(), i);
+    all[name] = pairs_in(name);
+  }
   return all;
 }
 
@@ -120,6 +123,14 @@ std::vector<ProviderEntry> ConfigurationFile::providers(const std::string& appli
     for (const auto& [key, section] : pairs_in(list)) entries.push_back(read_provider(*this, key, section));
   }
   return entries;
+}
+
+ProviderEntry convoy_entry(std::span<const ProviderEntry> providers, const ConfigurationFile::Sections& sections) {
+  if (const ProviderEntry* listed = find_provider(providers, "convoy")) return *listed;
+  ProviderEntry entry{"convoy", "convoy_sect"};
+  const auto pairs = sections.find(entry.section);
+  if (pairs != sections.end()) entry.values.insert(pairs->second.begin(), pairs->second.end());
+  return entry;
 }
 
 }  // namespace convoy::runtime

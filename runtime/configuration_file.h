@@ -43,11 +43,12 @@ std::string text_of_file(const std::string& path);
 class ConfigurationFile {
  public:
   using Pairs = std::vector<std::pair<std::string, std::string>>;
+  using Sections = std::map<std::string, Pairs>;
 
   // Throws SyntaxError. What OpenSSL passes over, such as an `.include` of a missing file, is left on its error queue.
   explicit ConfigurationFile(std::string_view text);
 
-  std::vector<std::string> sections() const;
+  Sections sections() const;
   Pairs pairs_in(const std::string& section) const;
 
   // The section that an application's key names, such as openssl_conf.
@@ -61,5 +62,8 @@ class ConfigurationFile {
  private:
   std::unique_ptr<CONF, decltype(&NCONF_free)> parsed_;
 };
+
+// The entry that takes effect. Where Convoy is not listed, the section that `convoy run` or the snippet would give it.
+ProviderEntry convoy_entry(std::span<const ProviderEntry> providers, const ConfigurationFile::Sections& sections);
 
 }  // namespace convoy::runtime

@@ -1,72 +1,96 @@
 #include "runtime/fail_safe.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <optional>
 
+#include "base/cancellation.h"
 #include "base/errors.h"
 #include "runtime/configuration_file.h"
 #include "runtime/process.h"
+#include "runtime/stray_limits.h"
 
 namespace convoy::runtime {
 namespace {
 
 void warn(const std::string& problem) { std::fputs(("convoy: " + problem + "\n").c_str(), stderr); }
 
-// Throws std::runtime_error if the file cannot be read or parsed.
-std::optional<ProviderEntry> entry_in(const std::string& path) {
-  const ErrorsDropped dropped;
-  const std::vector<ProviderEntry> providers = ConfigurationFile(text_of_file(path)).providers("openssl_conf");
-  const ProviderEntry* convoy = find_provider(providers, "convoy");
-  return convoy ? std::optional(*convoy) : std::nullopt;
-}
-
-// OpenSSL does not tell a provider which file configures it, so this sees whether the active one has that line.
-std::string place_of(const char* key, const char* value) {
-  try {
-    const std::string path = active_configuration_path();
-    const std::optional<ProviderEntry> entry = entry_in(path);
-    const char* there = entry ? entry->value_of(key) : nullptr;
-    if (there && std::strcmp(there, value) == 0) return "[" + entry->section + "] of " + path;
-  } catch (const std::runtime_error&) {
-    // Then it is not the one.
+// OpenSSL does not tell a provider which file configures it, so this need not be that one.
+struct ActiveFile {
+  ActiveFile() {
+    const ErrorsDropped dropped;
+    try {
+      const ConfigurationFile file(text_of_file(path));
+      sections = file.sections();
+      convoy = convoy_entry(file.providers("openssl_conf"), sections);
+    } catch (const std::runtime_error&) {
+      is_readable = false;
+    }
   }
-  return "the configuration that the program loaded";
+
+  std::string path = active_configuration_path();
+  bool is_readable = true;
+  ConfigurationFile::Sections sections;
+  ProviderEntry convoy;
+};
+
+BadSetting with_place(const BadSetting& problem, const Configured& configured, const ActiveFile& file) {
+  if (problem.is_variable) return problem;
+  const char* there = file.convoy.value_of(problem.key.c_str());
+  const std::string place = there && std::strcmp(there, configured(problem.key.c_str())) == 0
+                                ? "[" + file.convoy.section + "] of " + file.path
+                                : "the configuration that the program loaded";
+  return problem.with(". It is in " + place + ", so nothing is offloaded");
 }
 
-BadSetting with_place(const BadSetting& problem, const Configured& configured) {
-  if (problem.is_variable) return problem;
-  const char* key = problem.key.c_str();
-  return problem.with(". It is in " + place_of(key, configured(key)) + ", so nothing is offloaded");
+// Throws BadSetting.
+Settings settings_unless_stray(const Configured& configured, const ActiveFile& file) {
+  Settings settings = read_settings(configured);
+  if (settings.engine.enabled_operations == 0) return settings;
+  const std::optional<std::string> stray = stray_limit(file.sections, file.path, configured);
+  if (!stray) return settings;
+  warn(*stray + ", so nothing is offloaded. `convoy doctor` gives the cure");
+  return settings_that_offload_nothing(configured);
+}
+
+Settings settings_of(const ActiveFile& file) {
+  const Configured configured = [&](const char* key) { return file.convoy.value_of(key); };
+  try {
+    if (file.is_readable) return settings_unless_stray(configured, file);
+    warn("OpenSSL cannot read " + file.path + ", so nothing is offloaded. `convoy doctor` says why");
+  } catch (const BadSetting& problem) {
+    if (problem.is_variable) throw;
+    warn(with_place(problem, configured, file).what());
+  }
+  return settings_that_offload_nothing(configured);
+}
+
+// A program that loads the provider by name may give it none.
+bool is_a_section(const Configured& configured) {
+  return configured("module") || configured("activate") ||
+         std::ranges::any_of(setting_definitions(), [&](const auto& setting) { return configured(setting.name); });
 }
 
 }  // namespace
 
 void configure_for_provider(const Configured& configured) {
+  const CancellationDeferred deferred;
+  const ActiveFile file;
   try {
-    configure(read_settings(configured));
+    read_settings(configured);  // A section may have nothing in it but a slip.
+    configure(is_a_section(configured) ? settings_unless_stray(configured, file) : settings_of(file));
   } catch (const BadSetting& bare) {
-    const BadSetting problem = with_place(bare, configured);
+    const BadSetting problem = with_place(bare, configured, file);
     warn(problem.what());
     if (!problem.is_variable) configure(settings_that_offload_nothing(configured));  // The API refuses a bad variable.
     throw BadSetting(problem);
   }
 }
 
-Settings settings_without_provider() {
-  std::optional<ProviderEntry> entry;
-  const Configured configured = [&](const char* key) { return entry ? entry->value_of(key) : nullptr; };
-  const std::string path = active_configuration_path();
-  try {
-    entry = entry_in(path);
-    return read_settings(configured);
-  } catch (const BadSetting& problem) {
-    if (problem.is_variable) throw;
-    warn(with_place(problem, configured).what());
-  } catch (const std::runtime_error&) {
-    warn("OpenSSL cannot read " + path + ", so nothing is offloaded. `convoy doctor` says why");
-  }
-  return settings_that_offload_nothing(configured);
+void configure_without_provider() {
+  const CancellationDeferred deferred;
+  configure(settings_of(ActiveFile()));
 }
 
 }  // namespace convoy::runtime

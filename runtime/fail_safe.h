@@ -6,12 +6,12 @@
 
 namespace convoy::runtime {
 
-// Configures the process for a provider that is loading. If that throws BadSetting, it has been printed, since OpenSSL
-// may drop the error and go on, and the process offloads nothing.
+// Configures the process for a provider that is loading, as below if it has no section. If that throws BadSetting, it
+// has been printed, since OpenSSL may drop the error and go on, and the process offloads nothing.
 void configure_for_provider(const Configured& configured);
 
-// The variables, and Convoy's section of the active file if it has one that did not load. They offload nothing if the
-// file is not understood. Throws BadSetting for a bad variable.
-Settings settings_without_provider();
+// Takes the variables, and Convoy's section of the active file. They offload nothing if the file is not understood.
+// Throws BadSetting for a bad variable.
+void configure_without_provider();
 
 }  // namespace convoy::runtime

@@ -40,7 +40,7 @@ void report_at_exit() {
 }
 
 ProcessEngine* succeed(const ProcessEngine* parent) {
-  if (!process_settings) configure(settings_without_provider());
+  if (!process_settings) configure_without_provider();
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
   batch::Backends backends{finders_for(settings), vector_codes_for(settings), workloads::kVector};

@@ -12,7 +12,7 @@ namespace convoy::runtime {
 // The first call wins.
 void configure(Settings settings);
 
-// Without an earlier `configure` this takes `settings_without_provider`, and may throw BadSetting. The child of a fork
+// Without an earlier `configure` this calls `configure_without_provider`, and may throw BadSetting. The child of a fork
 // gets an engine of its own, with counters that start at 0. Engines are never destroyed.
 batch::Engine& engine();
 

@@ -73,6 +73,9 @@ bool parse_backend(std::string_view value, Settings& settings) {
 bool parse_operations(std::string_view value, Settings& settings) {
   const std::string list = folded(value);
   if (list == "all") return true;
+  if (const std::string_view text = trimmed(value); text.find(';') < text.find_last_not_of("; ")) {
+    throw AmbiguousValue("A semicolon could start a comment or part two names, so use # or a comma");
+  }
   settings.engine.enabled_operations = 0;
   return means_none(list) || each_word(list, [&](std::string_view word) {
            if (word == "rsa") throw AmbiguousValue("Only rsa_private sends private keys to a device, so name which");

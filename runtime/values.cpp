@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 
 namespace convoy::runtime {
 namespace {
@@ -22,6 +23,11 @@ std::string_view without_spaces(std::string_view text) {
     }
   }
   return text;
+}
+
+// Not tolower, which follows the program's locale.
+char in_lower_case(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
 bool is_among(std::string_view word, std::string_view list) { return std::ranges::count(words_of(list), word) > 0; }
@@ -66,13 +72,25 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-// Not tolower, which follows the program's locale.
+std::size_t edits_between(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      const std::size_t replaced = diagonal + (in_lower_case(letter) != in_lower_case(to[i]));
+      diagonal = row[i + 1];
+      row[i + 1] = std::min({replaced, row[i] + 1, row[i + 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+bool is_slip_for(std::string_view word, std::string_view name) { return edits_between(word, name) <= 2; }
+
 std::string folded(std::string_view text) {
   std::string word = with_plain_spaces(trimmed(text));
-  for (char& letter : word) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    if (letter == '-') letter = '_';
-  }
+  for (char& letter : word) letter = letter == '-' ? '_' : in_lower_case(letter);
   return word;
 }
 

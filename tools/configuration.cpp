@@ -69,7 +69,7 @@ Configuration Configuration::read(const std::string& path, const std::string& ap
   configuration.skipped_includes = take_skipped_includes();
   configuration.section = file.section_of(application);
   configuration.providers = file.providers(application);
-  for (const std::string& section : file.sections()) configuration.sections[section] = file.pairs_in(section);
+  configuration.sections = file.sections();
   read_properties(file, configuration);
   return configuration;
 }
@@ -78,13 +78,7 @@ const ProviderEntry* Configuration::provider(std::string_view name) const {
   return runtime::find_provider(providers, name);
 }
 
-ProviderEntry Configuration::convoy_entry() const {
-  if (const ProviderEntry* listed = provider("convoy")) return *listed;
-  ProviderEntry entry{"convoy", "convoy_sect"};
-  const auto pairs = sections.find(entry.section);
-  if (pairs != sections.end()) entry.values.insert(pairs->second.begin(), pairs->second.end());
-  return entry;
-}
+ProviderEntry Configuration::convoy_entry() const { return runtime::convoy_entry(providers, sections); }
 
 bool Configuration::activates(std::string_view name) const { return provider(name) && provider(name)->is_activated(); }
 

@@ -1,7 +1,6 @@
 // What the active openssl.cnf says about providers and properties. Reading it loads no module.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,7 +42,7 @@ struct Configuration {
   std::string properties;          // The default_properties that take effect,
   std::string properties_section;  // and where they are set.
   bool has_fips_mode = false;
-  std::map<std::string, runtime::ConfigurationFile::Pairs> sections;
+  runtime::ConfigurationFile::Sections sections;
   std::vector<std::string> skipped_includes;  // OpenSSL goes on without a file that it cannot open. Each says why.
 };
 

@@ -118,9 +118,13 @@ TEST(Settings, ValuesAreTakenAsPeopleTypeThem) {
 }
 
 TEST(Settings, AmbiguousValueIsRefusedWithItsCause) {
-  const std::array<std::string, 3> causes[] = {
-      {"max_wait_us", "1,500", "comma"},   {"deadline_ms", "1.500 s", "point"},  {"backend", "CPU", "is vector"},
-      {"operations", "RSA", "name which"}, {"stats", "stdout", "put ./ before"}, {"stats", "~/stats", "shell"}};
+  const std::array<std::string, 3> causes[] = {{"max_wait_us", "1,500", "comma"},
+                                               {"deadline_ms", "1.500 s", "point"},
+                                               {"backend", "CPU", "is vector"},
+                                               {"operations", "RSA", "name which"},
+                                               {"stats", "stdout", "put ./ before"},
+                                               {"stats", "~/stats", "shell"},
+                                               {"operations", "estate ; rsa_private", "comment"}};
   for (const auto& [name, value, cause] : causes) {
     EXPECT_NE(complaint_about(name, value).find(cause), std::string::npos) << complaint_about(name, value);
   }

@@ -6,7 +6,7 @@ set_target_properties(bench_report_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 add_executable(min_protocol min_protocol.c)
 target_link_libraries(min_protocol PRIVATE OpenSSL::SSL)
 add_executable(server_steps server_steps.c)
-target_link_libraries(server_steps PRIVATE convoy)
+target_link_libraries(server_steps PRIVATE convoy Threads::Threads)
 set_target_properties(min_protocol server_steps PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 
 convoy_pytest(command FILES test_doctor.py test_run.py)

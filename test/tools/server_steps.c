@@ -7,7 +7,9 @@
 #include <linux/seccomp.h>
 #include <openssl/ec.h>
 #include <openssl/evp.h>
+#include <openssl/provider.h>
 #include <openssl/rsa.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,11 @@
 #include <unistd.h>
 
 static int load(void) { return OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, NULL); }
+
+/* Loads the provider by name, into a library context that has no configuration. */
+static int load_apart(void) { return OSSL_PROVIDER_load(OSSL_LIB_CTX_new(), getenv("MODULE")) != NULL; }
+
+static int cancel_at_the_next_point(void) { return pthread_cancel(pthread_self()) == 0; }
 
 /* One RSA signature through the batch API. Prints whether the default provider made it. */
 static int sign(void) {
@@ -117,6 +124,8 @@ int main(int count, char** words) {
     const char* name;
     int (*take)(void);
   } steps[] = {{"load", load},
+               {"load_apart", load_apart},
+               {"cancel", cancel_at_the_next_point},
                {"sign", sign},
                {"seal", seal},
                {"verify", verify},

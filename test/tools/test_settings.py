@@ -14,6 +14,14 @@ import pytest
         ("operation = ecdsa_verify", "operation is not a setting"),
         ("crossover = 1\nlog = loud\nmodule = absent.so", 'log is "loud"'),
         ("operations\u00a0= ecdsa_verify", "cannot read {path}"),
+        ("operations = ecdsa_verify ; rsa_private", "could start a comment"),
+        ("operatiins = none", "operatiins in [convoy_sect] of {path}"),
+        ("offload = ecdsa_verify", "offload in [convoy_sect] of {path}"),
+        ("[convoy]\noperations = ecdsa_verify", "operations in [convoy] of {path}"),
+        ("[default]\nbackend = vector", "backend in [default] of {path}"),
+        ("[default_sect]\nOperations = estate", "Operations in [default_sect] of {path}"),
+        ("operations = ecdsa_verify\n[provider_sect]\nconvoy = convoy_sec", "operations in [convoy_sect] of {path}"),
+        ("operations = ecdsa_verify\n[default]\nopenssl_conf = no_extensions", ""),
         ("operations = ecdsa_verify, RSA_public", ""),
         ("operations = ecdsa_verify\nmodule = absent.so", ""),
         ("operations = ecdsa_verify\nactivate = 0", ""),
@@ -21,9 +29,44 @@ import pytest
 )
 def test_private_keys_stay_on_the_host_whatever_is_wrong(steps, configure, ready, emulator, lines, words):
     path = configure(ready.replace("config_diagnostics = 1", "") + f"[convoy_sect]\n{lines}\n")
-    ended = steps("sign")
+    ended = steps("sign", CONVOY_BACKEND="" if "backend" in lines else "cuda")
     assert ended.stdout == "on the host\n" and words.format(path=path) in ended.stderr
     assert len(ended.stderr.splitlines()) == bool(words)
+
+
+@pytest.mark.parametrize("lines", ["operations = ecdsa_verify", "operations = rsa_pubilc", "operations ecdsa_verify"])
+def test_provider_that_is_loaded_by_name_keeps_to_the_hosts_file(steps, configure, ready, emulator, build, lines):
+    configure(ready + f"[convoy_sect]\n{lines}\n")
+    assert steps("load_apart", "sign", MODULE=build / "convoy.so").stdout == "on the host\n"
+
+
+@pytest.mark.parametrize("variable", ["CONVOY_OPERATION", "CONVOY_OFFLOAD"])
+def test_private_keys_stay_on_the_host_if_a_variable_is_misspelt(steps, command, configure, ready, emulator, variable):
+    configure(ready)
+    ended = steps("sign", **{variable: "ecdsa_verify"})
+    assert ended.stdout == "on the host\n" and variable in ended.stderr
+    assert variable in command("run", "--", "true", **{variable: "ecdsa_verify"}).stderr
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ";operations = ecdsa_verify",
+        "[subject]\nO = Estate\nbackend = sqlite\niterations = 0",
+        "[default]\nallowed = rsa_private\n[convoy_sect]\noperations = $allowed",
+        "[node_providers]\nconvoy = convoy_for_node\n[convoy_for_node]\noperations = ecdsa_verify",
+    ],
+)
+def test_lines_that_only_look_like_limits_stop_nothing(steps, configure, ready, emulator, lines):
+    configure(ready + f"[convoy_sect]\n{lines}\n")
+    ended = steps("sign")
+    assert (ended.stdout, ended.stderr) == ("offloaded\n", "")
+
+
+def test_cancellation_waits_until_the_settings_have_been_read(steps, configure, tmp_path):
+    configure("[convoy_sect]\nstats = lines\n")
+    steps("load", "cancel", "seal", "_exit")
+    assert (tmp_path / "lines").exists()
 
 
 def test_private_keys_are_offloaded_if_nothing_is_wrong(steps, configure, ready, emulator):

@@ -2,10 +2,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstring>
-#include <numeric>
 
+#include "runtime/stray_limits.h"
 #include "runtime/values.h"
 #include "tools/doctor/doctor.h"
 #include "tools/text.h"
@@ -15,25 +14,10 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// Levenshtein's distance, ignoring case.
-std::size_t edits_between(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 0; i < to.size(); ++i) {
-      const std::size_t replaced = diagonal + (std::tolower(letter) != std::tolower(to[i]));
-      diagonal = row[i + 1];
-      row[i + 1] = std::min({replaced, row[i] + 1, row[i + 1] + 1});
-    }
-  }
-  return row.back();
-}
-
 std::optional<std::string> lookalike(const std::string& word, const Names& known) {
-  const auto edits = [&](const std::string& name) { return edits_between(word, name); };
+  const auto edits = [&](const std::string& name) { return runtime::edits_between(word, name); };
   const std::string& nearest = *std::ranges::min_element(known, {}, edits);
-  return edits(nearest) <= 2 || nearest.starts_with(word + "_") ? std::optional(nearest) : std::nullopt;
+  return runtime::is_slip_for(word, nearest) || nearest.starts_with(word + "_") ? std::optional(nearest) : std::nullopt;
 }
 
 void check_keys(const ProviderEntry& convoy, std::vector<Problem>& problems) {
@@ -95,6 +79,12 @@ std::vector<Problem> ignored_settings(const Configuration& host) {
   check_keys(convoy, problems);
   check_sections(host, convoy, problems);
   check_variables(problems);
+  const auto stray =
+      runtime::stray_limit(host.sections, host.path, [&](const char* key) { return convoy.value_of(key); });
+  if (stray && problems.empty()) {
+    problems.push_back({"misspelt_setting", *stray + ", so nothing is offloaded",
+                        "Write it as operations or backend under [" + convoy.section + "], or remove it"});
+  }
   return problems;
 }
 
