@@ -28,6 +28,8 @@ std::string ending_of_names() {
          std::to_string(kOutcomes);
 }
 
+std::string name_for(uid_t user) { return "user-" + std::to_string(user) + ending_of_names(); }
+
 // Null if the segment is not of this owner and this layout, or may not be attached.
 Segment* attach(int id, uid_t owner, int flags) {
   shmid_ds status{};
@@ -141,8 +143,10 @@ Segment& make_segment(const fs::path& path, const NameFile& file) {
   if (Segment* segment = attach(id, geteuid(), 0)) {
     segment->token = token;
     segment->file.set(path.native());
-    segment->magic = Segment::kMagic;
-    if (file.write({id, token})) return *segment;
+    if (file.write({id, token})) {
+      segment->magic = Segment::kMagic;  // Any sooner, and another process could take it for an orphan.
+      return *segment;
+    }
     shmdt(segment);
   }
   const int error = errno;
@@ -155,13 +159,14 @@ Segment& make_segment(const fs::path& path, const NameFile& file) {
 Segment& attach_own_segment(const fs::path& folder) {
   std::error_code told_by_the_file;
   create_directories(folder, told_by_the_file);
-  const fs::path path = folder / ("user-" + std::to_string(geteuid()) + ending_of_names());
+  const fs::path path = folder / name_for(geteuid());
   const NameFile file(path, O_RDWR | O_CREAT);
   if (!file.is_own()) throw std::runtime_error(path.filename().native() + " is not this user's own file");
   const auto existing = [&] {
     const std::optional<NameFile::Line> line = file.read();
     Segment* segment = line ? file.segment(*line, 0) : nullptr;
     if (line && !segment && errno == ENOMEM) fail("cannot attach the shared memory");  // It still serves others.
+    if (segment) share_as(folder, line->id);  // The folder's mode may have changed.
     return segment;
   };
   if (Segment* segment = existing()) return *segment;
@@ -176,6 +181,8 @@ Attached attach_segment_of(const fs::path& file) {
   const std::optional<NameFile::Line> line = named.read();
   if (!line) throw std::runtime_error("it is damaged, or not Convoy's");
   if (!file.native().ends_with(ending_of_names())) throw std::runtime_error("another version of Convoy wrote it");
+  // One for each user, so that nobody can have a segment counted twice, or fill the reader's memory with thousands.
+  if (file.filename() != name_for(named.owner())) throw std::runtime_error("it is a copy, or has changed its owner");
   if (const Segment* segment = named.segment(*line, SHM_RDONLY)) return {line->id, {segment, {}}};
   if (errno == EACCES) fail("cannot attach its shared memory");
   throw std::runtime_error("its shared memory is gone, or is in another container");

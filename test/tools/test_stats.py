@@ -163,11 +163,22 @@ def test_strange_files_are_left_out_by_name(steps, stats, command, live):
     assert "absent" in command("stats", "absent", status=1).stderr
 
 
+def test_only_one_segment_of_each_user_is_read(steps, stats, program, live):
+    steps("seal")
+    (file,) = live.iterdir()
+    moved = file.rename(live / f"moved-{file.name}")
+    steps("seal")
+    assert program()["counters"]["estate.cpu"] == 10 and "a copy" in stats()["skipped"][moved.name]
+
+
 def test_counters_are_as_private_as_their_folder(steps, stats, live, empty_root):
     live.mkdir(mode=0o750)
     steps("seal")
     (file,) = live.iterdir()
     assert re.search(rf"(?m)^ *0 +{segment_of(file)} +640 ", Path("/proc/sysvipc/shm").read_text())
+    live.chmod(0o755)
+    steps("seal")
+    assert re.search(rf"(?m)^ *0 +{segment_of(file)} +644 ", Path("/proc/sysvipc/shm").read_text())
     os.chown(file, NOBODY, NOBODY)
     assert list(stats()["skipped"]) == [file.name] and "not this user's own" in steps("seal").stderr
 
@@ -216,3 +227,8 @@ def test_run_reports_on_a_killed_program_and_leaves_the_hosts_counters_working(c
     report = json.loads((tmp_path / "report").read_text())
     assert report["counters"]["estate.cpu"] == program()["counters"]["estate.cpu"] == 10
     assert int(ended.stdout.split()[1]) not in segments()
+
+
+def test_run_says_which_counters_it_could_not_read(command):
+    ended = command("run", "--", "sh", "-c", 'echo > "$CONVOY_RUN_COUNTERS/damaged"')
+    assert "the report leaves out damaged" in ended.stderr

@@ -95,6 +95,11 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
   std::error_code absent;  // The program may have emptied the folder of temporary files.
   const Totals totals = std::filesystem::exists(counters, absent) ? read_totals(counters) : Totals();
   collect_counters(totals, report);
+  for (const auto& [file, cause] : totals.skipped) {
+    warn(report.warnings.emplace_back(
+        Problem{"counters_left_out", std::string("the report leaves out ").append(file).append(": ").append(cause),
+                "If it is another user's, run this command as that user"}));
+  }
   // Without the file, whatever a survivor starts later would lose the host's configuration too.
   workspace.is_kept = report.ending.has_survivors;
   if (workspace.is_kept) report.kept_folder = workspace.folder;

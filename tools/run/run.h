@@ -29,7 +29,7 @@ struct NotStarted : std::runtime_error {
 };
 
 // Throws, before the program starts, if Convoy cannot be switched on without dropping a policy. Settings that
-// will be ignored go to `warn` first, and are in the report too.
+// will be ignored, and counters that cannot be read, go to `warn` at once and are in the report too.
 RunReport run_with_convoy(const std::vector<std::string>& command, const std::string& application,
                           const std::function<void(const Problem&)>& warn);
 

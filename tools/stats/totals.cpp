@@ -154,7 +154,6 @@ Totals read_totals(const std::string& folder) {
   for (const std::filesystem::path& file : files) {
     try {
       const live::Attached attached = live::attach_segment_of(file);
-      if (std::ranges::count(totals.segments, attached.id) > 0) throw std::runtime_error("it is a copy of another");
       totals.segments.push_back(attached.id);
       add_up(*attached.segment, totals);
     } catch (const std::runtime_error& problem) {
