@@ -1,18 +1,20 @@
 """Verifies a stream of ES256 and RS256 tokens, one on each line of the standard input, against a JWKS.
 
-Each token gets a line of JSON with its "claims" or an "error". The exit status is 1 if any was refused.
+Each token gets a line of JSON with its "claims" or an "error". The exit status is 1 if any was refused. A token must
+say when it expires.
 """
 
 import argparse
 import base64
 import json
+import math
 import os
 import re
 import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import convoy
 
@@ -20,6 +22,7 @@ MOST_TOKEN_BYTES = 16_384
 COMPACT_FORM = re.compile(rb"(([\w-]+)\.([\w-]+))\.([\w-]*)")
 
 Key = convoy.P256Key | convoy.RsaKey
+Keys = dict[str | None, Key]  # By "kid", which a key and its tokens may both lack.
 Object = dict[str, Any]
 
 
@@ -30,27 +33,44 @@ class Token(NamedTuple):
     signature: bytes
 
 
+class Policy(NamedTuple):
+    issuer: str | None
+    audience: str | None
+
+
 def algorithm_of(key: Key) -> str:
     return "ES256" if isinstance(key, convoy.P256Key) else "RS256"
 
 
-def read_jwks(path: Path) -> dict[str, Key]:
-    """By "kid". Keys for other algorithms and uses are left out, as RFC 7517 asks."""
+def read_jwk(jwk: Object) -> Key:
+    key = convoy.RsaKey(jwk) if jwk.get("kty") == "RSA" else convoy.P256Key(jwk)
+    operations = jwk.get("key_ops", ["verify"])
+    if jwk.get("use", "sig") != "sig" or not isinstance(operations, list) or "verify" not in operations:
+        raise ValueError('its "use" or "key_ops" does not allow verifying')
+    if jwk.get("alg") not in (None, algorithm_of(key)):
+        raise ValueError(f'its "alg" is not {algorithm_of(key)}')
+    if isinstance(key, convoy.RsaKey) and key.bits < 2048:
+        raise ValueError("it has fewer than 2,048 bits")
+    return key
+
+
+def read_jwks(path: Path) -> Keys:
+    """Keys for other algorithms and uses are left out, as RFC 7517 asks."""
     jwks = read_object(path.read_bytes()).get("keys")
     if not isinstance(jwks, list) or not all(isinstance(jwk, dict) for jwk in jwks):
         raise ValueError('"keys" must be a list of objects')
-    keys: dict[str, Key] = {}
+    keys: Keys = {}
     for jwk in jwks:
+        kid = jwk.get("kid")
         try:
-            key = convoy.RsaKey(jwk) if jwk.get("kty") == "RSA" else convoy.P256Key(jwk)
-        except ValueError as fault:
-            print(f"jwks: left out the key {jwk.get('kid')!r}: {fault}", file=sys.stderr)
-            continue
-        kid, operations = jwk.get("kid"), jwk.get("key_ops", ["verify"])
-        is_for_verifying = jwk.get("use", "sig") == "sig" and isinstance(operations, list) and "verify" in operations
-        is_strong = isinstance(key, convoy.P256Key) or key.bits >= 2048
-        if isinstance(kid, str) and is_for_verifying and is_strong and jwk.get("alg") in (None, algorithm_of(key)):
+            key = read_jwk(jwk)
+            if not isinstance(kid, str | None) or kid in keys:
+                raise ValueError('its "kid" is not a string, or is an earlier key\'s')
             keys[kid] = key
+        except ValueError as fault:
+            print(f"jwks: left out the key {kid!r}: {fault}", file=sys.stderr)
+    if not keys:
+        raise ValueError("it has no key for ES256 or RS256")
     return keys
 
 
@@ -63,11 +83,14 @@ def decode(part: bytes) -> bytes:
 
 
 def read_object(text: bytes) -> Object:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(f"{constant} is not JSON")
+    def finite(number: str) -> float:
+        """Python reads NaN, and takes 1e999 for infinity."""
+        if not math.isfinite(float(number)):
+            raise ValueError("a number is not finite")
+        return float(number)
 
     try:
-        value = json.loads(text, parse_constant=refuse)
+        value = json.loads(text, parse_constant=finite, parse_float=finite)
     except RecursionError:
         raise ValueError("the JSON is nested too deeply") from None
     if not isinstance(value, dict):
@@ -75,12 +98,12 @@ def read_object(text: bytes) -> Object:
     return value
 
 
-def read_token(line: bytes, keys: dict[str, Key]) -> Token:
+def read_token(line: bytes, keys: Keys) -> Token:
     if len(line) > MOST_TOKEN_BYTES or not (parts := COMPACT_FORM.fullmatch(line.strip())):
         raise ValueError(f"not a token of at most {MOST_TOKEN_BYTES} bytes")
     header = read_object(decode(parts[2]))
     kid = header.get("kid")
-    if not isinstance(kid, str) or kid not in keys:
+    if not isinstance(kid, str | None) or kid not in keys:
         raise ValueError("unknown key")
     # The key decides how to verify. The header only has to agree.
     if header.get("alg") != algorithm_of(keys[kid]):
@@ -90,18 +113,22 @@ def read_token(line: bytes, keys: dict[str, Key]) -> Token:
     return Token(keys[kid], parts[1], parts[3], decode(parts[4]))
 
 
-def read_claims(payload: bytes, audience: str | None) -> Object:
+def read_claims(payload: bytes, policy: Policy) -> Object:
     claims = read_object(decode(payload))
-    start, end = claims.get("nbf", 0), claims.get("exp", float("inf"))
-    if not isinstance(start, int | float) or not isinstance(end, int | float) or not start <= time.time() < end:
+    start, end = claims.get("nbf", 0), claims.get("exp", "")
+    if not {type(start), type(end)} <= {int, float}:
+        raise ValueError('"exp" is missing, or a time is not a number')
+    if not start <= time.time() < end:
         raise ValueError("expired, or not yet valid")
+    if policy.issuer not in (None, claims.get("iss")):
+        raise ValueError("from another issuer")
     named = claims.get("aud")
-    if audience not in (named if isinstance(named, list) else [named]):
+    if policy.audience not in (named if isinstance(named, list) else [named]):
         raise ValueError("for another audience")
     return claims
 
 
-def verify(lines: list[bytes], keys: dict[str, Key], audience: str | None) -> list[Object]:
+def verify(lines: list[bytes], keys: Keys, policy: Policy) -> list[Object]:
     answers: dict[int, Object] = {}
     by_algorithm: dict[str, dict[int, Token]] = {"ES256": {}, "RS256": {}}
     for index, line in enumerate(lines):
@@ -123,7 +150,7 @@ def verify(lines: list[bytes], keys: dict[str, Key], audience: str | None) -> li
             try:
                 if not results[place]:
                     raise ValueError(results.reason(place))
-                answers[index] = {"claims": read_claims(payloads[place], audience)}
+                answers[index] = {"claims": read_claims(payloads[place], policy)}
             except ValueError as fault:
                 answers[index] = {"error": str(fault)}
     return [answers[index] for index in range(len(lines))]
@@ -143,6 +170,7 @@ def batches_of_lines(descriptor: int) -> Iterator[list[bytes]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jwks", type=Path, help="a file with the issuer's keys")
+    parser.add_argument("--issuer", help='what "iss" must be. Needed where several issuers share these keys')
     parser.add_argument("--audience", help='what "aud" must name. Without this, a token may name none')
     options = parser.parse_args()
     try:
@@ -152,7 +180,7 @@ def main() -> int:
 
     has_refused = False
     for lines in batches_of_lines(sys.stdin.fileno()):
-        for answer in verify(lines, keys, options.audience):
+        for answer in verify(lines, keys, Policy(options.issuer, options.audience)):
             has_refused |= "error" in answer
             print(json.dumps(answer))
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """examples/jwks.py accepts PyJWT's tokens, and PyJWT accepts Convoy's."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from jwt.utils import base64url_encode
 from samples import EC, RSA, private
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/jwks.py"
-CLAIMS = {"sub": "vehicle 17", "aud": "gateway", "exp": 2**40}
+CLAIMS = {"sub": "vehicle 17", "iss": "fleet", "aud": "gateway", "exp": 2**40}
 
 
 def token(key, algorithm, kid, **claims):
@@ -28,13 +29,15 @@ def verify(plain):
         rsa | {"kid": "for encryption", "use": "enc"},
         rsa | {"kid": "for pss", "alg": "PS256"},
         RSAAlgorithm.to_jwk(RSA[0].public_key(), True) | {"kid": "weak"},
+        ECAlgorithm.to_jwk(EC[1].public_key(), True) | {"kid": "ec"},
+        ECAlgorithm.to_jwk(EC[2].public_key(), True),
     ]
     (plain.folder / "jwks.json").write_text(json.dumps({"keys": keys}))
 
     def run(tokens, status):
-        words = (sys.executable, EXAMPLE, "jwks.json", "--audience=gateway")
+        words = (sys.executable, EXAMPLE, "jwks.json", "--issuer=fleet", "--audience=gateway")
         outcome = plain.run(*words, given="\n".join(tokens).encode(), status=status)
-        return [json.loads(line) for line in outcome.output.splitlines()], outcome
+        return [json.loads(line) for line in outcome.output.splitlines() if not line.startswith("jwks: ")], outcome
 
     return run
 
@@ -61,6 +64,11 @@ def test_each_bad_token_is_refused_alone(verify):
         token(EC[0], "ES256", "ec", exp=1): "expired, or not yet valid",
         token(EC[0], "ES256", "ec", nbf=2**39): "expired, or not yet valid",
         token(EC[0], "ES256", "ec", aud=["bank"]): "for another audience",
+        token(EC[0], "ES256", "ec", iss="bank"): "from another issuer",
+        token(EC[0], "ES256", "ec", nbf=True): '"exp" is missing, or a time is not a number',
+        jwt.encode({"aud": "gateway"}, EC[0], "ES256", {"kid": "ec"}): '"exp" is missing, or a time is not a number',
+        jwt.api_jws.encode(b'{"exp": 1e999}', EC[0], "ES256", {"kid": "ec"}): "a number is not finite",
+        jwt.encode(CLAIMS, EC[2], "ES256"): None,
         good[:-1] + chr(ord(good[-1]) + 1): "not base64url",
         good + "A" * 200_000: "not a token of at most 16384 bytes",
         "W10.e30.": "not a JSON object",
@@ -68,6 +76,11 @@ def test_each_bad_token_is_refused_alone(verify):
     }
     answers, _ = verify(cases, status=1)
     assert [answer.get("error") for answer in answers] == list(cases.values())
+
+
+def test_each_key_that_is_left_out_is_named(verify):
+    _, outcome = verify([], status=0)
+    assert re.findall("left out the key '(.*?)'", outcome.output) == ["for encryption", "for pss", "weak", "ec"]
 
 
 @pytest.mark.parametrize(("algorithm", "padding"), [("RS256", "pkcs1"), ("PS256", "pss")])

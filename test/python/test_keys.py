@@ -26,6 +26,7 @@ P256_PUBLIC = {
     "compressed point": public(EC[0], Encoding.X962, PublicFormat.CompressedPoint),
     "jwk": EC_JWK,
     "jwk text": json.dumps(EC_JWK),
+    "jwk text after a byte-order mark": json.dumps(EC_JWK).encode("utf-8-sig"),
 }
 P256_PRIVATE = {
     "private pem": private(EC[0]),
@@ -89,6 +90,7 @@ def test_encrypted_key_needs_its_password(form):
         "two keys": (public(EC[0]) + public(EC[1]), "more than one key"),
         "off the curve": (EC_JWK | {"y": EC_JWK["x"]}, "not a point on P-256"),
         "jwk of another curve": (EC_JWK | {"crv": "P-384"}, "'crv'"),
+        "whole jwks": ({"keys": [EC_JWK]}, "Give one of its 'keys'"),
         "not base64url": (EC_JWK | {"x": "a+b/"}, "'x' is missing, or is not base64url"),
         "not a string": (EC_JWK | {"x": [1]}, "'x' must be a string"),
         "nested json": ('{"x":' + "[" * 60_000, "not valid JSON"),

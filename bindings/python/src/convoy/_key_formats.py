@@ -1,6 +1,7 @@
 """Tells the forms of a key apart, and reads PEM's frame and JWKs (RFC 7517, and RFC 7518, section 6)."""
 
 import base64
+import codecs
 import json
 import re
 from collections.abc import Mapping
@@ -36,6 +37,7 @@ def freeze(data: KeyData) -> Frozen:
     if len(data) > MOST_BYTES:
         raise ValueError(f"the key is longer than {MOST_BYTES:,} bytes")
     encoded = data.encode(errors="replace") if isinstance(data, str) else bytes(data)
+    encoded = encoded.removeprefix(codecs.BOM_UTF8)
     if not encoded.lstrip().startswith(b"{"):
         return encoded
     try:
@@ -46,6 +48,9 @@ def freeze(data: KeyData) -> Frozen:
 
 
 def freeze_jwk(jwk: Mapping[str, object]) -> Frozen:
+    if "kty" not in jwk:
+        cure = "Give one of its 'keys', or a list" if "keys" in jwk else "Several keys go in a list"
+        raise ValueError(f"this is not a JWK, since it has no 'kty'. {cure}")
     if "oth" in jwk:
         raise ValueError("a JWK with more than two primes is not supported")
     members = []
