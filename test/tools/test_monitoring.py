@@ -62,6 +62,7 @@ def test_run_counts_a_sandboxed_haproxy_that_a_signal_ends(build, certificates, 
             identity=certificates.identity("rsa"),
             more=haproxy.sandbox(tmp_path / "empty"),
             verify="none",
+            binding="",
         )
     )
     words = [
