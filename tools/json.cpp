@@ -56,10 +56,12 @@ Json machine_json(const bench::Machine& machine) {
 }
 
 Json row_json(const bench::Row& row) {
-  return {{"operation", row.operation}, {"path", name_of(row.path)},        {"by", row.by},
-          {"at_once", row.size},        {"per_second", row.rate},           {"p50_seconds", row.p50},
-          {"p99_seconds", row.p99},     {"samples", row.samples},           {"routes", row.routes},
-          {"batches", row.batches},     {"hardware", name_of(row.hardware)}};
+  Json json = {{"operation", row.operation}, {"path", name_of(row.path)},        {"by", row.by},
+               {"at_once", row.size},        {"per_second", row.rate},           {"p50_seconds", row.p50},
+               {"p99_seconds", row.p99},     {"samples", row.samples},           {"routes", row.routes},
+               {"batches", row.batches},     {"hardware", name_of(row.hardware)}};
+  if (row.ratio) json["times_one_core"] = *row.ratio;
+  return json;
 }
 
 Json comparison_json(const bench::Comparison& comparison) {

@@ -151,6 +151,9 @@ void add_bench(CLI::App& app, Arguments& arguments) {
         const double seconds = std::strtod(text.c_str(), nullptr);
         return seconds >= 0.001 && seconds <= 10 ? "" : "it takes a number from 0.001 to 10";
       });
+  command
+      ->add_option("--rounds", options.rounds, "Take so many turns with the default provider in each row, for a ratio")
+      ->check(CLI::Range(1, 1000).description(""));
   command->add_option("-o,--output", arguments.bench_stem, "Write STEM.txt, STEM.json and STEM.svg")
       ->type_name("STEM")
       ->capture_default_str();

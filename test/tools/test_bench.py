@@ -26,6 +26,15 @@ def test_every_operation_gives_right_answers_on_the_cpu(bench, tmp_path):
     assert "rsa2048-public" in ElementTree.parse(tmp_path / "convoy-bench.svg").getroot().itertext()
 
 
+def test_rounds_give_each_of_convoys_rows_a_ratio_and_count_only_its_calls(bench, tmp_path):
+    words = "--rounds 3 --callers 2 --sizes 5 --paths baseline,jobs,array rsa1024-public"
+    *baselines, jobs, array = bench(words, CONVOY_BACKEND="none")["rows"]
+    assert baselines and not any("times_one_core" in row for row in baselines)
+    assert jobs["times_one_core"] > 0 and jobs["routes"] == {"cpu": jobs["samples"]}
+    assert array["times_one_core"] > 0 and array["routes"] == {"cpu": 5 * array["samples"]}
+    assert "times one core" in (tmp_path / "convoy-bench.txt").read_text()
+
+
 @pytest.mark.parametrize(
     ("operation", "descriptor"),
     [("ecdsa-repeated-keys", "per_job"), ("rsa1024-public", "shared"), ("sestate", "shared")],
@@ -62,7 +71,16 @@ def test_the_fallback_to_the_cpu_hides_no_fault(bench, emulator, nth):
 
 @pytest.mark.parametrize(
     "words",
-    ["dsa512", "--callers 0", "--callers 4097", "--sizes 1000001", "--seconds nan", "--paths gpu", "--sizes -1"],
+    [
+        "dsa512",
+        "--callers 0",
+        "--callers 4097",
+        "--sizes 1000001",
+        "--seconds nan",
+        "--paths gpu",
+        "--rounds 0",
+        "--sizes -1",
+    ],
 )
 def test_bad_arguments_are_refused(command, words):
     assert words.split()[0] in command("bench", *words.split(), status=2).stderr

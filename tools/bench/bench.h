@@ -22,6 +22,7 @@ struct Options {
   std::vector<std::size_t> callers = {1, 4, 16, 64, 256, 1024, kMostCallers};
   std::vector<std::size_t> sizes = {1, 16, 64, 256, 1024, 6400, 65536, kLargestArray};
   Seconds seconds = 0.25;      // For each row, after a third as long to warm up.
+  std::size_t rounds = 0;      // If not 0, a row's time is cut into so many, in turn with the default provider's.
   std::size_t inputs = 65536;  // At least. So many keys in turn never earn a table on a device.
 };
 

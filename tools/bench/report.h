@@ -52,6 +52,7 @@ struct Row {
   Counters routes;  // How many items each route answered. Empty for a baseline.
   std::uint64_t batches = 0;
   Hardware hardware = Hardware::kCpu;
+  std::optional<double> ratio;  // To one core of the default provider: the median of alternating rounds.
 
   std::uint64_t items() const;
   std::uint64_t offloaded() const;

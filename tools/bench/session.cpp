@@ -62,6 +62,11 @@ Timing checked(Timing timing) {
       formatted("%s of %zu calls had a wrong answer", with_commas(timing.wrong).c_str(), timing.latencies.size()));
 }
 
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
 // One side of a comparison.
 class Contender {
  public:
@@ -121,16 +126,27 @@ void Session::compare_with_published(const std::string& text) { report_.publishe
 void Session::fail(const std::string& text) { report_.failures.push_back(operation_ + ": " + text); }
 
 Row Session::measure(Row row, std::size_t items_per_call, const std::function<Timing(Seconds)>& run,
-                     const Device* device) {
+                     const Call& reference, const Device* device) {
   if (row.operation.empty()) row.operation = operation_;
   show_progress(name_of(row.path) + " " + with_commas(row.size));
   const Counters at_first = read_counters();
   checked(run(options_.seconds / 3));
   const Counters before = read_counters();
-  Timing timing = checked(run(options_.seconds));
+  const std::size_t rounds = reference ? options_.rounds : 1;
+  const Seconds round_time = options_.seconds / static_cast<double>(rounds);
+  Timing timing;
+  std::vector<double> ratios;
+  for (std::size_t i = 0; i < rounds; ++i) {
+    const Timing round = checked(run(round_time));
+    timing.latencies.insert(timing.latencies.end(), round.latencies.begin(), round.latencies.end());
+    timing.elapsed += round.elapsed;
+    if (!reference) break;
+    ratios.push_back(round.calls_per_second() / checked(time_alone(reference, round.elapsed)).calls_per_second());
+  }
   refuse_faults(grown_since(at_first));
 
   row.rate = timing.calls_per_second() * static_cast<double>(items_per_call);
+  if (reference) row.ratio = median(ratios) * static_cast<double>(items_per_call);
   row.p50 = timing.percentile(0.5);
   row.p99 = timing.percentile(0.99);
   row.samples = timing.latencies.size();
@@ -155,8 +171,7 @@ void Session::compare(const Call& without, const Call& with) {
     const double second = (is_plain_first ? convoy : plain).round();
     ratios.push_back(is_plain_first ? second / first : first / second);
   }
-  std::ranges::sort(ratios);
-  report_.comparisons.push_back({operation_, plain.rate(), convoy.rate(), ratios[ratios.size() / 2], ratios.size()});
+  report_.comparisons.push_back({operation_, plain.rate(), convoy.rate(), median(ratios), ratios.size()});
 }
 
 // A driver starts only under lasting demand, and no counter says that it is starting while vector code takes the work.

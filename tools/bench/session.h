@@ -35,9 +35,10 @@ class Session {
   void fail(const std::string& text);
 
   // Warms up, times, fills in the row and adds it. Throws after a wrong answer or a device's fault. The routes are what
-  // the counters say, unless `device` names one that `run` drives itself.
+  // the counters say, unless `device` names one that `run` drives itself. With a `reference`, which takes one item a
+  // call, the row gets a ratio to that.
   Row measure(Row row, std::size_t items_per_call, const std::function<Timing(Seconds)>& run,
-              const Device* device = nullptr);
+              const Call& reference = {}, const Device* device = nullptr);
 
   // One caller, in rounds so short that the machine's noise falls on both alike.
   void compare(const Call& without, const Call& with);

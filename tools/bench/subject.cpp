@@ -48,12 +48,13 @@ class Suite {
   void arrays() {
     start_devices();
     sweep(Path::kArray, session_.options().sizes, [&](const Row& row) {
-      return session_.measure(row, row.size, repeated(row.size, [&](Range range, Timing& timing) {
-                                const Seconds start = batch::now();
-                                subject_.run_array(range);
-                                const Seconds time = batch::now() - start;
-                                timing.add(time, subject_.check_array(range));
-                              }));
+      const auto run = repeated(row.size, [&](Range range, Timing& timing) {
+        const Seconds start = batch::now();
+        subject_.run_array(range);
+        const Seconds time = batch::now() - start;
+        timing.add(time, subject_.check_array(range));
+      });
+      return session_.measure(row, row.size, run, reference_for(row));
     });
   }
 
@@ -75,7 +76,7 @@ class Suite {
         timing.elapsed = timing.percentile(0.5) * static_cast<double>(timing.latencies.size());
         return timing;
       };
-      return session_.measure(row, row.size, steady, &device);
+      return session_.measure(row, row.size, steady, {}, &device);
     });
   }
 
@@ -121,7 +122,14 @@ class Suite {
   Row time_callers(const Row& row, const Baseline& kind, Timing (*time)(std::span<const Call>, Seconds)) {
     std::vector<Call> calls(row.size);
     for (std::size_t i = 0; i < calls.size(); ++i) calls[i] = kind.caller({i, calls.size(), pool_});
-    return session_.measure(row, kind.items_per_call, [&](Seconds duration) { return time(calls, duration); });
+    const auto run = [&](Seconds duration) { return time(calls, duration); };
+    return session_.measure(row, kind.items_per_call, run, reference_for(row));
+  }
+
+  // Empty unless the row is to take turns with the default provider.
+  Call reference_for(const Row& row) {
+    if (session_.options().rounds == 0 || row.path == Path::kBaseline || !subject_.is_in_default_provider()) return {};
+    return subject_.evp_caller(session_.plain_library(), {0, 1, pool_});
   }
 
   // Takes fresh inputs each time, for as long as it is asked to.

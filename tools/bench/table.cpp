@@ -1,4 +1,6 @@
 // The report as text.
+#include <algorithm>
+
 #include "tools/bench/report.h"
 #include "tools/text.h"
 
@@ -30,14 +32,17 @@ std::string routes_of(const Row& row) {
 }
 
 std::string table_of(const Report& report, const std::string& operation) {
-  std::vector<Cells> cells = {{"", "at once", "per second", "p50", "p99", "mean batch", "route"}};
+  const bool has_ratios = std::ranges::any_of(report.rows, [](const Row& row) { return row.ratio.has_value(); });
+  std::vector<Cells> cells = {
+      {"", "at once", "per second", has_ratios ? "times one core" : "", "p50", "p99", "mean batch", "route"}};
   for (const Row& row : report.rows) {
     if (row.operation != operation) continue;
-    cells.push_back({label_of(row), with_commas(row.size), with_prefix(row.rate), with_prefix(row.p50, "s"),
+    cells.push_back({label_of(row), with_commas(row.size), with_prefix(row.rate),
+                     row.ratio ? formatted("%.2f", *row.ratio) : "", with_prefix(row.p50, "s"),
                      with_prefix(row.p99, "s"), row.batches > 0 ? with_commas(row.offloaded() / row.batches) : "",
                      routes_of(row)});
   }
-  std::string text = "\n" + operation + "\n" + columns(cells, "lrrrrrl");
+  std::string text = "\n" + operation + "\n" + columns(cells, "lrrrrrrl");
   for (const Path path : kCallersPaths) {
     const auto crossover = report.crossover(operation, path);
     if (!crossover) continue;

@@ -150,7 +150,7 @@ void bench_rapid_auth(Session& session, RapidStage stage) {
       if (device && has_used_the_cpu(engine)) throw std::runtime_error("the device left work to the CPU");
       return timing;
     };
-    return session.measure(row, count, run, device);
+    return session.measure(row, count, run, {}, device);
   };
 
   Row cpu{};
