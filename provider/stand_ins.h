@@ -42,12 +42,14 @@ class StandIns {
   };
 
   // `Algorithm::entries()` gives our functions, and may use `default_functions<Algorithm>()`. Of two for one slot, the
-  // first counts. A null one says that we need none there. Takes null, for an algorithm that this OpenSSL lacks.
+  // first counts. A null one says that we need none there. Only the default provider's slots are filled, and those of
+  // `Algorithm::additions()` if there is one. Takes null, for an algorithm that this OpenSSL lacks.
   template <class Algorithm>
   void add(int operation, const OSSL_ALGORITHM* original, std::string_view more_properties = "") {
     if (!original) return;
     StandIn& added = start(operation, *original, more_properties);
     default_functions_of<Algorithm> = &added.theirs;
+    if constexpr (requires { Algorithm::additions(); }) added.ours = Algorithm::additions();
     fill(added, Algorithm::entries());
   }
 

@@ -14,10 +14,10 @@
 namespace convoy::provider {
 namespace {
 
-// What the toy providers last saw on this thread. It also serves as every one of their keys.
+// What the toy providers have seen on this thread. It also serves as every one of their keys.
 thread_local struct {
   OSSL_CALLBACK* callback;
-  const void* freeing_site;
+  const void* freeing_site;  // The first.
 } seen;
 
 int export_toy(void* /*key*/, int /*selection*/, OSSL_CALLBACK* callback, void* argument) {
@@ -26,7 +26,9 @@ int export_toy(void* /*key*/, int /*selection*/, OSSL_CALLBACK* callback, void* 
   return callback(nothing, argument);
 }
 
-void free_toy(void* /*key*/) { seen.freeing_site = __builtin_return_address(0); }
+void free_toy(void* /*key*/) {
+  if (!seen.freeing_site) seen.freeing_site = __builtin_return_address(0);
+}
 
 std::array<OSSL_DISPATCH, 9> toy_key_functions() {
   const auto succeed = [](auto...) { return 1; };
@@ -118,7 +120,9 @@ CopyingHabits probe() {
   copy_key();
   CopyingHabits habits{seen.callback, seen.freeing_site};
 
-  // Without optimisation, libcrypto frees every key through one function, and the site says nothing.
+  // A key's cached copy is freed before the key, and the site says nothing if that happens there too. So it does in a
+  // libcrypto that is not optimised, and would in one that replaced the stale copy as it should.
+  seen = {};
   key.reset();
   if (seen.freeing_site == habits.discarding_site) habits.discarding_site = nullptr;
   return habits;

@@ -26,8 +26,15 @@ std::size_t ask_quietly(const Key& key, OSSL_PARAM wanted) {
 struct EcManagement : KeyManagement<EcKey, EcManagement> {
   static std::vector<OSSL_DISPATCH> entries() {
     std::vector<OSSL_DISPATCH> all = {
-        Import::filled_by(import), Export::filled_by(export_key), Free::filled_by(free_key),
-        Match::filled_by(match),   Has::filled_by(has),           GetParameters::filled_by(get_parameters),
+        Import::filled_by(import),
+        Export::filled_by(export_key),
+        Free::filled_by(free_key),
+        Match::filled_by(match),
+        Has::filled_by(ask<Has>),
+        Validate::filled_by(ask<Validate>),
+        Duplicate::filled_by(duplicate),
+        SetTemplate::filled_by(set_template),
+        GetParameters::filled_by(get_parameters),
     };
     std::ranges::copy(KeyManagement::entries(), std::back_inserter(all));
     return all;
@@ -67,9 +74,19 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
     });
   }
 
-  static int has(const void* keydata, int selection) {
+  // These three may follow the copying of a legacy key, which is never stale.
+  template <class S, class... Arguments>
+  static int ask(const void* keydata, Arguments... arguments) {
     FreshCopy::drop();
-    return call<Has>(KeyHandle::inner_of(keydata), selection);
+    return call<S>(KeyHandle::inner_of(keydata), arguments...);
+  }
+  static void* duplicate(const void* keydata, int selection) {
+    FreshCopy::drop();
+    return KeyManagement::duplicate(keydata, selection);
+  }
+  static int set_template(void* generator, void* keydata) {
+    FreshCopy::drop();
+    return KeyManagement::set_template(generator, keydata);
   }
 
   static int get_parameters(void* keydata, OSSL_PARAM* wanted) {

@@ -19,8 +19,8 @@ class KeyManagement {
 
   static std::vector<OSSL_DISPATCH> entries() {
     return {
-        New::filled_by(make_blank),
-        NewWith::filled_by(make<NewWith>),
+        New::filled_by(make_blank<New>),
+        NewWith::filled_by(make_blank<NewWith>),
         deleting<Free, KeyHandle>(),
         Duplicate::filled_by(duplicate),
         Match::filled_by(match),
@@ -28,7 +28,7 @@ class KeyManagement {
         SetParameters::filled_by(change<SetParameters>),
         asking<Has>(),
         asking<GetParameters>(),
-        asking<CONVOY_SLOT(KEYMGMT_VALIDATE, keymgmt_validate)>(),
+        asking<Validate>(),
         asking<Export>(),
         forwarded_to_provider<CONVOY_SLOT(KEYMGMT_GETTABLE_PARAMS, keymgmt_gettable_params), theirs>(),
         forwarded_to_provider<CONVOY_SLOT(KEYMGMT_SETTABLE_PARAMS, keymgmt_settable_params), theirs>(),
@@ -57,6 +57,7 @@ class KeyManagement {
   using Import = CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import);
   using Export = CONVOY_SLOT(KEYMGMT_EXPORT, keymgmt_export);
   using Has = CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has);
+  using Validate = CONVOY_SLOT(KEYMGMT_VALIDATE, keymgmt_validate);
   using GetParameters = CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params);
   using SetParameters = CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params);
   using Match = CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match);
@@ -94,12 +95,8 @@ class KeyManagement {
   }
 
   template <class S, class... Arguments>
-  static void* make(void* provctx, Arguments... arguments) {
-    return adopt(call<S>(Instance::from(provctx).default_context(), arguments...));
-  }
-
-  static void* make_blank(void* provctx) {
-    auto* handle = static_cast<KeyHandle*>(make<New>(provctx));
+  static void* make_blank(void* provctx, Arguments... arguments) {
+    auto* handle = static_cast<KeyHandle*>(adopt(call<S>(Instance::from(provctx).default_context(), arguments...)));
     if (handle) handle->blank_in = &Instance::from(provctx);
     return handle;
   }

@@ -13,7 +13,7 @@ namespace convoy::provider {
 namespace {
 
 thread_local struct {
-  KeyHandle* just_imported;  // Nothing else has been asked of Convoy since. Only compared, unless OpenSSL passes it.
+  KeyHandle* just_imported;  // No key has been used since. Only compared, unless OpenSSL passes it.
   int selection;
   KeyHandle* discarded;  // Owned.
   const void* freeing_site;
@@ -57,11 +57,13 @@ void FreshCopy::note_query(const KeyHandle* handle) {
   if (handle && handle == recent.just_imported) std::exchange(recent.just_imported, nullptr)->is_copy = false;
 }
 
-// A fresh copy is also freed when there is no memory to cache it, perhaps from the same site.
+// Another key may be freed first: EVP_PKEY_fromdata frees the one that it replaces before it queries the new one.
 void FreshCopy::free_or_keep(KeyHandle* handle, const void* freeing_site) {
-  if (handle == std::exchange(recent.just_imported, nullptr) && errno != ENOMEM) {
-    std::swap(handle, recent.discarded);
+  if (handle == recent.just_imported) {
+    recent.just_imported = nullptr;
     recent.freeing_site = freeing_site;
+    // A fresh copy is also freed when there is no memory to cache it, perhaps from the same site.
+    if (errno != ENOMEM) std::swap(handle, recent.discarded);
   }
   delete handle;
 }
@@ -78,6 +80,7 @@ FreshCopy FreshCopy::take() {
 KeyHandle* FreshCopy::in_place_of(const void* keydata, int selection) const {
   auto* given = static_cast<KeyHandle*>(const_cast<void*>(keydata));
   if (!handle_ || !given || !given->is_copy || (selection_ & selection) != selection) return given;
+  if ((selection & OSSL_KEYMGMT_SELECT_KEYPAIR) == 0) return given;  // A key never changes its curve.
   if (&given->key->functions() != &handle_->key->functions() || give_the_same_answers(*given->key, *handle_->key)) {
     return given;
   }

@@ -36,6 +36,12 @@ class SignatureAlgorithm {
     return all;
   }
 
+  // Without `key_types`, OpenSSL would copy an EC key for plain RSA, refuse it, and never tell us.
+  static std::vector<OSSL_DISPATCH> additions() {
+    if (Context::kTakesEcKeys || theirs().template get<KeyTypes>()) return {};
+    return {KeyTypes::filled_by(key_types)};
+  }
+
  private:
   using KeyTypes = CONVOY_SLOT(SIGNATURE_QUERY_KEY_TYPES, signature_query_key_types);
 
@@ -43,8 +49,10 @@ class SignatureAlgorithm {
 
   // OpenSSL asks after it has copied the key, and gives up if the types differ.
   static const char** key_types() {
+    static const char* rsa_types[] = {"RSA", "RSA-PSS", nullptr};
     if (!Context::kTakesEcKeys) FreshCopy::drop();
-    return theirs().template get<KeyTypes>()();
+    auto* const by_default = theirs().template get<KeyTypes>();
+    return by_default ? by_default() : rsa_types;
   }
 
   static void* make(void* provctx, const char* properties) {

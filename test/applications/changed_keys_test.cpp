@@ -64,6 +64,37 @@ TEST_F(ChangedKeys, EqualOnlyTheNewKeyOfTheOtherProvider) {
   }
 }
 
+TEST_F(ChangedKeys, AreNotMistakenForAKeyThatWasImportedOverAnother) {
+  const auto key = old_.decoded(), other = new_.imported();
+  OSSL_PARAM* exported = nullptr;
+  EVP_PKEY_todata(old_.pair.get(), EVP_PKEY_PUBLIC_KEY, &exported);
+  const Owned<OSSL_PARAM> parameters(exported);
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(convoy_library(), "EC", nullptr));
+  EVP_PKEY* replaced = other.get();
+  ASSERT_EQ(EVP_PKEY_fromdata_init(context.get()), 1);
+  ASSERT_EQ(EVP_PKEY_fromdata(context.get(), &replaced, EVP_PKEY_PUBLIC_KEY, exported), 1);
+
+  EXPECT_EQ(EVP_PKEY_eq(key.get(), replaced), 1);
+  new_.put_point_into(key.get());
+  EXPECT_EQ(EVP_PKEY_eq(key.get(), replaced), 0);
+}
+
+// OpenSSL copies the changed key for that comparison, and then answers by itself.
+TEST_F(ChangedKeys, LendNoCurveToAnotherKeyAfterAComparisonWithAnEmptyOne) {
+  const auto changed = old_.decoded(), ours = old_.imported();
+  const Owned<EVP_PKEY> bystander(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-384"));
+  EXPECT_EQ(EVP_PKEY_parameters_eq(bystander.get(), ours.get()), 0);
+  EXPECT_TRUE(old_.is_verified_by(changed.get()));
+  new_.put_point_into(changed.get());
+
+  const Owned<EVP_PKEY> empty(EVP_PKEY_new());
+  EVP_KEYMGMT* management = EVP_KEYMGMT_fetch(convoy_library(), "EC", nullptr);
+  EXPECT_EQ(EVP_PKEY_set_type_by_keymgmt(empty.get(), management), 1);
+  EVP_KEYMGMT_free(management);
+  EXPECT_NE(EVP_PKEY_parameters_eq(changed.get(), empty.get()), 1);
+  EXPECT_EQ(EVP_PKEY_parameters_eq(bystander.get(), ours.get()), 0);
+}
+
 // The default provider would be given its stale copy, and the query rules Convoy out.
 TEST_F(ChangedKeys, ThatConvoyHoldsAreRefusedToTheDefaultProviderAndNeverStale) {
   const auto key = old_.imported();
@@ -106,6 +137,16 @@ TEST_F(ChangedKeys, AreNotConfusedWithACopyThatWasNeverUsed) {
                                     nullptr),
             1);
   expect_unharmed();
+
+#if OPENSSL_VERSION_PREREQ(3, 4)
+  for (const char* name : {"RSA", "RSA-SHA256"}) {
+    SCOPED_TRACE(name);
+    const Owned<EVP_SIGNATURE> unfit(EVP_SIGNATURE_fetch(convoy_library(), name, "provider=convoy"));
+    const Owned<EVP_PKEY_CTX> refused(EVP_PKEY_CTX_new_from_pkey(convoy_library(), changed.get(), nullptr));
+    EXPECT_EQ(EVP_PKEY_verify_init_ex2(refused.get(), unfit.get(), nullptr), -2);
+    expect_unharmed();
+  }
+#endif
 }
 
 TEST_F(ChangedKeys, AreNewToEveryThread) {
