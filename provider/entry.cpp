@@ -3,6 +3,8 @@
 #include <openssl/params.h>
 #include <strings.h>
 
+#include <utility>
+
 #include "base/lasting.h"
 #include "provider/instance.h"
 #include "provider/switched_off.h"
@@ -62,13 +64,18 @@ int get_capabilities(Instance& instance, const char* capability, OSSL_CALLBACK* 
 // OpenSSL asks only once, unless it is told not to cache the answer, as it is after a failure.
 const OSSL_ALGORITHM* query_operation(void* provctx, int operation, int* no_cache) {
   *no_cache = 1;
-  return guarded([&] {
+  // Our answer depends on our neighbours', and one that is Convoy under another name asks us in turn.
+  static thread_local bool is_answering = false;
+  if (std::exchange(is_answering, true)) return nullptr;
+  const OSSL_ALGORITHM* const answer = guarded([&] {
     const Instance& instance = Instance::from(provctx);
     const auto* list =
         KeyAlgorithms::covers(operation) ? instance.key_algorithms().listed(operation) : own_algorithms(operation);
     *no_cache = 0;
     return list;
   });
+  is_answering = false;
+  return answer;
 }
 
 const OSSL_DISPATCH* provider_functions() {

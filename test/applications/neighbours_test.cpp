@@ -69,6 +69,11 @@ TEST_P(Neighbours, LoadingByHandOffloads) {
   expect_offloading(library.get());
 }
 
+// Each load asks the providers before the default one which keys they manage.
+TEST_P(Neighbours, LoadingTwiceUnderTwoNamesOffloads) {
+  expect_offloading(configured("again = convoy\nconvoy = convoy\ndefault = active\n").get());
+}
+
 TEST_P(Neighbours, DigestsOfTheLegacyProviderStillSign) {
   const Owned<OSSL_LIB_CTX> legacy_alone(OSSL_LIB_CTX_new());
   const Owned<OSSL_PROVIDER> legacy(OSSL_PROVIDER_load(legacy_alone.get(), "legacy"));
