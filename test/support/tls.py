@@ -65,10 +65,9 @@ class SteppedClient:
         if self._outgoing.pending:
             self._connection.sendall(self._outgoing.read())
 
-    def ask(self):
+    def prepare_request(self):
         self._complete(self._secured.do_handshake)
         self._secured.write(REQUEST)
-        self.send()
 
     def expect_page(self):
         page = self._complete(self._secured.read)
@@ -85,13 +84,13 @@ class SteppedClient:
 
 
 def fetch_in_burst(context, port, count, name=LOOPBACK):
-    """Prepares every ClientHello and then sends them together, so the server has a queue however slow we are.
+    """Prepares every client's flight and then sends them together, so the server has a queue however slow we are.
 
     A {} in the server's name stands for the number of the connection.
     """
     with contextlib.ExitStack() as stack:
         connections = [stack.enter_context(socket.create_connection((LOOPBACK, port), PATIENCE)) for _ in range(count)]
         clients = [SteppedClient(context, each, name.format(number)) for number, each in enumerate(connections)]
-        for step in SteppedClient.send, SteppedClient.ask, SteppedClient.expect_page:
+        for step in SteppedClient.send, SteppedClient.prepare_request, SteppedClient.send, SteppedClient.expect_page:
             for client in clients:
                 step(client)
