@@ -66,7 +66,9 @@ std::string extension_of(const Configuration& host, const std::string& module) {
 
 std::string extended_properties(const Configuration& host) {
   if (host.prefers_convoy()) return host.properties;
-  return host.properties + (host.properties.empty() ? "" : ",") + kPreference;
+  // OpenSSL refuses a query that names a property twice.
+  const bool has_rsa_clause = host.clause_on("convoy.rsa_keygen") || host.clause_on("convoy.rsa_import");
+  return host.properties + (host.properties.empty() ? "" : ",") + (has_rsa_clause ? "?provider=convoy" : kPreference);
 }
 
 std::string as_value(std::string_view text) {

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import hosts
 import pytest
@@ -43,7 +44,8 @@ def test_ready_configuration_reaches_convoy(doctor, command, configure, ready, c
         ("default = default_sect", "", "default_provider_missing", "activate = 1"),
         ("[default_sect]\nactivate = 1", "[default_sect]", "default_provider_missing", "activate = 1"),
         ("alg_section = algorithm_sect", "", "no_property_query", "?provider=convoy"),
-        ("= ?provider=convoy", "= ?a=b", "no_property_query", "?a=b,?provider=convoy"),
+        ("= ?provider=convoy", "= ?a=b #", "no_property_query", "?a=b,?provider=convoy,?convoy.rsa_keygen=no"),
+        ("= ?provider=convoy", "= ?a=b", "no_property_query", '?convoy.rsa_import=no,?provider=convoy"'),
         ("= ?provider=convoy", "= provider=convoy", "query_excludes", "question mark"),
         ("= ?provider=convoy", "= ?provider=tpm2", "other_provider_preferred", "tpm2"),
         ("= ?provider=convoy", "= ?provider=convoy, FIPS = yes", "fips", "not validated"),
@@ -131,6 +133,32 @@ def test_the_lines_that_it_prescribes_cure_the_host(doctor, configure, host):
     (found,) = doctor(status=1)["problems"]
     configure(host + found["cure"].split("\n\n")[1])
     assert doctor()["reaches_convoy"]
+
+
+def test_every_way_of_switching_on_has_the_same_preference(doctor, configure, ready, build):
+    configure(hosts.DEBIAN)
+    prescribed = doctor(status=1)["problems"][0]["cure"]
+    snippet = (Path(__file__).parents[2] / "cmake/install/convoy.cnf.in").read_text()
+    for text in (ready, prescribed, snippet):
+        (preference,) = re.findall(r'(?m)^default_properties = "?([^"\n]*)', text)
+        assert preference == "?provider=convoy,?convoy.rsa_keygen=no,?convoy.rsa_import=no"
+    configure(hosts.DEBIAN + snippet.replace("@MODULE@", str(build / "convoy.so")))
+    assert doctor()["reaches_convoy"]
+
+
+@pytest.mark.parametrize(
+    ("order", "problems"),
+    [
+        ("key_maker default convoy", ["provider_order"]),
+        ("convoy key_maker default", ["other_provider_preferred"]),
+        ("default key_maker convoy", []),
+    ],
+)
+def test_provider_that_has_lost_its_place_is_named(doctor, configure, ready, build, order, problems):
+    listed = "".join(f"{name} = {name}_sect\n" for name in order.split())
+    section = f'[key_maker_sect]\nmodule = "{build}/test/libkey_maker.so"\nactivate = 1\n'
+    configure(ready.replace("convoy = convoy_sect\ndefault = default_sect\n", listed) + section)
+    assert [found["name"] for found in doctor(status=1 if problems else 0)["problems"]] == problems
 
 
 def test_device_passes_a_self_test_for_each_enabled_operation(doctor, configure, ready, emulator):
