@@ -13,3 +13,4 @@ convoy_pytest(haproxy FILES test_haproxy.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABE
 convoy_pytest(tpm FILES test_tpm.py LABELS slow)
 convoy_pytest(nginx FILES test_nginx.py ROUTES ${CONVOY_QUICKEST_ROUTE} LABELS slow)
 convoy_pytest(sshd FILES test_sshd.py LABELS slow)
+convoy_pytest(squid FILES test_squid.py LABELS slow)
