@@ -8,3 +8,6 @@ convoy_gtest(guest SOURCES cancellation_test.cpp driver_test.cpp ending_test.cpp
 set_target_properties(guest_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(guest COMMAND guest_test ROUTES cuda ENVIRONMENT GTEST_FILTER=-LoneCaller.*:OneDriver.*)
 convoy_add_test(guest COMMAND guest_test ROUTES opencl ENVIRONMENT GTEST_FILTER=-LoneCaller.* LABELS slow)
+
+convoy_add_test(no_guarded_statics COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/no_guarded_statics ${CMAKE_NM}
+                $<TARGET_FILE:convoy_core> $<TARGET_FILE:convoy_provider>)
