@@ -80,15 +80,21 @@ TEST(SlowMemory, IsFlatOverAMillionCallsWithAKeyEach) {
   });
 }
 
-// These cover key management and the devices' caches of keys.
+// These cover key management and the devices' caches of keys. The callers are few, since the engine's lists grow with
+// the largest batch so far, and with many one such step is as large as a round's leak would be.
 TEST(SlowMemory, IsFlatWhileEcAndRsaKeysComeAndGo) {
+  constexpr std::size_t kCallers = 8;
   for (const char* kind : {"ecdsa_verify", "rsa_public", "rsa_private"}) {
+    const auto use_new_key = [&](std::size_t /*key*/) {
+      const auto traffic = Traffic::of(kind);
+      EXPECT_TRUE(traffic->call(0) && traffic->call(1) && traffic->call(2) && traffic->call(3));
+    };
     in_child([&] {
-      expect_flat(kind, 400, 100, [&](std::size_t /*first*/) {
-        in_jobs(100, [&](std::size_t /*key*/) {
-          const auto traffic = Traffic::of(kind);
-          EXPECT_TRUE(traffic->call(0) && traffic->call(1) && traffic->call(2) && traffic->call(3));
-        });
+      const auto lasting = Traffic::of(kind);
+      expect_flat(kind, 402, 100, [&](std::size_t /*first*/) {
+        in_jobs(100, use_new_key, kCallers);
+        // A device holds a little of each dead key until it has wiped it, which it does ahead of further batches.
+        EXPECT_TRUE(lasting->call(0) && lasting->call(1));
       });
     });
   }
