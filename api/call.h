@@ -8,8 +8,10 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/cancellation.h"
 #include "base/errors.h"
 #include "convoy/status.h"
+#include "runtime/exit.h"
 #include "runtime/settings.h"
 
 namespace convoy::api {
@@ -20,13 +22,21 @@ struct Refusal : std::runtime_error {
   convoy_status status;
 };
 
-// Runs the body of a C function, which returns a status. An exception becomes a status, and an error on the queue.
-template <class Body>
-convoy_status api_call(const Body& body) noexcept {
-  // The configuration may load the provider, whose settings should win over the bare environment.
+// It may load the provider, whose settings should win over the bare environment.
+inline void load_configuration() {
+  const CancellationDeferred deferred;
   OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
+}
+
+// Runs the body of a C function, which returns a status. An exception becomes a status, and an error on the queue.
+// Like `guarded`, it is not noexcept: a thread may be cancelled within the provider of a caller's key.
+template <class Body>
+convoy_status api_call(const Body& body) {
+  load_configuration();
   try {
-    return body();
+    const convoy_status status = body();
+    runtime::prepare_thread_for_exit();  // An array may last long enough to start a driver.
+    return status;
   } catch (const Refusal& refusal) {
     raise(refusal.status == CONVOY_BAD_KEY ? Error::kBadKey : Error::kWrongUse, refusal.what());
     return refusal.status;
@@ -41,7 +51,7 @@ convoy_status api_call(const Body& body) noexcept {
 
 // The same for an array function. Checks the arrays, and starts every result as CONVOY_NOT_DONE.
 template <class Body>
-convoy_status array_call(const void* items, std::size_t count, convoy_status* results, const Body& body) noexcept {
+convoy_status array_call(const void* items, std::size_t count, convoy_status* results, const Body& body) {
   if (count > 0 && !results) return CONVOY_BAD_ARGUMENT;
   std::fill_n(results, count, CONVOY_NOT_DONE);
   return count > 0 && !items ? CONVOY_BAD_ARGUMENT : api_call(body);

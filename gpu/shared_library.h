@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cerrno>
 #include <stdexcept>
 #include <string>
@@ -16,13 +17,18 @@ class SharedLibrary {
   // Throws a std::system_error if the process lacks the means to look, so that a shortage is not taken for a machine
   // without the driver.
   explicit SharedLibrary(const char* name, int binding = RTLD_NOW) : handle_(dlopen(name, binding | RTLD_LOCAL)) {
-    if (handle_) return;
+    if (handle_) {
+      has_opened_any_ = true;
+      return;
+    }
     errno = 0;
     const char* problem = dlerror();  // It also sets errno.
     if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
       throw std::system_error(errno, std::generic_category(), problem);
     }
   }
+
+  static bool has_opened_any() { return has_opened_any_; }
 
   bool exists() const { return handle_ != nullptr; }
 
@@ -34,6 +40,8 @@ class SharedLibrary {
   }
 
  private:
+  static inline std::atomic<bool> has_opened_any_{false};
+
   void* handle_;
 };
 

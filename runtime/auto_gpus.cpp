@@ -9,6 +9,7 @@
 #include "gpu/cuda/requirements.h"
 #include "gpu/opencl/devices.h"
 #include "gpu/opencl/installed.h"
+#include "runtime/exit.h"
 
 namespace convoy::runtime {
 namespace {
@@ -33,6 +34,7 @@ bool is_served_by(const gpu::CudaCards& cuda, const gpu::OpenClDevice& device) {
 
 // Starts no driver that is known to be for CPUs.
 std::vector<gpu::OpenClDevice> opencl_devices(const gpu::InstalledOpenCl& installed, const gpu::Log& log) {
+  const SearchingOpenCl searching;
   const std::vector<std::string>& drivers = installed.beside_cpu_drivers;
   return drivers.empty() ? gpu::opencl_devices(log) : gpu::opencl_devices_of(drivers, log);
 }

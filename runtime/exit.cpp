@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <memory>
 #include <new>
-#include <utility>
+#include <vector>
 
+#include "gpu/shared_library.h"
 #include "runtime/last_thread.h"
 #include "runtime/process.h"
 
@@ -15,6 +17,7 @@ namespace convoy::runtime {
 namespace {
 
 std::atomic<bool> may_use_opencl{false};
+std::atomic<unsigned> opencl_searches{0};
 
 // A thread's destructors run when it ends and when it calls exit, and only its stack tells which.
 bool is_in_exit() {
@@ -66,25 +69,45 @@ void watch_for_last_thread() {
   }
 }
 
+// A driver that fails, or has no device for us, may still have registered handlers and started threads.
+void after_search() {
+  if (!gpu::SharedLibrary::has_opened_any()) return;
+  stop_before_handlers_so_far();
+  watch_for_last_thread();
+}
+
+std::vector<std::unique_ptr<batch::Device>> search(const batch::Finder& finder) {
+  std::vector<std::unique_ptr<batch::Device>> devices;
+  try {
+    devices = finder.find();
+  } catch (const std::exception&) {
+    after_search();
+    throw;
+  }
+  after_search();
+  if (!devices.empty() && devices.front()->traits().route == workloads::kOpenCl) may_use_opencl = true;
+  return devices;
+}
+
 }  // namespace
 
 void prepare_for_exit(batch::Backends& backends, const Settings& settings) {
   if (settings.backend == backend_of(workloads::kOpenCl)) may_use_opencl = true;
   backends.after_self_test = stop_before_handlers_so_far;
-  for (batch::Finder& finder : backends.finders) {
-    finder.find = [find = std::move(finder.find)] {
-      auto devices = find();
-      stop_before_handlers_so_far();
-      if (devices.empty()) return devices;
-      if (devices.front()->traits().route == workloads::kOpenCl) may_use_opencl = true;
-      watch_for_last_thread();
-      return devices;
-    };
-  }
+  for (batch::Finder& finder : backends.finders) finder.find = [bare = finder] { return search(bare); };
 }
 
 void prepare_thread_for_exit() {
-  if (may_use_opencl.load(std::memory_order_relaxed)) stop_first_if_this_thread_exits();
+  if (may_use_opencl || opencl_searches > 0) stop_first_if_this_thread_exits();
 }
+
+// Registering a thread's destructor takes the lock that dlopen holds, so busy callers get a moment to do it first.
+SearchingOpenCl::SearchingOpenCl() {
+  constexpr useconds_t kHeadStart = 10'000;
+  ++opencl_searches;
+  usleep(kHeadStart);
+}
+
+SearchingOpenCl::~SearchingOpenCl() { --opencl_searches; }
 
 }  // namespace convoy::runtime

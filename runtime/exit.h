@@ -13,4 +13,11 @@ void prepare_for_exit(batch::Backends& backends, const Settings& settings);
 // For each thread that uses the engine, since any of them may call exit.
 void prepare_thread_for_exit();
 
+// Must live while `auto` loads OpenCL's drivers, so that callers prepare for their exit handlers.
+struct SearchingOpenCl {
+  SearchingOpenCl();
+  SearchingOpenCl(const SearchingOpenCl&) = delete;
+  ~SearchingOpenCl();
+};
+
 }  // namespace convoy::runtime

@@ -40,6 +40,7 @@ void report_at_exit() {
 }
 
 ProcessEngine* succeed(const ProcessEngine* parent) {
+  const CancellationDeferred deferred;
   if (!process_settings) configure_without_provider();
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
@@ -57,6 +58,7 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
 
 void configure(Settings settings) {
   if (process_settings) return;
+  const CancellationDeferred deferred;
   settings.engine.monitors = live::start_recording(settings.live_stats);
   auto first = std::make_unique<const Settings>(std::move(settings));
   const Settings* none = nullptr;

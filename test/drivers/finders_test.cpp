@@ -13,6 +13,7 @@
 #include "gpu/opencl/devices.h"
 #include "runtime/backends.h"
 #include "test/faults/emulator.h"
+#include "test/robustness/traffic.h"
 #include "test/support/callers.h"
 #include "test/support/data.h"
 
@@ -169,6 +170,18 @@ TEST_F(StandInDrivers, AutoStartsNoDriverThatItWouldNotUse) {
   EXPECT_FALSE(has_started(kPocl));
   expect_found({"libunheard-of-cpu.so"}, {}, {kCuda});
   EXPECT_TRUE(has_started("libunheard-of-cpu.so"));
+}
+
+TEST_F(StandInDrivers, CallerMayExitWhileAutoIsLoadingOne) {
+  const std::string slow = "libslow-cpu.so";
+  with({slow}, {{"CROSSOVER", "2"}, {"EMULATOR_DEVICES", "0"}}, [&] {
+    const auto traffic = Traffic::of("estate_open");
+    std::thread([&] {
+      EXPECT_TRUE(eventually([&] { return traffic->array(0, 2) && has_started(slow); }));
+      EXPECT_TRUE(traffic->array(0, 2));
+      exit_child();
+    }).join();
+  });
 }
 
 // With one descriptor, the loader itself opens and can read its folder, but none of the files there.

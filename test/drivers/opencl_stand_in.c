@@ -3,12 +3,15 @@
 //   cpu     the device is a CPU
 //   broken  the device cannot be described
 //   hangs   the driver never lists its devices
+//   slow    listing takes a while, and the driver's exit handler aborts if it runs before that is over
 // The device is named after the file. Loading the driver makes a file of the same name with ".started" at its end.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,18 +22,24 @@ struct object {
 static const cl_icd_dispatch dispatch;
 static struct object the_platform = {&dispatch}, the_device = {&dispatch};
 static const char* own_name;
+static atomic_bool has_listed;
+
+static int is(const char* word) { return strstr(own_name, word) != NULL; }
+
+static void tear_down(void) {
+  if (!has_listed) abort();
+}
 
 __attribute__((constructor)) static void start(void) {
   Dl_info library;
   dladdr(&the_platform, &library);
   own_name = strrchr(library.dli_fname, '/') + 1;
+  if (is("slow")) atexit(tear_down);
   char path[4096];
   snprintf(path, sizeof path, "%s.started", library.dli_fname);
   FILE* mark = fopen(path, "w");
   if (mark) fclose(mark);
 }
-
-static int is(const char* word) { return strstr(own_name, word) != NULL; }
 
 static cl_int give(const void* value, size_t size, size_t room, void* out, size_t* size_out) {
   if (out && room < size) return CL_INVALID_VALUE;
@@ -57,6 +66,8 @@ static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint
                            cl_uint* count) {
   (void)platform;
   while (is("hangs")) pause();
+  if (is("slow") && !has_listed) usleep(200000);
+  has_listed = 1;
   if (count) *count = type & (is("cpu") ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU) ? 1 : 0;
   if (room > 0 && devices) *devices = (cl_device_id)&the_device;
   return CL_SUCCESS;

@@ -8,17 +8,18 @@
 #include <list>
 #include <thread>
 
+#include "convoy/convoy.h"
 #include "test/robustness/child.h"
 #include "test/robustness/traffic.h"
 #include "test/support/callers.h"
+#include "test/support/data.h"
 #include "test/support/routes.h"
 
 namespace convoy::test {
 namespace {
 
 // Returns whether the body ran to its end, and the thread was cancelled afterwards.
-bool finishes_before_it_is_cancelled(const std::function<void()>& body) {
-  OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);  // Reading that file is a cancellation point of OpenSSL's.
+bool outlasts_cancellation(const std::function<void()>& body) {
   bool has_finished = false;
   bool has_gone_on = false;
   std::thread([&] {
@@ -29,6 +30,12 @@ bool finishes_before_it_is_cancelled(const std::function<void()>& body) {
     has_gone_on = true;
   }).join();
   return has_finished && !has_gone_on;
+}
+
+// The same for calls through EVP, where reading the configuration is a cancellation point of OpenSSL's.
+bool finishes_before_it_is_cancelled(const std::function<void()>& body) {
+  OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
+  return outlasts_cancellation(body);
 }
 
 // Unlike in_jobs, this has no cancellation point of its own.
@@ -46,6 +53,18 @@ const char* kind_for_route() { return route() == "cpu" ? "ecdsa_verify" : "estat
 std::uint64_t calls_on_any_route(const Counted& counted, const Traffic& traffic) {
   const std::string operation = traffic.operation + ".";
   return route() == "cpu" ? counted[operation + "cpu"] + counted[operation + "vector"] : counted[operation + route()];
+}
+
+// The call reads OpenSSL's configuration and Convoy's settings, and opens the file for its counters.
+TEST(Cancellation, WaitsUntilAfterTheCallThatStartsEverything) {
+  for (const std::string& configuration : {build_file("convoy.cnf"), std::string("/dev/null")}) {
+    in_child({{"STATS", "/dev/null"}}, [&] {
+      setenv("OPENSSL_CONF", configuration.c_str(), 1);
+      std::uint64_t faults = 0;
+      const auto call = [&] { EXPECT_EQ(convoy_counter("device_faults", &faults), CONVOY_OK); };
+      EXPECT_TRUE(outlasts_cancellation(call));
+    });
+  }
 }
 
 TEST(Cancellation, WaitsUntilAfterTheFirstCallAndAnArray) {

@@ -35,7 +35,9 @@ int status_of_program(const std::function<void()>& main) {
     pthread_exit(nullptr);
   }).join();
   int status = 0;
-  if (eventually([&] { return waitpid(child, &status, WNOHANG) == child; })) return WEXITSTATUS(status);
+  for (int tries = 0; tries < 4; ++tries) {  // An OpenCL driver may first have to compile the kernel.
+    if (eventually([&] { return waitpid(child, &status, WNOHANG) == child; })) return WEXITSTATUS(status);
+  }
   kill(child, SIGKILL);
   waitpid(child, nullptr, 0);
   return kHung;
@@ -70,6 +72,16 @@ TEST(LastThread, EndsTheProcessWhenItIsTheMainOne) {
 
 TEST(LastThread, EndsTheProcessThoughTheMainOneNeverSawConvoy) {
   const auto main = [] { std::thread([] { finish_later(traffic_that_has_started_the_device()); }).detach(); };
+  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
+}
+
+TEST(LastThread, EndsTheProcessThoughTheDriverHadNoDeviceToOffer) {
+  const auto main = [] {
+    setenv("CONVOY_DEVICES", "9", 1);
+    const auto traffic = Traffic::of("estate_open");
+    const Counted counted;
+    has_run_to_the_end = traffic->call(0) && counted.on_cpu("estate", 1, "no_device");
+  };
   EXPECT_EQ(status_of_program(main), kRanToTheEnd);
 }
 
