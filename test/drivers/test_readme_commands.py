@@ -29,7 +29,7 @@ def run_limited(build, pytestconfig, tmp_path):
         words = ["bash", "-c", f"ulimit -n 1024 && {command}"]
         ended = subprocess.run(words, env=environment | variables, cwd=tmp_path, capture_output=True, text=True)
         assert ended.returncode == 0 and "CUDA emulator: cu" not in ended.stderr, ended.stderr
-        return json.loads((tmp_path / "stats").read_text()), ended.stderr
+        return json.loads((tmp_path / "stats").read_text().splitlines()[-1]), ended.stderr
 
     return run
 
@@ -44,13 +44,28 @@ def speed(request):
     return re.sub(r" rsa\d+", "", command).replace("speed", "speed -seconds 2")
 
 
+def jobs_of(command):
+    return re.search(r"-async_jobs (\d+)", command)[1]
+
+
 def has_room_for_every_job(command):
-    return int(re.search(r"-async_jobs (\d+)", command)[1]) <= 900
+    return int(jobs_of(command)) <= 900
+
+
+def cores_used_since(start):
+    now = os.times()
+    used = now.children_user + now.children_system - start.children_user - start.children_system
+    return used / (now.elapsed - start.elapsed)
 
 
 def test_driver_starts_if_the_jobs_leave_it_descriptors_and_else_the_log_says_so(run_limited, speed):
     """The emulator then proves slower than the CPU, and gets no calls."""
+    start = os.times()
     counters, log = run_limited(speed, CONVOY_BACKEND="cuda")
+    # A driver starts once the work takes a quarter of a core, which a busy machine may not give. A fixed crossover
+    # starts it at the same point: when every job is waiting.
+    if "convoy:" not in log and cores_used_since(start) < 0.5:
+        counters, log = run_limited(speed, CONVOY_BACKEND="cuda", CONVOY_CROSSOVER=jobs_of(speed))
     if has_room_for_every_job(speed):
         assert "emulator: opened" in log and counters["device_faults"] == 0, log
     else:
