@@ -31,6 +31,7 @@ inline P256Case case_for(const std::string& name, const Number& u1, const Number
 // The same case with its key compressed, and with rubbish where y was.
 inline P256Case compressed(P256Case original) {
   using enum workloads::P256KeyForm;
+  if (original.request.key_form != kUncompressed) return original;
   original.name += ", compressed";
   original.request.key_form = original.request.key_y.back() & 1 ? kCompressedOdd : kCompressedEven;
   original.request.key_y.fill(0xFF);
