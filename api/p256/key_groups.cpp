@@ -64,18 +64,19 @@ std::optional<Earner> earner_in(TableStore& tables, Items items, Indexes bucket)
   return key.uses >= cpu::p256::kUsesThatEarnATable ? std::optional(key) : std::nullopt;
 }
 
-void build_on_all_cores(TableStore& tables, std::span<const TableStore::Wanted> wanted) {
+void build_on_all_cores(TableStore& tables, std::span<const TableStore::Admitted> admitted) {
   const std::size_t step = tables.curve().lanes();
   std::atomic<std::size_t> taken = 0;
   const auto work = [&] {
-    for (std::size_t first = taken.fetch_add(step); first < wanted.size(); first = taken.fetch_add(step)) {
-      tables.build_ahead(wanted.subspan(first, std::min(step, wanted.size() - first)));
+    for (std::size_t first = taken.fetch_add(step); first < admitted.size(); first = taken.fetch_add(step)) {
+      tables.build_ahead(admitted.subspan(first, std::min(step, admitted.size() - first)));
     }
   };
   const CancellationDeferred deferred;
   std::vector<batch::Thread> team;
   try {
-    const std::size_t size = wanted.size() < 2 * step ? 1 : std::min(wanted.size() / step, batch::available_cores());
+    const std::size_t size =
+        admitted.size() < 2 * step ? 1 : std::min(admitted.size() / step, batch::available_cores());
     team.reserve(size - 1);
     while (team.size() + 1 < size) team.emplace_back(work);
   } catch (const std::exception&) {
@@ -104,7 +105,7 @@ std::vector<std::uint32_t> group_by_key(TableStore& tables, Items items) try {
   std::vector<TableStore::Wanted> wanted;
   wanted.reserve(earners.size());
   for (const Earner& each : earners) wanted.push_back({each.request, tables.layout_for(each.uses, earners.size())});
-  build_on_all_cores(tables, wanted);
+  build_on_all_cores(tables, tables.admit_ahead(wanted));
 
   // With under four uses of a key, few of its entries would be read twice.
   if (used == 1 || 4 * used > items.size()) return {};

@@ -1,5 +1,7 @@
 #include "cpu/p256/table_store.h"
 
+#include <array>
+#include <exception>
 #include <mutex>
 #include <new>
 #include <vector>
@@ -100,28 +102,46 @@ bool TableStore::credit(Requests requests, bool may_build) {
   }
 }
 
+void TableStore::credit(const P256Request& request) try {
+  credit(std::array{&request});
+} catch (const std::exception&) {
+  // The vector code reports the fault when it meets it.
+}
+
 // A middle table would give way to a later key's first one, unless there is room for all.
 Layout TableStore::layout_for(std::size_t uses, std::size_t keys) const {
   const bool all_fit = bytes() + keys * size_of(kMiddleKeyLayout) <= keys_.room();
   return all_fit && uses >= kUsesThatEarnAMiddleTable ? kMiddleKeyLayout : kFirstKeyLayout;
 }
 
-void TableStore::build_ahead(std::span<const Wanted> wanted) try {
-  std::vector<const P256Request*> requests;
-  for (const Wanted& each : wanted) requests.push_back(&each.request);
-  std::vector<std::optional<PublicKey>> decoded = decode_keys(curve(), requests);
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (is_timing_key(*requests[i]) || has_table(*requests[i])) decoded[i].reset();
-    if (decoded[i]) admit(*decoded[i], wanted[i].layout);
+// Each refusal is a miss. So it tries no more keys than the room holds, or the first would grow idle before their use.
+std::vector<TableStore::Admitted> TableStore::admit_ahead(std::span<const Wanted> wanted) {
+  std::vector<Admitted> admitted;
+  try {
+    std::vector<const P256Request*> requests;
+    for (const Wanted& each : wanted) requests.push_back(&each.request);
+    const std::vector<std::optional<PublicKey>> keys = decode_keys(curve(), requests);
+    std::size_t tries = keys_.room() / size_of(kFirstKeyLayout);
+    for (std::size_t i = 0; i < wanted.size() && tries > 0; ++i) {
+      const std::optional<PublicKey>& key = keys[i];
+      if (!key || is_timing_key(*requests[i]) || has_table(*requests[i])) continue;
+      --tries;
+      if (admit(*key, wanted[i].layout)) admitted.push_back({*key, wanted[i].layout});
+    }
+  } catch (const std::bad_alloc&) {
+    // The rest carry on as new keys.
   }
+  return admitted;
+}
 
+void TableStore::build_ahead(std::span<const Admitted> admitted) try {
   const FrequentKeys::Reader reader(keys_);
   std::vector<std::unique_lock<TryLock>> locks;
   std::vector<KeyTable*> entries;
   std::vector<PublicKey> keys;
   std::vector<Table*> tables;
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    auto* entry = decoded[i] ? static_cast<KeyTable*>(reader.find(*decoded[i], size_of(wanted[i].layout))) : nullptr;
+  for (const Admitted& each : admitted) {
+    auto* entry = static_cast<KeyTable*>(reader.find(each.key, size_of(each.layout)));
     if (!entry || !locks.emplace_back(entry->builder, std::try_to_lock) || entry->is_ready) continue;
     entries.push_back(entry);
     keys.push_back(entry->key);
@@ -129,7 +149,7 @@ void TableStore::build_ahead(std::span<const Wanted> wanted) try {
   }
   if (!keys.empty()) Table::build_all(curve(), keys, tables);
   for (KeyTable* entry : entries) entry->is_ready = true;
-} catch (const std::bad_alloc&) {
+} catch (const std::exception&) {
   // A table that was left unbuilt is taken up again, or grows idle.
 }
 
@@ -141,8 +161,10 @@ void TableStore::widen(const PublicKey& key) {
   }
 }
 
-void TableStore::admit(const PublicKey& key, Layout layout) {
+// Returns whether the key has such a table now, built or not.
+bool TableStore::admit(const PublicKey& key, Layout layout) {
   keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
+  return FrequentKeys::Reader(keys_).find(key, size_of(layout)) != nullptr;
 }
 
 // Returns false if the table was refused.

@@ -1,11 +1,11 @@
 // The host's tables: the generator's, and those of frequent keys. It builds them, a little in any one call.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "base/derived.h"
 #include "cpu/p256/frequent_keys.h"
@@ -57,6 +57,12 @@ class TableStore {
     Layout layout;
   };
 
+  // A table that has its room, and is still to be built.
+  struct Admitted {
+    PublicKey key;
+    Layout layout;
+  };
+
   // Null is for the best that this processor has.
   constexpr explicit TableStore(const Curve* curve = nullptr) : curve_(curve) {}
 
@@ -74,21 +80,26 @@ class TableStore {
   // If they may not be built now, that is left to each key's next use. Returns whether this call can still afford to
   // `widen`.
   bool credit(Requests requests, bool may_build = true);
-  void credit(const P256Request& request) { credit(std::array{&request}); }
+
+  // For a request that the default provider has answered, so it throws nothing even if the arithmetic is faulty.
+  void credit(const P256Request& request);
 
   // For one of so many keys that are about to earn tables.
   Layout layout_for(std::size_t uses, std::size_t keys) const;
 
-  // Builds whole tables for keys that have none, however long that takes. A key that is refused carries on as a new
-  // one.
-  void build_ahead(std::span<const Wanted> wanted);
+  // Makes room for tables of the valid keys that have none, from the first on. A key that is refused carries on as a
+  // new one. It is a step of its own, since a thread that builds would keep what is evicted from being freed.
+  std::vector<Admitted> admit_ahead(std::span<const Wanted> wanted);
+
+  // Builds them whole, however long that takes. Throws nothing, so that a thread of its own may run it.
+  void build_ahead(std::span<const Admitted> admitted);
 
   // Builds part of the key's wide table. The caller is outside any Reader, which would keep what is evicted from being
   // freed.
   void widen(const PublicKey& key);
 
  private:
-  void admit(const PublicKey& key, Layout layout);
+  bool admit(const PublicKey& key, Layout layout);
   bool build(const PublicKey& key, Layout layout);
 
   FrequentKeys keys_;

@@ -78,7 +78,7 @@ class CpuRig {
 
   // Uses the key, without verifying anything, until its table has at most these rows. Returns whether it came to that.
   bool earn(const workloads::P256Request& request, cpu::p256::Layout layout = cpu::p256::kFirstKeyLayout) {
-    if (layout.rows == cpu::p256::kMiddleKeyLayout.rows) store.build_ahead({{{request, layout}}});
+    if (layout.rows == cpu::p256::kMiddleKeyLayout.rows) store.build_ahead(store.admit_ahead({{{request, layout}}}));
     for (unsigned i = 0; i < cpu::p256::kUsesThatEarnATable && !store.has_table(request); ++i) store.credit(request);
     for (int use = 0; use < 2000 && rows_for(request) > layout.rows; ++use) {
     }

@@ -109,7 +109,7 @@ TEST(P256ShortOfMemory, TablesThatAreBuiltAheadAreRightOrUnused) {
       {{cases[0].request, cpu::p256::kMiddleKeyLayout}, {cases[1].request, cpu::p256::kFirstKeyLayout}}};
   const long allocations = in_convoy.fail_each([&](long passing) {
     const auto rig = std::make_unique<CpuRig>(cpu::p256::best_curve(), 1 << 20);
-    in_convoy.during(passing, [&] { rig->store.build_ahead(wanted); });
+    in_convoy.during(passing, [&] { rig->store.build_ahead(rig->store.admit_ahead(wanted)); });
     EXPECT_FALSE(std::exchange(in_convoy.has_thrown, false)) << passing;
     EXPECT_EQ(rig->failures(cases), "") << passing;
     EXPECT_TRUE(rig->earn(cases[0].request) && rig->earn(cases[1].request)) << passing;

@@ -158,7 +158,7 @@ class P256KeyGroups : public P256TableStore {
 TEST_F(P256KeyGroups, EachKeyGetsTheTableThatItsUsesPayFor) {
   const P256Cases signers = p256_random_cases(random_, 4);
   const std::array<std::size_t, 4> uses = {15, 16, 127, 128};
-  for (std::size_t i = 0; i < 4; ++i) append((i % 2 == 0 ? signers[i] : compressed(signers[i])).request, uses[i]);
+  for (std::size_t i = 0; i < 4; ++i) append(signers[i].request, uses[i]);
   api::group_by_key(rig_.store, items_);
   const std::array rows = {0U, p256::kFirstKeyLayout.rows, p256::kFirstKeyLayout.rows, p256::kMiddleKeyLayout.rows};
   for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(rig_.rows_for(signers[i].request), rows[i]) << uses[i];
@@ -193,14 +193,26 @@ TEST_F(P256KeyGroups, BadKeysAndTheTimingKeyGetNoTable) {
 
 TEST_F(P256KeyGroups, ASmallRoomHoldsFirstTablesForTheBusiest) {
   CpuRig rig(p256::best_curve(), 110 << 10);  // For two.
-  const P256Cases signers = p256_random_cases(random_, 3);
-  for (std::size_t i = 0; i < 3; ++i) append(signers[i].request, 200 + i);
+  const P256Cases signers = p256_random_cases(random_, 40);
+  for (std::size_t i = 0; i < signers.size(); ++i) append(signers[i].request, 128 + i);
   api::group_by_key(rig.store, items_);
   EXPECT_EQ(rig.store.tables(), 2);
   EXPECT_LE(rig.store.bytes(), 110 << 10);
-  // With one lane, the three may be built on different threads.
-  EXPECT_TRUE(rig.store.curve().lanes() == 1 || !rig.store.has_table(signers[0].request));
+  EXPECT_TRUE(rig.store.has_table(signers[38].request) && rig.store.has_table(signers[39].request));
   EXPECT_EQ(rig.failures(signers), "");
+}
+
+// One builder's Reader must not keep the room from another.
+TEST_F(P256KeyGroups, EveryKeyTakesThePlaceOfAnIdleTable) {
+  CpuRig rig(p256::best_curve(), 2 << 20);
+  for (int round = 0; round < 3; ++round) {
+    items_.clear();
+    const P256Cases signers = p256_random_cases(random_, 32);
+    for (const P256Case& signer : signers) append(signer.request, 500);
+    api::group_by_key(rig.store, items_);
+    for (const P256Case& signer : signers) ASSERT_TRUE(rig.store.has_table(signer.request)) << round;
+    for (int miss = 0; miss < 400; ++miss) rig.store.credit(workloads::kP256NewKeyRequest);
+  }
 }
 
 class P256Stretches : public P256TableStore {

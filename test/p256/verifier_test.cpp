@@ -23,7 +23,7 @@ constexpr std::size_t kAmpleRoom = 1 << 30;
 // Counts the exceptional sums that a curve meets, and can make one of its functions go wrong.
 class WatchedCurve final : public p256::Curve {
  public:
-  enum Function { kNone, kRoots, kPowers, kPairs, kOne, kMany, kDoubling };
+  enum Function { kNone, kRoots, kPowers, kPairs, kOne, kMany, kDoubling, kAllPowers };
 
   explicit WatchedCurve(const Curve& curve) : curve_(curve) {}
 
@@ -36,6 +36,7 @@ class WatchedCurve final : public p256::Curve {
   void write_powers(std::span<const p256::PublicKey> keys, std::span<p256::Point* const> places) const override {
     curve_.write_powers(keys, places);
     if (broken == kPowers) places[0]->y[1] ^= 1;
+    for (p256::Point* place : broken == kAllPowers ? places : places.first(0)) *place = {};
   }
   void add_pairs(std::span<const p256::Addition> additions) const override {
     curve_.add_pairs(additions);
@@ -300,6 +301,45 @@ TEST(P256Tables, EveryEntryOfEveryLayoutIsRight) {
       EXPECT_EQ(rig.failures(cases), "") << curve->name();
     }
   }
+}
+
+TEST(P256Tables, AreBuiltSideBySideWhateverTheOtherKeysAre) {
+  Random random(5);
+  const Number secret = random_scalar(random);
+  P256Cases cases;
+  for (const Number& each : {secret, 0 - secret, secret * 2, Number(-1), secret + 1}) {
+    cases.push_back(
+        case_for(std::to_string(cases.size()), random_scalar(random), random_scalar(random), generator_times(each)));
+  }
+  cases.insert(cases.begin() + 1, {cases[0], compressed(cases[0])});
+  cases[1].request.key_y[0] ^= 1;
+  cases[1].verdict = P256Verdict::kInvalidKey;
+  std::vector<p256::TableStore::Wanted> wanted;
+  for (const P256Case& each : cases) {
+    wanted.push_back({each.request, wanted.size() % 2 == 0 ? p256::kMiddleKeyLayout : p256::kFirstKeyLayout});
+  }
+  for (const p256::Curve* curve : p256_curves()) {
+    CpuRig rig(*curve, kAmpleRoom);
+    rig.store.build_ahead(rig.store.admit_ahead(wanted));
+    EXPECT_EQ(rig.store.tables(), 5);
+    for (const auto& [request, layout] : wanted) {
+      EXPECT_EQ(rig.rows_for(request), &request == &wanted[1].request ? 0 : layout.rows);
+    }
+    EXPECT_EQ(rig.failures(cases), "") << curve->name();
+  }
+}
+
+// The engine gives up on the vector code if that throws. Nothing would catch for the other builders.
+TEST(P256Tables, AFaultInBuildingOneThrowsOnlyFromTheVectorCode) {
+  Random random(6);
+  const P256Cases cases = p256_random_cases(random, 1);
+  WatchedCurve watched(p256::best_curve());
+  CpuRig rig(watched, kAmpleRoom);
+  EXPECT_EQ(rig.failures(cases), "");
+  watched.broken = WatchedCurve::kAllPowers;
+  EXPECT_FALSE(rig.earn(cases[0].request));
+  EXPECT_FALSE(rig.earn(cases[0].request, p256::kMiddleKeyLayout));
+  EXPECT_THROW(rig.run(cases), std::logic_error);
 }
 
 // Arithmetic is on x * 2^256 or x * 2^261, so that is what must be extreme.
