@@ -9,7 +9,7 @@
 namespace convoy::cpu::p256 {
 namespace {
 
-// A step of building takes about as long as four of the default provider's verifications, and completes a first table.
+// A step of building takes about as long as four of the default provider's verifications.
 // So many uses of a narrow table pay for one towards a wide table.
 constexpr std::size_t kEntriesInAStep = 4096;
 constexpr std::size_t kUsesForAStep = 256;
@@ -90,13 +90,15 @@ bool TableStore::has_table(const P256Request& request) {
 bool TableStore::credit(Requests requests, bool may_build) {
   const std::size_t most = kMostFirstTablesAtOnce * curve().lanes();
   try {
-    std::size_t built = 0;
+    std::vector<Admitted> admitted;
     for (const PublicKey& key : keys_.credit(curve(), requests, most)) {
+      if (key == kGenerator) continue;
       // After one refusal, the next key would be refused too.
-      if (!may_build || (key != kGenerator && !build(key, kFirstKeyLayout))) break;
-      ++built;
+      if (!may_build || !admit(key, kFirstKeyLayout)) break;
+      admitted.push_back({key, kFirstKeyLayout});
     }
-    return may_build && 2 * built <= most;
+    if (!admitted.empty()) build_whole(admitted);
+    return may_build && 2 * admitted.size() <= most;
   } catch (const std::bad_alloc&) {
     return false;  // The key carries on as a new one.
   }
@@ -135,6 +137,12 @@ std::vector<TableStore::Admitted> TableStore::admit_ahead(std::span<const Wanted
 }
 
 void TableStore::build_ahead(std::span<const Admitted> admitted) try {
+  build_whole(admitted);
+} catch (const std::exception&) {
+  // A table that was left unbuilt is taken up again, or grows idle.
+}
+
+void TableStore::build_whole(std::span<const Admitted> admitted) {
   const FrequentKeys::Reader reader(keys_);
   std::vector<std::unique_lock<TryLock>> locks;
   std::vector<KeyTable*> entries;
@@ -149,13 +157,17 @@ void TableStore::build_ahead(std::span<const Admitted> admitted) try {
   }
   if (!keys.empty()) Table::build_all(curve(), keys, tables);
   for (KeyTable* entry : entries) entry->is_ready = true;
-} catch (const std::exception&) {
-  // A table that was left unbuilt is taken up again, or grows idle.
 }
 
 void TableStore::widen(const PublicKey& key) {
+  const Layout layout = key == kGenerator ? kWideGeneratorLayout : kWideKeyLayout;
   try {
-    build(key, key == kGenerator ? kWideGeneratorLayout : kWideKeyLayout);
+    admit(key, layout);
+    const FrequentKeys::Reader reader(keys_);
+    auto* entry = static_cast<KeyTable*>(reader.find(key, size_of(layout)));
+    if (!entry) return;
+    const std::unique_lock lock(entry->builder, std::try_to_lock);
+    if (lock && !entry->is_ready && entry->table.build(curve(), key, kEntriesInAStep)) entry->is_ready = true;
   } catch (const std::bad_alloc&) {
     // The narrow table still serves.
   }
@@ -165,17 +177,6 @@ void TableStore::widen(const PublicKey& key) {
 bool TableStore::admit(const PublicKey& key, Layout layout) {
   keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
   return FrequentKeys::Reader(keys_).find(key, size_of(layout)) != nullptr;
-}
-
-// Returns false if the table was refused.
-bool TableStore::build(const PublicKey& key, Layout layout) {
-  admit(key, layout);
-  const FrequentKeys::Reader reader(keys_);
-  auto* entry = static_cast<KeyTable*>(reader.find(key, size_of(layout)));
-  if (!entry) return false;
-  const std::unique_lock lock(entry->builder, std::try_to_lock);
-  if (lock && !entry->is_ready && entry->table.build(curve(), key, kEntriesInAStep)) entry->is_ready = true;
-  return true;
 }
 
 TableStore& table_store() { return undying.store; }

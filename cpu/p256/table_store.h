@@ -100,7 +100,7 @@ class TableStore {
 
  private:
   bool admit(const PublicKey& key, Layout layout);
-  bool build(const PublicKey& key, Layout layout);
+  void build_whole(std::span<const Admitted> admitted);
 
   FrequentKeys keys_;
   const Curve* curve_;
