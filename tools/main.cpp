@@ -157,8 +157,8 @@ void add_bench(CLI::App& app, Arguments& arguments) {
   command->add_option("-o,--output", arguments.bench_stem, "Write STEM.txt, STEM.json and STEM.svg")
       ->type_name("STEM")
       ->capture_default_str();
-  std::string footer = "Settings come from the CONVOY_* variables. The operations are:";
-  for (const std::string& name : bench::operation_names()) footer += "\n  " + name;
+  const std::string footer = "Settings come from the CONVOY_* variables. The operations, and an item of each, are:\n" +
+                             bench::describe_operations();
   command->footer(footer)->callback([&] { benchmark(arguments); });
 }
 

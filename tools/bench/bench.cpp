@@ -13,34 +13,41 @@ namespace {
 
 struct Benchmark {
   std::string name;
+  std::string item;
   std::function<void(Session&)> run;
 };
 
 std::vector<Benchmark> benchmarks() {
   std::vector<Benchmark> all;
-  const auto add = [&](const std::string& name, auto run, auto... arguments) {
-    all.push_back({name, [=](Session& session) { run(session, arguments...); }});
+  const auto add = [&](const std::string& name, const char* item, auto run, auto... arguments) {
+    all.push_back({name, item, [=](Session& session) { run(session, arguments...); }});
   };
   using enum EcdsaWork::Caller;
-  add("ecdsa-new-keys", bench_ecdsa, EcdsaWork{kPoint});
-  add("ecdsa-repeated-keys", bench_ecdsa, EcdsaWork{kContext, 64});
-  add("p256-fresh-context-1-key", bench_ecdsa, EcdsaWork{kKey, 1});
-  add("p256-fresh-context-1000-keys", bench_ecdsa, EcdsaWork{kKey, 1000});
-  add("p256-imported-keys", bench_ecdsa, EcdsaWork{kContext});
-  add("p256-vanishing-keys", bench_ecdsa, EcdsaWork{.caller = kContext, .uses = cpu::p256::kUsesThatEarnATable});
-  add("p256-forgeries", bench_ecdsa, EcdsaWork{.caller = kContext, .keys = 64, .is_forged = true});
+  add("ecdsa-new-keys", "Importing a P-256 key, and verifying once under it", bench_ecdsa, EcdsaWork{kPoint});
+  add("ecdsa-repeated-keys", "Verifying under one of 64 keys", bench_ecdsa, EcdsaWork{kContext, 64});
+  add("p256-fresh-context-1-key", "A whole EVP_DigestVerify, with a new context", bench_ecdsa, EcdsaWork{kKey, 1});
+  add("p256-fresh-context-1000-keys", "The same, under one of 1,000 keys", bench_ecdsa, EcdsaWork{kKey, 1000});
+  add("p256-imported-keys", "Verifying under a new key, imported beforehand", bench_ecdsa, EcdsaWork{kContext});
+  add("p256-vanishing-keys", "The same, but a key stays just until it has earned a table", bench_ecdsa,
+      EcdsaWork{.caller = kContext, .uses = cpu::p256::kUsesThatEarnATable});
+  add("p256-forgeries", "Refusing a signature under one of 64 keys", bench_ecdsa,
+      EcdsaWork{.caller = kContext, .keys = 64, .is_forged = true});
   for (const std::size_t bits : workloads::kRsaClassBits) {
-    add(formatted("rsa%zu-private", bits), bench_rsa, workloads::RsaKind::kPrivate, bits);
-    add(formatted("rsa%zu-public", bits), bench_rsa, workloads::RsaKind::kPublic, bits);
+    add(formatted("rsa%zu-private", bits), "Signing without padding, under one key", bench_rsa,
+        workloads::RsaKind::kPrivate, bits);
+    add(formatted("rsa%zu-public", bits), "Encrypting likewise, with e = 65537", bench_rsa, workloads::RsaKind::kPublic,
+        bits);
   }
-  add("estate-tweaes-128", bench_estate, CONVOY_ESTATE_TWEAES_128);
-  add("sestate-tweaes-128-6", bench_estate, CONVOY_SESTATE_TWEAES_128_6);
-  add("estate-twegift-128", bench_estate, CONVOY_ESTATE_TWEGIFT_128);
-  add("rapid-auth-offline", bench_rapid_auth, RapidStage::kOffline);
-  add("rapid-auth-online", bench_rapid_auth, RapidStage::kOnline);
-  add("rapid-auth-verify", bench_rapid_auth, RapidStage::kVerify);
-  add("handshake-ec", bench_handshake, "EC");
-  add("handshake-rsa", bench_handshake, "RSA");
+  const char* sealing = "Sealing 80 bytes, with a key and a nonce of their own";
+  add("estate-tweaes-128", sealing, bench_estate, CONVOY_ESTATE_TWEAES_128);
+  add("sestate-tweaes-128-6", sealing, bench_estate, CONVOY_SESTATE_TWEAES_128_6);
+  add("estate-twegift-128", sealing, bench_estate, CONVOY_ESTATE_TWEGIFT_128);
+  const char* stage = "That stage for 32 fields of 512 bytes, in arrays of up to 4,096 on the first device";
+  add("rapid-auth-offline", stage, bench_rapid_auth, RapidStage::kOffline);
+  add("rapid-auth-online", stage, bench_rapid_auth, RapidStage::kOnline);
+  add("rapid-auth-verify", stage, bench_rapid_auth, RapidStage::kVerify);
+  add("handshake-ec", "Both sides of a TLS 1.3 handshake in memory, with a P-256 certificate", bench_handshake, "EC");
+  add("handshake-rsa", "The same, with RSA-2048", bench_handshake, "RSA");
   return all;
 }
 
@@ -51,14 +58,15 @@ bool is_selected(const std::string& name, const std::vector<std::string>& filter
 
 }  // namespace
 
-std::vector<std::string> operation_names() {
-  std::vector<std::string> names;
-  for (Benchmark& benchmark : benchmarks()) names.push_back(std::move(benchmark.name));
-  return names;
+std::string describe_operations() {
+  std::vector<Cells> cells;
+  for (const Benchmark& benchmark : benchmarks()) cells.push_back({benchmark.name, benchmark.item});
+  return columns(cells, "ll");
 }
 
 std::vector<std::string> operations_matching(const std::string& filter) {
-  std::vector<std::string> names = operation_names();
+  std::vector<std::string> names;
+  for (Benchmark& benchmark : benchmarks()) names.push_back(std::move(benchmark.name));
   if (std::ranges::count(names, filter) > 0) return {filter};
   std::erase_if(names, [&](const std::string& name) { return name.find(filter) == std::string::npos; });
   return names;

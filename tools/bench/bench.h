@@ -26,7 +26,8 @@ struct Options {
   std::size_t inputs = 65536;  // At least. So many keys in turn never earn a table on a device.
 };
 
-std::vector<std::string> operation_names();
+// A line for each: its name, and what one item is.
+std::string describe_operations();
 
 // Those that a name or part of a name selects.
 std::vector<std::string> operations_matching(const std::string& filter);
