@@ -5,8 +5,6 @@
 
 namespace convoy::batch {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-
 void ConcurrencyEstimate::enter(unsigned thread, Seconds now) {
   Seconds end = window_end_.load(kRelaxed);
   if (now >= end && window_end_.compare_exchange_strong(end, now + kWindow, kRelaxed)) start_window(end, now);

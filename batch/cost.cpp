@@ -5,8 +5,6 @@
 
 namespace convoy::batch {
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-
 // Falls fast and rises slowly, since a key's first use, a cold cache and a lost core only ever add time.
 void RunningCost::learn(Seconds measured) {
   if (measured <= 0) return;  // The clock is too coarse to tell.

@@ -11,8 +11,6 @@ namespace {
 using Health = WorkloadState::Vector::Health;
 using Stage = DeviceState::Support::Stage;
 
-constexpr auto kRelaxed = std::memory_order_relaxed;
-
 // What pausing and waking one caller costs the cores. A blocked thread costs two context switches. A job costs none,
 // and with the shared descriptor no system call either.
 constexpr Seconds kThreadHandOff = 6e-6;

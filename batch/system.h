@@ -11,6 +11,8 @@
 
 namespace convoy::batch {
 
+inline constexpr auto kRelaxed = std::memory_order_relaxed;
+
 // A duration, or a moment on the steady clock.
 using Seconds = double;
 inline constexpr Seconds kForever = std::numeric_limits<Seconds>::infinity();
@@ -32,7 +34,7 @@ class Thread {
   struct Lent {
     Lent();
     Lent(const Lent&) = delete;
-    ~Lent();
+    ~Lent();  // NOLINT(performance-trivially-destructible): only the simulation's is.
   };
 
   // Throws std::system_error if the process may start no thread.

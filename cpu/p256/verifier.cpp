@@ -254,8 +254,8 @@ void Verifier::run(const batch::Workload& /*workload*/, std::span<batch::Item> i
 // enough under a table to share inversions, and then a valid and an invalid one alone.
 void Verifier::self_test(const batch::Workload& /*workload*/) const {
   const batch::Workload& frequent = workloads::p256_verify_frequent();
-  std::vector<KnownAnswer> known;
-  for (std::size_t i = 0; i < 8; ++i) known.push_back({&frequent, i % 3});
+  std::vector<KnownAnswer> known(8);
+  for (std::size_t i = 0; i < known.size(); ++i) known[i] = {&frequent, i % 3};
   for (const batch::Workload* workload : {&frequent, &workloads::p256_verify()}) {
     for (std::size_t i = 0; i < workload->known_answer_count(); ++i) known.push_back({workload, i});
   }

@@ -17,9 +17,10 @@ struct Loader {
   SharedLibrary library;
   const cl_icd_dispatch* table = nullptr;  // If the library is one driver, and not the system's loader.
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration.
 #define CONVOY_OPENCL_FUNCTION(name) \
   decltype(::name)* name = table ? table->name : library.function<decltype(::name)>(#name)
+  // NOLINTEND(bugprone-macro-parentheses)
   CONVOY_OPENCL_FUNCTION(clGetPlatformIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceInfo);

@@ -126,6 +126,7 @@ batch::Backends Simulation::backends(const Setup& setup) {
   const auto find = [this] {
     ++searches;
     std::vector<std::unique_ptr<batch::Device>> devices;
+    devices.reserve(gpus.size());
     for (SimulatedGpu& gpu : gpus) devices.push_back(std::make_unique<Gpu>(gpu));
     return devices;
   };

@@ -23,8 +23,8 @@ class EstateOnEmulator : public testing::TestWithParam<EstateVariant> {
       const EstateWorkload& workload = EstateWorkload::of(job, 0);
       batch::RequestBuffer requests;
       for (const estate::Message& message : messages) workload.encode(message, requests);
-      std::vector<batch::Item> items;
-      for (std::size_t i = 0; i < requests.size(); ++i) items.push_back(requests[i]);
+      std::vector<batch::Item> items(requests.size());
+      for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
       streams_[0]->prepare(workload);
       streams_[0]->run(workload, items);
       for (std::size_t i = 0; i < items.size(); ++i) verdicts[i] = workload.decode(messages[i], items[i]);

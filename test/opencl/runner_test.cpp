@@ -67,7 +67,7 @@ class OpenClRunner : public testing::Test {
     quick_->finish();
   }
 
-  ~OpenClRunner() override {
+  void TearDown() override {
     if (is_closed_) open_gate();
     slow_->finish();
     if (gate_) driver().clReleaseEvent(gate_);
