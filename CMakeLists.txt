@@ -4,7 +4,7 @@ project(Convoy VERSION 1.0.0 DESCRIPTION "An OpenSSL provider that gathers calls
 option(CONVOY_WERROR "Treat warnings as errors" OFF)
 option(CONVOY_TESTS "Build the tests" ON)
 option(CONVOY_NEEDS_EVERY_TEST "Fail if a tool that some test needs is missing" OFF)
-option(CONVOY_UNITY "Compile the command and the larger tests as few files, which is quicker" ON)
+option(CONVOY_UNITY "Compile many sources as one file, which is quicker" ON)
 set(CONVOY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -34,6 +34,7 @@ find_package(OpenSSL 3.0 REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/Kernels.cmake)
 include(cmake/Precompiled.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Vector.cmake)
 include(cmake/P256.cmake)
 
@@ -49,6 +50,8 @@ target_compile_options(convoy_core PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DI
 set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
 convoy_precompile(product_headers)
 convoy_use_precompiled(product_headers convoy_core)
+# The routing simulation replaces system.cpp. cpu/ bounds and wipes its stack, so it must not be inlined across files.
+convoy_unite(convoy_core batch workloads gpu/cuda gpu/opencl APART batch/system.cpp)
 
 file(GLOB kernel_lists CONFIGURE_DEPENDS kernels/*/modules.cmake)
 foreach(kernel_list IN LISTS kernel_lists)

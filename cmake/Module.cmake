@@ -12,6 +12,10 @@ set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_V
 set_source_files_properties(provider/entry.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CONVOY_BUILD_INFO=\"${PROJECT_VERSION} with ${back_ends}\"")
 
+# A program that takes a part from the archive must not get its own convoy_* functions with it.
+file(GLOB public_functions api/general.cpp api/static_tls.cpp api/*/functions.cpp)
+convoy_unite(convoy_objects api APART ${public_functions})
+
 # The provider as an archive, from which the command and unit tests take single parts.
 add_library(convoy_provider STATIC $<TARGET_OBJECTS:convoy_objects>)
 target_link_libraries(convoy_provider PUBLIC convoy_core)

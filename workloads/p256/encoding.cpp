@@ -7,8 +7,8 @@ namespace convoy::workloads {
 namespace {
 
 constexpr std::size_t kSize = sizeof(P256Number);
-constexpr std::uint8_t kSequence = 0x30;
-constexpr std::uint8_t kInteger = 0x02;
+constexpr std::uint8_t kSequenceTag = 0x30;
+constexpr std::uint8_t kIntegerTag = 0x02;
 
 // Takes at most 32 bytes. Inlined, since most callers know the size.
 [[gnu::always_inline]] inline void read_number(P256Number& number, Bytes bytes) {
@@ -22,7 +22,7 @@ constexpr std::uint8_t kInteger = 0x02;
 
 // Removes one INTEGER from the front of `rest` (X.690, sections 8.3 and 10.1).
 bool take_integer(P256Number& number, Bytes& rest) {
-  if (rest.size() < 3 || rest[0] != kInteger || rest[1] == 0 || rest[1] > rest.size() - 2) return false;
+  if (rest.size() < 3 || rest[0] != kIntegerTag || rest[1] == 0 || rest[1] > rest.size() - 2) return false;
   Bytes value = rest.subspan(2, rest[1]);
   rest = rest.subspan(2 + value.size());
   if (value[0] >= 0x80) return false;  // Negative.
@@ -68,7 +68,7 @@ bool read_raw_signature(P256Request& request, Bytes signature) {
 
 // Two such integers take at most 70 bytes, so every length is in DER's short form.
 bool read_der_signature(P256Request& request, Bytes signature) {
-  if (signature.size() < 2 || signature[0] != kSequence || signature[1] != signature.size() - 2) return false;
+  if (signature.size() < 2 || signature[0] != kSequenceTag || signature[1] != signature.size() - 2) return false;
   Bytes rest = signature.subspan(2);
   return take_integer(request.r, rest) && take_integer(request.s, rest) && rest.empty();
 }

@@ -11,12 +11,12 @@ namespace {
 constexpr std::uint32_t kPrimeOffsets[kRsaClassBits.size()][2] = {{802, 1814},  {2862, 1988}, {422, 5320},
                                                                   {8110, 3850}, {124, 2364},  {23178, 4344}};
 
-void require(bool succeeded) {
+void require_for_key(bool succeeded) {
   if (!succeeded) throw std::runtime_error("cannot compute a sample RSA key");
 }
 
 Owned<BIGNUM> owned(BIGNUM* value) {
-  require(value != nullptr);
+  require_for_key(value != nullptr);
   return Owned<BIGNUM>(value);
 }
 
@@ -27,7 +27,7 @@ Owned<BIGNUM> from_words(std::span<Word> words) {
 
 Owned<BIGNUM> less_one(const BIGNUM* value) {
   Owned<BIGNUM> result = owned(BN_dup(value));
-  require(BN_sub_word(result.get(), 1));
+  require_for_key(BN_sub_word(result.get(), 1));
   return result;
 }
 
@@ -40,7 +40,7 @@ Owned<BIGNUM> rsa_sample_number(std::size_t bits, std::uint32_t seed, std::uint3
   words.back() &= (std::uint64_t{1} << bits % 64) - 1;
   for (const std::size_t bit : {std::size_t{0}, bits - 2, bits - 1}) words[bit / 64] |= std::uint64_t{1} << bit % 64;
   Owned<BIGNUM> number = from_words(std::span(words));
-  require(BN_add_word(number.get(), offset));
+  require_for_key(BN_add_word(number.get(), offset));
   return number;
 }
 
@@ -55,7 +55,7 @@ RsaSampleKey::RsaSampleKey(Owned<BIGNUM> first_prime, Owned<BIGNUM> second_prime
       p(std::move(first_prime)),
       q(std::move(second_prime)) {
   const Owned<BN_CTX> context(BN_CTX_new());
-  require(context != nullptr);
+  require_for_key(context != nullptr);
   const auto inverse = [&](const Owned<BIGNUM>& value, const Owned<BIGNUM>& modulus) {
     return owned(BN_mod_inverse(nullptr, value.get(), modulus.get(), context.get()));
   };
@@ -63,10 +63,10 @@ RsaSampleKey::RsaSampleKey(Owned<BIGNUM> first_prime, Owned<BIGNUM> second_prime
   const Owned<BIGNUM> q_order = less_one(q.get());
   const Owned<BIGNUM> order = owned(BN_new());
   const Owned<BIGNUM> shared = owned(BN_new());
-  require(BN_mul(n.get(), p.get(), q.get(), context.get()) &&
-          BN_mul(order.get(), p_order.get(), q_order.get(), context.get()) &&
-          BN_gcd(shared.get(), p_order.get(), q_order.get(), context.get()) &&
-          BN_div(order.get(), nullptr, order.get(), shared.get(), context.get()));
+  require_for_key(BN_mul(n.get(), p.get(), q.get(), context.get()) &&
+                  BN_mul(order.get(), p_order.get(), q_order.get(), context.get()) &&
+                  BN_gcd(shared.get(), p_order.get(), q_order.get(), context.get()) &&
+                  BN_div(order.get(), nullptr, order.get(), shared.get(), context.get()));
   d = inverse(e, order);
   dp = inverse(e, p_order);
   dq = inverse(e, q_order);
