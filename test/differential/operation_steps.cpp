@@ -43,6 +43,9 @@ bool lacks_rsa_secret(EVP_PKEY* key) {
   return lacks;
 }
 
+// An init may copy the key to Convoy, and on a binary curve that takes random bytes.
+void fix_nonce() { reseed(0); }
+
 template <class Init>
 Owned<EVP_MD_CTX> start(const Use& use, const Scheme& scheme, const Init& init) {
   Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
@@ -62,6 +65,7 @@ void sign(World& world) {
   Data bytes(512);
   std::size_t size = bytes.size();
   const auto context = lacks_rsa_secret(use.key) ? nullptr : start(use, scheme, EVP_DigestSignInit_ex);
+  fix_nonce();
   const int result = context ? EVP_DigestSign(context.get(), bytes.data(), &size, message.data(), message.size()) : -9;
   bytes.resize(result == 1 ? size : 0);
   const bool is_predictable = !use.library && (use.is_ec() || scheme.rsa_padding == RSA_PKCS1_PADDING);
@@ -145,9 +149,11 @@ void use_message_api(World& world) {
   const Data message(100, 'm');
   Data bytes(512);
   std::size_t size = bytes.size();
-  const bool is_signed = !lacks_rsa_secret(key) &&
-                         EVP_PKEY_sign_message_init(context.get(), algorithm.get(), nullptr) == 1 &&
-                         EVP_PKEY_sign(context.get(), bytes.data(), &size, message.data(), message.size()) == 1;
+  const bool is_started =
+      !lacks_rsa_secret(key) && EVP_PKEY_sign_message_init(context.get(), algorithm.get(), nullptr) == 1;
+  fix_nonce();
+  const bool is_signed =
+      is_started && EVP_PKEY_sign(context.get(), bytes.data(), &size, message.data(), message.size()) == 1;
   bytes.resize(is_signed ? size : 0);
   report(std::string("sign with ") + name, is_signed, bytes);
   if (!is_signed || EVP_PKEY_verify_message_init(context.get(), algorithm.get(), nullptr) != 1) return;
