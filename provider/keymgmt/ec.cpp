@@ -30,8 +30,8 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
         Export::filled_by(export_key),
         Free::filled_by(free_key),
         Match::filled_by(match),
-        Has::filled_by(ask<Has>),
-        Validate::filled_by(ask<Validate>),
+        Has::filled_by(has),
+        Validate::filled_by(validate),
         Duplicate::filled_by(duplicate),
         SetTemplate::filled_by(set_template),
         GetParameters::filled_by(get_parameters),
@@ -74,11 +74,16 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
     });
   }
 
-  // These three may follow the copying of a legacy key, which is never stale.
-  template <class S, class... Arguments>
-  static int ask(const void* keydata, Arguments... arguments) {
+  static int validate(const void* keydata, int selection, int depth) {
+    const FreshCopy fresh = FreshCopy::take();
+    return guarded(
+        [&] { return call<Validate>(KeyHandle::inner_of(fresh.in_place_of(keydata, selection)), selection, depth); });
+  }
+
+  // These three may follow a copy too, but read nothing that can change.
+  static int has(const void* keydata, int selection) {
     FreshCopy::drop();
-    return call<S>(KeyHandle::inner_of(keydata), arguments...);
+    return call<Has>(KeyHandle::inner_of(keydata), selection);
   }
   static void* duplicate(const void* keydata, int selection) {
     FreshCopy::drop();

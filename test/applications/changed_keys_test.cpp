@@ -64,6 +64,15 @@ TEST_F(ChangedKeys, EqualOnlyTheNewKeyOfTheOtherProvider) {
   }
 }
 
+// OpenSSL 3.0.0 checks Convoy's copy, and later versions the key itself.
+TEST_F(ChangedKeys, AreCheckedAsTheyAreNow) {
+  const auto key = copy_key(reference_library(), old_.pair.get());
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(convoy_library(), key.get(), nullptr));
+  EXPECT_EQ(EVP_PKEY_pairwise_check(context.get()), 1);
+  new_.put_point_into(key.get());
+  EXPECT_EQ(EVP_PKEY_pairwise_check(context.get()), 0);
+}
+
 TEST_F(ChangedKeys, AreNotMistakenForAKeyThatWasImportedOverAnother) {
   const auto key = old_.decoded(), other = new_.imported();
   OSSL_PARAM* exported = nullptr;
