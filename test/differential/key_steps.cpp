@@ -63,7 +63,8 @@ Data encoding(EVP_PKEY* key, int selection, const char* format, const char* stru
 void encode(World& world) {
   EVP_PKEY* key = world.some_key();
   const int selection = some_selection(world);
-  const char* format = world.one_of({"PEM", "PEM", "DER", "DER", "TEXT", "blob", "MSBLOB"});
+  const char* format =
+      world.one_of({"PEM", "PEM", "DER", "DER", "TEXT", "blob", lacks_rsa_secret(key) ? "DER" : "MSBLOB"});
   const char* structure = world.one_of<const char*>(
       {nullptr, nullptr, "PrivateKeyInfo", "EncryptedPrivateKeyInfo", "SubjectPublicKeyInfo", "type-specific"});
   const char* cipher = world.below(8) == 0 ? "AES-128-CBC" : nullptr;
@@ -72,15 +73,20 @@ void encode(World& world) {
          bytes);
 }
 
-void decode(World& world) {
-  const Data text = encoding(world.some_key(), some_part(world), "PEM", nullptr);
+EVP_PKEY* decoded(EVP_PKEY* original, int selection) {
+  const Data text = encoding(original, selection, "PEM", nullptr);
   EVP_PKEY* key = nullptr;
   OSSL_DECODER_CTX* decoder = OSSL_DECODER_CTX_new_for_pkey(&key, "PEM", nullptr, nullptr, 0, nullptr, nullptr);
   const unsigned char* start = text.data();
   std::size_t size = text.size();
   if (size != 0) OSSL_DECODER_from_data(decoder, &start, &size);
   OSSL_DECODER_CTX_free(decoder);
-  world.keep("decode", key);
+  return key;
+}
+
+void decode(World& world) {
+  EVP_PKEY* original = world.some_key();
+  world.keep("decode", decoded(original, some_part(world)));
 }
 
 void import(World& world) {
@@ -141,12 +147,17 @@ void change_option(World& world) {
 }
 
 void drop_seed(World& world) {
-  report("drop seed", EVP_PKEY_set_octet_string_param(world.some_key(), OSSL_PKEY_PARAM_EC_SEED, nullptr, 0));
+  EVP_PKEY* key = world.some_key();
+  // Only explicit parameters show it.
+  EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_ENCODING, "explicit");
+  const int result = EVP_PKEY_set_octet_string_param(key, OSSL_PKEY_PARAM_EC_SEED, nullptr, 0);
+  report("drop seed", result, encoding(key, EVP_PKEY_PUBLIC_KEY, "DER", "SubjectPublicKeyInfo"));
 }
 
 void compare(World& world) {
   EVP_PKEY* one = world.some_key();
-  EVP_PKEY* other = world.some_key();
+  const Owned<EVP_PKEY> twin(world.below(4) == 0 ? decoded(one, EVP_PKEY_PUBLIC_KEY) : nullptr);
+  EVP_PKEY* other = twin ? twin.get() : world.some_key();
   const std::string type = EVP_PKEY_is_a(one, "RSA") || EVP_PKEY_is_a(one, "RSA-PSS") ? "RSA" : "EC";
   switch (world.below(4)) {
     case 0:

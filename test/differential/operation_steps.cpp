@@ -34,15 +34,6 @@ struct Use {
   std::string where;
 };
 
-// OpenSSL's own signing crashes on an RSA key without its private half.
-bool lacks_rsa_secret(EVP_PKEY* key) {
-  BIGNUM* secret = nullptr;
-  const bool lacks = !key || (!EVP_PKEY_is_a(key, "EC") && !EVP_PKEY_is_a(key, "SM2") &&
-                              !EVP_PKEY_get_bn_param(key, OSSL_PKEY_PARAM_RSA_D, &secret));
-  BN_free(secret);
-  return lacks;
-}
-
 // An init may copy the key to Convoy, and on a binary curve that takes random bytes.
 void fix_nonce() { reseed(0); }
 
@@ -100,7 +91,11 @@ void derive(World& world) {
   const auto context = use.context();
   Data secret(66);
   std::size_t size = secret.size();
-  const bool is_derived = use.is_ec() && EVP_PKEY_derive_init(context.get()) == 1 &&
+  // OpenSSL's own derivation crashes on a peer that has only a binary curve.
+  std::size_t point_size = 0;
+  const bool is_safe = group_of(given) != "sect163k1" ||
+                       EVP_PKEY_get_octet_string_param(given, OSSL_PKEY_PARAM_PUB_KEY, nullptr, 0, &point_size) == 1;
+  const bool is_derived = use.is_ec() && is_safe && EVP_PKEY_derive_init(context.get()) == 1 &&
                           EVP_PKEY_derive_set_peer_ex(context.get(), use.copy ? copy.get() : given, 0) == 1 &&
                           EVP_PKEY_derive(context.get(), secret.data(), &size) == 1;
   secret.resize(is_derived ? size : 0);

@@ -1,5 +1,6 @@
 #include "test/differential/world.h"
 
+#include <openssl/core_names.h>
 #include <openssl/err.h>
 
 #include <cstdio>
@@ -24,6 +25,14 @@ std::string group_of(EVP_PKEY* key) {
   char name[64] = "";
   EVP_PKEY_get_group_name(key, name, sizeof name, nullptr);
   return name;
+}
+
+bool lacks_rsa_secret(EVP_PKEY* key) {
+  BIGNUM* secret = nullptr;
+  const bool lacks = !key || (!EVP_PKEY_is_a(key, "EC") && !EVP_PKEY_is_a(key, "SM2") &&
+                              !EVP_PKEY_get_bn_param(key, OSSL_PKEY_PARAM_RSA_D, &secret));
+  BN_free(secret);
+  return lacks;
 }
 
 const char* required_provider() {

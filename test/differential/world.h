@@ -47,6 +47,9 @@ struct World {
 
 std::string group_of(EVP_PKEY* key);
 
+// OpenSSL's own signing, and its MSBLOB encoder, crash on an RSA key without its private half.
+bool lacks_rsa_secret(EVP_PKEY* key);
+
 // A query that requires Convoy where it is loaded, and otherwise the default provider.
 const char* required_provider();
 
