@@ -11,6 +11,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC convoy_core GTest::gtest_main)
 convoy_use_precompiled(test_headers test_support)
+set_target_properties(test_support PROPERTIES UNITY_BUILD ${CONVOY_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(test_support PRIVATE CONVOY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 CONVOY_BUILD_DIR="${PROJECT_BINARY_DIR}")
 

@@ -1,5 +1,4 @@
 convoy_gtest(applications SOURCES hsm.cpp changed_keys_test.cpp keys_test.cpp lifetime_test.cpp neighbours_test.cpp signing.cpp ROUTES cuda opencl vector)
-set_target_properties(applications_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 # Applications still hold keys in the deprecated types.
 target_compile_definitions(applications_test PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 

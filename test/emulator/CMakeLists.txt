@@ -33,4 +33,3 @@ set_source_files_properties(${cold_sources} PROPERTIES UNITY_GROUP cold)
 
 convoy_gtest(emulator SOURCES tests/driver_test.cpp tests/execution_test.cpp tests/fault_test.cpp tests/instruction_test.cpp
              LIBRARIES cuda_emulator)
-set_target_properties(emulator_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})

@@ -4,5 +4,4 @@ endif()
 
 convoy_gtest(faults SOURCES faults_test.cpp devices_test.cpp LIBRARIES traffic cuda_emulator ROUTES cuda
              ENVIRONMENT GTEST_FILTER=-Slow/*)
-set_target_properties(faults_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(faults_slow COMMAND faults_test --gtest_filter=Slow/* ROUTES cuda LABELS slow)

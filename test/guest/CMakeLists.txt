@@ -5,7 +5,6 @@ endif()
 
 convoy_gtest(guest SOURCES cancellation_test.cpp driver_test.cpp ending_test.cpp sandbox_test.cpp LIBRARIES traffic
              ENVIRONMENT GTEST_FILTER=LoneCaller.*:Cancellation.*)
-set_target_properties(guest_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(guest COMMAND guest_test ROUTES cuda ENVIRONMENT GTEST_FILTER=-LoneCaller.*:OneDriver.*)
 convoy_add_test(guest COMMAND guest_test ROUTES opencl ENVIRONMENT GTEST_FILTER=-LoneCaller.* LABELS slow)
 

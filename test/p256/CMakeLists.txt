@@ -14,7 +14,6 @@ set_source_files_properties(host_runner.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 convoy_gtest(p256 SOURCES arithmetic_test.cpp damage_test.cpp forms_test.cpp key_cache_test.cpp LIBRARIES p256_rig ROUTES opencl cuda
              ENVIRONMENT GTEST_FILTER=-Slow/*)
-set_target_properties(p256_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(p256.host COMMAND p256_test --gtest_filter=-Slow/*)
 convoy_add_test(p256_slow COMMAND p256_test --gtest_filter=Slow/* ROUTES opencl cuda LABELS slow)
 
@@ -22,6 +21,7 @@ convoy_gtest(p256_evp SOURCES evp_test.cpp LIBRARIES p256_cases ROUTES opencl cu
 
 # Convoy's own CPU code. The second is the part that runs under the sanitizers too.
 convoy_gtest(p256_cpu SOURCES bounds_test.cpp carries_test.cpp comparison_test.cpp verifier_test.cpp LIBRARIES p256_cases)
+set_target_properties(p256_cpu_test PROPERTIES UNITY_BUILD OFF)  # carries_test.cpp compiles the fields in other namespaces.
 convoy_gtest(p256_tables SOURCES frequent_keys_test.cpp table_store_test.cpp LIBRARIES p256_cases convoy_provider)
 convoy_gtest(p256_memory SOURCES memory_test.cpp LIBRARIES p256_cases convoy ENVIRONMENT CONVOY_BACKEND=none)
 if(CONVOY_HAS_VECTOR)

@@ -372,7 +372,7 @@ TEST(P256Division, IsRightForRandomAndExtremeValues) {
                                    Number::random_below(random, power) + 1, Number::random_below(random, prime)});
     }
     for (const Number& value : values) {
-      const Number numerator = values[random() % values.size()];
+      const Number& numerator = values[random() % values.size()];
       EXPECT_EQ(p256::divide(p256::number_of(numerator.bytes()), p256::number_of(value.bytes()), *modulus),
                 p256::number_of((numerator * value.inverse(prime) % prime).bytes()))
           << numerator.hex() << " / " << value.hex();

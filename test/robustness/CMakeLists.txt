@@ -7,7 +7,7 @@ set(exact_heap GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 convoy_gtest(robustness SOURCES process_test.cpp jobs_test.cpp memory_test.cpp LIBRARIES traffic ROUTES cuda
              ENVIRONMENT ${exact_heap} GTEST_FILTER=-Slow*)
 convoy_add_test(robustness_slow COMMAND robustness_test ROUTES opencl ENVIRONMENT ${exact_heap} LABELS slow)
-set_target_properties(traffic robustness_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
+set_target_properties(traffic PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 
 convoy_gtest(sequences SOURCES sequences_test.cpp ROUTES opencl cuda vector)
 convoy_add_test(sequences.cpu COMMAND sequences_test ENVIRONMENT CONVOY_BACKEND=none)

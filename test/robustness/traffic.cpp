@@ -120,9 +120,9 @@ class RsaSigning final : public Signatures {
 
   bool array(std::size_t first, std::size_t count) const override {
     std::vector<Data> made(count, Data(kRsaBytes));
-    std::vector<convoy_rsa_item> items;
+    std::vector<convoy_rsa_item> items(count);
     for (std::size_t i = 0; i < count; ++i) {
-      items.push_back({key_.get(), digest(first + i).data(), 32, made[i].data(), kRsaBytes});
+      items[i] = {key_.get(), digest(first + i).data(), 32, made[i].data(), kRsaBytes};
     }
     std::vector<convoy_status> results(count);
     convoy_rsa_sign(&kRsaScheme, items.data(), count, results.data());
@@ -156,8 +156,8 @@ class Estate final : public Traffic {
   bool array(std::size_t first, std::size_t count) const override {
     std::vector<Letter> letters;
     letters.reserve(count);
-    std::vector<convoy_estate_message> messages;
-    for (std::size_t i = 0; i < count; ++i) messages.push_back(letters.emplace_back(first + i, opening_).message());
+    std::vector<convoy_estate_message> messages(count);
+    for (std::size_t i = 0; i < count; ++i) messages[i] = letters.emplace_back(first + i, opening_).message();
     std::vector<convoy_status> results(count);
     (opening_ ? convoy_estate_open : convoy_estate_seal)(kVariant, messages.data(), count, results.data());
     auto result = results.begin();

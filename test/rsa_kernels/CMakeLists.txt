@@ -9,7 +9,6 @@ set_source_files_properties(host_group.cpp host_launch.cpp constant_time.cpp PRO
 set(in_groups CONVOY_TUNE_RSA_IN_GROUPS=1 POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 convoy_gtest(rsa_kernels SOURCES workload_test.cpp kernels_test.cpp LIBRARIES rsa_rig ROUTES cuda
              ENVIRONMENT GTEST_FILTER=-Large/*)
-set_target_properties(rsa_kernels_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(rsa_kernels COMMAND rsa_kernels_test ROUTES opencl ENVIRONMENT ${in_groups} GTEST_FILTER=-Large/*:*/3072)
 convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/* ROUTES cuda LABELS slow)
 convoy_add_test(rsa_kernels_large COMMAND rsa_kernels_test --gtest_filter=Large/*:*/3072 ROUTES opencl

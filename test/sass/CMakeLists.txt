@@ -15,5 +15,4 @@ add_custom_command(
 
 convoy_gtest(sass SOURCES budget_test.cpp machine_code.cpp p256_executed_test.cpp rsa_loops_test.cpp ${numbered}
              LIBRARIES p256_rig cuda_emulator ENVIRONMENT GTEST_FILTER=-Slow.*)
-set_target_properties(sass_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 convoy_add_test(sass_slow COMMAND sass_test --gtest_filter=Slow.* LABELS slow)

@@ -1,7 +1,6 @@
 set(report_sources bench/plot.cpp bench/report.cpp bench/table.cpp text.cpp)
 list(TRANSFORM report_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/)
 convoy_gtest(bench_report SOURCES report_test.cpp ${report_sources})
-set_target_properties(bench_report_test PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 
 add_executable(min_protocol min_protocol.c)
 target_link_libraries(min_protocol PRIVATE OpenSSL::SSL)
