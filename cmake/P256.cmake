@@ -5,6 +5,8 @@
 # were precompiled at another level.
 set_source_files_properties(cpu/p256/avx2_curve.cpp cpu/p256/word_curve.cpp cpu/p256/numbers.cpp
                             PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-slp-vectorize" SKIP_PRECOMPILE_HEADERS ON)
+# Under UBSan these two take minutes to compile. A test proves their bounds.
+set_property(SOURCE cpu/p256/avx2_curve.cpp cpu/p256/word_curve.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined)
 
 if(CONVOY_VECTOR AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   find_path(CONVOY_HIGHWAY_INCLUDE hwy/highway.h)

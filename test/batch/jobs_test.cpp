@@ -40,7 +40,9 @@ TEST_P(Jobs, ThousandOnOneThreadEachGetTheirOwnAnswer) {
 }
 
 TEST_P(Jobs, HiddenJobsAreFoundByPausingToLook) {
-  Rig gathering(options(50));
+  batch::Options patient = options(50);
+  patient.max_wait = 0.05;  // So that 50 can join even under a sanitizer.
+  Rig gathering(patient);
   const batch::Seconds end = batch::now() + 30;
   in_jobs(100, [&](std::size_t i) {
     while (gathering["square.fake"] == 0 && batch::now() < end) EXPECT_TRUE(gathering.square(i));
