@@ -14,13 +14,13 @@ target_include_directories(cuda_emulator PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(cuda_emulator SYSTEM PUBLIC ${CONVOY_CUDA_BIN}/../include)
 target_link_libraries(cuda_emulator PRIVATE Threads::Threads)
 target_link_options(cuda_emulator PRIVATE LINKER:-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# Like a real driver, it is not sanitized. The sanitizers still see its copies and its locks.
-target_compile_options(cuda_emulator PRIVATE -O2 -fno-semantic-interposition -fno-sanitize=all)
+# AddressSanitizer checks its copies even so. ThreadSanitizer must see its atomics, or it takes them for races.
+target_compile_options(cuda_emulator PRIVATE -O2 -fno-semantic-interposition -fno-sanitize=address,undefined)
 # No libcuda.so link is made, so nothing can link the emulator by accident.
 set_target_properties(cuda_emulator PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 UNITY_BUILD ${CONVOY_UNITY} UNITY_BUILD_MODE GROUP)
 
-# The interpreter's loops must vectorise.
-set(hot_options -O3)
+# The interpreter's loops must vectorise, which any sanitizer would prevent.
+set(hot_options -O3 -fno-sanitize=all)
 if(NOT CMAKE_CROSSCOMPILING)
   include(CheckCSourceRuns)
   check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx2\") || !__builtin_cpu_supports(\"fma\"); }"
