@@ -33,19 +33,24 @@ u32 tuned(const char* name, std::size_t fallback, std::size_t least, std::size_t
   return static_cast<u32>(tuning(name, fallback, least, most));
 }
 
-// docs/internals/p256-kernels.md explains each of these.
+// `tuned` takes the variable's name, and then its default, least and greatest value.
 struct Settings {
   const Adapter& adapter;
+  // On CUDA, large batches get a multiple of this, up to 12 warps.
   u32 group_size = tuned("P256_GROUP_WARPS", adapter.is_cpu ? 1 : 4, 1, 8) * kWarp;
+  // Bits in a digit: for a new key; for key tables and the first generator table; and for the wide one.
   u32 new_key_window = tuned("P256_NEW_KEY_WINDOW", 4, 2, 6);
   u32 key_window = tuned("P256_KEY_WINDOW", 8, 2, 12);
   u32 generator_window = tuned("P256_GENERATOR_WINDOW", adapter.is_cpu ? 12 : 16, 2, 18);
+  // Requests before the wide table is built.
   u32 widen_after = tuned("P256_WIDEN_AFTER", 1 << 20, 0, 1 << 30);
   u32 key_slots = are_key_tables_forbidden
                       ? 0
                       : tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
   u32 key_earn = tuned("P256_KEY_EARN", cpu::p256::kUsesThatEarnATable, 1, cpu::p256::UseCounts::kMost);
+  // Requests without a table, after which an unused table is idle.
   u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
+  // The most lanes for one signature, and the threads on each multiprocessor that lanes may fill.
   u32 most_lanes = tuned("P256_LANES", 16, 1, kWarp);
   u32 lane_threads = tuned("P256_LANE_THREADS", 128, 0, 1 << 20);
 };

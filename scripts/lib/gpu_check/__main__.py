@@ -15,6 +15,16 @@ from .pack import pack
 from .rig import ROOT, Json, Rig
 
 MOST_SECONDS = 410
+STEPS_HELP = """steps:
+  devices     convoy doctor. One CUDA context stays open from here on, so that later processes start quickly
+  arithmetic  the kernels' tests
+  bench       convoy bench on the GPU
+  speed       openssl speed, after a first algorithm has started the driver
+  cpu         convoy bench on the CPU code, with all cores
+  tests       all other tests that can run on real hardware
+  opencl      tests and a short benchmark of the same card through OpenCL
+  sweep       the kernels under each value of the CONVOY_TUNE_* variables
+  sanitizer   the kernels under compute-sanitizer, if it is there"""
 # Each with the most seconds that it may take. The least needed come last, since the whole run may be out of time first.
 STEPS: dict[str, tuple[Callable[[Rig], Json], int]] = {
     "devices": (machine.find_devices, 60),
@@ -30,7 +40,12 @@ STEPS: dict[str, tuple[Callable[[Rig], Json], int]] = {
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/gpu-check", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="scripts/gpu-check",
+        description=__doc__,
+        epilog=STEPS_HELP,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder, which may have moved")
     parser.add_argument("--output", type=Path, help="where report.json and the plot go (default: BUILD/gpu-check)")
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=list(STEPS), help="only these, after `devices`")
