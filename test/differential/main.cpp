@@ -11,7 +11,7 @@ std::vector<convoy::Owned<EVP_PKEY>> last_keys;
 
 }  // namespace
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   using namespace convoy::test;
   constexpr int kSteps = 120;
   if (count != 3) return 2;
@@ -25,10 +25,13 @@ int main(int count, char** arguments) {
     std::printf("seed %u\n", seed);
     World world(seed);
     for (int step = 0; step < kSteps; ++step) {
-      reseed(
-          static_cast<unsigned>(world.random()));  // Convoy's blinding takes bytes that the default provider does not.
+      // Convoy's blinding takes bytes that the default provider does not.
+      reseed(static_cast<unsigned>(world.random()));
       (world.keys.empty() ? generate_ec_key : steps[world.below(steps.size())])(world);
     }
     last_keys = std::move(world.keys);
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "transcript: %s\n", error.what());
+  return 1;
 }
