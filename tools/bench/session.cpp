@@ -140,8 +140,9 @@ Row Session::measure(Row row, std::size_t items_per_call, const std::function<Ti
     const Timing round = checked(run(round_time));
     timing.latencies.insert(timing.latencies.end(), round.latencies.begin(), round.latencies.end());
     timing.elapsed += round.elapsed;
-    if (!reference) break;
-    ratios.push_back(round.calls_per_second() / checked(time_alone(reference, round.elapsed)).calls_per_second());
+    if (reference) {
+      ratios.push_back(round.calls_per_second() / checked(time_alone(reference, round.elapsed)).calls_per_second());
+    }
   }
   refuse_faults(grown_since(at_first));
 
