@@ -39,7 +39,7 @@ include(cmake/Vector.cmake)
 include(cmake/P256.cmake)
 
 # All that lies below the runtime. Tests link it directly.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp gpu/*.cpp cpu/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp service/*.cpp gpu/*.cpp cpu/*.cpp)
 add_library(convoy_core STATIC ${core_sources})
 target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
@@ -51,7 +51,7 @@ set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
 convoy_precompile(product_headers)
 convoy_use_precompiled(product_headers convoy_core)
 # The routing simulation replaces system.cpp. cpu/ bounds and wipes its stack, so it must not be inlined across files.
-convoy_unite(convoy_core batch workloads gpu/cuda gpu/opencl APART batch/system.cpp)
+convoy_unite(convoy_core batch workloads service gpu/cuda gpu/opencl APART batch/system.cpp)
 
 file(GLOB kernel_lists CONFIGURE_DEPENDS kernels/*/modules.cmake)
 foreach(kernel_list IN LISTS kernel_lists)

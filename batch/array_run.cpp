@@ -8,8 +8,10 @@
 
 namespace convoy::batch {
 
-// While one of a thread's pieces is on a device, the next is queued and a third is being packed.
+// While one of a thread's pieces is on a device, the next is queued and a third is being packed. The service's
+// pieces are much smaller.
 constexpr std::size_t kPiecesInFlight = 3;
+constexpr std::size_t kPiecesWithService = 16;
 
 void ArrayRun::run() {
   std::mutex failure_mutex;
@@ -54,18 +56,18 @@ ArrayRun::Range ArrayRun::take(std::size_t most) {
 }
 
 void ArrayRun::work() {
+  const std::size_t most_in_flight = pool_.service() ? kPiecesWithService : kPiecesInFlight;
   std::deque<Piece> in_flight;
   Piece spare;
   const auto receive_oldest = [&] {
-    in_flight.front().call->wait();
-    finish(in_flight.front());
+    receive(in_flight.front());
     spare = std::move(in_flight.front());
     in_flight.pop_front();
   };
   while (remaining() > 0) {
-    if (!in_flight.empty() && in_flight.front().call->is_woken()) receive_oldest();
+    if (!in_flight.empty() && in_flight.front().is_answered()) receive_oldest();
     const Router::PieceRoute route = ask_router();
-    if (route.for_devices > 0 && in_flight.size() < kPiecesInFlight) {
+    if (route.for_devices > 0 && in_flight.size() < most_in_flight) {
       if (send_to_devices(take(route.for_devices), spare)) in_flight.push_back(std::exchange(spare, {}));
     } else if (!route.cpu_helps && !in_flight.empty()) {
       receive_oldest();
@@ -80,12 +82,32 @@ void ArrayRun::work() {
 bool ArrayRun::send_to_devices(Range range, Piece& piece) {
   unsent_ += range.size();
   const bool has_requests = encode(range, piece);
-  const auto refusal = has_requests ? pool_.submit(state_, piece.call, now()) : std::nullopt;
+  const bool is_in_flight = has_requests && submit(piece);
   unsent_ -= range.size();
-  if (!refusal) return has_requests;
-  piece.call->outcomes.assign(piece.indexes.size(), *refusal);
+  if (has_requests && !is_in_flight) finish(piece);
+  return is_in_flight;
+}
+
+// Returns whether it was taken. If not, its outcomes say why.
+bool ArrayRun::submit(Piece& piece) {
+  if (Service* service = pool_.service()) {
+    piece.exchange = service->send(state_.workload, *piece.call);
+    if (piece.exchange) unsent_ += piece.indexes.size();
+    return piece.exchange != nullptr;
+  }
+  const auto refusal = pool_.submit(state_, piece.call, now());
+  if (refusal) piece.call->outcomes.assign(piece.indexes.size(), *refusal);
+  return !refusal;
+}
+
+void ArrayRun::receive(Piece& piece) {
+  if (piece.exchange) {
+    piece.call->wait_for(std::move(piece.exchange));
+    unsent_ -= piece.indexes.size();
+  } else {
+    piece.call->wait();
+  }
   finish(piece);
-  return false;
 }
 
 // What the devices have handed back is already encoded, so the vector code can take it as it is.
@@ -136,7 +158,7 @@ void ArrayRun::compute_by_default(Range range, Reason reason) {
   if (range.size() == 0) return;
   const Seconds expected = state_.default_cost.get() * static_cast<double>(range.size());
   cpu_.compute_by_default(task_, range.first, range.end,
-                          reason == Reason::kUnsupported ? CpuWork::Timing::kNone : timing(expected));
+                          reason == Reason::kUnsupported ? Timing::kNone : timing(expected));
   pool_.counters().count_calls(state_.operation(), reason, range.size());
 }
 
@@ -181,9 +203,9 @@ void ArrayRun::decode(Piece& piece) {
   if (!call.is_abandoned) call.requests.clear();
 }
 
-CpuWork::Timing ArrayRun::timing(Seconds expected) const {
-  if (expected < Router::kCpuSlice / 8) return CpuWork::Timing::kNone;
-  return team_size_ > 1 ? CpuWork::Timing::kCpuTime : CpuWork::Timing::kWallClock;
+Timing ArrayRun::timing(Seconds expected) const {
+  if (expected < Router::kCpuSlice / 8) return Timing::kNone;
+  return team_size_ > 1 ? Timing::kCpuTime : Timing::kWallClock;
 }
 
 }  // namespace convoy::batch

@@ -32,7 +32,10 @@ class ArrayRun {
 
   // Encoded items. `indexes` says where each came from.
   struct Piece {
+    bool is_answered() const { return exchange ? exchange->try_finish() : call->is_woken(); }
+
     std::shared_ptr<BlockingCall> call;
+    std::unique_ptr<Exchange> exchange;  // While it is with the service.
     std::vector<std::size_t> indexes;
     Seconds packing_time = 0;
   };
@@ -43,6 +46,8 @@ class ArrayRun {
 
   void work();
   bool send_to_devices(Range range, Piece& piece);
+  bool submit(Piece& piece);
+  void receive(Piece& piece);
   void finish(Piece& piece);
   CpuRoute cpu_route() const;
   void compute_next(Piece& piece, Reason reason);
@@ -51,7 +56,7 @@ class ArrayRun {
 
   bool encode(Range range, Piece& piece);
   void decode(Piece& piece);
-  CpuWork::Timing timing(Seconds expected) const;
+  Timing timing(Seconds expected) const;
 
   WorkerPool& pool_;
   const Router& router_;
@@ -62,7 +67,7 @@ class ArrayRun {
   const bool may_offload_;
   std::size_t team_size_ = 1;
   std::atomic<std::size_t> taken_{0};
-  std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices.
+  std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices, or are with the service.
 };
 
 }  // namespace convoy::batch

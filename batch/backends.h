@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <vector>
 
+#include "batch/counters.h"
 #include "batch/device.h"
 #include "batch/outcome.h"
+#include "batch/service.h"
 #include "batch/vector_code.h"
 
 namespace convoy::batch {
@@ -16,6 +19,9 @@ struct Backends {
   std::vector<const VectorCode*> vector_codes;  // A workload goes to the first that takes it.
   std::size_t vector_route = 0;                 // Whose counters they add to: an index into the route names.
   Reason without_device = Reason::kNoDevice;    // What to count when the finders find nothing.
+
+  // If given, it takes the place of the finders. Both arguments outlive the service.
+  std::function<std::unique_ptr<Service>(const Options&, Counters&)> make_service;
 
   // A worker calls this once a device has compiled and tested a workload's kernels.
   std::function<void()> after_self_test = [] {};

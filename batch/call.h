@@ -10,6 +10,7 @@
 
 #include "batch/outcome.h"
 #include "batch/request_buffer.h"
+#include "batch/service.h"
 #include "batch/system.h"
 
 namespace convoy::batch {
@@ -31,6 +32,12 @@ class Call {
 
   // Gives other callers a chance to join this call in a VectorQueue. Returns as `wait` does.
   virtual bool let_others_join(Seconds until) = 0;
+
+  // Waits for the service's answer, in place of a `wake`. Returns as `wait` does.
+  virtual bool wait_for(std::unique_ptr<Exchange> exchange) {
+    exchange->finish();
+    return true;
+  }
 
   // Whether `wake` runs the application's code, which is best left to a worker where there is one.
   virtual bool has_callback() const { return false; }

@@ -96,14 +96,16 @@ Outcome CallRun::offload_without_pausing() {
 
 Destination CallRun::ask_router() {
   if (router_.is_review_due(state_, now_)) pool_.review(state_, router_.load_of_calls(state_));
-  return router_.destination_of_call(state_, number_);
+  const Destination destination = router_.destination_of_call(state_, number_);
+  const bool would_block_other_jobs = pool_.service() && job_context_ && JobCall::expects_callback(job_context_);
+  return would_block_other_jobs && !pool_.options().offloads_every_call() ? Destination::kCpu : destination;
 }
 
 // Returns false if the job came back in the child of a fork.
 bool CallRun::count_hidden_jobs() {
   const Router::Probe probe = router_.probe_for_job(state_, now_);
   if (probe == Router::Probe::kNone) return true;
-  const JobCall::Use job(job_context_, pool_.options().share_descriptor, state_);
+  const JobCall::Use job(job_context_, wake_fd_kind(), state_);
   if (job && !job->let_others_join(kForever)) return false;
   if (probe == Router::Probe::kStart) Router::end_probe(state_);
   now_ = now();
@@ -116,7 +118,7 @@ Outcome CallRun::hand_off(const Send& send) {
     const std::shared_ptr<Call> call = std::make_shared<BlockingCall>();
     return exchange(*call, [&] { return send(call); });
   }
-  const JobCall::Use job(job_context_, pool_.options().share_descriptor, state_);
+  const JobCall::Use job(job_context_, wake_fd_kind(), state_);
   if (!job) return Reason::kNoResources;
   return exchange(*job.call(), [&] { return send(job.call()); });
 }
@@ -131,11 +133,19 @@ Outcome CallRun::exchange(Call& call, const Send& send) {
 }
 
 Outcome CallRun::send_to_devices(const std::shared_ptr<Call>& call) {
+  if (pool_.service()) return send_to_service(*call);
   if (const auto refusal = pool_.submit(state_, call, now_)) return *refusal;
   if (!call->wait()) return Reason::kForked;
   call->requests.prefetch();
   pool_.waker().help();
   return call->outcomes[0];
+}
+
+Outcome CallRun::send_to_service(Call& call) {
+  std::unique_ptr<Exchange> exchange = pool_.service()->send(state_.workload, call);
+  if (exchange && !call.wait_for(std::move(exchange))) return Reason::kForked;
+  if (call.outcomes[0].is_offloaded()) state_.sent_to_service.fetch_add(1, kRelaxed);
+  return call.outcomes[0];
 }
 
 Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size) {
@@ -162,7 +172,7 @@ void CallRun::compute_vector_batch(const Calls& batch, const Call& own) noexcept
       pool_.counters().count_wait(state_.operation(), pool_.vector_route(), batch.front()->arrival);
       items.reserve(batch.size());
       for (const auto& call : batch) items.push_back(call->requests[0]);
-      outcome = cpu_.run_vector_batch(items, CpuWork::Timing::kCpuTime);
+      outcome = cpu_.run_vector_batch(items, Timing::kCpuTime);
     } else {
       state_.concurrency.expect_fewer();
     }
@@ -185,9 +195,11 @@ Outcome CallRun::compute_alone_in_vector_code() {
   });
 }
 
-CpuWork::Timing CallRun::timing(bool is_always_timed) const {
-  if (!is_always_timed && number_ % kTimeOneCallIn != 0) return CpuWork::Timing::kNone;
-  return state_.concurrency.peak() > 1 ? CpuWork::Timing::kCpuTime : CpuWork::Timing::kWallClock;
+// Only a sample of the work is timed. A lone caller is taken to keep its core, unless it may be one of a service's
+// many.
+Timing CallRun::timing(bool is_always_timed) const {
+  if (!is_always_timed && number_ % kTimeOneCallIn != 0) return Timing::kNone;
+  return state_.concurrency.peak() > 1 || pool_.service() ? Timing::kCpuTime : Timing::kWallClock;
 }
 
 }  // namespace convoy::batch

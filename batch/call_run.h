@@ -8,6 +8,7 @@
 
 #include "batch/cpu_work.h"
 #include "batch/task.h"
+#include "batch/wake_fd.h"
 #include "batch/worker_pool.h"
 
 namespace convoy::batch {
@@ -35,11 +36,13 @@ class CallRun {
   Outcome exchange(Call& call, const Send& send);
 
   Outcome send_to_devices(const std::shared_ptr<Call>& call);
+  Outcome send_to_service(Call& call);
   Outcome join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size);
   void compute_vector_batch(const Calls& batch, const Call& own) noexcept;
   Outcome compute_alone_in_vector_code();
 
-  CpuWork::Timing timing(bool is_always_timed) const;
+  WakeFd::Kind wake_fd_kind() const { return {pool_.options().share_descriptor, pool_.service() != nullptr}; }
+  Timing timing(bool is_always_timed) const;
 
   WorkerPool& pool_;
   const Router& router_;

@@ -55,4 +55,9 @@ void BatchCost::learn(std::size_t size, Seconds time) {
   per_request *= std::pow(error, kLearningRate * (1 - fixed_part));
 }
 
+Seconds DeviceEstimate::work_for(std::size_t requests) const {
+  if (requests <= capacity) return cost.time_of(requests);
+  return cost.time_of(capacity) * static_cast<double>(requests) / static_cast<double>(capacity);
+}
+
 }  // namespace convoy::batch

@@ -64,4 +64,16 @@ struct BatchCost {
   void learn(std::size_t size, Seconds time);
 };
 
+// A device as a route for one workload, at this moment.
+struct DeviceEstimate {
+  // The time that it needs once started.
+  Seconds work_for(std::size_t requests) const;
+
+  BatchCost cost;
+  std::size_t capacity;
+  bool shares_cores = false;
+  double load_limit = 1;  // The share of time that it may be busy.
+  Seconds wait = 0;       // Until it could start on another batch.
+};
+
 }  // namespace convoy::batch

@@ -1,9 +1,7 @@
 #include "batch/cpu_work.h"
 
-#include <algorithm>
 #include <exception>
 #include <new>
-#include <optional>
 
 #include "base/cancellation.h"
 
@@ -11,24 +9,6 @@ namespace convoy::batch {
 namespace {
 
 using Health = WorkloadState::Vector::Health;
-
-class Stopwatch {
- public:
-  explicit Stopwatch(CpuWork::Timing timing)
-      : wall_start_(timing == CpuWork::Timing::kNone ? 0 : now()),
-        cpu_start_(timing == CpuWork::Timing::kCpuTime ? std::optional(thread_cpu_time()) : std::nullopt) {}
-
-  // Some sandboxes count CPU time in ticks, so that it reads either as nothing or as more than has passed.
-  Seconds read() const {
-    const Seconds cpu_time = cpu_start_ ? thread_cpu_time() - *cpu_start_ : 0;
-    const Seconds wall_time = now() - wall_start_;
-    return cpu_time > 0 ? std::min(cpu_time, wall_time) : wall_time;
-  }
-
- private:
-  const Seconds wall_start_;
-  const std::optional<Seconds> cpu_start_;
-};
 
 }  // namespace
 

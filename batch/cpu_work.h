@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 
+#include "batch/stopwatch.h"
 #include "batch/task.h"
 #include "batch/worker_pool.h"
 
@@ -11,10 +12,6 @@ namespace convoy::batch {
 
 class CpuWork {
  public:
-  // Only a sample of the work is timed. A lone caller's is timed by the wall clock, which needs no system call. That of
-  // others is timed by their threads' CPU time, since they may lose their cores meanwhile.
-  enum class Timing { kNone, kWallClock, kCpuTime };
-
   CpuWork(WorkerPool& pool, WorkloadState& state) : pool_(pool), state_(state) {}
 
   void compute_by_default(Task& task, std::size_t first, std::size_t end, Timing timing) const;

@@ -54,6 +54,9 @@ class Device {
   // The most requests in one batch, or 0 for a workload that the device cannot run. Must not block.
   virtual std::size_t capacity(const Workload& workload) const = 0;
 
+  // For a device whose streams each compute on their own thread: how many requests one does side by side. Otherwise 0.
+  virtual std::size_t lanes(const Workload& /*workload*/) const { return 0; }
+
   // Starts the device afresh, with a stream for each batch that can be in flight. Called again after a fault or an idle
   // spell, perhaps while an earlier stream still hangs, so the new streams share no memory with the old.
   virtual std::vector<std::unique_ptr<Stream>> open() = 0;

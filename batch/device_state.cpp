@@ -6,11 +6,6 @@
 
 namespace convoy::batch {
 
-Seconds DeviceEstimate::work_for(std::size_t requests) const {
-  if (requests <= capacity) return cost.time_of(requests);
-  return cost.time_of(capacity) * static_cast<double>(requests) / static_cast<double>(capacity);
-}
-
 DeviceState::DeviceState(std::unique_ptr<Device> found)
     : device(std::move(found)), traits(device->traits()), supports(kMostWorkloads) {
   assignments.reserve(kMostStreams);
@@ -18,7 +13,9 @@ DeviceState::DeviceState(std::unique_ptr<Device> found)
 
 DeviceState::Support& DeviceState::support_for(const WorkloadState& state) {
   std::optional<Support>& support = supports[state.workload.id()];
-  if (!support) support = {.capacity = std::min(device->capacity(state.workload), state.queue.limit())};
+  if (!support) {
+    support = {std::min(device->capacity(state.workload), state.queue.limit()), device->lanes(state.workload)};
+  }
   return *support;
 }
 
@@ -28,7 +25,8 @@ bool DeviceState::can_take_more() const {
   return assignments.size() < std::min(streams, most_batches + self_tests);
 }
 
-// Streams overlap their batches' fixed costs, but share the device's arithmetic units.
+// A GPU's streams overlap their batches' fixed costs, but share its arithmetic units. Streams with lanes share nothing,
+// and each takes no more than its part of the load, so that no core is left idle.
 DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load_limit, Seconds now) {
   const Support& support = support_for(state);
   Seconds until_stream_is_free = can_take_more() || assignments.empty() ? 0 : kForever;
@@ -37,11 +35,16 @@ DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load
     // A batch that is late is expected to be as late again.
     const Seconds left = std::abs(assignment->expected_end - now);
     until_stream_is_free = std::min(until_stream_is_free, left / load_limit);
-    if (assignment->state != &state) continue;
+    if (assignment->state != &state || support.lanes > 0) continue;
     arithmetic_left += std::min(left, support.cost.per_request * static_cast<double>(assignment->size));
   }
+  std::size_t capacity = support.capacity;
+  if (support.lanes > 0 && streams > 0) {
+    const std::size_t load = std::max({state.concurrency.peak(), state.host.callers, state.queue.contents().requests});
+    capacity = std::min(std::max<std::size_t>(load / streams / support.lanes, 1) * support.lanes, capacity);
+  }
   return {.cost = support.cost,
-          .capacity = support.capacity,
+          .capacity = capacity,
           .shares_cores = traits.shares_cores,
           .load_limit = load_limit,
           .wait = std::max({until_stream_is_free, arithmetic_left, rest_until - now})};

@@ -27,18 +27,6 @@ struct Assignment {
   Seconds expected_end = 0;
 };
 
-// A device as a route for one workload, at this moment.
-struct DeviceEstimate {
-  // The time that it needs once started.
-  Seconds work_for(std::size_t requests) const;
-
-  BatchCost cost;
-  std::size_t capacity;
-  bool shares_cores = false;
-  double load_limit = 1;  // The share of time that it may be busy.
-  Seconds wait = 0;       // Until it could start on another batch.
-};
-
 struct DeviceState {
   enum class Phase { kClosed, kWanted, kOpening, kOpen, kSetAside, kLost };
 
@@ -46,7 +34,11 @@ struct DeviceState {
   struct Support {
     enum class Stage { kUnwanted, kWanted, kReady };
 
+    // With the lanes that a batch of this size leaves empty, since they cost the same.
+    std::size_t padded(std::size_t size) const { return lanes > 1 ? (size + lanes - 1) / lanes * lanes : size; }
+
     std::size_t capacity = 0;  // 0 if it cannot run the workload.
+    std::size_t lanes = 0;
     Stage stage = Stage::kUnwanted;
     BatchCost cost;
     Seconds costed_at = -kForever;

@@ -13,6 +13,7 @@
 
 namespace convoy::batch {
 
+class ServedCall;
 class WorkerPool;
 
 // Thread-safe. Starts no thread and no device until there is lasting demand for one. Must not be used in the child of a
@@ -29,13 +30,17 @@ class Engine {
   // Answers items 0 to count - 1, on devices and on several cores at once. Blocks the thread, even within a job.
   void run_array(const Workload& workload, Task& task, std::size_t count);
 
+  // These two are for an engine that is a service, and never block. The call is answered later, or before this returns.
+  void serve(const Workload& workload, const std::shared_ptr<ServedCall>& call);
+  Offer make_offer(const Workload& workload, const HostLoad& host);
+
   // Counts a call that the CPU answered because no workload covers it.
   void count_unsupported(std::size_t operation, std::size_t calls = 1) {
-    counters_.count_calls(operation, is_enabled(operation) ? Reason::kUnsupported : Reason::kDisabled, calls);
+    counters_.count_calls(operation, options_.is_enabled(operation) ? Reason::kUnsupported : Reason::kDisabled, calls);
   }
 
-  // Has the devices wipe what they hold of keys that no longer exist. Returns at once.
-  void forget_dead_keys();
+  // Has the devices, or the service, wipe what they hold of a key that no longer exists. Returns at once.
+  void forget_key(std::uint64_t serial);
 
   // Closes the devices for good.
   void stop();
@@ -46,8 +51,6 @@ class Engine {
   bool has_spoiled_forks() const;
 
  private:
-  bool is_enabled(std::size_t operation) const { return (options_.enabled_operations >> operation & 1) != 0; }
-
   const std::shared_ptr<WorkerPool> pool_;
   const Options& options_;
   Counters& counters_;

@@ -42,16 +42,22 @@ ASYNC_WAIT_CTX* JobCall::current_context() {
   return job ? ASYNC_get_wait_ctx(job) : nullptr;
 }
 
-std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, bool share_descriptor) {
+bool JobCall::expects_callback(ASYNC_WAIT_CTX* context) {
+  ASYNC_callback_fn callback = nullptr;
+  void* argument = nullptr;
+  return ASYNC_WAIT_CTX_get_callback(context, &callback, &argument) != 0;
+}
+
+std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind) {
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;
   if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).wake_fd_->is_inherited()) {
     withdraw(context, std::exchange(slot, nullptr));
   }
   if (!slot) {
-    const auto wake_fd = share_descriptor ? WakeFd::of_this_thread() : WakeFd::make();
+    const auto wake_fd = WakeFd::make(kind);
     if (!wake_fd) return nullptr;
-    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(wake_fd, share_descriptor));
+    auto made = std::make_unique<Slot>(std::make_shared<JobCall>(wake_fd, kind.is_shared));
     if (!ASYNC_WAIT_CTX_set_wait_fd(context, &kDescriptorKey, wake_fd->descriptor(), made.get(), on_context_freed)) {
       return nullptr;
     }
@@ -72,8 +78,8 @@ void JobCall::replace_if_abandoned(Slot& slot) {
   slot = std::move(fresh);
 }
 
-JobCall::Use::Use(ASYNC_WAIT_CTX* context, bool share_descriptor, WorkloadState& workload)
-    : context_(context), call_(of(context, share_descriptor)) {
+JobCall::Use::Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, WorkloadState& workload)
+    : context_(context), call_(of(context, kind)) {
   if (call_) (*this)->used_for_ = &workload;
 }
 
@@ -153,6 +159,23 @@ bool JobCall::wait() {
   return true;
 }
 
+// A client has no thread to make a callback, so a job that expects one blocks.
+bool JobCall::wait_for(std::unique_ptr<Exchange> exchange) {
+  const auto descriptors = callback_ ? std::nullopt : exchange->descriptors();
+  if (!descriptors || !wake_fd_->watch(*descriptors)) return Call::wait_for(std::move(exchange));
+  watched_ = *descriptors;
+  exchange_ = std::move(exchange);
+  unsigned early_resumes = 0;
+  while (pause() && !exchange_->try_finish()) avoid_spinning(this, early_resumes);
+  end_exchange();
+  return !wake_fd_->is_inherited();
+}
+
+void JobCall::end_exchange() {
+  if (exchange_ && !wake_fd_->is_inherited()) wake_fd_->unwatch(watched_);
+  exchange_.reset();
+}
+
 // The application runs its other ready jobs before it comes back to this one.
 bool JobCall::let_others_join(Seconds /*until*/) {
   if (callback_) state_ = State::kPaused;
@@ -181,6 +204,7 @@ void JobCall::take_wake() {
 
 // A job whose context is freed during a pause never comes back, so this leaves the engine on its behalf.
 void JobCall::orphan() {
+  end_exchange();
   if (wake_fd_->is_inherited()) return;
   if (used_for_) {
     used_for_->concurrency.leave();

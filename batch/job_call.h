@@ -20,12 +20,14 @@ class JobCall final : public Call {
   // The wait context of the running job, or null outside a job.
   static ASYNC_WAIT_CTX* current_context();
 
+  static bool expects_callback(ASYNC_WAIT_CTX* context);
+
   // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
   // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
   class Use {
    public:
     // Is false if there is no descriptor to be had, or if a paused job is using the context.
-    Use(ASYNC_WAIT_CTX* context, bool share_descriptor, WorkloadState& workload);
+    Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, WorkloadState& workload);
     Use(const Use&) = delete;
     ~Use();
 
@@ -43,6 +45,7 @@ class JobCall final : public Call {
   bool wait() override;
   void wake() override;
   bool let_others_join(Seconds until) override;
+  bool wait_for(std::unique_ptr<Exchange> exchange) override;
   bool has_callback() const override { return callback_ != nullptr; }
   WakeFd* shared_fd() const override { return is_fd_shared_ && !callback_ ? wake_fd_.get() : nullptr; }
 
@@ -53,13 +56,14 @@ class JobCall final : public Call {
   enum class State { kWaiting, kPaused, kSignalled, kCalledBack, kOrphaned };
 
   // The context's call, made on first use.
-  static std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, bool share_descriptor);
+  static std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind);
   static void replace_if_abandoned(std::shared_ptr<Call>& slot);
   static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
   void follow_callback(ASYNC_WAIT_CTX* context);
   bool change_state(State from, State to) { return state_.compare_exchange_strong(from, to); }
   bool pause();
   void take_wake();
+  void end_exchange();
   void orphan();
   static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
 
@@ -68,6 +72,8 @@ class JobCall final : public Call {
   std::atomic<State> state_{State::kWaiting};
   WorkloadState* used_for_ = nullptr;  // While a Use holds it.
   bool is_announced_ = false;          // Whether the job has really paused since the descriptor was added.
+  std::unique_ptr<Exchange> exchange_;
+  Exchange::Descriptors watched_{};
 
   // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.
   std::recursive_mutex callback_mutex_;

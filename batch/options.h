@@ -34,7 +34,8 @@ struct Options {
   Seconds idle_limit = 30;                 // How long a device may go without a batch before it is closed.
   bool share_descriptor = false;           // Whether the ASYNC jobs of a thread wait on one descriptor.
   Pausing pausing = Pausing::kAuto;
-  std::size_t cores = 0;  // 0 asks the system.
+  bool is_service = false;  // Whether it launches whatever its clients send, and times its devices for their sake.
+  std::size_t cores = 0;    // 0 asks the system.
   std::function<void(const std::string&)> log = [](const std::string&) {};
   std::vector<Monitor*> monitors;  // They outlive the engine.
 
@@ -50,7 +51,9 @@ struct Options {
     }
   }
 
+  bool is_enabled(std::size_t operation) const { return (enabled_operations >> operation & 1) != 0; }
   bool is_measuring() const { return !crossover; }
+  bool times_devices() const { return is_measuring() || is_service; }
   bool offloads_every_call() const { return crossover == 1; }
 };
 

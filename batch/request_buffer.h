@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -15,7 +16,16 @@ namespace convoy::batch {
 // Constants that many requests share. A device may cache them for as long as a weak pointer to the key is alive.
 class Key : public std::enable_shared_from_this<Key> {
  public:
+  Key() = default;
+  Key(const Key&) = delete;
   virtual ~Key() = default;
+
+  // Unlike its address, never shared with a later key. Never 0.
+  std::uint64_t serial() const { return serial_; }
+
+ private:
+  static inline std::atomic<std::uint64_t> made_{0};
+  const std::uint64_t serial_ = made_.fetch_add(1, std::memory_order_relaxed) + 1;
 };
 
 // A view of one request and its result. Both are plain data, aligned to 16 bytes, whose layout the workload defines.

@@ -17,14 +17,12 @@ constexpr Seconds kThreadHandOff = 6e-6;
 constexpr Seconds kJobHandOff = 2.5e-6;
 constexpr Seconds kSharedJobHandOff = 0.7e-6;
 
-// A batch must win by this much, so that an error in the estimates does not make Convoy slower than no Convoy.
-constexpr double kMargin = 1.1;
-
 // The CPU works beside the devices only if it would take this much of the work. Otherwise its time is better left to
 // the application.
 constexpr double kWorthHelping = 0.1;
 
 constexpr Seconds kReviewInterval = 0.005;
+constexpr std::uint64_t kFewArrivals = 16;
 
 // Demand fades over this time. It is lasting after 0.3 s of a busy core, or once a quarter of a core has long been
 // busy.
@@ -85,17 +83,18 @@ void begin(DeviceState& device, Assignment& assignment, Assignment::Kind kind, W
 
 }  // namespace
 
-Router::Router(const Options& options, const Backends& backends)
-    : options_(options), vector_codes_(backends.vector_codes), cores_(options.cores), devices_(backends) {
+Router::Router(const Options& options, const Backends& backends, Service* service)
+    : options_(options),
+      vector_codes_(backends.vector_codes),
+      service_(service),
+      cores_(options.cores),
+      devices_(backends) {
   estimates_.reserve(DeviceList::kMostDevices);
 }
 
 WorkloadState& Router::add_workload(const Workload& workload) {
-  for (const VectorCode* code : vector_codes_) {
-    const VectorCode::Shape shape = code->shape(workload);
-    if (shape.lanes > 0) return workloads_.emplace_back(workload, code, shape);
-  }
-  return workloads_.emplace_back(workload, nullptr, VectorCode::Shape());
+  const VectorCode* code = first_code_for(vector_codes_, workload);
+  return workloads_.emplace_back(workload, code, code ? code->shape(workload) : VectorCode::Shape());
 }
 
 // ---- Loads ----
@@ -123,6 +122,7 @@ Load Router::load_of_array(const WorkloadState& state, std::size_t items) const 
 }
 
 std::size_t Router::team_size(const WorkloadState& state, std::size_t items, bool cpu_helps) const {
+  if (service_ && !cpu_helps) return 1;
   const Seconds computing = best_cpu_route(state, {items, 1, 0}).per_request;
   const Seconds work = real(items) * (cpu_helps ? computing : state.packing_cost.get());
   const std::size_t slices = std::min(static_cast<std::size_t>(work / kCpuSlice), items);
@@ -133,12 +133,11 @@ std::size_t Router::team_size(const WorkloadState& state, std::size_t items, boo
 
 // A self-test costs about as much as a few requests, so a program that makes only a few is spared it.
 bool Router::may_use_vector_code(const WorkloadState& state) const {
-  constexpr std::uint64_t kArrivalsBeforeSelfTest = 16;
   const Health health = state.vector.health.load(kRelaxed);
   if (!state.vector.code || health == Health::kBroken) return false;
   if (health == Health::kSound || !options_.is_measuring()) return true;
   return health == Health::kUntested &&
-         (state.vector.shape.lanes == 1 || state.arrivals.load(kRelaxed) >= kArrivalsBeforeSelfTest);
+         (state.vector.shape.lanes == 1 || state.arrivals.load(kRelaxed) >= kFewArrivals);
 }
 
 // Each core gathers a batch of its own, since a larger one would leave other cores idle.
@@ -240,6 +239,7 @@ void Router::survey_cores(Seconds now) {
 
 std::span<const DeviceEstimate> Router::estimates(const WorkloadState& state, Seconds now) {
   estimates_.clear();
+  if (service_ && !state.offer.refusal) estimates_.push_back(state.offer.device);
   for (DeviceState& device : devices_) {
     if (is_stopped_ || !device.serves(state)) continue;
     estimates_.push_back(device.estimate_for(state, options_.max_gpu_load, now));
@@ -249,7 +249,12 @@ std::span<const DeviceEstimate> Router::estimates(const WorkloadState& state, Se
 
 // ---- Single calls ----
 
+// A program that makes only a few calls is spared a session with the service, and the sending of its keys.
 bool Router::is_review_due(const WorkloadState& state, Seconds now) const {
+  if (service_) {
+    return now >= state.next_review.load(std::memory_order_acquire) &&
+           (options_.offloads_every_call() || state.arrivals.load(kRelaxed) >= kFewArrivals);
+  }
   const std::size_t peak = std::max<std::size_t>(state.concurrency.peak(), 1);
   if (peak < options_.crossover.value_or(2)) return false;
   const std::size_t reviewed = state.reviewed_peak.load(kRelaxed);
@@ -258,7 +263,8 @@ bool Router::is_review_due(const WorkloadState& state, Seconds now) const {
 
 Router::Destination Router::destination_of_call(const WorkloadState& state, std::uint64_t number) const {
   const std::size_t peak = std::max<std::size_t>(state.concurrency.peak(), 1);
-  if (peak < options_.crossover.value_or(2) || !state.uses_devices.load(kRelaxed)) return Destination::kCpu;
+  const bool are_too_few = !service_ && peak < options_.crossover.value_or(2);
+  if (are_too_few || !state.uses_devices.load(kRelaxed)) return Destination::kCpu;
   // The CPU's calls are spread evenly among the rest.
   const double share = state.cpu_share.load(kRelaxed);
   const auto taken_before = [&](std::uint64_t count) { return static_cast<std::uint64_t>(share * real(count)); };
@@ -288,12 +294,14 @@ Router::Probe Router::probe_for_job(WorkloadState& state, Seconds now) const {
 std::size_t Router::expected_callers(const WorkloadState& state, Seconds now) const {
   const ConcurrencyEstimate& concurrency = state.concurrency;
   if (now < concurrency.grew_at() + options_.max_wait) return std::numeric_limits<std::size_t>::max();
-  const std::size_t callers = std::max(concurrency.peak(), concurrency.in_flight());
+  const std::size_t callers =
+      std::max({concurrency.peak(), concurrency.in_flight(), state.callers_on_busy_host.load(kRelaxed)});
   return callers - std::min(callers, state.on_cpu.load(kRelaxed));
 }
 
 void Router::review(WorkloadState& state, const Load& load, Seconds now, CallList& answered) {
   survey_cores(now);
+  if (service_) return consult_service(state, load, now);
   count_demand(state, load, now);
   want_devices(state, load, now);
   publish(state, now, answered);
@@ -343,7 +351,8 @@ Router::PieceRoute Router::route_piece(WorkloadState& state, std::size_t remaini
   if (devices.empty() && !state.uses_devices) return {.reason = state.refusal};
   const WorkloadQueue::Contents queued = state.queue.contents();
   const std::size_t limit = state.queue.limit();
-  const std::size_t room = std::min(limit - queued.requests, std::max<std::size_t>(limit / 4, 1));
+  const std::size_t room = service_ ? service_->most_requests(state.workload)
+                                    : std::min(limit - queued.requests, std::max<std::size_t>(limit / 4, 1));
   const std::size_t usual = std::max<std::size_t>(kPieceBytes / state.workload.traits().item_bytes, 1);
   const std::size_t even = (remaining - 1) / ((remaining - 1) / usual + 1) + 1;  // Leaves no short piece at the end.
   if (!options_.is_measuring()) {
@@ -402,7 +411,7 @@ void Router::want_devices(WorkloadState& state, const Load& load, Seconds now) {
   for (DeviceState& device : devices_) {
     DeviceState::Support& support = device.support_for(state);
     if (support.stage == Stage::kReady) {
-      support.needs_timing |= options_.is_measuring() && now >= support.stale_at;
+      support.needs_timing |= options_.times_devices() && now >= support.stale_at;
     } else if (now >= support.costed_at + kClosedDeviceCostIsFreshFor || device.is_suspect ||
                would_pay(device.estimate_for(state, options_.max_gpu_load, now), state, load)) {
       DeviceList::want(device, state, now);
@@ -423,7 +432,7 @@ void Router::devices_changed(Seconds now, CallList& answered) {
     for (DeviceState& device : devices_) {
       if (state.wants_device && device.was_never_closed()) DeviceList::want(device, state, now);
     }
-    if (state.demand_counted_at > 0) publish(state, now, answered);
+    if (state.demand_counted_at > 0 && !service_) publish(state, now, answered);
   }
 }
 
@@ -497,6 +506,14 @@ bool Router::assign_chore(DeviceState& device, Assignment& assignment, Seconds n
   return false;
 }
 
+// Waiting for longer than half a batch's latency loses more than a larger batch gains. But where a service's batch
+// takes its time from busy cores, only a full one gains anything.
+Seconds Router::time_to_gather(const DeviceEstimate& device, const WorkloadState& state) const {
+  if (options_.is_measuring()) return std::min(options_.max_wait, device.cost.fixed / 2);
+  if (!device.shares_cores || !state.host.is_busy()) return options_.max_wait;
+  return std::max(options_.max_wait, state.host.time_to_gather(std::min(device.capacity, state.host.callers)));
+}
+
 Router::Verdict Router::judge_queue(DeviceState& device, const WorkloadState& state, Seconds now) {
   constexpr Seconds kShortestPoll = 50e-6;
   const WorkloadQueue::Contents queued = state.queue.contents();
@@ -519,9 +536,7 @@ Router::Verdict Router::judge_queue(DeviceState& device, const WorkloadState& st
   if (now < device.rest_until) return look_again;
 
   if (queued.array_pieces == 0 && queued.requests < own.capacity) {
-    // Waiting for longer than half a batch's latency loses more than a larger batch gains.
-    const Seconds gathered_by =
-        options_.is_measuring() ? std::min(deadline, queued.oldest_arrival + own.cost.fixed / 2) : deadline;
+    const Seconds gathered_by = queued.oldest_arrival + time_to_gather(own, state);
     if (now < gathered_by && queued.waiting_callers < expected_callers(state, now)) return {.ask_again = gathered_by};
     // A device whose units are all busy gains nothing from a small batch now, so the batch grows until they are not.
     const Seconds until_needed = own.wait - own.cost.fixed;
@@ -564,7 +579,7 @@ void Router::finished_batch(DeviceState& device, Assignment& batch, std::span<co
     items = items.subspan(slice.count);
   }
   DeviceState::Support& support = device.support_for(*batch.state);
-  support.cost.learn(batch.size, time);
+  support.cost.learn(support.padded(batch.size), time);
   support.costed_at = device.used_at = now;
   support.stale_at = now + kDeviceCostIsFreshFor;
   finish(device, batch, now);
@@ -578,7 +593,7 @@ void Router::finished_chore(DeviceState& device, Assignment& chore, const BatchC
   // Timing takes at most 1% of the cores, or a tenth of a GPU.
   const Seconds spent = chore.kind == Assignment::Kind::kTiming ? now - chore.started : 4 * measured.time_of(1);
   const Seconds fresh_for = std::max(kDeviceCostIsFreshFor, spent * (device.traits.shares_cores ? 100 : 10));
-  support = {support.capacity, Stage::kReady, measured, now, now + fresh_for};
+  support = {support.capacity, support.lanes, Stage::kReady, measured, now, now + fresh_for};
   if (chore.kind == Assignment::Kind::kSelfTest) device.used_at = now;
   device.is_suspect = false;
   publish(*chore.state, now, answered);

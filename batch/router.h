@@ -1,6 +1,6 @@
-// Decides where work goes: to the default provider, the vector code or a device. It also decides when a batch leaves,
-// and when a device is started and closed. Calls and arrays are both described as a Load, and share one policy.
-// It has no thread, lock or clock of its own.
+// Decides where work goes: to the default provider, the vector code, a device or the service. It also decides when a
+// batch leaves, and when a device is started and closed. Calls and arrays are both described as a Load, and share one
+// policy. It has no thread, lock or clock of its own.
 #pragma once
 
 #include <atomic>
@@ -36,7 +36,11 @@ class Router {
   // An array's CPU work is taken about this much at a time. It is also the least that pays for starting a thread.
   static constexpr Seconds kCpuSlice = 250e-6;
 
-  Router(const Options& options, const Backends& backends);
+  // A batch must win by this much, so that an error in the estimates does not make Convoy slower than no Convoy.
+  static constexpr double kMargin = 1.1;
+
+  // With a service, that is the one device.
+  Router(const Options& options, const Backends& backends, Service* service);
 
   // Callers ask these without the lock.
 
@@ -88,6 +92,9 @@ class Router {
   };
   PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent, Seconds now);
 
+  // In a service: takes note of its clients' load, and says what they can expect.
+  Offer make_offer(WorkloadState& state, const HostLoad& host, Seconds now);
+
   // Gives an idle stream its next assignment, which must stay where it is until finished. If there is none, it may
   // close the device.
   struct Assigned {
@@ -133,6 +140,13 @@ class Router {
   void want_devices(WorkloadState& state, const Load& load, Seconds now);
   void publish(WorkloadState& state, Seconds now, CallList& answered);
 
+  // In router_service.cpp.
+  void consult_service(WorkloadState& state, const Load& load, Seconds now);
+  Demand take_demand(WorkloadState& state, Seconds own_cost, Seconds now) const;
+  bool would_service_pay(const WorkloadState& state, const Load& load) const;
+  Seconds backlog_of(DeviceState& device);
+
+  Seconds time_to_gather(const DeviceEstimate& device, const WorkloadState& state) const;
   bool assign_chore(DeviceState& device, Assignment& assignment, Seconds now);
   Verdict judge_queue(DeviceState& device, const WorkloadState& state, Seconds now);
   std::optional<Reason> why_not_launch(std::span<const DeviceEstimate> devices, const WorkloadState& state,
@@ -141,6 +155,7 @@ class Router {
 
   const Options& options_;
   const std::vector<const VectorCode*> vector_codes_;
+  Service* const service_;
   mutable std::atomic<std::size_t> cores_;
 
   DeviceList devices_;

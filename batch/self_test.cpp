@@ -24,10 +24,10 @@ void check(const Workload& workload, std::span<const std::size_t> numbers,
   }
 }
 
-Seconds run_timed(Stream& stream, const Workload& workload, std::span<Item> items) {
-  const Seconds start = now();
+Seconds run_timed(Stream& stream, const Workload& workload, std::span<Item> items, Timing timing) {
+  const Stopwatch stopwatch(timing);
   stream.run(workload, items);
-  return now() - start;
+  return stopwatch.read();
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capaci
   stream.prepare(workload);
   BatchCost cost;
   const auto run = [&](std::span<Item> items) {
-    const Seconds time = run_timed(stream, workload, items);
+    const Seconds time = run_timed(stream, workload, items, Timing::kWallClock);
     // Pessimistic, since deadlines are set from it: as if nothing ran side by side.
     cost = {time / 2, time / static_cast<double>(2 * items.size())};
   };
@@ -55,23 +55,26 @@ BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capaci
   return cost;
 }
 
-BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity) {
-  const auto time_of = [&](std::size_t size) {
+BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity, std::size_t lanes) {
+  const std::size_t step = std::max<std::size_t>(lanes, 1);
+  const std::size_t most_steps = capacity / step;
+  const auto time_of = [&](std::size_t steps) {
     Seconds time = 0;
-    check(workload, std::vector<std::size_t>(size, 0),
-          [&](std::span<Item> items) { time = run_timed(stream, workload, items); });
+    check(workload, std::vector<std::size_t>(steps * step, 0),
+          [&](std::span<Item> items) { time = run_timed(stream, workload, items, timing_for(lanes)); });
     return time;
   };
   const Seconds time_of_one = std::min(time_of(1), time_of(1));
-  std::size_t size = 1;
+  std::size_t steps = 1;
   Seconds time = time_of_one;
   // Grows until the cost per request shows above the fixed cost.
-  while (size < std::min(capacity, kLargestTimedBatch) && time < 2 * time_of_one) {
-    size = std::min(8 * size, capacity);
-    time = time_of(size);
+  while (steps < std::min(most_steps, kLargestTimedBatch) && time < 2 * time_of_one) {
+    steps = std::min(8 * steps, most_steps);
+    time = time_of(steps);
   }
-  if (size > 1) time = std::min(time, time_of(size));
-  return BatchCost::through(time_of_one, size, time);
+  if (steps > 1) time = std::min(time, time_of(steps));
+  const BatchCost by_steps = BatchCost::through(time_of_one, steps, time);
+  return {by_steps.fixed, by_steps.per_request / static_cast<double>(step)};
 }
 
 }  // namespace convoy::batch

@@ -8,6 +8,7 @@
 
 #include "batch/cost.h"
 #include "batch/device.h"
+#include "batch/stopwatch.h"
 #include "batch/workload.h"
 
 namespace convoy::batch {
@@ -20,6 +21,10 @@ void check_known_answers(const Workload& workload, const std::function<void(std:
 BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capacity);
 
 // Times a batch of one and a larger batch, in a few milliseconds on a quick device. Throws on a wrong answer.
-BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity);
+// `lanes` is as the device gives it.
+BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity, std::size_t lanes);
+
+// How to time such a device's batches.
+inline Timing timing_for(std::size_t lanes) { return lanes > 0 ? Timing::kCpuTime : Timing::kWallClock; }
 
 }  // namespace convoy::batch

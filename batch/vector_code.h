@@ -1,6 +1,7 @@
 // Convoy's own CPU code for a family of workloads. It needs no thread: whichever caller completes a batch computes it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -40,5 +41,11 @@ class VectorCode {
     check_known_answers(workload, [&](std::span<Item> items) { run(workload, items); });
   }
 };
+
+// Null if none can run the workload.
+inline const VectorCode* first_code_for(std::span<const VectorCode* const> codes, const Workload& workload) {
+  const auto found = std::ranges::find_if(codes, [&](const auto* code) { return code->shape(workload).lanes > 0; });
+  return found == codes.end() ? nullptr : *found;
+}
 
 }  // namespace convoy::batch

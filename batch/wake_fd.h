@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "batch/system.h"
 
@@ -13,15 +14,23 @@ namespace convoy::batch {
 // and the last clearing make a system call.
 class WakeFd {
  public:
-  // Both return null if the process is out of descriptors or memory.
-  static std::shared_ptr<WakeFd> make();
-  static std::shared_ptr<WakeFd> of_this_thread();
+  struct Kind {
+    bool is_shared;  // By the jobs of a thread.
+    bool can_watch;  // This costs a second descriptor.
+  };
 
-  explicit WakeFd(int descriptor) : descriptor_(descriptor) {}
+  // Null if the process is out of descriptors or memory.
+  static std::shared_ptr<WakeFd> make(Kind kind);
+
+  explicit WakeFd(bool can_watch);
   WakeFd(const WakeFd&) = delete;
   ~WakeFd();
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return epoll_ >= 0 ? epoll_ : event_; }
+
+  // Until `unwatch`, it is also readable while one of these is. Returns false if it cannot watch them all.
+  bool watch(std::span<const int> others) const;
+  void unwatch(std::span<const int> others) const;
 
   // Whether this process got it by fork, and so shares it with its parent.
   bool is_inherited() const { return generation_ != process_generation(); }
@@ -42,10 +51,13 @@ class WakeFd {
   }
 
  private:
+  static std::shared_ptr<WakeFd> make_new(bool can_watch);
+  static std::shared_ptr<WakeFd> of_this_thread(bool can_watch);
   void write() const;
   void read() const;
 
-  const int descriptor_;
+  int event_ = -1;
+  int epoll_ = -1;
   const unsigned generation_ = process_generation();
   std::atomic<std::size_t> pending_{0};
   std::atomic<std::size_t> signallers_{0};

@@ -44,7 +44,8 @@ WorkerPool::WorkerPool(Options options, const Backends& backends)
       vector_route_(Outcome::route(backends.vector_route)),
       after_self_test_(backends.after_self_test),
       counters_(options_),
-      router_(options_, backends) {}
+      service_(backends.make_service ? backends.make_service(options_, counters_) : nullptr),
+      router_(options_, backends, service_.get()) {}
 
 WorkloadState& WorkerPool::state_of(const Workload& workload) {
   std::atomic<WorkloadState*>& state = states_.at(workload.id());
@@ -75,6 +76,12 @@ void WorkerPool::review(WorkloadState& state, const Load& load) {
 Router::PieceRoute WorkerPool::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent) {
   const Lock lock(mutex_);
   return router_.route_piece(state, remaining, unsent, now());
+}
+
+Offer WorkerPool::make_offer(WorkloadState& state, const HostLoad& host) {
+  if (now() >= state.next_review) review(state, router_.load_of_calls(state));
+  const Lock lock(mutex_);
+  return router_.make_offer(state, host, now());
 }
 
 std::optional<Reason> WorkerPool::submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now) {
@@ -245,7 +252,7 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
   using Kind = Assignment::Kind;
   DeviceState& device = worker.device;
   Assignment& assignment = worker.assignment;
-  const std::size_t capacity = assignment.state ? device.support_for(*assignment.state).capacity : 0;
+  const auto support = assignment.state ? device.support_for(*assignment.state) : DeviceState::Support();
   if (assignment.kind == Kind::kBatch) {
     const Outcome route = Outcome::route(device.traits.route);
     counters_.count_batch(assignment.state->operation(), route, assignment.size);
@@ -258,14 +265,14 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
     if (assignment.kind == Kind::kForgetKeys) return worker.stream->forget_dead_keys();
     const Workload& workload = assignment.state->workload;
     if (assignment.kind == Kind::kBatch) {
-      const Seconds start = now();
+      const Stopwatch stopwatch(timing_for(support.lanes));
       list_items(assignment.slices, worker.items);
       worker.stream->run(workload, worker.items);
-      time = now() - start;
+      time = stopwatch.read();
       return;
     }
-    if (assignment.kind == Kind::kSelfTest) cost = self_test(*worker.stream, workload, capacity);
-    if (options_.is_measuring()) cost = measure(*worker.stream, workload, capacity);
+    if (assignment.kind == Kind::kSelfTest) cost = self_test(*worker.stream, workload, support.capacity);
+    if (options_.times_devices()) cost = measure(*worker.stream, workload, support.capacity, support.lanes);
     if (assignment.kind == Kind::kSelfTest) after_self_test_();
   };
   const Seconds allowed =

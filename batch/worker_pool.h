@@ -26,6 +26,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   const Options& options() const { return options_; }
   Outcome vector_route() const { return vector_route_; }
   Counters& counters() { return counters_; }
+  Service* service() const { return service_.get(); }  // Null unless this process is a client.
   Waker& waker() { return waker_; }
 
   // For the questions that need no lock.
@@ -36,6 +37,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   // These are the router's, with the lock taken and the right threads started or woken.
   void review(WorkloadState& state, const Load& load);
   Router::PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent);
+  Offer make_offer(WorkloadState& state, const HostLoad& host);
 
   // Queues a call for the devices, or says why not.
   std::optional<Reason> submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now);
@@ -82,6 +84,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   const Outcome vector_route_;
   const std::function<void()> after_self_test_;
   Counters counters_;
+  const std::unique_ptr<Service> service_;
   Waker waker_;
 
   std::array<std::atomic<WorkloadState*>, kMostWorkloads> states_{};

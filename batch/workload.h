@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -35,6 +36,16 @@ class Workload {
   // Whether a back end can take the item without leaving its memory: its sizes and its key are those that this
   // workload's own encoder gives. The contents may be anything.
   virtual bool is_well_formed(const Item& item) const = 0;
+
+  // For an item from another process. Returns whether it is now one that this workload's own encoder could have given,
+  // so that a back end that fails on it is to blame.
+  virtual bool admit(const Item& item) const { return is_well_formed(item); }
+
+  // A key as plain data of one size, for another process. It holds no secret that the workload can do without.
+  // `read_key` takes any bytes of that size, and gives null for those that are no key.
+  virtual std::size_t key_bytes() const { return 0; }
+  virtual void write_key(const Key& /*key*/, MutableBytes /*out*/) const {}
+  virtual std::shared_ptr<const Key> read_key(Bytes /*written*/) const { return nullptr; }
 
   // Known answers, numbered from 0. A back end must get them all right before its first batch. A device is timed on
   // repeats of number 0, which must cost it what a real request does. Called on any thread, at any time until the

@@ -7,6 +7,7 @@
 
 #include "batch/concurrency.h"
 #include "batch/cost.h"
+#include "batch/offer.h"
 #include "batch/vector_code.h"
 #include "batch/vector_queue.h"
 #include "batch/workload.h"
@@ -64,6 +65,9 @@ struct WorkloadState {
   std::atomic<std::uint64_t> arrivals{0};  // Requests so far, those of arrays included.
   std::atomic<std::size_t> on_cpu{0};      // Single calls that are taking the CPU's share.
 
+  std::atomic<std::uint64_t> sent_to_service{0};     // In a client.
+  std::atomic<std::size_t> callers_on_busy_host{0};  // In a service. 0 unless the host is busy.
+
   alignas(64) WorkloadQueue queue;
   VectorQueue vector_queue;
 
@@ -75,6 +79,9 @@ struct WorkloadState {
   std::uint64_t arrivals_at_survey = 0;
   double busy_cores = 0;   // Those that its calls keep busy, on whichever route they take.
   double taken_cores = 0;  // Those that other workloads keep busy on the same threads.
+  Offer offer;             // In a client.
+  std::uint64_t sent_counted = 0;
+  HostLoad host;  // In a service.
 };
 
 }  // namespace convoy::batch

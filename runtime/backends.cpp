@@ -34,7 +34,7 @@ constexpr auto kBackends = std::to_array<Definition>({
     {.gpus = opencl_gpus_or_else_cpus, .for_auto = {other_vendors_gpus, nvidia_gpus_through_opencl}},
     {.codes = cpu::vector_codes},
 });
-static_assert(kBackends.size() == workloads::kRouteNames.size());
+static_assert(kBackends.size() == workloads::kBackendNames.size());
 
 bool allows(Backend backend, std::size_t route) { return backend == Backend::kAuto || backend == backend_of(route); }
 
@@ -71,6 +71,7 @@ std::vector<gpu::Adapter> gpu_adapters(Backend backend) {
 }
 
 std::vector<batch::Finder> finders_for(const Settings& settings) {
+  if (!settings.service.empty()) return {};
   std::vector<batch::Finder> finders;
   for (std::size_t route = 0; route < kBackends.size(); ++route) {
     for (const GpuSearch search : searches_for(route, settings)) finders.push_back(finder(search, route, settings));

@@ -1,7 +1,6 @@
 #include "runtime/fail_safe.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
 #include <optional>
 
@@ -13,8 +12,6 @@
 
 namespace convoy::runtime {
 namespace {
-
-void warn(const std::string& problem) { std::fputs(("convoy: " + problem + "\n").c_str(), stderr); }
 
 // OpenSSL does not tell a provider which file configures it, so this need not be that one.
 struct ActiveFile {
@@ -50,7 +47,7 @@ Settings settings_unless_stray(const Configured& configured, const ActiveFile& f
   if (settings.engine.enabled_operations == 0) return settings;
   const std::optional<std::string> stray = stray_limit(file.sections, file.path, configured);
   if (!stray) return settings;
-  warn(*stray + ", so nothing is offloaded. `convoy doctor` gives the cure");
+  log_to_stderr(*stray + ", so nothing is offloaded. `convoy doctor` gives the cure");
   return settings_that_offload_nothing(configured);
 }
 
@@ -58,10 +55,10 @@ Settings settings_of(const ActiveFile& file) {
   const Configured configured = [&](const char* key) { return file.convoy.value_of(key); };
   try {
     if (file.is_readable) return settings_unless_stray(configured, file);
-    warn("OpenSSL cannot read " + file.path + ", so nothing is offloaded. `convoy doctor` says why");
+    log_to_stderr("OpenSSL cannot read " + file.path + ", so nothing is offloaded. `convoy doctor` says why");
   } catch (const BadSetting& problem) {
     if (problem.is_variable) throw;
-    warn(with_place(problem, configured, file).what());
+    log_to_stderr(with_place(problem, configured, file).what());
   }
   return settings_that_offload_nothing(configured);
 }
@@ -82,7 +79,7 @@ void configure_for_provider(const Configured& configured) {
     configure(is_a_section(configured) ? settings_unless_stray(configured, file) : settings_of(file));
   } catch (const BadSetting& bare) {
     const BadSetting problem = with_place(bare, configured, file);
-    warn(problem.what());
+    log_to_stderr(problem.what());
     if (!problem.is_variable) configure(settings_that_offload_nothing(configured));  // The API refuses a bad variable.
     throw BadSetting(problem);
   }

@@ -12,6 +12,7 @@
 #include "runtime/fail_safe.h"
 #include "runtime/key_tables.h"
 #include "runtime/live/recorder.h"
+#include "runtime/service.h"
 #include "runtime/stats.h"
 
 namespace convoy::runtime {
@@ -50,7 +51,12 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
     std::erase_if(backends.finders, [](const batch::Finder& finder) { return !finder.survives_fork; });
     backends.without_device = batch::Reason::kForked;
   }
-  prepare_for_exit(backends, settings);
+  if (is_client(settings)) {
+    use_service(backends, settings);
+  } else {
+    if (settings.engine.is_service) become_service(backends);
+    prepare_for_exit(backends, settings);
+  }
   return new ProcessEngine{{settings.engine, backends}, parent, has_lost_gpus};
 }
 
@@ -64,6 +70,7 @@ void configure(Settings settings) {
   const Settings* none = nullptr;
   if (!process_settings.compare_exchange_strong(none, first.get())) return;
   open_stats(first->stats);
+  if (is_client(*first)) connect_to_service(*first);
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);
   std::atexit(stop_engine);
   // Each call asks for its job. The first asking makes a system call, so it must come before the program's sandbox.
@@ -100,8 +107,8 @@ bool has_started_a_driver() {
   return is_current(process) && process->engine.has_spoiled_forks();
 }
 
-void forget_dead_keys() noexcept {
-  if (ProcessEngine* process = latest; is_current(process)) process->engine.forget_dead_keys();
+void forget_key(std::uint64_t serial) noexcept {
+  if (ProcessEngine* process = latest; is_current(process)) process->engine.forget_key(serial);
 }
 
 }  // namespace convoy::runtime

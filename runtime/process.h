@@ -1,7 +1,10 @@
 // The one engine of the process, which every library context and the C API share.
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "batch/engine.h"
@@ -23,7 +26,18 @@ const std::vector<std::string>& counter_names();
 void stop_engine();
 bool has_started_a_driver();
 
-// For the last holder of a batch::Key, once it has let go of it.
-void forget_dead_keys() noexcept;
+void forget_key(std::uint64_t serial) noexcept;
+
+// A batch in flight may hold a key for longer than its owner does, so it is the last holder who tells the devices.
+template <class Key>
+std::shared_ptr<const Key> wiped_after_last_use(std::shared_ptr<const Key> key) {
+  if (!key) return nullptr;
+  const Key* address = key.get();
+  return {address, [key = std::move(key)](const Key* /*address*/) mutable {
+            const std::uint64_t serial = key->serial();
+            key.reset();
+            forget_key(serial);
+          }};
+}
 
 }  // namespace convoy::runtime

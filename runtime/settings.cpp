@@ -1,5 +1,6 @@
 #include "runtime/settings.h"
 
+#include <pwd.h>
 #include <syslog.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <optional>
 
 #include "runtime/values.h"
+#include "service/sockets.h"
 #include "workloads/names.h"
 
 namespace convoy::runtime {
@@ -59,13 +61,14 @@ constexpr std::array<char, 256> listed(std::string_view before, std::span<const 
   return text;
 }
 
-constexpr auto kBackendValues = listed("auto, ", workloads::kRouteNames, ", ", " or none");
+constexpr auto kBackendValues = listed("auto, ", workloads::kBackendNames, ", ", " or none");
 constexpr auto kOperationsValues = listed("all, none, or a list of ", workloads::kOperationNames, " and ", "");
 
 bool parse_backend(std::string_view value, Settings& settings) {
   const std::string word = folded(value);
   if (word == "cpu") throw AmbiguousValue("Convoy's own CPU code is vector, and none leaves everything to OpenSSL's");
-  const auto route = choice(word, workloads::kRouteNames);
+  if (word == "service") throw AmbiguousValue("To use the service, give its socket in the setting `service`");
+  const auto route = choice(word, workloads::kBackendNames);
   settings.backend = route ? backend_of(*route) : means_none(word) ? Backend::kNone : Backend::kAuto;
   return route || word == "auto" || ((means_none(word) || means_yes(word)) && !is_number(word));
 }
@@ -155,8 +158,25 @@ bool parse_stats(std::string_view value, Settings& settings) {
 
 bool parse_live_stats(std::string_view value, Settings& settings) { return parse_path(value, settings.live_stats); }
 
-// Not fprintf, which would take 8 KB of a job's stack.
-void log_to_stderr(const std::string& event) { std::fputs(("convoy: " + event + "\n").c_str(), stderr); }
+bool parse_service(std::string_view value, Settings& settings) {
+  if (trimmed(value).starts_with("unix:") || value.find("://") != std::string_view::npos) {
+    throw AmbiguousValue("The service listens on a Unix socket only, so give just its path");
+  }
+  return parse_path(value, settings.service) && settings.service.size() <= service::kLongestPath;
+}
+
+bool parse_service_user(std::string_view value, Settings& settings) {
+  const std::string word = folded(value);
+  if (word == "none") return true;
+  if (const auto number = quantity(word, {0, 4'294'967'294})) settings.service_user = *number;
+  if (settings.service_user) return true;
+  std::vector<char> strings(16384);
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwnam_r(std::string(trimmed(with_plain_spaces(value))).c_str(), &entry, strings.data(), strings.size(), &found);
+  if (found) settings.service_user = found->pw_uid;
+  return found != nullptr;
+}
 
 // Under the program's own name and facility.
 void log_to_syslog(const std::string& event) { syslog(LOG_NOTICE, "convoy: %s", event.c_str()); }
@@ -165,6 +185,7 @@ bool parse_log(std::string_view value, Settings& settings) {
   const std::string word = folded(value);
   if (word != "syslog" && !means_stderr(word)) return means_none(word);
   settings.engine.log = word == "syslog" ? log_to_syslog : log_to_stderr;
+  settings.has_log = true;
   return true;
 }
 
@@ -179,6 +200,8 @@ constexpr SettingDefinition kDefinitions[] = {
     {"deadline_ms", "2000", "a whole number of milliseconds from 1 to 3600000, or a time such as 5s", parse_deadline},
     {"wait_descriptor", "per_job", "per_job or shared", parse_wait_descriptor},
     {"pause_jobs", "auto", "auto, always or never", parse_pause_jobs},
+    {"service", "none", "none, or the path of a socket, in at most 107 bytes", parse_service},
+    {"service_user", "none", "none, or the name or number of a user of this host", parse_service_user},
     {"stats", "none", "none, stderr, or the path of a file", parse_stats},
     {"live_stats", "none", "none, or the path of a folder", parse_live_stats},
     {"log", "none", "none, stderr or syslog", parse_log},
@@ -226,6 +249,9 @@ void read_setting(const SettingDefinition& setting, const Configured& configured
 }
 
 }  // namespace
+
+// Not fprintf, which would take 8 KB of a job's stack.
+void log_to_stderr(const std::string& event) { std::fputs(("convoy: " + event + "\n").c_str(), stderr); }
 
 bool SettingDefinition::takes(std::string_view value) const {
   try {

@@ -1,8 +1,11 @@
 // The settings: read from the provider's section of openssl.cnf, and overridden by CONVOY_<NAME>.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -15,7 +18,7 @@
 namespace convoy::runtime {
 
 // A back end has the name and the number of its route. These two values follow those.
-enum class Backend : std::size_t { kAuto = workloads::kRouteNames.size(), kNone };
+enum class Backend : std::size_t { kAuto = workloads::kBackendNames.size(), kNone };
 constexpr Backend backend_of(std::size_t route) { return static_cast<Backend>(route); }
 
 struct Settings {
@@ -24,8 +27,13 @@ struct Settings {
   std::size_t table_memory = 64 << 20;  // In bytes.
   std::string stats;                    // Empty, "stderr", or an absolute path.
   std::string live_stats;               // Empty, or an absolute path.
+  std::string service;                  // Empty, or the absolute path of its socket.
+  std::optional<uid_t> service_user;
+  bool has_log = false;
   batch::Options engine{workloads::kOperationNames, workloads::kRouteNames};
 };
+
+void log_to_stderr(const std::string& event);
 
 struct SettingDefinition {
   const char* name;

@@ -9,6 +9,7 @@
 #include "convoy/convoy.h"
 #include "tools/bench/bench.h"
 #include "tools/json.h"
+#include "tools/serve/serve.h"
 #include "tools/text.h"
 
 namespace convoy::tools {
@@ -25,6 +26,7 @@ struct Arguments {
   std::string folder;
   bool prometheus = false;
   bool watch = false;
+  serve::Options serve;
   bench::Options bench;
   std::string bench_stem = "convoy-bench";
 
@@ -124,6 +126,14 @@ void add_stats(CLI::App& app, Arguments& arguments) {
   command->callback([&] { stats(arguments); });
 }
 
+void add_serve(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand("serve", "Own the devices, and batch the calls of every process on the host");
+  command->add_option("--socket", arguments.serve.socket, "Listen on this Unix socket")->type_name("PATH");
+  command->add_option("--group", arguments.serve.group, "Admit this group's members, as well as this user");
+  command->footer("Settings come from the CONVOY_* variables. A program uses the service if it has `service = PATH`.");
+  command->callback([&] { serve::run_service(arguments.serve); });
+}
+
 void add_bench(CLI::App& app, Arguments& arguments) {
   CLI::App* command = add_command(app, "bench", "Measure throughput and latency against the CPU's best", arguments);
   bench::Options& options = arguments.bench;
@@ -178,6 +188,7 @@ int run_command_line(std::span<char*> words) {
   add_run(app, arguments);
   add_stats(app, arguments);
   add_bench(app, arguments);
+  add_serve(app, arguments);
 
   // The program's words bypass CLI11, which would read one such as [a,b] as a list.
   auto divider = std::ranges::find(words, std::string_view("--"));

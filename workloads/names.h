@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace convoy::workloads {
@@ -16,7 +17,9 @@ inline constexpr std::array<std::string_view, 4> kOperationNames = {"ecdsa_verif
 enum FirstWorkloadId : std::uint16_t { kFirstP256Id = 0, kFirstRsaId = 64, kFirstEstateId = 192 };
 
 // The back ends, in the order of their counters. runtime/backends.cpp says what each offers.
-enum Route : std::size_t { kCuda, kOpenCl, kVector };
-inline constexpr std::array<std::string_view, 3> kRouteNames = {"cuda", "opencl", "vector"};
+// The last is another process, and the `backend` setting chooses among those before it.
+enum Route : std::size_t { kCuda, kOpenCl, kVector, kService };
+inline constexpr std::array<std::string_view, 4> kRouteNames = {"cuda", "opencl", "vector", "service"};
+inline constexpr std::span kBackendNames = std::span(kRouteNames).first<kService>();
 
 }  // namespace convoy::workloads

@@ -33,16 +33,6 @@ std::size_t class_bits_for(std::size_t bytes) {
   return found == kRsaClassBits.end() ? 0 : *found;
 }
 
-// A batch in flight may hold a key for longer than its owner does, so it is the last holder who tells the devices.
-SharedRsaKey wiped_after_last_use(SharedRsaKey key) {
-  if (!key) return nullptr;
-  const RsaKey* address = key.get();
-  return {address, [key = std::move(key)](const RsaKey* /*address*/) mutable {
-            key.reset();
-            runtime::forget_dead_keys();
-          }};
-}
-
 // Null if the numbers do not fit together.
 SharedRsaKey make_key(RsaKind kind, std::span<const OSSL_PARAM> given) {
   std::array<Owned<BIGNUM>, kNumberNames.size()> read;
@@ -52,7 +42,8 @@ SharedRsaKey make_key(RsaKind kind, std::span<const OSSL_PARAM> given) {
     read[i].reset(number);
   }
   const auto numbers = std::apply([](const auto&... each) { return workloads::RsaNumbers{each.get()...}; }, read);
-  return kind == RsaKind::kPrivate ? wiped_after_last_use(RsaKey::make_private(numbers)) : RsaKey::make_public(numbers);
+  if (kind != RsaKind::kPrivate) return RsaKey::make_public(numbers);
+  return runtime::wiped_after_last_use(RsaKey::make_private(numbers));
 }
 
 }  // namespace

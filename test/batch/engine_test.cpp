@@ -182,7 +182,7 @@ TEST(Engine, SeveralBatchesAreInFlightAtOnce) {
 TEST(Engine, DeadKeysAreWipedWithoutAnotherBatch) {
   Rig rig;
   ASSERT_TRUE(rig.square(2));
-  rig.engine.forget_dead_keys();
+  rig.engine.forget_key(1);
   EXPECT_TRUE(eventually([&] { return rig.device->key_wipes == 1; }));
 }
 

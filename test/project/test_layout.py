@@ -7,7 +7,20 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 # A folder may include itself, those after it, and the public headers.
-LAYERS = ["tools", "bindings", "provider", "api", "runtime", "gpu", "cpu", "workloads", "batch", "kernels", "base"]
+LAYERS = [
+    "tools",
+    "bindings",
+    "provider",
+    "api",
+    "runtime",
+    "gpu",
+    "cpu",
+    "service",
+    "workloads",
+    "batch",
+    "kernels",
+    "base",
+]
 SOURCES = {".h", ".c", ".cpp", ".cl", ".cu"}
 
 

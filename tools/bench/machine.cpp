@@ -5,10 +5,15 @@
 
 #include <algorithm>
 #include <fstream>
+#include <stdexcept>
 
+#include "batch/vector_device.h"
 #include "runtime/backends.h"
+#include "runtime/service.h"
 #include "tools/bench/session.h"
 #include "tools/hardware.h"
+#include "tools/service_probe.h"
+#include "workloads/list.h"
 
 namespace convoy::tools::bench {
 namespace {
@@ -24,15 +29,27 @@ std::string processor_name() {
   return system.machine;
 }
 
+// All its workloads go to devices of one kind.
+Device describe_service(const runtime::Settings& settings) {
+  ServiceProbe service(settings);
+  if (const auto problem = service.problem()) throw std::runtime_error(problem->cause + ". " + problem->cure);
+  for (const batch::Workload* workload : workloads::typical_workloads()) {
+    if (const auto device = service.device_for(*workload)) return describe_device(*device);
+  }
+  throw std::runtime_error("the service has no device");
+}
+
 }  // namespace
 
 Device describe_device(const batch::Device::Traits& traits) {
-  const Hardware otherwise = traits.route == workloads::kVector ? Hardware::kCpu : Hardware::kStandIn;
+  const bool is_cpu_code = traits.route == workloads::kVector || traits.name == batch::kVectorDeviceName;
+  const Hardware otherwise = is_cpu_code ? Hardware::kCpu : Hardware::kStandIn;
   return {traits.name, std::string(workloads::kRouteNames[traits.route]), is_gpu(traits) ? Hardware::kGpu : otherwise};
 }
 
 Machine describe_machine(const runtime::Settings& settings) {
   Machine machine{processor_name(), batch::available_cores(), OpenSSL_version(OPENSSL_VERSION)};
+  if (runtime::is_client(settings)) machine.devices.push_back(describe_service(settings));
   for (const batch::Finder& finder : runtime::finders_for(settings)) {
     for (const auto& device : finder.find()) machine.devices.push_back(describe_device(device->traits()));
   }

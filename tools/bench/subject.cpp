@@ -61,6 +61,7 @@ class Suite {
   // On the first GPU that the settings choose.
   void kernel() {
     const runtime::Settings& settings = session_.settings();
+    if (!settings.service.empty()) return session_.note("kernel needs the GPU in this process, and not in a service");
     const std::vector<gpu::Adapter> adapters = runtime::gpu_adapters(settings.backend);
     const std::size_t index = settings.devices.empty() ? 0 : settings.devices.front();
     if (index >= adapters.size()) return;

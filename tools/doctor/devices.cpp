@@ -1,4 +1,5 @@
-// Lists the devices and the CPU code, and runs the known answers of each operation on those that the settings choose.
+// Lists the devices, or the service, and the CPU code, and runs the known answers of each operation on those that the
+// settings choose.
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -11,8 +12,10 @@
 #include "batch/self_test.h"
 #include "gpu/gpu_device.h"
 #include "runtime/backends.h"
+#include "runtime/service.h"
 #include "tools/doctor/doctor.h"
 #include "tools/hardware.h"
+#include "tools/service_probe.h"
 #include "tools/writable.h"
 #include "workloads/list.h"
 
@@ -38,9 +41,8 @@ auto before_deadline(const runtime::Settings& settings, Work work) {
 // The provider tests any other before its first batch.
 std::vector<const batch::Workload*> workloads_to_test(const runtime::Settings& settings) {
   std::vector<const batch::Workload*> all = workloads::typical_workloads();
-  std::erase_if(all, [&](const batch::Workload* workload) {
-    return (settings.engine.enabled_operations >> workload->traits().operation & 1) == 0;
-  });
+  std::erase_if(
+      all, [&](const batch::Workload* workload) { return !settings.engine.is_enabled(workload->traits().operation); });
   return all;
 }
 
@@ -85,16 +87,37 @@ void test_device(const runtime::Settings& settings, const std::shared_ptr<batch:
 void test_vector_codes(const runtime::Settings& settings, Diagnosis& diagnosis) {
   const std::vector<const batch::VectorCode*> codes = runtime::vector_codes_for(settings);
   for (const batch::Workload* workload : workloads_to_test(settings)) {
-    const auto code = std::ranges::find_if(codes, [&](const auto* each) { return each->shape(*workload).lanes > 0; });
-    if (code == codes.end()) continue;
-    auto finding = std::ranges::find(diagnosis.devices, (*code)->name(), &DeviceFinding::name);
+    const batch::VectorCode* code = batch::first_code_for(codes, *workload);
+    if (!code) continue;
+    auto finding = std::ranges::find(diagnosis.devices, code->name(), &DeviceFinding::name);
     if (finding == diagnosis.devices.end()) {
-      finding = diagnosis.devices.insert(finding, finding_for(traits_of(**code), true));
+      finding = diagnosis.devices.insert(finding, finding_for(traits_of(*code), true));
     }
-    const auto run = [&] { (*code)->self_test(*workload); };
+    const auto run = [&] { code->self_test(*workload); };
     const char* const cure = "Report this as a fault in Convoy. Meanwhile the default provider answers in its place";
     run_self_test(*finding, *workload, run, cure, diagnosis.problems);
   }
+}
+
+void test_service(const runtime::Settings& settings, Diagnosis& diagnosis) {
+  ServiceProbe service(settings);
+  if (const auto problem = service.problem()) return diagnosis.problems.push_back(*problem);
+  const char* const cure = "Read the service's log. Meanwhile the CPU answers in its place";
+  try {
+    for (const batch::Workload* workload : workloads_to_test(settings)) {
+      const auto device = service.device_for(*workload);
+      if (!device) continue;
+      if (diagnosis.devices.empty()) diagnosis.devices.push_back(finding_for(*device, true));
+      const auto run = [&](std::span<batch::Item> items) { service.run(*workload, items); };
+      const auto test = [&] { batch::check_known_answers(*workload, run); };
+      if (!run_self_test(diagnosis.devices.front(), *workload, test, cure, diagnosis.problems)) return;
+    }
+  } catch (const std::runtime_error& problem) {
+    return diagnosis.problems.push_back({"service_failed", problem.what(), cure});
+  }
+  if (!diagnosis.devices.empty()) return;
+  diagnosis.problems.push_back({"no_device", "the service has no device for any of these operations",
+                                "Run `convoy doctor` with the service's variables, and without `service`"});
 }
 
 // The finders of `auto` do not give their devices in the order that the `devices` setting counts them.
@@ -165,6 +188,10 @@ Problem no_device(const runtime::Settings& settings) {
 }  // namespace
 
 void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
+  if (runtime::is_client(settings)) {
+    test_service(settings, diagnosis);
+    return test_vector_codes(settings, diagnosis);
+  }
   for (const std::string& event : test_gpus(settings, diagnosis)) {
     if (diagnosis.devices.empty()) {
       diagnosis.problems.push_back({kDriverFailed, event,
@@ -183,7 +210,7 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
                           ? settings.devices.empty() || has_gpu
                           : settings.backend == Backend::kNone || !diagnosis.devices.empty();
   if (drivers_work && !is_met) diagnosis.problems.push_back(no_device(settings));
-  for (std::size_t route = 0; route < workloads::kRouteNames.size(); ++route) {
+  for (std::size_t route = 0; route < workloads::kBackendNames.size(); ++route) {
     list_others(settings, runtime::backend_of(route), diagnosis);
   }
 }

@@ -12,8 +12,10 @@
 
 #include "runtime/live/recorder.h"
 #include "runtime/live/segment.h"
+#include "runtime/service.h"
 #include "tools/counter_tables.h"
 #include "tools/doctor/doctor.h"
+#include "tools/service_probe.h"
 #include "tools/stats/totals.h"
 #include "tools/text.h"
 
@@ -78,7 +80,7 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
                           const std::function<void(const Problem&)>& warn) {
   const Configuration host = Configuration::active(application);
   if (const auto conflict = policy_conflict(host)) throw std::runtime_error(conflict->cause + ". " + conflict->cure);
-  host.settings();  // Refuses a bad one.
+  const runtime::Settings settings = host.settings();  // Refuses a bad one.
 
   Workspace workspace;
   const std::string counters = workspace.add_counters();
@@ -86,6 +88,9 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
   setenv(runtime::live::kRunVariable, counters.c_str(), 1);
 
   RunReport report{.command = command, .warnings = ignored_settings(host)};
+  if (runtime::is_client(settings)) {
+    if (auto problem = ServiceProbe(settings).problem()) report.warnings.push_back(std::move(*problem));
+  }
   for (const Problem& warning : report.warnings) warn(warning);
   try {
     report.ending = run_to_end(command);

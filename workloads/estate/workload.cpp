@@ -92,6 +92,18 @@ bool EstateWorkload::is_well_formed(const batch::Item& item) const {
          item.result.size() == sizeof(EstateResult) + text_size;
 }
 
+bool EstateWorkload::admit(const batch::Item& item) const {
+  if (!is_well_formed(item)) return false;
+  auto& request = item.request_as<EstateRequest>();
+  request.request_nonce = 0;
+  if (!job_.opening) request.tag = {};
+  std::uint8_t* aad = item.request.data() + sizeof request;
+  std::uint8_t* text = aad + whole_blocks(request.aad_size);
+  std::fill(aad + request.aad_size, text, 0);
+  std::fill(text + request.size, text + whole_blocks(request.size), 0);
+  return true;
+}
+
 EstateWorkload::Sample EstateWorkload::make_sample(std::size_t aad_size, std::size_t size, bool is_forged) const {
   Sample sample = {};
   sample.aad.resize(aad_size);

@@ -57,6 +57,7 @@ class EstateWorkload final : public batch::Workload {
   bool decode(const estate::Message& message, const batch::Item& item) const;
 
   bool is_well_formed(const batch::Item& item) const override;
+  bool admit(const batch::Item& item) const override;
 
   std::size_t known_answer_count() const override { return samples().size(); }
   void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;

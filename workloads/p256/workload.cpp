@@ -53,6 +53,12 @@ class P256Verify final : public batch::Workload {
     return item.request.size() == sizeof(P256Request) && item.result.size() == sizeof(P256Result);
   }
 
+  bool admit(const batch::Item& item) const override {
+    if (!is_well_formed(item)) return false;
+    const P256KeyForm form = item.request_as<P256Request>().key_form;
+    return form == kCompressedEven || form == kCompressedOdd || form == kUncompressed;
+  }
+
   std::size_t known_answer_count() const override { return known_answers_.size(); }
 
   void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override {

@@ -135,19 +135,13 @@ bool is_witness(Limbs base, const Number& prime) {
   return !BN_is_zero(residue.get()) && !BN_is_one(power.get());
 }
 
-std::uint64_t next_serial() {
-  static std::atomic<std::uint64_t> made{0};
-  return made.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
 }  // namespace
 
 RsaKey::RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets)
     : bits_(bits_of(numbers.n)),
       e_(words_of(numbers.e, 64)[0]),
       modulus_(make_modulus(numbers.n, class_of(bits_))),
-      secrets_(std::move(secrets)),
-      serial_(next_serial()) {}
+      secrets_(std::move(secrets)) {}
 
 std::shared_ptr<const RsaKey> RsaKey::make_public(const RsaNumbers& numbers) {
   if (!can_offload_public(numbers)) return nullptr;

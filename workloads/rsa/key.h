@@ -67,9 +67,6 @@ class RsaKey final : public batch::Key {
   const Modulus& modulus() const { return modulus_; }
   const Secrets* secrets() const { return secrets_ ? &*secrets_ : nullptr; }
 
-  // Unlike its address, never shared with a later key.
-  std::uint64_t serial() const { return serial_; }
-
   // Whether the key, and so not the device, is why a private operation on these operands failed its check. It is
   // blamed only on proof that p or q is composite. Costs up to three private operations, and needs no library context.
   bool is_to_blame(Limbs input, Limbs blinding) const;
@@ -88,7 +85,6 @@ class RsaKey final : public batch::Key {
   std::uint64_t e_;
   Modulus modulus_;
   std::optional<Secrets> secrets_;
-  std::uint64_t serial_;
   mutable std::atomic<bool> has_false_prime_{false};
   Derived<LimbVector> public_constants_;
   Derived<LimbVector> private_constants_;

@@ -40,6 +40,14 @@ class RsaWorkload final : public batch::Workload {
 
   bool is_well_formed(const batch::Item& item) const override;
 
+  // Gives a private operation a blinding value of this process's own, since a chosen one could spoil its result.
+  bool admit(const batch::Item& item) const override;
+
+  // n and e, and for kPrivate also p, q, dp, dq and qinv, as limbs.
+  std::size_t key_bytes() const override;
+  void write_key(const batch::Key& key, MutableBytes out) const override;
+  std::shared_ptr<const batch::Key> read_key(Bytes written) const override;
+
   // Known answers 0 and 1 of kProductCheck are a match and a mismatch.
   std::size_t known_answer_count() const override;
   void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;

@@ -1,0 +1,76 @@
+#include "runtime/service.h"
+
+#include <algorithm>
+#include <exception>
+#include <iterator>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "base/lasting.h"
+#include "batch/vector_device.h"
+#include "cpu/p256/table_store.h"
+#include "service/client.h"
+#include "workloads/p256/workload.h"
+
+namespace convoy::runtime {
+namespace {
+
+service::Connection& connection(const Settings& settings) {
+  static Lasting<std::unique_ptr<service::Connection>> lasting;
+  return *lasting.get([&] { return std::make_unique<service::Connection>(settings.service, settings.service_user); });
+}
+
+// A key earns its table here as it would on any other route, and its calls then stay in this process.
+void credit_key_tables(const batch::Workload& workload, batch::Call& call) noexcept try {
+  cpu::p256::TableStore& tables = cpu::p256::table_store();
+  if (!workloads::is_p256(workload) || !tables.has_room()) return;
+  std::vector<const workloads::P256Request*> without_table;
+  for (std::size_t i = 0; i < call.requests.size(); ++i) {
+    const batch::Item item = call.requests[i];
+    const auto& request = item.request_as<workloads::P256Request>();
+    const bool has_valid_key = call.outcomes[i].is_offloaded() &&
+                               item.result_as<workloads::P256Result>().verdict != workloads::P256Verdict::kInvalidKey;
+    if (has_valid_key && !tables.has_table(request)) without_table.push_back(&request);
+  }
+  if (!without_table.empty()) tables.credit(without_table);
+} catch (const std::exception&) {
+  // The keys carry on as new ones.
+}
+
+}  // namespace
+
+bool is_client(const Settings& settings) {
+  return !settings.service.empty() && settings.engine.enabled_operations != 0;
+}
+
+void connect_to_service(const Settings& settings) { connection(settings); }
+
+void use_service(batch::Backends& backends, const Settings& settings) {
+  backends.make_service = [&settings](const batch::Options& options, batch::Counters& counters) {
+    service::Client::Hooks hooks{.after_answer = credit_key_tables};
+    if (!settings.has_log) hooks.warn = log_to_stderr;
+    return std::make_unique<service::Client>(connection(settings), options, counters, std::move(hooks));
+  };
+}
+
+// A driver that fails is passed over if another has a GPU. If none has, the search fails, and is repeated.
+void become_service(batch::Backends& backends) {
+  const auto find = [finders = std::exchange(backends.finders, {}), codes = std::exchange(backends.vector_codes, {})] {
+    std::vector<std::unique_ptr<batch::Device>> devices;
+    std::exception_ptr failure;
+    for (const batch::Finder& finder : finders) {
+      try {
+        std::ranges::move(finder.find(), std::back_inserter(devices));
+      } catch (const std::exception&) {
+        failure = std::current_exception();
+      }
+    }
+    if (devices.empty() && failure) std::rethrow_exception(failure);
+    if (devices.empty() && !codes.empty()) devices.push_back(batch::make_vector_device(codes, workloads::kVector));
+    return devices;
+  };
+  backends.finders = {{.find = find, .survives_fork = false}};
+}
+
+}  // namespace convoy::runtime

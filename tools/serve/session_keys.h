@@ -1,0 +1,37 @@
+// The keys that one session's requests have brought, kept so that each is checked and converted only once.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "batch/workload.h"
+#include "tools/serve/shares.h"
+
+namespace convoy::tools::serve {
+
+// Beyond its limits it drops the key that was used longest ago. The next request brings that again.
+class SessionKeys {
+ public:
+  explicit SessionKeys(UserShare& user) : user_(user) {}
+
+  // Null if the bytes are no key.
+  std::shared_ptr<const batch::Key> find(const batch::Workload& workload, std::uint64_t serial, Bytes written);
+
+  // A key is wiped once the last request that uses it has been answered.
+  void forget(std::uint64_t serial);
+  void clear();
+
+ private:
+  struct Entry {
+    std::shared_ptr<const batch::Key> key;
+    std::uint64_t last_use;
+  };
+
+  UserShare& user_;
+  std::map<std::pair<std::uint64_t, std::size_t>, Entry> entries_;  // By serial and workload id.
+  std::uint64_t uses_ = 0;
+};
+
+}  // namespace convoy::tools::serve
