@@ -32,6 +32,12 @@ configure_file(${templates}/ConvoyConfig.cmake.in ${made}/ConvoyConfig.cmake @ON
 install(EXPORT ConvoyTargets NAMESPACE Convoy:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Convoy)
 install(FILES ${made}/ConvoyConfig.cmake ${made}/ConvoyConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Convoy)
 
+# Nothing enables the service: that is the operator's choice.
+install(FILES ${templates}/convoy.socket DESTINATION lib/systemd/system)
+install(FILES ${templates}/sysusers.conf DESTINATION lib/sysusers.d RENAME convoy.conf)
+configure_file(${templates}/service.cmake.in ${made}/service.cmake @ONLY)
+install(SCRIPT ${made}/service.cmake)
+
 configure_file(${templates}/module.cmake.in ${made}/module.cmake @ONLY)
 install(SCRIPT ${made}/module.cmake)
 
