@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from . import bench, correctness, machine, opencl, openssl_speed, report, targets
+from . import bench, correctness, machine, opencl, openssl_speed, report, service, targets
 from .pack import pack
 from .rig import ROOT, Json, Rig
 
@@ -20,6 +20,7 @@ STEPS_HELP = """steps:
   arithmetic  the kernels' tests
   bench       convoy bench on the GPU
   speed       openssl speed, after a first algorithm has started the driver
+  service     openssl speed -multi through convoy serve, with up to 256 clients that block
   cpu         convoy bench on the CPU code, with all cores
   tests       all other tests that can run on real hardware
   opencl      tests and a short benchmark of the same card through OpenCL
@@ -31,6 +32,7 @@ STEPS: dict[str, tuple[Callable[[Rig], Json], int]] = {
     "arithmetic": (correctness.test_arithmetic, 80),
     "bench": (bench.every_path, 110),
     "speed": (openssl_speed.measure, 70),
+    "service": (service.measure, 45),
     "cpu": (bench.cpu_code, 45),
     "tests": (correctness.test_the_rest, 100),
     "opencl": (opencl.check, 110),

@@ -66,6 +66,11 @@ def on_gpu(rig: Rig, descriptor: str, jobs: int, one_core: Json) -> Json:
     return run
 
 
+def summarise(runs: Json) -> Json:
+    bad = [f"{name}: {run.get('reason', run['status'])}" for name, run in runs.items() if run["status"] != "passed"]
+    return {"status": overall(runs.values()), "reason": "; ".join(bad), "runs": runs}
+
+
 def measure(rig: Rig) -> Json:
     if not rig.openssl:
         return {"status": "skipped", "reason": "there is no openssl command"}
@@ -79,5 +84,4 @@ def measure(rig: Rig) -> Json:
             runs["cpu_code"] = with_convoy(
                 rig, arguments(1, JOBS["per_job"], *MEASURED), one_core, CONVOY_BACKEND="vector"
             )
-    bad = [f"{name}: {run.get('reason', run['status'])}" for name, run in runs.items() if run["status"] != "passed"]
-    return {"status": overall(runs.values()), "reason": "; ".join(bad), "runs": runs}
+    return summarise(runs)
