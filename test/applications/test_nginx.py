@@ -1,38 +1,16 @@
 """nginx, whose master loads Convoy and then forks workers, again at each reload."""
 
-import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from programs import LOOPBACK, free_port, is_listening
+from nginx import running
 from tls import client_context, fetch
 
 WORKERS = 3
 RELOADS = 2
 CLIENTS = 6
-
-CONFIGURATION = """
-{user}
-daemon off;
-worker_processes {workers};
-pid nginx.pid;
-events {{}}
-http {{
-    access_log off;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    server {{
-        listen {address} ssl;
-        ssl_protocols TLSv1.2 TLSv1.3;
-        ssl_certificate "{identity.certificate}";
-        ssl_certificate_key "{identity.key}";
-        ssl_client_certificate "{identity.authority}";
-        ssl_verify_client on;
-        return 200;
-    }}
-}}
-"""
 
 
 class Load:
@@ -64,17 +42,11 @@ class Load:
 
 
 @pytest.fixture
-def serve(installed, identity, tmp_path):
+def serve(installed, identity):
     """Reloads nginx under load. Returns its outcome, and how many pages it served."""
 
     def serve(host, pages_per_generation=2 * CLIENTS):
-        port, path = free_port(), tmp_path / "nginx.conf"
-        user = "user root;" if os.geteuid() == 0 else ""  # Nobody else may enter the test's folder.
-        path.write_text(
-            CONFIGURATION.format(user=user, workers=WORKERS, address=f"{LOOPBACK}:{port}", identity=identity)
-        )
-        with host.start(installed("nginx"), "-e", "stderr", "-p", tmp_path, "-c", path) as nginx:
-            nginx.wait_until(lambda: is_listening(port))
+        with running(host, installed("nginx"), identity, WORKERS) as (nginx, port):
             with Load(identity, port) as load:
                 for reloads in range(RELOADS + 1):
                     if reloads:

@@ -15,7 +15,7 @@ from pathlib import Path
 LOOPBACK = "127.0.0.1"
 PATIENCE = 120  # Seconds. An OpenCL driver may first have to compile the kernels.
 OPERATIONS = ("ecdsa_verify", "rsa_public", "rsa_private", "estate")
-ROUTES = ("cuda", "opencl", "vector", "cpu")
+ROUTES = ("cuda", "opencl", "vector", "service", "cpu")
 
 
 def counters_in(line):
@@ -55,7 +55,7 @@ class Program:
     """A program that has been started, in a process group of its own."""
 
     def __init__(self, words, environment, files: Path, given=b""):
-        self.route = environment.get("CONVOY_BACKEND", "auto")
+        self.route = "service" if "CONVOY_SERVICE" in environment else environment.get("CONVOY_BACKEND", "auto")
         self._counts_on_stderr = environment.get("CONVOY_STATS") == "stderr"
         self._log, self._stats = files.with_suffix(".log"), files.with_suffix(".stats")
         self._stats.touch()

@@ -25,6 +25,7 @@ std::map<std::string, std::uint64_t> read_counters() {
 }  // namespace
 
 std::string route() {
+  if (std::getenv("CONVOY_SERVICE")) return "service";
   const char* named = std::getenv("CONVOY_BACKEND");
   const std::string backend = named ? named : "auto";
   return backend == "auto" || backend == "none" ? "cpu" : backend;

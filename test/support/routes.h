@@ -9,7 +9,7 @@
 
 namespace convoy::test {
 
-// The route that CONVOY_BACKEND forces this run onto, or "cpu".
+// The route that CONVOY_BACKEND or CONVOY_SERVICE forces this run onto, or "cpu".
 std::string route();
 
 // How much the counters have grown since this was made.
