@@ -1,13 +1,13 @@
 #include "service/channel.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/timerfd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
-
-#include "service/sockets.h"
+#include <utility>
 
 namespace convoy::service {
 namespace {
@@ -18,14 +18,24 @@ timespec timespec_of(batch::Seconds time) {
 
 }  // namespace
 
+// The socket's own timeout costs less than a poll, but it may run over by an eighth, and by a tick of the clock. So it
+// covers only the first half of a wait, and no short one.
+Channel::Channel(std::unique_ptr<PrivateSocket> socket, batch::Seconds patience)
+    : socket_(std::move(socket)), patience_(patience) {
+  const timespec half = timespec_of(patience / 2);
+  const timeval timeout{half.tv_sec, half.tv_nsec / 1000};
+  has_timeout_ =
+      patience >= 0.1 && setsockopt(socket_->descriptor(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0;
+}
+
 void Channel::wipe_message() noexcept {
   if (is_secret_) wipe(message_);
   message_.clear();
 }
 
-Channel::Sent Channel::send(const batch::Workload& workload, batch::Call& call, batch::Seconds deadline) {
+Channel::Sent Channel::send(const batch::Workload& workload, batch::Call& call) {
   is_secret_ = workload.traits().secret;
-  deadline_ = deadline;
+  deadline_ = batch::now() + patience_;
   message_.reserve(most_answer_bytes(call.requests));
   Sent sent = Sent::kTooLarge;
   if (write_requests(workload, call.requests, call.is_array_piece, message_)) {
@@ -36,10 +46,10 @@ Channel::Sent Channel::send(const batch::Workload& workload, batch::Call& call, 
   return sent;
 }
 
-bool Channel::try_receive(batch::Call& call, std::optional<Trouble>& trouble) noexcept {
+bool Channel::receive(batch::Call& call, bool may_block, std::optional<Trouble>& trouble) noexcept {
   const batch::Seconds now = batch::now();  // First, since the thread may be held up after it has looked.
   message_.resize(most_answer_bytes(call.requests));
-  const Received received = receive_message(socket_->descriptor(), message_);
+  const Received received = may_block ? wait_for_answer(now) : receive_message(socket_->descriptor(), message_);
   const bool is_answered = received.kind == Received::Kind::kMessage && received.size <= message_.size() &&
                            read_answer(Bytes(message_).first(received.size), call.requests, call.outcomes);
   wipe_message();
@@ -54,10 +64,13 @@ bool Channel::try_receive(batch::Call& call, std::optional<Trouble>& trouble) no
   return true;
 }
 
-void Channel::wait() const noexcept {
+Received Channel::wait_for_answer(batch::Seconds now) noexcept {
+  const batch::Seconds left = std::max(deadline_ - now, 0.0);
+  if (has_timeout_ && left > 0.8 * patience_) return wait_for_message(socket_->descriptor(), message_);
   pollfd readable{socket_->descriptor(), POLLIN};
-  const timespec left = timespec_of(std::max(deadline_ - batch::now(), 0.0));
-  ppoll(&readable, 1, &left, nullptr);
+  const timespec timeout = timespec_of(left);
+  ppoll(&readable, 1, &timeout, nullptr);
+  return receive_message(socket_->descriptor(), message_);
 }
 
 // The timer of an earlier call is left running if it ends well after this one should. That saves a system call.

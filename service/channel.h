@@ -3,34 +3,36 @@
 
 #include <memory>
 #include <optional>
-#include <utility>
 
 #include "batch/call.h"
 #include "service/connection.h"
 #include "service/messages.h"
+#include "service/sockets.h"
 
 namespace convoy::service {
 
 class Channel {
  public:
-  explicit Channel(std::unique_ptr<PrivateSocket> socket) : socket_(std::move(socket)) {}
+  // Each answer is due within `patience` of its call.
+  Channel(std::unique_ptr<PrivateSocket> socket, batch::Seconds patience);
 
   // The call must have an outcome for each request.
   enum class Sent { kYes, kTooLarge, kLost };
-  Sent send(const batch::Workload& workload, batch::Call& call, batch::Seconds deadline);
+  Sent send(const batch::Workload& workload, batch::Call& call);
 
   // Returns false if there is no answer yet, and still time for one. Otherwise the call has it, or there is trouble.
-  bool try_receive(batch::Call& call, std::optional<Trouble>& trouble) noexcept;
+  bool receive(batch::Call& call, bool may_block, std::optional<Trouble>& trouble) noexcept;
 
-  // Until `try_receive` is due.
-  void wait() const noexcept;
   std::optional<batch::Exchange::Descriptors> descriptors() noexcept;
 
  private:
+  Received wait_for_answer(batch::Seconds now) noexcept;
   void set_timer() noexcept;
   void wipe_message() noexcept;
 
   const std::unique_ptr<PrivateSocket> socket_;
+  const batch::Seconds patience_;
+  bool has_timeout_ = false;
   Message message_;
   bool is_secret_ = false;
   batch::Seconds deadline_ = 0;

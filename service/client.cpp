@@ -62,7 +62,7 @@ class Client::ChannelExchange final : public batch::Exchange {
     client_.session_->has_sent_keys |= workload_.key_bytes() > 0;
     lock.unlock();
 
-    const Channel::Sent sent = channel_->send(workload_, call_, batch::now() + client_.options_.deadline);
+    const Channel::Sent sent = channel_->send(workload_, call_);
     if (sent == Channel::Sent::kYes) return std::nullopt;
     is_reusable_ = sent == Channel::Sent::kTooLarge;
     return is_reusable_ ? Reason::kOverloaded : client_.lose_channel(session_number_, {Trouble::Kind::kLost});
@@ -70,15 +70,12 @@ class Client::ChannelExchange final : public batch::Exchange {
 
   void finish() noexcept override {
     const Unnoticed unnoticed;
-    while (!is_over_) {
-      channel_->wait();
-      receive();
-    }
+    while (!is_over_) receive(true);
   }
 
   bool try_finish() noexcept override {
     const Unnoticed unnoticed;
-    if (!is_over_) receive();
+    if (!is_over_) receive(false);
     return is_over_;
   }
 
@@ -88,9 +85,9 @@ class Client::ChannelExchange final : public batch::Exchange {
   }
 
  private:
-  void receive() noexcept {
+  void receive(bool may_block) noexcept {
     std::optional<Trouble> trouble;
-    is_over_ = channel_->try_receive(call_, trouble);
+    is_over_ = channel_->receive(call_, may_block, trouble);
     is_reusable_ = is_over_ && !trouble;
     if (trouble) std::ranges::fill(call_.outcomes, client_.lose_channel(session_number_, *trouble));
     if (is_reusable_ && client_.hooks_.after_answer) client_.hooks_.after_answer(workload_, call_);
@@ -147,7 +144,7 @@ std::unique_ptr<Channel> Client::take_channel(Reason& refusal) {
     refusal = !session_ ? why_unavailable() : error == EAGAIN ? Reason::kOverloaded : Reason::kNoResources;
     return nullptr;
   }
-  auto channel = std::make_unique<Channel>(std::move(socket));
+  auto channel = std::make_unique<Channel>(std::move(socket), options_.deadline);
   ++session_->channels;
   return channel;
 }

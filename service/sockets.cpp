@@ -7,6 +7,17 @@
 #include <cstring>
 
 namespace convoy::service {
+namespace {
+
+// A peer that closes with messages unread leaves an error, which comes once, before its own last messages.
+Received receive(int socket, MutableBytes buffer, int flags) {
+  ssize_t size = recv(socket, buffer.data(), buffer.size(), flags | MSG_TRUNC);
+  if (size < 0 && errno == ECONNRESET) size = recv(socket, buffer.data(), buffer.size(), MSG_DONTWAIT | MSG_TRUNC);
+  if (size > 0) return {Received::Kind::kMessage, static_cast<std::size_t>(size)};
+  return {size < 0 && (errno == EAGAIN || errno == EINTR) ? Received::Kind::kNothingYet : Received::Kind::kClosed};
+}
+
+}  // namespace
 
 sockaddr_un address_of(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -28,13 +39,7 @@ int send_message(int socket, Bytes message, int attached) {
   return sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? errno : 0;
 }
 
-// A peer that closes with messages unread leaves an error, which comes once, before its own last messages.
-Received receive_message(int socket, MutableBytes buffer) {
-  const auto receive = [&] { return recv(socket, buffer.data(), buffer.size(), MSG_DONTWAIT | MSG_TRUNC); };
-  ssize_t size = receive();
-  if (size < 0 && errno == ECONNRESET) size = receive();
-  if (size > 0) return {Received::Kind::kMessage, static_cast<std::size_t>(size)};
-  return {size < 0 && errno == EAGAIN ? Received::Kind::kNothingYet : Received::Kind::kClosed};
-}
+Received receive_message(int socket, MutableBytes buffer) { return receive(socket, buffer, MSG_DONTWAIT); }
+Received wait_for_message(int socket, MutableBytes buffer) { return receive(socket, buffer, 0); }
 
 }  // namespace convoy::service

@@ -28,4 +28,7 @@ struct Received {
 // Drops any descriptor that comes with the message.
 Received receive_message(int socket, MutableBytes buffer);
 
+// The one exception: it blocks until a signal or the socket's own timeout.
+Received wait_for_message(int socket, MutableBytes buffer);
+
 }  // namespace convoy::service

@@ -3,6 +3,8 @@
 
 #include <sys/socket.h>
 
+#include <atomic>
+#include <cstddef>
 #include <memory>
 #include <utility>
 
@@ -15,9 +17,14 @@ namespace convoy::tools::serve {
 
 class ClientCall final : public batch::ServedCall {
  public:
-  explicit ClientCall(std::shared_ptr<Endpoint> channel) : channel_(std::move(channel)) {}
+  explicit ClientCall(std::shared_ptr<Endpoint> channel) : channel_(std::move(channel)) { ++in_flight_; }
   ClientCall(const ClientCall&) = delete;
-  ~ClientCall() override { leave_backlogs(); }
+  ~ClientCall() override {
+    leave_backlogs();
+    --in_flight_;
+  }
+
+  static std::size_t in_flight() { return in_flight_; }
 
   // Allocates all that the answer needs, and joins the client's backlogs.
   void begin(const service::ReadRequests& read, std::size_t message_size) {
@@ -48,6 +55,7 @@ class ClientCall final : public batch::ServedCall {
     channel_->user->backlog.remove(std::exchange(amount_, {}));
   }
 
+  static inline std::atomic<std::size_t> in_flight_{0};
   const std::shared_ptr<Endpoint> channel_;
   service::Message answer_;
   Backlog::Amount amount_{};

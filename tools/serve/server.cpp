@@ -1,11 +1,14 @@
 #include "tools/serve/server.h"
 
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <exception>
+#include <thread>
 #include <utility>
 
 #include "tools/serve/client_call.h"
@@ -62,6 +65,7 @@ void Server::run(int stop) {
       !watch(EPOLL_CTL_ADD, listener_.descriptor(), kListenerNumber, EPOLLIN)) {
     checked(-1, "cannot watch the socket");
   }
+  prctl(PR_SET_TIMERSLACK, 1000UL);
   for (std::array<epoll_event, 256> events{};;) {
     const bool is_holding = !held_channels_.empty() || is_listener_held_;
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), is_holding ? kResumeMilliseconds : -1);
@@ -73,7 +77,19 @@ void Server::run(int stop) {
         attend(Shared(found->second), event.events);
     }
     if (is_holding && batch::now() >= resumes_at_) resume_what_waits();
+    let_requests_gather(std::max(count, 0));
   }
+}
+
+// Waking this thread costs a client more than its message does. While many calls are in flight and more keep coming, a
+// pause lets it take several at once, and is short beside the time that their batch gathers for.
+void Server::let_requests_gather(std::size_t just_read) {
+  constexpr batch::Seconds kPause = 40e-6;
+  constexpr std::size_t kManyCalls = 16;
+  const batch::Seconds now = batch::now();
+  const bool are_coming_fast = now < std::exchange(last_round_at_, now) + kPause * static_cast<double>(just_read) / 2;
+  if (!are_coming_fast || just_read >= kManyCalls || ClientCall::in_flight() < kManyCalls) return;
+  std::this_thread::sleep_for(std::chrono::duration<double>(std::min(kPause, options_.max_wait / 4)));
 }
 
 // ---- Endpoints ----

@@ -34,6 +34,7 @@ class Server {
  private:
   using Shared = std::shared_ptr<Endpoint>;
 
+  void let_requests_gather(std::size_t just_read);
   void accept_connections();
   void attend(const Shared& endpoint, std::uint32_t events);
   void read_message(const Shared& endpoint);
@@ -64,6 +65,7 @@ class Server {
   std::deque<std::uint64_t> held_channels_;  // Their messages wait, unread, for room in a backlog.
   bool is_listener_held_ = false;
   batch::Seconds resumes_at_ = 0;
+  batch::Seconds last_round_at_ = 0;
   batch::Seconds complained_at_ = -batch::kForever;
 };
 
