@@ -10,13 +10,17 @@
 
 namespace convoy {
 
+inline int descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<int>(std::min<rlim_t>(limit.rlim_cur, 1 << 30));
+}
+
 // Takes a descriptor, or -1, and returns its new number, or -1 having closed it. It leaves the program the standard
 // streams, the last quarter of its descriptors and, where its limit allows, all those that select can watch.
 inline int move_out_of_the_way(int descriptor) {
   if (descriptor < 0) return -1;
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  const auto end = static_cast<int>(std::min<rlim_t>(limit.rlim_cur, 1 << 30) / 4 * 3);
+  const int end = descriptor_limit() / 4 * 3;
   const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, end > FD_SETSIZE ? FD_SETSIZE : STDERR_FILENO + 1);
   close(descriptor);
   if (moved < end) return moved;

@@ -39,6 +39,8 @@ class Call {
     return true;
   }
 
+  virtual bool waits_on_descriptors() const { return false; }
+
   // Whether `wake` runs the application's code, which is best left to a worker where there is one.
   virtual bool has_callback() const { return false; }
 
@@ -61,7 +63,8 @@ class Call {
   bool is_array_piece = false;
   bool is_abandoned = false;  // A device that was given up on may yet write to the requests, so they cannot be reused.
   std::size_t unanswered = 0;
-  Seconds arrival = 0;  // In a VectorQueue.
+  Seconds arrival = 0;            // In a VectorQueue.
+  Seconds time_with_service = 0;  // Until the service answered, however much later the caller looked.
   RequestBuffer requests;
   std::vector<Outcome> outcomes;
 

@@ -144,7 +144,10 @@ Outcome CallRun::send_to_devices(const std::shared_ptr<Call>& call) {
 Outcome CallRun::send_to_service(Call& call) {
   std::unique_ptr<Exchange> exchange = pool_.service()->send(state_.workload, call);
   if (exchange && !call.wait_for(std::move(exchange))) return Reason::kForked;
-  if (call.outcomes[0].is_offloaded()) state_.sent_to_service.fetch_add(1, kRelaxed);
+  if (call.outcomes[0].is_offloaded()) {
+    state_.client.time_with_service.fetch_add(call.time_with_service, kRelaxed);
+    state_.client.answered.fetch_add(1, kRelaxed);
+  }
   return call.outcomes[0];
 }
 
@@ -195,11 +198,11 @@ Outcome CallRun::compute_alone_in_vector_code() {
   });
 }
 
-// Only a sample of the work is timed. A lone caller is taken to keep its core, unless it may be one of a service's
-// many.
+// Only a sample of the work is timed. A lone caller is taken to keep its core, until it reports to a service.
 Timing CallRun::timing(bool is_always_timed) const {
   if (!is_always_timed && number_ % kTimeOneCallIn != 0) return Timing::kNone;
-  return state_.concurrency.peak() > 1 || pool_.service() ? Timing::kCpuTime : Timing::kWallClock;
+  return state_.concurrency.peak() > 1 || (pool_.service() && state_.next_review > 0) ? Timing::kCpuTime
+                                                                                      : Timing::kWallClock;
 }
 
 }  // namespace convoy::batch

@@ -40,7 +40,8 @@ DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load
   }
   std::size_t capacity = support.capacity;
   if (support.lanes > 0 && streams > 0) {
-    const std::size_t load = std::max({state.concurrency.peak(), state.host.callers, state.queue.contents().requests});
+    const std::size_t load =
+        std::max({state.concurrency.peak(), state.served.host.callers, state.queue.contents().requests});
     capacity = std::min(std::max<std::size_t>(load / streams / support.lanes, 1) * support.lanes, capacity);
   }
   return {.cost = support.cost,

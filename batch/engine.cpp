@@ -57,6 +57,14 @@ Offer Engine::make_offer(const Workload& workload, const HostLoad& host) {
   return pool_->make_offer(pool_->state_of(workload), host);
 }
 
+Seconds Engine::device_time(const Workload& workload, RequestBuffer& requests) {
+  double typical_requests = 0;
+  for (std::size_t i = 0; i < requests.size(); ++i) typical_requests += workload.relative_cost(requests[i]);
+  return typical_requests * pool_->state_of(workload).served.device_time.load(kRelaxed);
+}
+
+bool Engine::has_lost_every_device() const { return pool_->has_lost_every_device(); }
+
 void Engine::forget_key(std::uint64_t serial) {
   pool_->service() ? pool_->service()->forget_key(serial) : pool_->forget_dead_keys();
 }

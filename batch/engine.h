@@ -30,9 +30,14 @@ class Engine {
   // Answers items 0 to count - 1, on devices and on several cores at once. Blocks the thread, even within a job.
   void run_array(const Workload& workload, Task& task, std::size_t count);
 
-  // These two are for an engine that is a service, and never block. The call is answered later, or before this returns.
+  // These are for an engine that is a service, and never block. A call is answered later, or before `serve` returns.
   void serve(const Workload& workload, const std::shared_ptr<ServedCall>& call);
   Offer make_offer(const Workload& workload, const HostLoad& host);
+  Seconds device_time(const Workload& workload, RequestBuffer& requests);  // Their part of that of full batches.
+  void count_handed_back(std::size_t operation, Reason reason, std::size_t calls) {
+    counters_.count_calls(operation, reason, calls);
+  }
+  bool has_lost_every_device() const;
 
   // Counts a call that the CPU answered because no workload covers it.
   void count_unsupported(std::size_t operation, std::size_t calls = 1) {

@@ -161,9 +161,8 @@ bool JobCall::wait() {
 
 // A client has no thread to make a callback, so a job that expects one blocks.
 bool JobCall::wait_for(std::unique_ptr<Exchange> exchange) {
-  const auto descriptors = callback_ ? std::nullopt : exchange->descriptors();
-  if (!descriptors || !wake_fd_->watch(*descriptors)) return Call::wait_for(std::move(exchange));
-  watched_ = *descriptors;
+  if (waits_on_descriptors()) watched_ = exchange->descriptors();
+  if (!waits_on_descriptors() || !wake_fd_->watch(watched_)) return Call::wait_for(std::move(exchange));
   exchange_ = std::move(exchange);
   unsigned early_resumes = 0;
   while (pause() && !exchange_->try_finish()) avoid_spinning(this, early_resumes);

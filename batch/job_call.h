@@ -46,6 +46,7 @@ class JobCall final : public Call {
   void wake() override;
   bool let_others_join(Seconds until) override;
   bool wait_for(std::unique_ptr<Exchange> exchange) override;
+  bool waits_on_descriptors() const override { return !has_callback(); }
   bool has_callback() const override { return callback_ != nullptr; }
   WakeFd* shared_fd() const override { return is_fd_shared_ && !callback_ ? wake_fd_.get() : nullptr; }
 

@@ -239,7 +239,7 @@ void Router::survey_cores(Seconds now) {
 
 std::span<const DeviceEstimate> Router::estimates(const WorkloadState& state, Seconds now) {
   estimates_.clear();
-  if (service_ && !state.offer.refusal) estimates_.push_back(state.offer.device);
+  if (service_ && !state.client.offer.refusal) estimates_.push_back(state.client.offer.device);
   for (DeviceState& device : devices_) {
     if (is_stopped_ || !device.serves(state)) continue;
     estimates_.push_back(device.estimate_for(state, options_.max_gpu_load, now));
@@ -295,7 +295,7 @@ std::size_t Router::expected_callers(const WorkloadState& state, Seconds now) co
   const ConcurrencyEstimate& concurrency = state.concurrency;
   if (now < concurrency.grew_at() + options_.max_wait) return std::numeric_limits<std::size_t>::max();
   const std::size_t callers =
-      std::max({concurrency.peak(), concurrency.in_flight(), state.callers_on_busy_host.load(kRelaxed)});
+      std::max({concurrency.peak(), concurrency.in_flight(), state.served.callers_on_busy_host.load(kRelaxed)});
   return callers - std::min(callers, state.on_cpu.load(kRelaxed));
 }
 
@@ -336,6 +336,7 @@ void Router::publish(WorkloadState& state, Seconds now, CallList& answered) {
     state.cpu_share = cpu_share(devices, state, load);
     state.uses_devices = uses_devices;
   }
+  if (options_.is_service) publish_device_time(state);
   state.reviewed_peak = load.requests;
 }
 
@@ -348,7 +349,8 @@ bool Router::is_too_short_for_devices(const WorkloadState& state, std::size_t it
 
 Router::PieceRoute Router::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent, Seconds now) {
   const auto devices = estimates(state, now);
-  if (devices.empty() && !state.uses_devices) return {.reason = state.refusal};
+  const bool is_service_away = service_ && (state.refusal == Reason::kNoDevice || state.refusal == Reason::kFault);
+  if (devices.empty() && (!state.uses_devices || is_service_away)) return {.reason = state.refusal};
   const WorkloadQueue::Contents queued = state.queue.contents();
   const std::size_t limit = state.queue.limit();
   const std::size_t room = service_ ? service_->most_requests(state.workload)
@@ -510,8 +512,9 @@ bool Router::assign_chore(DeviceState& device, Assignment& assignment, Seconds n
 // takes its time from busy cores, only a full one gains anything.
 Seconds Router::time_to_gather(const DeviceEstimate& device, const WorkloadState& state) const {
   if (options_.is_measuring()) return std::min(options_.max_wait, device.cost.fixed / 2);
-  if (!device.shares_cores || !state.host.is_busy()) return options_.max_wait;
-  return std::max(options_.max_wait, state.host.time_to_gather(std::min(device.capacity, state.host.callers)));
+  if (!device.shares_cores || !state.served.host.is_busy()) return options_.max_wait;
+  return std::max(options_.max_wait,
+                  state.served.host.time_to_gather(std::min(device.capacity, state.served.host.callers)));
 }
 
 Router::Verdict Router::judge_queue(DeviceState& device, const WorkloadState& state, Seconds now) {

@@ -143,8 +143,12 @@ class Router {
   // In router_service.cpp.
   void consult_service(WorkloadState& state, const Load& load, Seconds now);
   Demand take_demand(WorkloadState& state, Seconds own_cost, Seconds now) const;
-  bool would_service_pay(const WorkloadState& state, const Load& load) const;
+  void check_service(WorkloadState& state, const Load& load, Seconds now) const;
+  bool would_service_pay(const Offer& offer, const WorkloadState& state, const Load& load, double margin) const;
+  Offer offer_of(DeviceState& device, const WorkloadState& state, Seconds now);
   Seconds backlog_of(DeviceState& device);
+  double rate_of(DeviceState& device, const WorkloadState& state) const;
+  void publish_device_time(WorkloadState& state);
 
   Seconds time_to_gather(const DeviceEstimate& device, const WorkloadState& state) const;
   bool assign_chore(DeviceState& device, Assignment& assignment, Seconds now);

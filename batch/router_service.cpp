@@ -1,5 +1,6 @@
 // The router's two parts in a service: a client's choice of when to use it, and the service's offers.
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "batch/router.h"
@@ -7,25 +8,17 @@
 namespace convoy::batch {
 namespace {
 
-// The more clients there are, the less often each reports.
+// An interval spans several of the scheduler's turns, and the reports of up to a thousand clients come to 5,000 a
+// second.
 Seconds report_interval(const Offer& offer) {
   return std::clamp(200e-6 * static_cast<double>(offer.host.callers), 0.025, 0.2);
 }
 
-// Streams with lanes each take a part of the host's callers, and together are like a device with no fixed cost.
-Offer offer_of(const DeviceState& device, const DeviceState::Support& support, DeviceEstimate estimate,
-               const HostLoad& host, std::size_t cores) {
-  const std::size_t callers = std::max<std::size_t>(host.callers, 1);
-  const std::size_t streams = support.lanes > 0 ? std::min(device.streams, callers) : 1;
-  const std::size_t batch = std::min(callers / streams, estimate.capacity);
-  const Seconds batch_time = estimate.cost.time_of(support.padded(batch));
-  const Seconds per_request = batch_time / static_cast<double>(batch);
-  if (support.lanes > 0) estimate.cost = {0, per_request / static_cast<double>(streams)};
-  estimate.wait =
-      std::max(estimate.wait + batch_time, estimate.work_for(callers) / estimate.load_limit) - estimate.work_for(1);
-  // A device that has all the cores for one batch takes the time of them all.
-  const Seconds core_time = per_request * static_cast<double>(support.lanes > 0 ? 1 : cores);
-  return {std::nullopt, device.traits.name, estimate, estimate.shares_cores ? core_time : 0, host};
+double as_real(std::size_t count) { return static_cast<double>(count); }
+
+// The batches that a device works on at once, without any slowing another.
+std::size_t side_by_side(const DeviceState& device, const DeviceState::Support& support) {
+  return support.lanes > 0 ? device.streams : 1;
 }
 
 }  // namespace
@@ -33,56 +26,103 @@ Offer offer_of(const DeviceState& device, const DeviceState::Support& support, D
 // ---- In a client ----
 
 void Router::consult_service(WorkloadState& state, const Load& load, Seconds now) {
+  WorkloadState::Client& client = state.client;
   const Seconds own_cost = best_cpu_route(state, load).per_request;
   const Demand demand = take_demand(state, own_cost, now);
-  const bool could_pay = !options_.is_measuring() || own_cost > kMargin * std::min(2 * load.hand_off, kClientHandOff);
-  state.offer = could_pay ? service_->consult(state.workload, demand) : Offer{.refusal = Reason::kBelowCrossover};
+  const Seconds least_hand_off =
+      load.requests > 1 ? std::min(2 * load.hand_off, kClientHandOff) : kClientHandOff + kServiceHandOff;
+  const bool could_pay = !options_.is_measuring() || own_cost > kMargin * least_hand_off;
+  client.offer = could_pay ? service_->consult(state.workload, demand) : Offer{.refusal = Reason::kBelowCrossover};
+  const Offer& offer = client.offer;
 
   const Load calls = load_of_calls(state);
-  state.refusal = state.offer.refusal.value_or(Reason::kBelowCrossover);
-  state.uses_devices = options_.offloads_every_call() || (!state.offer.refusal && would_service_pay(state, calls));
-  const bool has_spare_callers = calls.requests > calls.cores && !state.offer.refusal && !state.offer.host.is_busy();
+  if (options_.is_measuring()) check_service(state, calls, now);
+  const bool is_shunned = now < client.shunned_until;
+  const bool pays = !offer.refusal && !is_shunned && would_service_pay(offer, state, calls, kMargin);
+  if (pays) client.taken_offer = {std::nullopt, {}, offer.device, offer.core_time, offer.host};
+  state.refusal = offer.refusal.value_or(is_shunned ? Reason::kOverloaded : Reason::kBelowCrossover);
+  state.uses_devices = pays || options_.offloads_every_call();
+  const bool has_spare_cores = pays && calls.requests > calls.cores && !offer.host.is_busy();
   state.cpu_share =
-      has_spare_callers ? cpu_share({&state.offer.device, 1}, state, {calls.requests, calls.cores, kClientHandOff}) : 0;
-  state.next_review = now + report_interval(state.offer);
+      has_spare_cores ? cpu_share({&offer.device, 1}, state, {calls.requests, calls.cores, kClientHandOff}) : 0;
+  state.next_review = now + report_interval(offer);
 }
 
 // Since the last time.
 Demand Router::take_demand(WorkloadState& state, Seconds own_cost, Seconds now) const {
   const std::uint64_t arrivals = state.arrivals.load(kRelaxed);
-  const std::uint64_t sent = state.sent_to_service.load(kRelaxed);
+  const std::uint64_t answered = state.client.answered.load(kRelaxed);
   const Seconds passed = std::max(now - std::exchange(state.demand_counted_at, now), 1e-3);
-  const auto calls = static_cast<double>(arrivals - std::exchange(state.arrivals_counted, arrivals));
-  const auto offloaded = static_cast<double>(sent - std::exchange(state.sent_counted, sent));
+  const double calls = as_real(arrivals - std::exchange(state.arrivals_counted, arrivals));
+  const double offloaded = as_real(answered - std::exchange(state.client.answered_at_report, answered));
   return {state.concurrency.peak(), calls / passed, offloaded * std::max(own_cost - kClientHandOff, 0.0) / passed};
 }
 
+// A service cannot see all that slows it, such as a quota on its CPU time. So its offer is judged again with the
+// latency that its calls really had, and with some room for noise.
+void Router::check_service(WorkloadState& state, const Load& load, Seconds now) const {
+  constexpr Seconds kCheckInterval = 0.4;
+  constexpr double kLenience = 0.8;
+  WorkloadState::Client& client = state.client;
+  if (now < client.checked_at + kCheckInterval) return;
+  client.checked_at = now;
+  const std::uint64_t answered = client.answered.load(kRelaxed);
+  const double calls = as_real(answered - std::exchange(client.answered_at_check, answered));
+  const Seconds waited = client.time_with_service.exchange(0, kRelaxed);
+  if (calls == 0 || client.taken_offer.refusal) return;
+  const Seconds excess = waited / calls - client.taken_offer.latency();
+  if (excess < client.taken_offer.latency() / 2) return;
+  Offer as_it_was = client.taken_offer;
+  as_it_was.device.wait += excess;
+  if (!would_service_pay(as_it_was, state, load, kLenience)) client.shunned_until = client.shunning.after_failure(now);
+}
+
 // It pays if this process is answered sooner, or if the host as a whole answers more.
-bool Router::would_service_pay(const WorkloadState& state, const Load& load) const {
-  const Offer& offer = state.offer;
+bool Router::would_service_pay(const Offer& offer, const WorkloadState& state, const Load& load, double margin) const {
   if (!options_.is_measuring()) return std::max(offer.host.callers, load.requests) >= *options_.crossover;
-  const Load through_service{load.requests, load.cores, kClientHandOff};
-  return is_sooner(offer.device, state, through_service, kMargin) ||
-         offer.raises_throughput(best_cpu_route(state, load).per_request, kMargin);
+  return is_sooner(offer.device, state, {load.requests, load.cores, kClientHandOff}, margin) ||
+         offer.raises_throughput(best_cpu_route(state, load).per_request, margin);
 }
 
 // ---- In the service ----
 
 Offer Router::make_offer(WorkloadState& state, const HostLoad& host, Seconds now) {
-  state.host = host;
-  state.callers_on_busy_host.store(host.is_busy() ? host.callers : 0, kRelaxed);
-  const auto serving = static_cast<double>(estimates(state, now).size());
+  state.served.host = host;
+  state.served.callers_on_busy_host.store(host.is_busy() ? host.callers : 0, kRelaxed);
   Offer best{.refusal = state.refusal.load(kRelaxed)};
   for (DeviceState& device : devices_) {
     if (is_stopped_ || !device.serves(state)) continue;
-    const DeviceState::Support& support = device.support_for(state);
-    DeviceEstimate estimate = device.estimate_for(state, options_.max_gpu_load, now);
-    estimate.cost.per_request /= serving;
-    estimate.wait = backlog_of(device) / serving;
-    Offer offer = offer_of(device, support, estimate, host, cores());
+    Offer offer = offer_of(device, state, now);
     if (best.refusal || offer.latency() < best.latency()) best = std::move(offer);
   }
   return best;
+}
+
+// The host's callers are taken to divide evenly among the devices, and then among the batches that one has in hand.
+Offer Router::offer_of(DeviceState& device, const WorkloadState& state, Seconds now) {
+  const DeviceState::Support& support = device.support_for(state);
+  const std::size_t devices = estimates(state, now).size();
+  DeviceEstimate estimate = device.estimate_for(state, options_.max_gpu_load, now);
+  const std::size_t callers = std::max<std::size_t>(state.served.host.callers / devices, 1);
+  const std::size_t batches = std::min(side_by_side(device, support), callers);
+  std::size_t batch = std::min(callers / batches, estimate.capacity);
+  Seconds gathering = 0;
+  if (const HostLoad& host = state.served.host; estimate.shares_cores && host.is_busy()) {
+    gathering = std::min(as_real(batch - 1) / host.calls_per_second, host.time_to_gather(batch));
+    batch = std::min(batch, 1 + static_cast<std::size_t>(std::lround(gathering * host.calls_per_second)));
+  }
+  const Seconds batch_time = support.cost.time_of(support.padded(batch));
+  const Seconds per_request = batch_time / as_real(batch);
+
+  // A call waits for the queued arrays and its own batch, or else for every other caller to have had a turn.
+  const Seconds latency = std::max(backlog_of(device) / as_real(devices) + gathering / 2 + batch_time,
+                                   per_request * as_real(callers) / as_real(batches) / estimate.load_limit);
+  if (support.lanes > 0) estimate.cost = {0, per_request / as_real(batches)};
+  estimate.cost.per_request /= as_real(devices);
+  estimate.wait = std::max(latency - estimate.work_for(1), 0.0);  // So that `Offer::latency` gives it back.
+
+  const std::size_t cores_of_a_batch = support.lanes > 0 ? 1 : estimate.shares_cores ? cores() : 0;
+  return {std::nullopt, device.traits.name, estimate, per_request * as_real(cores_of_a_batch), state.served.host};
 }
 
 // How long the device would need for the arrays that are queued. Single calls are part of the host's load.
@@ -90,12 +130,22 @@ Seconds Router::backlog_of(DeviceState& device) {
   Seconds backlog = 0;
   for (const WorkloadState& state : workloads_) {
     const WorkloadQueue::Contents queued = state.queue.contents();
-    if (queued.array_pieces == 0 || !device.serves(state)) continue;
-    const DeviceState::Support& support = device.support_for(state);
-    const auto streams = static_cast<double>(support.lanes > 0 ? device.streams : 1);
-    backlog += DeviceEstimate{support.cost, support.capacity}.work_for(queued.requests) / streams;
+    if (queued.array_pieces > 0 && device.serves(state)) backlog += as_real(queued.requests) / rate_of(device, state);
   }
-  return backlog / options_.max_gpu_load;
+  return backlog;
+}
+
+// Requests a second, in full batches.
+double Router::rate_of(DeviceState& device, const WorkloadState& state) const {
+  const DeviceState::Support& support = device.support_for(state);
+  return options_.max_gpu_load * as_real(side_by_side(device, support) * support.capacity) /
+         support.cost.time_of(support.capacity);
+}
+
+void Router::publish_device_time(WorkloadState& state) {
+  double rate = 0;
+  for (DeviceState& device : devices_) rate += device.serves(state) ? rate_of(device, state) : 0;
+  if (rate > 0) state.served.device_time.store(1 / rate, kRelaxed);
 }
 
 }  // namespace convoy::batch

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "batch/offer.h"
 #include "batch/workload.h"
@@ -27,9 +26,9 @@ class Exchange {
   // Returns whether it is over.
   virtual bool try_finish() noexcept = 0;
 
-  // One of these is readable when `try_finish` is due. Nothing if the process is short of descriptors.
+  // One of these is readable when `try_finish` is due. Only for a call that `waits_on_descriptors`.
   using Descriptors = std::array<int, 2>;
-  virtual std::optional<Descriptors> descriptors() noexcept = 0;
+  virtual Descriptors descriptors() noexcept = 0;
 };
 
 // Thread-safe, and never waits for the service.

@@ -125,6 +125,7 @@ bool WorkerPool::watch(Lock& lock, DeviceState& device, unsigned generation, Sec
   const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
     if (is_fatal && device.phase == DeviceState::Phase::kSetAside) {
       device.phase = DeviceState::Phase::kLost;
+      ++lost_devices_;
       counters_.note_phase(device.name(), DevicePhase::kLost);
     }
     if (device.generation != generation) return;
@@ -297,6 +298,7 @@ void WorkerPool::free_spare_memory(Lock& lock, Worker& worker, CallList& answere
 
 void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answered) {
   DeviceList::fail(device, is_fatal, now(), answered);
+  if (is_fatal) ++lost_devices_;
   counters_.note_phase(device.name(), is_fatal ? DevicePhase::kLost : DevicePhase::kSetAside);
   router_.devices_changed(now(), answered);
   work_arrived_[device.index].notify_all();

@@ -47,6 +47,8 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   // Closes the devices for good. Returns when no thread is in a driver, but for those that are overdue.
   void stop();
 
+  bool has_lost_every_device() const { return lost_devices_ > 0 && lost_devices_ == device_count_; }
+
   // Whether a driver that a child cannot use may have been started. Takes no lock, for the child's sake.
   bool has_spoiled_forks() const { return fork_spoilers_ > 0; }
 
@@ -91,6 +93,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   std::atomic<std::size_t> fork_spoilers_{0};
   std::array<EventCount, DeviceList::kMostDevices> work_arrived_;  // By the device's index.
   std::atomic<std::size_t> device_count_{0};
+  std::atomic<std::size_t> lost_devices_{0};
 
   std::mutex mutex_;
   Router router_;

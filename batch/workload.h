@@ -41,6 +41,9 @@ class Workload {
   // so that a back end that fails on it is to blame.
   virtual bool admit(const Item& item) const { return is_well_formed(item); }
 
+  // What a well-formed item costs, in requests of the kind that the workload is timed on.
+  virtual double relative_cost(const Item& /*item*/) const { return 1; }
+
   // A key as plain data of one size, for another process. It holds no secret that the workload can do without.
   // `read_key` takes any bytes of that size, and gives null for those that are no key.
   virtual std::size_t key_bytes() const { return 0; }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "batch/backoff.h"
 #include "batch/concurrency.h"
 #include "batch/cost.h"
 #include "batch/offer.h"
@@ -28,12 +29,12 @@ struct WorkloadState {
     std::atomic<Seconds> stale_at{kForever};  // From then on its cost, which no batch has confirmed, is in doubt.
   };
 
-  WorkloadState(const Workload& served, const VectorCode* code, VectorCode::Shape shape)
-      : workload(served),
-        default_cost(served.traits().cpu_seconds),
-        packing_cost(30e-9 + 0.2e-9 * static_cast<double>(served.traits().item_bytes)),
-        vector{code, shape, {shape.lanes, served.traits().cpu_seconds / shape.speed_up}},
-        queue(served) {}
+  WorkloadState(const Workload& described, const VectorCode* code, VectorCode::Shape shape)
+      : workload(described),
+        default_cost(described.traits().cpu_seconds),
+        packing_cost(30e-9 + 0.2e-9 * static_cast<double>(described.traits().item_bytes)),
+        vector{code, shape, {shape.lanes, described.traits().cpu_seconds / shape.speed_up}},
+        queue(described) {}
 
   std::size_t operation() const { return workload.traits().operation; }
 
@@ -65,9 +66,6 @@ struct WorkloadState {
   std::atomic<std::uint64_t> arrivals{0};  // Requests so far, those of arrays included.
   std::atomic<std::size_t> on_cpu{0};      // Single calls that are taking the CPU's share.
 
-  std::atomic<std::uint64_t> sent_to_service{0};     // In a client.
-  std::atomic<std::size_t> callers_on_busy_host{0};  // In a service. 0 unless the host is busy.
-
   alignas(64) WorkloadQueue queue;
   VectorQueue vector_queue;
 
@@ -79,9 +77,29 @@ struct WorkloadState {
   std::uint64_t arrivals_at_survey = 0;
   double busy_cores = 0;   // Those that its calls keep busy, on whichever route they take.
   double taken_cores = 0;  // Those that other workloads keep busy on the same threads.
-  Offer offer;             // In a client.
-  std::uint64_t sent_counted = 0;
-  HostLoad host;  // In a service.
+
+  // In a client of the service. The first two count its single calls, and the rest need the router's lock.
+  struct Client {
+    std::atomic<std::uint64_t> answered{0};
+    std::atomic<Seconds> time_with_service{0};
+
+    Offer offer;
+    std::uint64_t answered_at_report = 0;
+
+    // The service is held to the last offer that was taken, and left alone for a while if it falls short.
+    Offer taken_offer;
+    Seconds checked_at = 0;
+    std::uint64_t answered_at_check = 0;
+    Seconds shunned_until = 0;
+    Backoff shunning{2};
+  } client;
+
+  // In the service. The last needs the router's lock.
+  struct Served {
+    std::atomic<Seconds> device_time;                  // Of each request, in full batches.
+    std::atomic<std::size_t> callers_on_busy_host{0};  // 0 unless the host is busy.
+    HostLoad host;
+  } served{workload.traits().cpu_seconds};
 };
 
 }  // namespace convoy::batch

@@ -54,7 +54,7 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
   if (is_client(settings)) {
     use_service(backends, settings);
   } else {
-    if (settings.engine.is_service) become_service(backends);
+    if (settings.engine.is_service) become_service(backends, settings);
     prepare_for_exit(backends, settings);
   }
   return new ProcessEngine{{settings.engine, backends}, parent, has_lost_gpus};

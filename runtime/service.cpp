@@ -10,6 +10,7 @@
 #include "base/lasting.h"
 #include "batch/vector_device.h"
 #include "cpu/p256/table_store.h"
+#include "runtime/key_tables.h"
 #include "service/client.h"
 #include "workloads/p256/workload.h"
 
@@ -44,19 +45,23 @@ bool is_client(const Settings& settings) {
   return !settings.service.empty() && settings.engine.enabled_operations != 0;
 }
 
-void connect_to_service(const Settings& settings) { connection(settings); }
+// Only now is it safe to write to stderr, which a server may later close or leave unread.
+void connect_to_service(const Settings& settings) {
+  const auto& failure = connection(settings).first_failure();
+  if (!failure || failure->kind != service::Failure::Kind::kUntrusted) return;
+  log_to_stderr("the service at " + settings.service + " " + failure->describe() + ", so nothing is sent to it");
+}
 
 void use_service(batch::Backends& backends, const Settings& settings) {
   backends.make_service = [&settings](const batch::Options& options, batch::Counters& counters) {
-    service::Client::Hooks hooks{.after_answer = credit_key_tables};
-    if (!settings.has_log) hooks.warn = log_to_stderr;
-    return std::make_unique<service::Client>(connection(settings), options, counters, std::move(hooks));
+    return std::make_unique<service::Client>(connection(settings), options, counters, credit_key_tables);
   };
 }
 
 // A driver that fails is passed over if another has a GPU. If none has, the search fails, and is repeated.
-void become_service(batch::Backends& backends) {
-  const auto find = [finders = std::exchange(backends.finders, {}), codes = std::exchange(backends.vector_codes, {})] {
+void become_service(batch::Backends& backends, const Settings& settings) {
+  const auto find = [&settings, finders = std::exchange(backends.finders, {}),
+                     codes = std::exchange(backends.vector_codes, {})] {
     std::vector<std::unique_ptr<batch::Device>> devices;
     std::exception_ptr failure;
     for (const batch::Finder& finder : finders) {
@@ -67,7 +72,9 @@ void become_service(batch::Backends& backends) {
       }
     }
     if (devices.empty() && failure) std::rethrow_exception(failure);
-    if (devices.empty() && !codes.empty()) devices.push_back(batch::make_vector_device(codes, workloads::kVector));
+    if (!devices.empty() || codes.empty()) return devices;
+    give_room_to_cpu_tables(settings);
+    devices.push_back(batch::make_vector_device(codes, workloads::kVector));
     return devices;
   };
   backends.finders = {{.find = find, .survives_fork = false}};

@@ -15,6 +15,6 @@ void connect_to_service(const Settings& settings);
 void use_service(batch::Backends& backends, const Settings& settings);
 
 // A service has no callers to run the vector code, so that becomes its device where there is no GPU.
-void become_service(batch::Backends& backends);
+void become_service(batch::Backends& backends, const Settings& settings);
 
 }  // namespace convoy::runtime

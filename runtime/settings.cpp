@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <optional>
 
@@ -170,10 +172,14 @@ bool parse_service_user(std::string_view value, Settings& settings) {
   if (word == "none") return true;
   if (const auto number = quantity(word, {0, 4'294'967'294})) settings.service_user = *number;
   if (settings.service_user) return true;
+  const std::string name(trimmed(with_plain_spaces(value)));
+  const auto is_of_a_name = [](unsigned char letter) { return std::isalnum(letter) || std::strchr("_-.@$", letter); };
+  if (name.empty() || name[0] == '-' || !std::ranges::all_of(name, is_of_a_name)) return false;
+  if (settings.service.empty()) return true;  // A look-up may load any library, so none is made for nothing.
   std::vector<char> strings(16384);
   passwd entry{};
   passwd* found = nullptr;
-  getpwnam_r(std::string(trimmed(with_plain_spaces(value))).c_str(), &entry, strings.data(), strings.size(), &found);
+  getpwnam_r(name.c_str(), &entry, strings.data(), strings.size(), &found);
   if (found) settings.service_user = found->pw_uid;
   return found != nullptr;
 }
@@ -185,7 +191,6 @@ bool parse_log(std::string_view value, Settings& settings) {
   const std::string word = folded(value);
   if (word != "syslog" && !means_stderr(word)) return means_none(word);
   settings.engine.log = word == "syslog" ? log_to_syslog : log_to_stderr;
-  settings.has_log = true;
   return true;
 }
 

@@ -29,7 +29,6 @@ struct Settings {
   std::string live_stats;               // Empty, or an absolute path.
   std::string service;                  // Empty, or the absolute path of its socket.
   std::optional<uid_t> service_user;
-  bool has_log = false;
   batch::Options engine{workloads::kOperationNames, workloads::kRouteNames};
 };
 

@@ -46,17 +46,20 @@ Channel::Sent Channel::send(const batch::Workload& workload, batch::Call& call) 
   return sent;
 }
 
-bool Channel::receive(batch::Call& call, bool may_block, std::optional<Trouble>& trouble) noexcept {
+bool Channel::receive(batch::Call& call, bool may_block, std::optional<Failure>& failure) noexcept {
   const batch::Seconds now = batch::now();  // First, since the thread may be held up after it has looked.
   message_.resize(most_answer_bytes(call.requests));
   const Received received = may_block ? wait_for_answer(now) : receive_message(socket_->descriptor(), message_);
-  const bool is_answered = received.kind == Received::Kind::kMessage && received.size <= message_.size() &&
-                           read_answer(Bytes(message_).first(received.size), call.requests, call.outcomes);
+  const bool is_whole = received.kind == Received::Kind::kMessage && received.size <= message_.size();
+  const auto answered_at =
+      is_whole ? read_answer(Bytes(message_).first(received.size), call.requests, call.outcomes) : std::nullopt;
   wipe_message();
   if (received.kind != Received::Kind::kNothingYet) {
-    if (!is_answered) trouble = {Trouble::Kind::kLost};
+    if (!answered_at) failure = {Failure::Kind::kLost};
+    const batch::Seconds sent_at = deadline_ - patience_;
+    call.time_with_service = std::clamp(answered_at.value_or(0), sent_at, std::max(batch::now(), sent_at)) - sent_at;
   } else if (now >= deadline_) {
-    trouble = {Trouble::Kind::kSilent};
+    failure = {Failure::Kind::kSilent};
   } else {
     if (timer_ends_ > 0 && now >= timer_ends_) set_timer();
     return false;
@@ -73,11 +76,11 @@ Received Channel::wait_for_answer(batch::Seconds now) noexcept {
   return receive_message(socket_->descriptor(), message_);
 }
 
-// The timer of an earlier call is left running if it ends well after this one should. That saves a system call.
-std::optional<batch::Exchange::Descriptors> Channel::descriptors() noexcept {
-  if (socket_->timer() < 0) return std::nullopt;
-  if (2 * timer_ends_ < batch::now() + deadline_) set_timer();
-  return {{socket_->descriptor(), socket_->timer()}};
+// The timer of an earlier call is left running if this one should be over long before it ends. That saves a system
+// call.
+batch::Exchange::Descriptors Channel::descriptors() noexcept {
+  if (timer_ends_ < deadline_ - patience_ / 2) set_timer();
+  return {socket_->descriptor(), socket_->timer()};
 }
 
 void Channel::set_timer() noexcept {

@@ -20,10 +20,11 @@ class Channel {
   enum class Sent { kYes, kTooLarge, kLost };
   Sent send(const batch::Workload& workload, batch::Call& call);
 
-  // Returns false if there is no answer yet, and still time for one. Otherwise the call has it, or there is trouble.
-  bool receive(batch::Call& call, bool may_block, std::optional<Trouble>& trouble) noexcept;
+  // Returns false if there is no answer yet, and still time for one. Otherwise the call has it, or there is a failure.
+  bool receive(batch::Call& call, bool may_block, std::optional<Failure>& failure) noexcept;
 
-  std::optional<batch::Exchange::Descriptors> descriptors() noexcept;
+  bool has_timer() { return socket_->timer() >= 0; }
+  batch::Exchange::Descriptors descriptors() noexcept;  // Needs the timer.
 
  private:
   Received wait_for_answer(batch::Seconds now) noexcept;

@@ -1,5 +1,9 @@
 #include "service/client.h"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -8,6 +12,7 @@
 #include <utility>
 
 #include "base/cancellation.h"
+#include "base/descriptor.h"
 #include "service/sockets.h"
 
 namespace convoy::service {
@@ -32,8 +37,8 @@ Seconds process_cpu_time() {
 }
 
 // A system call that fails here is no failure of the caller's, and no place for its thread to be cancelled.
-struct Unnoticed {
-  ~Unnoticed() { errno = error; }
+struct SystemCallGuard {
+  ~SystemCallGuard() { errno = error; }
 
   const int error = errno;
   const CancellationDeferred deferred;
@@ -47,50 +52,58 @@ class Client::ChannelExchange final : public batch::Exchange {
       : client_(client), workload_(workload), call_(call) {}
 
   ~ChannelExchange() override {
-    if (!channel_ || generation_ != batch::process_generation()) return;
-    const Unnoticed unnoticed;
+    if (!channel_ || client_.is_inherited()) return;
+    const SystemCallGuard guard;
     client_.return_channel(session_number_, std::move(channel_), is_reusable_);
   }
 
   // Returns why the call was not sent.
   std::optional<Reason> start() {
-    Reason refusal = Reason::kFault;
     std::unique_lock lock(client_.mutex_);
-    channel_ = client_.take_channel(refusal);
-    if (!channel_) return refusal;
+    if (const auto refusal = client_.take_channel(channel_)) return refusal;
     session_number_ = client_.session_number_;
-    client_.session_->has_sent_keys |= workload_.key_bytes() > 0;
+    auto& sent_keys = client_.session_->sent_keys;
+    for (std::size_t i = 0; workload_.key_bytes() > 0 && i < call_.requests.size(); ++i) {
+      client_.has_sent_keys_.store(true, batch::kRelaxed);
+      sent_keys.set(call_.requests[i].key->serial() % sent_keys.size());
+    }
     lock.unlock();
 
+    is_reusable_ = call_.waits_on_descriptors() && !channel_->has_timer();
+    if (is_reusable_) return Reason::kNoResources;
     const Channel::Sent sent = channel_->send(workload_, call_);
     if (sent == Channel::Sent::kYes) return std::nullopt;
     is_reusable_ = sent == Channel::Sent::kTooLarge;
-    return is_reusable_ ? Reason::kOverloaded : client_.lose_channel(session_number_, {Trouble::Kind::kLost});
+    return is_reusable_ ? Reason::kOverloaded : client_.lose_channel(session_number_, {Failure::Kind::kLost});
   }
 
   void finish() noexcept override {
-    const Unnoticed unnoticed;
+    const SystemCallGuard guard;
     while (!is_over_) receive(true);
   }
 
   bool try_finish() noexcept override {
-    const Unnoticed unnoticed;
+    const SystemCallGuard guard;
+    if (client_.is_inherited()) {
+      std::ranges::fill(call_.outcomes, Reason::kForked);
+      return true;
+    }
     if (!is_over_) receive(false);
     return is_over_;
   }
 
-  std::optional<Descriptors> descriptors() noexcept override {
-    const Unnoticed unnoticed;
+  Descriptors descriptors() noexcept override {
+    const SystemCallGuard guard;
     return channel_->descriptors();
   }
 
  private:
   void receive(bool may_block) noexcept {
-    std::optional<Trouble> trouble;
-    is_over_ = channel_->receive(call_, may_block, trouble);
-    is_reusable_ = is_over_ && !trouble;
-    if (trouble) std::ranges::fill(call_.outcomes, client_.lose_channel(session_number_, *trouble));
-    if (is_reusable_ && client_.hooks_.after_answer) client_.hooks_.after_answer(workload_, call_);
+    std::optional<Failure> failure;
+    is_over_ = channel_->receive(call_, may_block, failure);
+    is_reusable_ = is_over_ && !failure;
+    if (failure) std::ranges::fill(call_.outcomes, client_.lose_channel(session_number_, *failure));
+    if (is_reusable_ && client_.after_answer_) client_.after_answer_(workload_, call_);
   }
 
   Client& client_;
@@ -100,155 +113,201 @@ class Client::ChannelExchange final : public batch::Exchange {
   std::uint64_t session_number_ = 0;
   bool is_over_ = false;
   bool is_reusable_ = false;  // Whether the channel has no answer still to come.
-  const unsigned generation_ = batch::process_generation();
 };
 
-Client::Client(Connection& connection, const batch::Options& options, batch::Counters& counters, Hooks hooks)
-    : connection_(connection), options_(options), counters_(counters), hooks_(std::move(hooks)) {}
+Client::Client(Connection& connection, const batch::Options& options, batch::Counters& counters,
+               AfterAnswer after_answer)
+    : connection_(connection), options_(options), counters_(counters), after_answer_(std::move(after_answer)) {}
+
+bool Client::is_inherited() {
+  const pid_t self = getpid();
+  pid_t owner = process_;
+  if (owner == 0 && process_.compare_exchange_strong(owner, self)) return false;
+  return owner != self;
+}
 
 // ---- Calls ----
 
 std::unique_ptr<batch::Exchange> Client::send(const batch::Workload& workload, batch::Call& call) {
-  const Unnoticed unnoticed;
+  const SystemCallGuard guard;
   call.outcomes.assign(call.requests.size(), Reason::kFault);
-  std::optional<Reason> refusal = Reason::kNoResources;
+  std::optional<Reason> refusal;
   try {
     auto exchange = std::make_unique<ChannelExchange>(*this, workload, call);
-    refusal = exchange->start();
+    refusal = is_inherited() ? Reason::kForked : exchange->start();
     if (!refusal) return exchange;
   } catch (const std::bad_alloc&) {
-    // The CPU answers.
+    refusal = Reason::kNoResources;
   }
   call.outcomes.assign(call.requests.size(), *refusal);
   return nullptr;
 }
 
-// After trouble, no call waits for the service until it has shown that it answers.
-std::unique_ptr<Channel> Client::take_channel(Reason& refusal) {
-  if (ensure_session() && trouble_) read_session();
-  refusal = why_unavailable();
-  if (!session_ || trouble_) return nullptr;
-  if (auto& idle = session_->idle_channels; !idle.empty()) {
-    std::unique_ptr<Channel> channel = std::move(idle.back());
-    idle.pop_back();
-    return channel;
+// Both return why there is none. After a failure, no call waits for the service until it has shown that it answers.
+std::optional<Reason> Client::take_channel(std::unique_ptr<Channel>& channel) {
+  if (ensure_session() && failure_) read_session();
+  if (!session_ || failure_) return why_unavailable();
+  if (session_->idle_channels.empty()) return open_channel(channel);
+  channel = std::move(session_->idle_channels.back());
+  session_->idle_channels.pop_back();
+  return std::nullopt;
+}
+
+std::optional<Reason> Client::open_channel(std::unique_ptr<Channel>& channel) {
+  if (session_->channels == kMostChannels) return Reason::kOverloaded;
+  if (!has_service_caught_up()) {
+    if (!options_.offloads_every_call()) return Reason::kOverloaded;
+    lose_session({Failure::Kind::kSilent});
+    return why_unavailable();
   }
-  refusal = Reason::kOverloaded;
-  if (session_->channels == kMostChannels) return nullptr;
   session_->idle_channels.reserve(2 * session_->channels + 1);  // So that returning one cannot fail.
   int error = 0;
   const Notice notice{.kind = Notice::Kind::kChannel};
-  auto socket = PrivateSocket::open(session_->socket->identity(), bytes_of_message(notice), error);
-  if (!socket) {
-    if (error == EPIPE || error == ECONNRESET) lose_session({Trouble::Kind::kLost});
-    refusal = !session_ ? why_unavailable() : error == EAGAIN ? Reason::kOverloaded : Reason::kNoResources;
-    return nullptr;
+  if (auto socket = PrivateSocket::open(session_->socket->identity(), bytes_of_message(notice), error)) {
+    channel = std::make_unique<Channel>(std::move(socket), options_.deadline);
+    ++session_->channels;
+    return std::nullopt;
   }
-  auto channel = std::make_unique<Channel>(std::move(socket), options_.deadline);
-  ++session_->channels;
-  return channel;
+  if (error != EPIPE && error != ECONNRESET) return Reason::kNoResources;
+  lose_session({Failure::Kind::kLost});
+  return why_unavailable();
+}
+
+// Sockets that are on their way to the service count against a limit that all of this user's programs share. So few are
+// left unread. A caller who must offload every call waits for that, and any other does not.
+bool Client::has_service_caught_up() const {
+  constexpr int kMostUnreadBytes = 24 << 10;  // The kernel counts about 800 for each message.
+  const Seconds end = batch::now() + (options_.offloads_every_call() ? options_.deadline : 0);
+  for (int unread = 0; ioctl(session_->socket->descriptor(), SIOCOUTQ, &unread) == 0 && unread > kMostUnreadBytes;) {
+    if (batch::now() >= end) return false;
+    usleep(50);
+  }
+  return true;
+}
+
+void Client::close_idle_channels(std::size_t most_kept) {
+  for (auto& idle = session_->idle_channels; idle.size() > most_kept; idle.pop_back()) --session_->channels;
 }
 
 void Client::return_channel(std::uint64_t session_number, std::unique_ptr<Channel> channel, bool is_reusable) noexcept {
   const std::lock_guard lock(mutex_);
   if (!session_ || session_number != session_number_) return;
-  if (is_reusable) return session_->idle_channels.push_back(std::move(channel));
-  --session_->channels;
+  if (is_reusable && session_->idle_channels.size() < session_->most_idle_channels) {
+    session_->idle_channels.push_back(std::move(channel));
+  } else {
+    --session_->channels;
+  }
 }
 
-Reason Client::lose_channel(std::uint64_t session_number, Trouble trouble) noexcept {
+Reason Client::lose_channel(std::uint64_t session_number, Failure failure) noexcept {
   const std::lock_guard lock(mutex_);
   if (!session_ || session_number != session_number_) return Reason::kFault;
-  lose_session(trouble);
+  lose_session(failure);
   return why_unavailable();
 }
 
 // A service that cannot be told wipes all the session's keys when it sees the session close.
 void Client::forget_key(std::uint64_t serial) noexcept {
-  const Unnoticed unnoticed;
+  const SystemCallGuard guard;
+  if (!has_sent_keys_ || is_inherited()) return;
   const std::lock_guard lock(mutex_);
-  if (!session_ || !session_->has_sent_keys) return;
+  if (!session_ || !session_->sent_keys[serial % session_->sent_keys.size()]) return;
   const Notice notice{.kind = Notice::Kind::kForgetKey, .key_serial = serial};
   const SocketIdentity& socket = session_->socket->identity();
   if (!socket.is_intact() || send_message(socket.descriptor, bytes_of_message(notice)) != 0) {
-    lose_session({Trouble::Kind::kLost});
+    lose_session({Failure::Kind::kLost});
   }
 }
 
 // ---- Reports and offers ----
 
-batch::Offer Client::consult(const batch::Workload& workload, const batch::Demand& demand) {
-  const Unnoticed unnoticed;
+batch::Offer Client::consult(const batch::Workload& workload, const batch::Demand& demand) try {
+  constexpr std::size_t kSpareChannels = 16;  // For arrays, and for other workloads.
+  const SystemCallGuard guard;
+  if (is_inherited()) return {.refusal = Reason::kForked};
   const std::lock_guard lock(mutex_);
   if (ensure_session()) read_session();
-  if (!session_ || trouble_) return {.refusal = why_unavailable()};
+  if (!session_ || failure_) return {.refusal = why_unavailable()};
 
+  LastReport& last = session_->reports[workload.id()];
+  if (!last.is_unanswered) report(workload, demand, last);
   const Seconds now = batch::now();
-  Consultation& last = session_->consultations[workload.id()];
-  if (!last.is_unanswered) {
-    const Seconds interval = now - std::exchange(last.reported_at, now);
-    const Seconds time_before = std::exchange(last.process_time, process_cpu_time());
-    const Notice report{.kind = Notice::Kind::kReport,
-                        .workload = static_cast<std::uint32_t>(workload.id()),
-                        .callers = demand.callers,
-                        .calls_per_second = demand.calls_per_second,
-                        .saved_cores = demand.saved_cores,
-                        .interval = interval,
-                        .used_cores = (last.process_time - time_before) / std::max(interval, 1e-3)};
-    last.is_unanswered = send_message(session_->socket->descriptor(), bytes_of_message(report)) == 0;
-  }
+  std::size_t callers = 0;
+  for (const auto& [id, each] : session_->reports)
+    callers += now < each.reported_at + kOfferIsFreshFor ? each.callers : 0;
+  close_idle_channels(callers + kSpareChannels);
+
   if (now < last.offered_at + kOfferIsFreshFor) return last.offer;
   return {.refusal = last.offered_at > 0 ? Reason::kBelowCrossover : Reason::kStarting};
+} catch (const std::bad_alloc&) {
+  return {.refusal = Reason::kNoResources};
+}
+
+void Client::report(const batch::Workload& workload, const batch::Demand& demand, LastReport& last) {
+  const Seconds now = batch::now();
+  const Seconds interval = now - std::exchange(last.reported_at, now);
+  const Seconds time_before = std::exchange(last.process_time, process_cpu_time());
+  const Notice notice{.kind = Notice::Kind::kReport,
+                      .workload = static_cast<std::uint32_t>(workload.id()),
+                      .callers = demand.callers,
+                      .calls_per_second = demand.calls_per_second,
+                      .saved_cores = demand.saved_cores,
+                      .interval = interval,
+                      .used_cores = (last.process_time - time_before) / std::max(interval, 1e-3)};
+  last.callers = demand.callers;
+  last.is_unanswered = send_message(session_->socket->descriptor(), bytes_of_message(notice)) == 0;
 }
 
 // ---- The session ----
 
 bool Client::ensure_session() {
   if (session_ || batch::now() < retry_at_) return session_.has_value();
-  Trouble trouble{};
-  if (auto socket = connection_.open_session(trouble)) {
+  Failure failure{};
+  if (auto socket = connection_.open_session(failure)) {
     session_.emplace().socket = std::move(socket);
+    session_->most_idle_channels = std::max(descriptor_limit() / 32, 1);  // Each may hold two descriptors.
     ++session_number_;
     return true;
   }
-  report_trouble(trouble);
+  note_failure(failure);
   return false;
 }
 
 void Client::read_session() {
-  if (!session_->socket->identity().is_intact()) return lose_session({Trouble::Kind::kLost});
+  if (!session_->socket->identity().is_intact()) return lose_session({Failure::Kind::kLost});
   // A service has no reason to send more than a Welcome and an offer for each report.
-  for (std::size_t most = session_->consultations.size() + 2; most > 0; --most) {
+  for (std::size_t most = session_->reports.size() + 2; most > 0; --most) {
     std::array<std::uint8_t, sizeof(OfferMessage) + 1> buffer{};
     const Received received = receive_message(session_->socket->descriptor(), buffer);
     if (received.kind == Received::Kind::kNothingYet) return;
-    const auto trouble = take_message(Bytes(buffer).first(std::min(received.size, buffer.size())));
-    if (!trouble) continue;
+    const auto failure = take_message(Bytes(buffer).first(std::min(received.size, buffer.size())));
+    if (!failure) continue;
     session_.reset();
-    return report_trouble(*trouble);
+    return note_failure(*failure);
   }
 }
 
 // An empty message stands for the end of the session.
-std::optional<Trouble> Client::take_message(Bytes message) {
-  constexpr Trouble kLost{Trouble::Kind::kLost};
+std::optional<Failure> Client::take_message(Bytes message) {
+  constexpr Failure kLost{Failure::Kind::kLost};
   if (!session_->is_welcomed) {
-    const auto greeting = read_plain<Greeting>(message.first(std::min(message.size(), sizeof(Greeting))));
-    if (!greeting || !greeting->is_convoys()) return kLost;
-    if (greeting->version != kVersion) return Trouble{Trouble::Kind::kMismatch, greeting->version};
+    if (message.empty()) return Failure{Failure::Kind::kRefused};
+    const auto greeting = read_greeting(message);
+    if (!greeting) return kLost;
+    if (greeting->version != kVersion) return Failure{Failure::Kind::kMismatch, greeting->version};
     const auto welcome = read_plain<Welcome>(message);
-    if (!welcome || !welcome->is_admitted) return Trouble{Trouble::Kind::kRefused};
+    if (!welcome || !welcome->is_admitted) return Failure{Failure::Kind::kRefused};
     session_->is_welcomed = true;
-    trouble_.reset();
+    failure_.reset();
     counters_.note_phase(kDeviceName, Phase::kOpen);
     options_.say({"connected to the service at ", connection_.path()});
     return std::nullopt;
   }
   const auto written = read_plain<OfferMessage>(message);
   auto offer = written ? read_offer(*written) : std::nullopt;
-  const auto asked = offer ? session_->consultations.find(written->workload) : session_->consultations.end();
-  if (asked == session_->consultations.end()) return kLost;
-  Consultation& last = asked->second;
+  const auto asked = offer ? session_->reports.find(written->workload) : session_->reports.end();
+  if (asked == session_->reports.end()) return kLost;
+  LastReport& last = asked->second;
   last.is_unanswered = false;
   last.offer = std::move(*offer);
   last.offered_at = last.reported_at;
@@ -256,7 +315,7 @@ std::optional<Trouble> Client::take_message(Bytes message) {
 }
 
 // A service that has turned the session away has said why in its Welcome, which may not have been read yet.
-void Client::lose_session(Trouble trouble) noexcept {
+void Client::lose_session(Failure failure) noexcept {
   try {
     if (!session_->is_welcomed && session_->socket->identity().is_intact()) read_session();
   } catch (const std::bad_alloc&) {
@@ -264,21 +323,20 @@ void Client::lose_session(Trouble trouble) noexcept {
   }
   if (!session_) return;
   session_.reset();
-  report_trouble(trouble);
+  note_failure(failure);
 }
 
-void Client::report_trouble(Trouble trouble) noexcept {
+void Client::note_failure(Failure failure) noexcept {
   const Seconds now = batch::now();
-  const bool is_absent = trouble.kind == Trouble::Kind::kUnreachable || trouble.kind == Trouble::Kind::kLost;
-  retry_at_ = trouble.kind == Trouble::Kind::kSilent ? after_silence_.after_failure(now)
+  const bool is_absent = failure.kind == Failure::Kind::kUnreachable || failure.kind == Failure::Kind::kLost;
+  retry_at_ = failure.kind == Failure::Kind::kSilent ? after_silence_.after_failure(now)
                                                      : now + (is_absent ? kRetryWhenAbsent : kRetryWhenRefused);
-  if (std::exchange(trouble_, trouble) == trouble) return;
+  if (std::exchange(failure_, failure) == failure) return;
   counters_.note_phase(kDeviceName, Phase::kSetAside);
   try {
-    const std::string problem = trouble.describe();
+    const std::string problem = failure.describe();
     counters_.count_faults(why_unavailable() == Reason::kFault ? 1 : 0, kDeviceName, problem);
-    const std::string line = "the service at " + connection_.path() + " " + problem + ", so the CPU answers";
-    trouble.needs_an_operator() && hooks_.warn ? hooks_.warn(line) : options_.say({line});
+    options_.say({"the service at ", connection_.path(), " ", problem, ", so the CPU answers"});
   } catch (const std::bad_alloc&) {
     // The calls are still counted.
   }
@@ -286,19 +344,19 @@ void Client::report_trouble(Trouble trouble) noexcept {
 
 Reason Client::why_unavailable() const {
   const bool has_failed =
-      trouble_ && (trouble_->kind == Trouble::Kind::kLost || trouble_->kind == Trouble::Kind::kSilent);
+      failure_ && (failure_->kind == Failure::Kind::kLost || failure_->kind == Failure::Kind::kSilent);
   return has_failed ? Reason::kFault : Reason::kNoDevice;
 }
 
-bool Client::is_welcomed() {
+bool Client::poll_welcome() {
   const std::lock_guard lock(mutex_);
   if (ensure_session()) read_session();
   return session_ && session_->is_welcomed;
 }
 
-std::optional<Trouble> Client::trouble() const {
+std::optional<Failure> Client::failure() const {
   const std::lock_guard lock(mutex_);
-  return trouble_;
+  return failure_;
 }
 
 }  // namespace convoy::service

@@ -1,13 +1,16 @@
 // One process's use of the service: its session, its channels, and what it does when they fail.
 #pragma once
 
+#include <sys/types.h>
+
+#include <atomic>
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "batch/backoff.h"
@@ -19,15 +22,14 @@
 
 namespace convoy::service {
 
-// Must not be used in the child of a fork, which makes its own over the same connection.
+// The child of a fork makes its own over the same connection. One that ran no fork handlers, as after _Fork, still has
+// this one and its sockets, and could read its parent's answers. So in any other process this sends and reads nothing.
 class Client final : public batch::Service {
  public:
-  struct Hooks {
-    std::function<void(const std::string&)> warn;  // Of trouble that needs an operator. Without it, the log is told.
-    std::function<void(const batch::Workload&, batch::Call&)> after_answer;
-  };
+  using AfterAnswer = std::function<void(const batch::Workload&, batch::Call&)>;  // Must not throw.
 
-  Client(Connection& connection, const batch::Options& options, batch::Counters& counters, Hooks hooks = {});
+  Client(Connection& connection, const batch::Options& options, batch::Counters& counters,
+         AfterAnswer after_answer = {});
 
   batch::Offer consult(const batch::Workload& workload, const batch::Demand& demand) override;
   std::size_t most_requests(const batch::Workload& workload) const override { return service::most_requests(workload); }
@@ -35,18 +37,19 @@ class Client final : public batch::Service {
   void forget_key(std::uint64_t serial) noexcept override;
 
   // Opens a session if there is none, and returns whether the service has answered it yet.
-  bool is_welcomed();
+  bool poll_welcome();
 
   // The latest, unless a session has been welcomed since.
-  std::optional<Trouble> trouble() const;
+  std::optional<Failure> failure() const;
 
  private:
   class ChannelExchange;
 
   // The last report on a workload, and the last offer.
-  struct Consultation {
+  struct LastReport {
     batch::Seconds reported_at = 0;
     batch::Seconds process_time = 0;
+    std::size_t callers = 0;
     bool is_unanswered = false;
     batch::Offer offer;
     batch::Seconds offered_at = 0;
@@ -55,35 +58,45 @@ class Client final : public batch::Service {
   struct Session {
     std::unique_ptr<PrivateSocket> socket;
     bool is_welcomed = false;
-    bool has_sent_keys = false;
+    std::bitset<4096> sent_keys;  // By the remainders of their serials.
+    std::size_t most_idle_channels = 0;
     std::size_t channels = 0;
     std::vector<std::unique_ptr<Channel>> idle_channels;
-    std::map<std::size_t, Consultation> consultations;  // By workload id.
+    std::map<std::size_t, LastReport> reports;  // By workload id.
   };
 
   // All of these need the lock.
   bool ensure_session();
   void read_session();
-  std::optional<Trouble> take_message(Bytes message);
-  void lose_session(Trouble trouble) noexcept;
-  void report_trouble(Trouble trouble) noexcept;
+  std::optional<Failure> take_message(Bytes message);
+  void lose_session(Failure failure) noexcept;
+  void note_failure(Failure failure) noexcept;
   batch::Reason why_unavailable() const;
-  std::unique_ptr<Channel> take_channel(batch::Reason& refusal);
+  void report(const batch::Workload& workload, const batch::Demand& demand, LastReport& last);
+  void close_idle_channels(std::size_t most_kept);
+  std::optional<batch::Reason> take_channel(std::unique_ptr<Channel>& channel);
+  std::optional<batch::Reason> open_channel(std::unique_ptr<Channel>& channel);
+  bool has_service_caught_up() const;
 
-  // These take the lock. A channel that is not reusable is closed. One that is lost takes its session with it, and the
-  // reason is for its call.
+  // These two take the lock. A channel that is not reusable is closed.
   void return_channel(std::uint64_t session_number, std::unique_ptr<Channel> channel, bool is_reusable) noexcept;
-  batch::Reason lose_channel(std::uint64_t session_number, Trouble trouble) noexcept;
+
+  // Gives up the channel's session, and returns what to count its call under.
+  batch::Reason lose_channel(std::uint64_t session_number, Failure failure) noexcept;
+
+  bool is_inherited();
 
   Connection& connection_;
   const batch::Options& options_;
   batch::Counters& counters_;
-  const Hooks hooks_;
+  const AfterAnswer after_answer_;
+  std::atomic<pid_t> process_{0};  // The first to use it, so that making it takes no system call.
 
+  std::atomic<bool> has_sent_keys_{false};  // Until then, freeing a key makes no system call.
   mutable std::mutex mutex_;
   std::optional<Session> session_;
   std::uint64_t session_number_ = 0;
-  std::optional<Trouble> trouble_;
+  std::optional<Failure> failure_;
   batch::Seconds retry_at_ = 0;
   batch::Backoff after_silence_;
 };

@@ -14,7 +14,7 @@
 namespace convoy::service {
 namespace {
 
-Trouble unreachable(int error) { return {Trouble::Kind::kUnreachable, static_cast<unsigned>(error)}; }
+Failure unreachable(int error) { return {Failure::Kind::kUnreachable, static_cast<unsigned>(error)}; }
 
 // A program that starts without its standard streams expects their numbers to be free.
 int new_socket() {
@@ -27,7 +27,7 @@ int new_socket() {
 
 }  // namespace
 
-std::string Trouble::describe() const {
+std::string Failure::describe() const {
   switch (kind) {
     case Kind::kUnreachable: {
       const char* cause = strerrordesc_np(static_cast<int>(detail));  // Not strerror, which may open translations.
@@ -39,7 +39,7 @@ std::string Trouble::describe() const {
       return "speaks protocol version " + std::to_string(detail) + ", but this Convoy speaks version " +
              std::to_string(kVersion);
     case Kind::kRefused:
-      return "does not admit this user, or has too many of this user's clients";
+      return "has turned this program away: its user may not connect, or has too many clients";
     case Kind::kLost:
       return "has gone away, or has broken the protocol";
     case Kind::kSilent:
@@ -51,27 +51,27 @@ std::string Trouble::describe() const {
 Connection::Connection(std::string path, std::optional<uid_t> trusted_user)
     : path_(std::move(path)), trusted_user_(trusted_user) {
   const int error = errno;
-  connect();
+  first_failure_ = connect();
   errno = error;
 }
 
-std::optional<Trouble> Connection::connect() {
+std::optional<Failure> Connection::connect() {
   disconnect();
   socket_ = SocketIdentity::of(new_socket());
   const sockaddr_un address = address_of(path_);
   ucred peer{};
   socklen_t size = sizeof peer;
-  std::optional<Trouble> trouble;
+  std::optional<Failure> failure;
   if (socket_.descriptor < 0) {
-    trouble = unreachable(EMFILE);
+    failure = unreachable(EMFILE);
   } else if (::connect(socket_.descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
              getsockopt(socket_.descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
-    trouble = unreachable(errno);
+    failure = unreachable(errno);
   } else if (peer.uid != 0 && peer.uid != geteuid() && peer.uid != trusted_user_) {
-    trouble = Trouble{Trouble::Kind::kUntrusted, peer.uid};
+    failure = Failure{Failure::Kind::kUntrusted, peer.uid};
   }
-  if (trouble) disconnect();
-  return trouble;
+  if (failure) disconnect();
+  return failure;
 }
 
 void Connection::disconnect() {
@@ -79,19 +79,19 @@ void Connection::disconnect() {
 }
 
 // A connection is given up only once it is dead, since after a chroot there may be no other.
-std::unique_ptr<PrivateSocket> Connection::open_session(Trouble& trouble) {
+std::unique_ptr<PrivateSocket> Connection::open_session(Failure& failure) {
   const Hello hello;
   int error = 0;
   const auto is_dead = [&] { return error == EPIPE || error == ECONNRESET || error == ENOTCONN; };
   auto session = PrivateSocket::open(socket_, bytes_of_message(hello), error);
   if (is_dead()) {
-    if (const auto failure = connect()) {
-      trouble = *failure;
+    if (const auto not_connected = connect()) {
+      failure = *not_connected;
       return nullptr;
     }
     session = PrivateSocket::open(socket_, bytes_of_message(hello), error);
   }
-  if (!session) trouble = is_dead() ? Trouble{Trouble::Kind::kRefused} : unreachable(error);
+  if (!session) failure = is_dead() ? Failure{Failure::Kind::kRefused} : unreachable(error);
   return session;
 }
 

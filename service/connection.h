@@ -12,19 +12,16 @@
 namespace convoy::service {
 
 // Why a client has no session.
-struct Trouble {
+struct Failure {
   enum class Kind { kUnreachable, kUntrusted, kMismatch, kRefused, kLost, kSilent };
 
-  bool operator==(const Trouble&) const = default;
-
-  // Whether only a change to the installation can end it.
-  bool needs_an_operator() const { return kind == Kind::kUntrusted || kind == Kind::kMismatch; }
+  bool operator==(const Failure&) const = default;
 
   // Completes a sentence about the service.
   std::string describe() const;
 
   Kind kind;
-  unsigned detail = 0;  // The error, the service's user or its version, for the first three.
+  unsigned detail = 0;  // kUnreachable's errno, kUntrusted's user, or kMismatch's version.
 };
 
 // Used by one thread of a process at a time.
@@ -37,16 +34,19 @@ class Connection {
 
   const std::string& path() const { return path_; }
 
-  // Connects again first if it must. Null if there is trouble.
-  std::unique_ptr<PrivateSocket> open_session(Trouble& trouble);
+  const std::optional<Failure>& first_failure() const { return first_failure_; }
+
+  // Connects again first if it must. Null after a failure.
+  std::unique_ptr<PrivateSocket> open_session(Failure& failure);
 
  private:
-  std::optional<Trouble> connect();
+  std::optional<Failure> connect();
   void disconnect();
 
   const std::string path_;
   const std::optional<uid_t> trusted_user_;
   SocketIdentity socket_;
+  std::optional<Failure> first_failure_;
 };
 
 }  // namespace convoy::service

@@ -46,6 +46,11 @@ void append(Message& out, Bytes bytes) { out.insert(out.end(), bytes.begin(), by
 
 }  // namespace
 
+std::optional<Greeting> read_greeting(Bytes message) {
+  const auto greeting = take_plain<Greeting>(message);
+  return greeting && greeting->magic == Greeting().magic ? greeting : std::nullopt;
+}
+
 std::optional<Notice> read_notice(Bytes message) {
   const auto notice = read_plain<Notice>(message);
   if (!notice || notice->kind == Notice::Kind::kChannel || notice->kind == Notice::Kind::kForgetKey) return notice;
@@ -122,12 +127,20 @@ bool write_requests(const batch::Workload& workload, batch::RequestBuffer& reque
   return out.size() <= kMostMessageBytes;
 }
 
-std::optional<ReadRequests> read_requests(Bytes message, const KeyFinder& find_key, batch::RequestBuffer& requests) {
+std::optional<ReadHead> read_head(Bytes message) {
   const auto head = take_plain<RequestsHead>(message);
   const batch::Workload* workload = head ? workloads::workload_with_id(head->workload) : nullptr;
   if (!workload || head->count == 0 || head->count > (head->is_array_piece ? most_requests(*workload) : 1)) {
     return std::nullopt;
   }
+  return ReadHead{workload, head->count, head->is_array_piece != 0};
+}
+
+std::optional<ReadRequests> read_requests(Bytes message, const KeyFinder& find_key, batch::RequestBuffer& requests) {
+  const auto head = read_head(message);
+  if (!head) return std::nullopt;
+  message = message.subspan(sizeof(RequestsHead));
+  const batch::Workload* workload = head->workload;
   bool are_admitted = true;
   std::optional<std::uint64_t> serial;
   std::shared_ptr<const batch::Key> key;
@@ -150,11 +163,11 @@ std::optional<ReadRequests> read_requests(Bytes message, const KeyFinder& find_k
     are_admitted = are_admitted && workload->admit(copy);
   }
   if (!message.empty()) return std::nullopt;
-  return ReadRequests{workload, head->is_array_piece != 0, are_admitted};
+  return ReadRequests{workload, head->is_array_piece, are_admitted};
 }
 
 std::size_t most_answer_bytes(batch::RequestBuffer& requests) {
-  std::size_t size = requests.size();
+  std::size_t size = requests.size() + sizeof(batch::Seconds);
   for (std::size_t i = 0; i < requests.size(); ++i) size += requests[i].result.size();
   return size;
 }
@@ -164,14 +177,22 @@ void write_answer(batch::RequestBuffer& requests, std::span<const Outcome> outco
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     if (outcomes[i].is_offloaded()) append(out, requests[i].result);
   }
+  append(out, bytes_of_message(batch::now()));
 }
 
-bool read_answer(Bytes message, batch::RequestBuffer& requests, std::span<Outcome> outcomes) {
+Message write_refusal(std::size_t count, Reason reason) {
+  Message out(count, status_of(reason));
+  append(out, bytes_of_message(batch::now()));
+  return out;
+}
+
+std::optional<batch::Seconds> read_answer(Bytes message, batch::RequestBuffer& requests, std::span<Outcome> outcomes) {
   const auto statuses = take(message, requests.size());
-  if (!statuses || !std::ranges::all_of(*statuses, is_status)) return false;
+  if (!statuses || !std::ranges::all_of(*statuses, is_status)) return std::nullopt;
   std::size_t size = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) size += (*statuses)[i] == 0 ? requests[i].result.size() : 0;
-  if (size != message.size()) return false;
+  const auto sent_at = size <= message.size() ? read_plain<batch::Seconds>(message.subspan(size)) : std::nullopt;
+  if (!sent_at || !are_in_range({*sent_at})) return std::nullopt;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     const Status status = (*statuses)[i];
     outcomes[i] = status == 0 ? Outcome::route(workloads::kService) : reason_of(status);
@@ -180,7 +201,7 @@ bool read_answer(Bytes message, batch::RequestBuffer& requests, std::span<Outcom
     std::ranges::copy(message.first(result.size()), result.begin());
     message = message.subspan(result.size());
   }
-  return true;
+  return sent_at;
 }
 
 }  // namespace convoy::service

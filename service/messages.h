@@ -34,6 +34,9 @@ std::optional<Plain> read_plain(Bytes message) {
   return plain;
 }
 
+// That at the start of a Hello or a Welcome of any version.
+std::optional<Greeting> read_greeting(Bytes message);
+
 // Also nothing for a report whose figures are out of range.
 std::optional<Notice> read_notice(Bytes message);
 
@@ -49,6 +52,14 @@ bool write_requests(const batch::Workload& workload, batch::RequestBuffer& reque
 // Gives the key with a serial, or null if the bytes are no key.
 using KeyFinder = std::function<std::shared_ptr<const batch::Key>(const batch::Workload&, std::uint64_t, Bytes)>;
 
+// Reads no further than the RequestsHead.
+struct ReadHead {
+  const batch::Workload* workload;
+  std::size_t count;
+  bool is_array_piece;
+};
+std::optional<ReadHead> read_head(Bytes message);
+
 struct ReadRequests {
   const batch::Workload* workload;
   bool is_array_piece;
@@ -60,8 +71,11 @@ std::optional<ReadRequests> read_requests(Bytes message, const KeyFinder& find_k
 
 std::size_t most_answer_bytes(batch::RequestBuffer& requests);
 void write_answer(batch::RequestBuffer& requests, std::span<const batch::Outcome> outcomes, Message& out);
+Message write_refusal(std::size_t count, batch::Reason reason);
 
-// Fills in the outcomes and the results. Returns false, having changed nothing, if the message breaks the protocol.
-bool read_answer(Bytes message, batch::RequestBuffer& requests, std::span<batch::Outcome> outcomes);
+// Fills in the outcomes and the results. Returns when it was sent, by the service's clock. If the message breaks the
+// protocol, this returns and changes nothing.
+std::optional<batch::Seconds> read_answer(Bytes message, batch::RequestBuffer& requests,
+                                          std::span<batch::Outcome> outcomes);
 
 }  // namespace convoy::service

@@ -70,8 +70,6 @@ std::unique_ptr<PrivateSocket> PrivateSocket::open(const SocketIdentity& carrier
   record->descriptor = socket->descriptor();
   record->inode = socket->identity_.inode;
   if (socket->descriptor() >= 0) {
-    const int room = 2 * kMostMessageBytes;  // Also enough for a session to open all its channels at once.
-    setsockopt(socket->descriptor(), SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
     error = send_message(carrier.descriptor, message, pair[1]);
   }
   close(pair[1]);
@@ -80,7 +78,7 @@ std::unique_ptr<PrivateSocket> PrivateSocket::open(const SocketIdentity& carrier
 
 // The shutdown reaches the service even if a child that was forked as the socket was made has a copy.
 PrivateSocket::~PrivateSocket() {
-  if (!record_ || generation_ != batch::process_generation()) return;
+  if (!record_ || process_ != getpid()) return;
   const CancellationDeferred deferred;
   if (identity_.is_intact()) shutdown(descriptor(), SHUT_RDWR);
   release(*record_);

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <memory>
 
 #include "base/bytes.h"
-#include "batch/system.h"
 
 namespace convoy::service {
 
@@ -49,7 +49,7 @@ class PrivateSocket {
 
   SocketIdentity identity_;
   Record* record_ = nullptr;
-  const unsigned generation_ = batch::process_generation();
+  const pid_t process_ = getpid();
 };
 
 }  // namespace convoy::service

@@ -26,8 +26,6 @@ inline constexpr std::size_t kMostChannels = 512;         // Of one session.
 
 // Every version's Hello and Welcome start with this.
 struct Greeting {
-  bool is_convoys() const { return magic == Greeting().magic; }
-
   std::array<char, 4> magic = {'C', 'n', 'v', 'y'};
   std::uint32_t version = kVersion;
 };
@@ -78,7 +76,8 @@ struct OfferMessage {
 // key is left out if the workload has none, or if it is that of the request before. So a request can use no key but
 // one that its sender holds.
 //
-// The answer has a Status for each request, and then the results of those that succeeded.
+// The answer has a Status for each request, then the results of those that succeeded, and then the time on
+// CLOCK_MONOTONIC at which it was sent, as a double.
 struct RequestsHead {
   std::uint16_t workload;
   std::uint16_t is_array_piece;

@@ -12,25 +12,25 @@
 namespace convoy::tools {
 namespace {
 
-using service::Trouble;
+using service::Failure;
 
 constexpr useconds_t kProbeInterval = 5000;
 
-Problem problem_of(const Trouble& trouble, const std::string& path) {
-  const std::string cause = "the service at " + path + " " + trouble.describe();
+Problem problem_of(const Failure& failure, const std::string& path) {
+  const std::string cause = "the service at " + path + " " + failure.describe();
   const char* const admit = "Add this user to the socket's group, or start the program as root";
-  switch (trouble.kind) {
-    case Trouble::Kind::kUnreachable:
+  switch (failure.kind) {
+    case Failure::Kind::kUnreachable:
       return {"service_unreachable", cause,
-              trouble.detail == EACCES ? admit : "Start `convoy serve` with that socket, or enable convoy.socket"};
-    case Trouble::Kind::kUntrusted:
+              failure.detail == EACCES ? admit : "Start `convoy serve` with that socket, or enable convoy.socket"};
+    case Failure::Kind::kUntrusted:
       return {"service_untrusted", cause, "If that user may see this program's keys, name it in service_user"};
-    case Trouble::Kind::kMismatch:
+    case Failure::Kind::kMismatch:
       return {"service_mismatch", cause, "Restart the service and the program, so that both run the same Convoy"};
-    case Trouble::Kind::kRefused:
+    case Failure::Kind::kRefused:
       return {"service_refuses", cause, admit};
-    case Trouble::Kind::kLost:
-    case Trouble::Kind::kSilent:
+    case Failure::Kind::kLost:
+    case Failure::Kind::kSilent:
       break;
   }
   return {"service_failed", cause, "Read the service's log, and restart it"};
@@ -46,9 +46,9 @@ ServiceProbe::ServiceProbe(const runtime::Settings& settings)
 }
 
 std::optional<Problem> ServiceProbe::problem() {
-  for (const batch::Seconds end = batch::now() + options_.deadline; !client_.is_welcomed(); usleep(kProbeInterval)) {
-    if (const auto trouble = client_.trouble()) return problem_of(*trouble, connection_.path());
-    if (batch::now() > end) return problem_of({Trouble::Kind::kSilent}, connection_.path());
+  for (const batch::Seconds end = batch::now() + options_.deadline; !client_.poll_welcome(); usleep(kProbeInterval)) {
+    if (const auto failure = client_.failure()) return problem_of(*failure, connection_.path());
+    if (batch::now() > end) return problem_of({Failure::Kind::kSilent}, connection_.path());
   }
   return std::nullopt;
 }
@@ -57,7 +57,7 @@ std::optional<batch::Device::Traits> ServiceProbe::device_for(const batch::Workl
   for (const batch::Seconds end = batch::now() + options_.start_deadline; batch::now() < end; usleep(kProbeInterval)) {
     const batch::Offer offer = client_.consult(workload, {});
     if (!offer.refusal) return {{offer.device_name, workloads::kService, offer.device.shares_cores}};
-    if (const auto trouble = client_.trouble()) throw std::runtime_error("the service " + trouble->describe());
+    if (const auto failure = client_.failure()) throw std::runtime_error("the service " + failure->describe());
     if (offer.refusal == batch::Reason::kNoDevice) return std::nullopt;
     if (offer.refusal == batch::Reason::kFault) throw std::runtime_error("the service's device has failed");
   }
@@ -73,9 +73,9 @@ void ServiceProbe::run(const batch::Workload& workload, std::span<batch::Item> i
     std::ranges::copy(item.request, sent.request.begin());
     if (auto exchange = client_.send(workload, call)) call.wait_for(std::move(exchange));
     if (!call.outcomes[0].is_offloaded()) {
-      const auto trouble = client_.trouble();
+      const auto failure = client_.failure();
       throw std::runtime_error("the service " +
-                               (trouble ? trouble->describe() : "handed a call back: " + name_of(call.outcomes[0])));
+                               (failure ? failure->describe() : "handed a call back: " + name_of(call.outcomes[0])));
     }
     std::ranges::copy(sent.result, item.result.begin());
   }

@@ -156,16 +156,8 @@ std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter
                   kMostBytes / workload->traits().item_bytes);
 }
 
-// Roughly, the multiplications mod n. One under both primes costs half as much.
-double effort(const batch::Workload& any_workload, const batch::Item& item) {
-  const auto& workload = static_cast<const RsaWorkload&>(any_workload);
-  const std::uint64_t e = workloads::rsa_key_of(item).e();
-  const std::size_t raising_to_e = std::bit_width(e) + std::popcount(e);
-  const std::size_t count = workload.kind() == RsaKind::kPrivate   ? 2 * raising_to_e + 10 * workload.limbs()
-                            : workload.kind() == RsaKind::kProduct ? 0
-                                                                   : raising_to_e;
-  const std::size_t operands = workloads::rsa_operands(item).size() / workload.limbs();
-  return static_cast<double>(2 + count + operands);
+double effort(const batch::Workload& workload, const batch::Item& item) {
+  return static_cast<const RsaWorkload&>(workload).multiplications(item);
 }
 
 std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {

@@ -38,7 +38,7 @@ void fuzz_answer(Input& input) {
   if (input.byte() % 4 == 3) message.resize(input.byte());
 
   std::vector<Outcome> outcomes(sent.size(), Reason::kForked);
-  const bool is_read = service::read_answer(message, requests, outcomes);
+  const bool is_read = service::read_answer(message, requests, outcomes).has_value();
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     check(is_read == (outcomes[i] != Reason::kForked), "every outcome is filled in, or none");
     check(!outcomes[i].is_offloaded() || outcomes[i] == Outcome::route(workloads::kService),

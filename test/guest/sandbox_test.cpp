@@ -99,12 +99,13 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
   // Runs the program to its exit, and returns the first call that it was not allowed.
   int run(bool has_convoy, const SystemCalls& allowed) {
     forbidden_call() = kNoSystemCall;
-    in_child(has_stats ? Variables{{"STATS", stats}} : Variables(), [&] {
+    if (has_stats) variables["STATS"] = stats;
+    in_child(variables, [&] {
       const Work work = work_of(operation, has_convoy ? convoy_library() : reference_library());
       const auto in_sandbox = [&] {
         allow_only(allowed);
-        for (std::size_t number = 0; number < kLoneCalls; ++number) ASSERT_TRUE(work(number));
-        if (has_convoy) expect_counted();
+        for (std::size_t number = 0; number < calls; ++number) ASSERT_TRUE(work(number));
+        if (has_convoy && calls == kLoneCalls) expect_counted();
       };
       if (!is_forked) return in_sandbox();
       ASSERT_TRUE(work(0));
@@ -113,16 +114,27 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
     return forbidden_call();
   }
 
+  SystemCalls needed_without_convoy() {
+    SystemCalls allowed = {SYS_exit_group, SYS_brk, SYS_mmap, SYS_munmap};  // The last three are malloc's.
+    for (int needed = 0; (needed = run(false, allowed)) != kNoSystemCall && allowed.insert(needed).second;) {
+    }
+    EXPECT_EQ(forbidden_call(), kNoSystemCall);
+    if (has_stats) allowed.insert({SYS_fstat, SYS_newfstatat, SYS_write});
+    return allowed;
+  }
+
   void expect_counted() const {
     const Counted through_the_provider;
-    std::uint64_t calls = 0;
+    std::uint64_t counted = 0;
     const bool has_table = operation == "ecdsa_verify";
-    EXPECT_EQ(convoy_counter((operation + (has_table ? ".vector" : ".cpu")).c_str(), &calls), CONVOY_OK);
-    EXPECT_GT(calls, has_table ? kLoneCalls / 2 : 0);
+    EXPECT_EQ(convoy_counter((operation + (has_table ? ".vector" : ".cpu")).c_str(), &counted), CONVOY_OK);
+    EXPECT_GT(counted, has_table ? kLoneCalls / 2 : 0);
   }
 
   void TearDown() override { unlink(stats.c_str()); }
 
+  Variables variables;
+  std::size_t calls = kLoneCalls;
   const std::string operation = std::get<0>(GetParam());
   const bool is_forked = std::get<1>(GetParam());
   const bool has_stats = std::get<2>(GetParam());
@@ -134,13 +146,17 @@ INSTANTIATE_TEST_SUITE_P(, LoneCaller,
                                           testing::Bool(), testing::Bool()));
 
 TEST_P(LoneCaller, MakesNoSystemCallThatItWouldNotMakeWithoutConvoy) {
-  SystemCalls allowed = {SYS_exit_group, SYS_brk, SYS_mmap, SYS_munmap};  // The last three are malloc's.
-  for (int needed = 0; (needed = run(false, allowed)) != kNoSystemCall;) ASSERT_TRUE(allowed.insert(needed).second);
-  if (has_stats) allowed.insert({SYS_fstat, SYS_newfstatat, SYS_write});
-
+  const SystemCalls allowed = needed_without_convoy();
   EXPECT_EQ(run(true, allowed), kNoSystemCall) << "allowed were " << testing::PrintToString(allowed);
   std::ifstream written(stats);
   EXPECT_EQ(std::count(std::istreambuf_iterator<char>(written), {}, '\n'), has_stats ? 1 + is_forked : 0);
+}
+
+// As sshd's sandboxed child does. From its 16th call on, a process talks to the service.
+TEST_P(LoneCaller, MakesNoneInItsFirstCallsWithAServiceEither) {
+  variables["SERVICE"] = "/nonexistent/convoy.sock";
+  calls = 14;
+  EXPECT_EQ(run(true, needed_without_convoy()), kNoSystemCall);
 }
 
 }  // namespace

@@ -99,6 +99,48 @@ TEST_F(Client, JobThatIsPausedAcrossAForkFinishesOnBothSides) {
   });
 }
 
+TEST_F(Client, ChildThatRanNoForkHandlersNeverReadsItsParentsVerdict) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' allocators need the handlers";
+  in_child(service_.forced(), [&] {
+    const auto traffic = Traffic::of("ecdsa_verify");
+    EXPECT_TRUE(traffic->is_offloaded());
+    std::array<int, 2> turn{};
+    ASSERT_EQ(pipe(turn.data()), 0);
+    char token = 0;
+    const pid_t child = _Fork();
+    if (child == 0) std::_Exit(read(turn[0], &token, 1) == 1 && traffic->call(1) ? 0 : 1);
+
+    const Counted counted;
+    Job genuine([&] { EXPECT_TRUE(traffic->call(0)); });
+    ASSERT_FALSE(genuine.step());
+    ASSERT_EQ(write(turn[1], &token, 1), 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0) << "the child accepted a forgery";
+    genuine.finish();
+    EXPECT_TRUE(counted.offloaded("ecdsa_verify", 1));
+  });
+}
+
+TEST_F(Client, GivesBackTheDescriptorsOfABurst) {
+  in_child(service_.forced(), [&] {
+    const auto traffic = Traffic::of("ecdsa_verify");
+    const std::size_t before = open_descriptors().size();
+    const auto burst = [&] { in_jobs(150, [&](std::size_t number) { EXPECT_TRUE(traffic->call(number)); }); };
+    burst();
+    EXPECT_TRUE(eventually([&] { return traffic->is_offloaded() && open_descriptors().size() < before + 40; }));
+
+    in_child([&] {
+      const rlimit usual{1024, 1024};
+      setrlimit(RLIMIT_NOFILE, &usual);
+      const Counted counted;
+      burst();
+      EXPECT_TRUE(counted.offloaded("ecdsa_verify", 150));
+      EXPECT_LE(open_descriptors().size(), before + 1 + 1024 / 16);
+    });
+  });
+}
+
 TEST_F(Client, JobWhoseContextIsFreedGivesUpItsChannel) {
   in_child(service_.forced(), [&] {
     forgive_leaks();
@@ -239,6 +281,24 @@ TEST_F(Client, OnlyTheCallsInFlightWaitForAStoppedService) {
       EXPECT_TRUE(traffic->comes_back());
     });
   }
+}
+
+// The kernel's limit on descriptors in flight does not bind root.
+TEST_F(Client, LeavesItsUserRoomToPassDescriptorsWhileTheServiceIsStopped) {
+  service_.suspend();
+  in_child(service_.forced({{"DEADLINE_MS", "100"}}), [&] {
+    const auto traffic = Traffic::of("ecdsa_verify");
+    forgive_leaks();
+    if (geteuid() == 0) {
+      ASSERT_EQ(setuid(kNobody), 0);
+    }
+    in_jobs(200, [&](std::size_t number) { EXPECT_TRUE(traffic->call(number)); });
+    std::array<int, 2> pair{};
+    ASSERT_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair.data()), 0);
+    const rlimit few{100, 100};
+    setrlimit(RLIMIT_NOFILE, &few);
+    EXPECT_EQ(service::send_message(pair[0], Data{1}, STDERR_FILENO), 0);
+  });
 }
 
 TEST_F(Client, PausedJobIsWokenByTheServicesDeath) {

@@ -23,13 +23,13 @@ Data say_valid(Bytes message) {
   const auto head = service::read_plain<service::RequestsHead>(message.first(sizeof(service::RequestsHead))).value();
   Data answer(5 * head.count);
   for (std::size_t i = 0; i < head.count; ++i) answer[head.count + 4 * i] = 1;
-  return answer;
+  return with_the_time(answer);
 }
 
 // With Convoy's default settings, but for the key tables.
 void with_mock(const MockService::Script& script, const std::function<void(MockService&)>& body,
-               const char* table_memory = "0") {
-  in_child({{"TABLE_MEMORY", table_memory}, {"DEADLINE_MS", "60000"}}, [&] {
+               const char* table_memory = "0", const char* backend = "auto") {
+  in_child({{"BACKEND", backend}, {"TABLE_MEMORY", table_memory}, {"DEADLINE_MS", "60000"}}, [&] {
     MockService mock(script);
     setenv("CONVOY_SERVICE", mock.path().c_str(), 1);
     body(mock);
@@ -60,6 +60,22 @@ TEST(ServiceRouting, LoneCallerKeepsItsCallsWhenWaitingGainsNothing) {
       EXPECT_EQ(mock.calls(), 0);
     });
   }
+}
+
+TEST(ServiceRouting, ServiceThatIsSlowerThanItSaysIsLeftAlone) {
+  const auto slowly = [](Bytes message) {
+    usleep(30'000);
+    return say_valid(message);
+  };
+  with_mock(
+      {.offer = gpu_with_latency(1e-3, kBusyHost), .answer = slowly},
+      [](MockService&) {
+        const auto traffic = Traffic::of("ecdsa_verify");
+        EXPECT_TRUE(eventually([&] { return traffic->is_offloaded(); }));
+        const Counted counted;
+        EXPECT_TRUE(eventually([&] { return !traffic->is_offloaded() && counted["cpu_because.overloaded"] > 0; }));
+      },
+      "0", "cuda");
 }
 
 TEST(ServiceRouting, ManyJobsOfOneProcessOffloadOnAnIdleHost) {
@@ -100,6 +116,7 @@ TEST(ServiceMismatch, ClientFallsBackAndSaysSoOnce) {
   const service::Welcome newer{{.version = service::kVersion + 1}};
   with_mock({.welcome = newer}, [](MockService& mock) {
     for (const auto& [name, value] : mock.forced()) setenv(("CONVOY_" + name).c_str(), value.c_str(), 1);
+    setenv("CONVOY_LOG", "stderr", 1);
     const auto traffic = Traffic::of("ecdsa_verify");
     const Counted counted;
     testing::internal::CaptureStderr();
@@ -111,10 +128,19 @@ TEST(ServiceMismatch, ClientFallsBackAndSaysSoOnce) {
   });
 }
 
+TEST(ServiceMismatch, WritesNothingToAStderrThatItWasNotGiven) {
+  with_mock({.welcome = {{.version = service::kVersion + 1}}}, [](MockService&) {
+    const auto traffic = Traffic::of("ecdsa_verify");
+    testing::internal::CaptureStderr();
+    verify_for_a_while(*traffic);
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  });
+}
+
 TEST(ServiceMismatch, MalformedAnswerIsAFault) {
   for (const Data& answer :
        {Data{0}, Data{0, 1, 0, 0}, Data{0, 1, 0, 0, 0, 0}, Data{200}, Data{1, 1, 0, 0, 0}, Data(100'000)}) {
-    with_mock({.answer = [&](Bytes) { return answer; }}, [](MockService& mock) {
+    with_mock({.answer = [&](Bytes) { return with_the_time(answer); }}, [](MockService& mock) {
       for (const auto& [name, value] : mock.forced()) setenv(("CONVOY_" + name).c_str(), value.c_str(), 1);
       const auto traffic = Traffic::of("ecdsa_verify");
       const Counted counted;
@@ -136,6 +162,14 @@ TEST(ServiceOffer, ServerGainsOnlyWithEnoughWorkers) {
   EXPECT_TRUE(gains(48, 1));
   EXPECT_TRUE(gains(48, 1.1)) << "once it offloads, it goes on";
   EXPECT_FALSE(gains(256, 0.5));
+}
+
+TEST(ServiceOffer, CallThatIsASliverOfItsCallersWorkIsNotWorthWaitingFor) {
+  const auto gains = [](batch::Seconds turn) {
+    return gpu_with_latency(1e-3, {256, 2 / turn, 2, 1}).raises_throughput(0.5e-3, 1.1);
+  };
+  EXPECT_TRUE(gains(2e-3));
+  EXPECT_FALSE(gains(20e-3));
 }
 
 }  // namespace

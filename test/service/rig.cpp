@@ -60,7 +60,7 @@ RunningService::~RunningService() {
 }
 
 void RunningService::start() {
-  std::vector<std::string> settings = {"CONVOY_BACKEND=vector", "CONVOY_LOG=none"};
+  std::vector<std::string> settings = {"CONVOY_BACKEND=vector", "CONVOY_LOG=none", "CONVOY_DEADLINE_MS=60000"};
   for (const auto& [name, value] : variables_) settings.insert(settings.begin(), "CONVOY_" + name + "=" + value);
   for (char** entry = environ; *entry; ++entry) {
     if (!std::string_view(*entry).starts_with("CONVOY_")) settings.emplace_back(*entry);
@@ -139,7 +139,8 @@ Descriptor RawClient::open_channel() const {
 batch::Offer RawClient::consult(const batch::Workload& workload, Notice report) const {
   report.kind = Notice::Kind::kReport;
   report.workload = static_cast<std::uint32_t>(workload.id());
-  const auto message = service::read_plain<service::OfferMessage>(ask(session, bytes_of_message(report)).value());
+  EXPECT_EQ(service::send_message(session.get(), bytes_of_message(report)), 0);
+  const auto message = service::read_plain<service::OfferMessage>(next_message(session).value());
   return service::read_offer(message.value()).value();
 }
 
@@ -156,7 +157,18 @@ Data known_requests(const batch::Workload& workload, std::size_t count) {
 }
 
 std::optional<Data> ask(const Descriptor& channel, Bytes message) {
-  return service::send_message(channel.get(), message) == 0 ? next_message(channel) : std::nullopt;
+  return service::send_message(channel.get(), message) == 0 ? next_answer(channel) : std::nullopt;
+}
+
+std::optional<Data> next_answer(const Descriptor& channel) {
+  std::optional<Data> answer = next_message(channel);
+  if (answer) answer->resize(answer->size() - sizeof(batch::Seconds));
+  return answer;
+}
+
+Data with_the_time(Data answer) {
+  std::ranges::copy(bytes_of_message(batch::now()), std::back_inserter(answer));
+  return answer;
 }
 
 MockService::MockService(Script script)
@@ -189,18 +201,19 @@ void MockService::serve() {
         sockets.emplace_back(kConnection, accept(socket, nullptr, nullptr));
         continue;
       }
-      tools::serve::Delivery delivery = tools::serve::receive_with_socket(socket, buffer);
+      tools::serve::Delivery delivery = tools::serve::receive_with_descriptors(socket, buffer);
       const Bytes message = Bytes(buffer).first(delivery.received.size);
+      Descriptor passed = delivery.descriptors.empty() ? Descriptor() : std::move(delivery.descriptors[0]);
       if (message.empty()) {
         sockets[i].second = Descriptor();
       } else if (kind == kChannel) {
         ++calls_;
         service::send_message(socket, script_.answer(message));
       } else if (kind == kConnection) {
-        service::send_message(delivery.socket.get(), bytes_of_message(script_.welcome));
-        if (script_.welcome.is_admitted) sockets.emplace_back(kSession, std::move(delivery.socket));
-      } else if (delivery.socket) {
-        sockets.emplace_back(kChannel, std::move(delivery.socket));
+        service::send_message(passed.get(), bytes_of_message(script_.welcome));
+        if (script_.welcome.is_admitted) sockets.emplace_back(kSession, std::move(passed));
+      } else if (passed) {
+        sockets.emplace_back(kChannel, std::move(passed));
       } else if (const auto notice = service::read_notice(message); notice && notice->kind == Notice::Kind::kReport) {
         const batch::Workload& workload = *workloads::workload_with_id(notice->workload);
         service::send_message(socket, bytes_of_message(service::write_offer(workload, script_.offer)));

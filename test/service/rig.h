@@ -17,7 +17,7 @@
 #include "service/messages.h"
 #include "test/robustness/child.h"
 #include "test/support/data.h"
-#include "tools/serve/descriptor.h"
+#include "tools/serve/owned_descriptor.h"
 
 namespace convoy::test {
 
@@ -81,8 +81,10 @@ class RawClient {
 Data known_requests(const batch::Workload& workload, std::size_t count = 1);
 Data message_of(const batch::Workload& workload, batch::RequestBuffer& requests);
 
-// Sends a message, and gives the answer.
+// Sends a message, and gives the answer without its time.
 std::optional<Data> ask(const Descriptor& channel, Bytes message);
+std::optional<Data> next_answer(const Descriptor& channel);
+Data with_the_time(Data answer);
 
 // Serves one client on a thread of this process.
 class MockService : public SocketFolder {

@@ -1,12 +1,13 @@
 // The service, facing clients that break its rules or its limits.
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "test/service/rig.h"
 #include "test/support/callers.h"
 #include "test/support/rsa_keys.h"
-#include "tools/serve/shares.h"
+#include "tools/serve/limits.h"
 #include "workloads/estate/workload.h"
 #include "workloads/list.h"
 #include "workloads/p256/workload.h"
@@ -186,25 +187,56 @@ TEST_F(Server, ServesAnyNumberOfKeysInBoundedMemory) {
   EXPECT_LT(service_.resident_bytes(), before + (1 << 20));
 }
 
-TEST_F(Server, ClientThatFloodsItHoldsUpOnlyItself) {
-  const RsaWorkload& workload = *RsaWorkload::of(RsaKind::kPrivate, 2048);
-  const Data piece = known_requests(workload, service::most_requests(workload));
-  const RawClient other(service_.path());
-  const Descriptor lone = other.open_channel();
-  ASSERT_TRUE(ask(lone, known_requests(workload)));
+// Both floods are worth many times the deadline. The second has an exponent that makes each request six times as dear.
+TEST(ServiceLimits, FloodIsHandedBackWhileAnotherClientIsServed) {
+  const RunningService service(Variables{{"DEADLINE_MS", kIsSanitized ? "20000" : "1000"}});
+  const RsaWorkload& dear = *RsaWorkload::of(RsaKind::kPublic, 8192);
+  batch::RequestBuffer requests;
+  const auto key = workloads::RsaKey::make_public(rsa_key(8192, kLargestExponent).numbers());
+  while (requests.size() < service::most_requests(dear)) ASSERT_TRUE(add_rsa_public(requests, key, Data{7}));
+  EXPECT_NEAR(dear.relative_cost(requests[0]), 5.5, 0.5);
+  const RsaWorkload& usual = *RsaWorkload::of(RsaKind::kPrivate, 3072);
 
-  std::vector<Descriptor> flood(200);
-  for (Descriptor& channel : flood) channel = client_.open_channel();
+  for (const Data& piece : {known_requests(usual, service::most_requests(usual)), message_of(dear, requests)}) {
+    const RawClient flooder(service.path()), other(service.path());
+    const Descriptor lone = other.open_channel();
+    ASSERT_TRUE(ask(lone, piece));
+    std::vector<Descriptor> flood(200);
+    for (Descriptor& channel : flood) channel = flooder.open_channel();
+    for (const Descriptor& channel : flood) ASSERT_EQ(service::send_message(channel.get(), piece), 0);
+    EXPECT_EQ(ask(lone, known_requests(workloads::p256_verify())), kValid);
+    const auto is_handed_back = [](const Descriptor& channel) { return next_message(channel).value().front() != 0; };
+    const auto handed_back = std::ranges::count_if(flood, is_handed_back);
+    EXPECT_TRUE(handed_back > 100 && handed_back < 200) << handed_back;
+  }
+}
+
+// Closing the channel closes the lingering socket that is unread in it.
+TEST_F(Server, IsNotHeldUpByADescriptorThatTakesLongToClose) {
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* const any = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  const Descriptor deaf(socket(AF_INET, SOCK_STREAM, 0));
+  Descriptor lingering(socket(AF_INET, SOCK_STREAM, 0));
+  ASSERT_EQ(bind(deaf.get(), any, size) | listen(deaf.get(), 1) | getsockname(deaf.get(), any, &size), 0);
+  ASSERT_EQ(connect(lingering.get(), any, size), 0);
+  for (const Data block(1 << 16); send(lingering.get(), block.data(), block.size(), MSG_DONTWAIT) > 0;) {
+  }
+  const linger for_an_hour{1, 3600};
+  ASSERT_EQ(setsockopt(lingering.get(), SOL_SOCKET, SO_LINGER, &for_an_hour, sizeof for_an_hour), 0);
+
   service_.suspend();
-  for (const Descriptor& channel : flood) ASSERT_EQ(service::send_message(channel.get(), piece), 0);
+  const Descriptor channel = client_.open_channel();
+  ASSERT_EQ(service::send_message(channel.get(), Data{1}), 0);
+  ASSERT_EQ(service::send_message(channel.get(), Data{1}, lingering.get()), 0);
+  lingering = Descriptor();
   service_.resume();
-  ASSERT_TRUE(next_message(flood.front()));
-  EXPECT_EQ(ask(lone, known_requests(workload)).value().size(), 257);
-  EXPECT_LT(std::ranges::count_if(flood, is_readable), 100);
+  EXPECT_EQ(next_message(channel), std::nullopt);
+  for (int i = 0; i < 20; ++i) ASSERT_EQ(ask(client_.open_channel(), verification_), kValid);
 }
 
 TEST_F(Server, CutsOffAClientThatOpensTooManyChannelsOrReadsNoAnswers) {
-  std::vector<Descriptor> channels(2 * service::kMostChannels + 1);
+  std::vector<Descriptor> channels(tools::serve::kSessionChannels + 1);
   for (Descriptor& channel : channels) channel = client_.open_channel();
   EXPECT_EQ(next_message(client_.session), std::nullopt);
 
@@ -226,7 +258,7 @@ TEST_F(Server, HoldsAThousandClientsAndKeepsNothingOfThem) {
       clients.emplace_back(std::move(client), std::move(channel));
     }
     for (const auto& [client, channel] : clients) ASSERT_EQ(service::send_message(channel.get(), verification_), 0);
-    for (const auto& [client, channel] : clients) ASSERT_EQ(next_message(channel), kValid);
+    for (const auto& [client, channel] : clients) ASSERT_EQ(next_answer(channel), kValid);
   };
   if (geteuid() != 0) return serve_a_thousand();
   ASSERT_EQ(ask(client_.open_channel(), verification_), kValid);
@@ -253,6 +285,17 @@ TEST_F(Server, OffersTheLoadOfAllItsClientsUntilTheyStopOrLeave) {
 
   const auto& sealing = workloads::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
   EXPECT_EQ(client_.consult(sealing).refusal, batch::Reason::kNoDevice);
+}
+
+TEST_F(Server, NoReportsAddUpToAnOfferThatAClientWouldRefuse) {
+  const Notice wild{
+      .callers = ~0ULL, .calls_per_second = 1e12, .saved_cores = 1e12, .interval = 1e12, .used_cores = 1e12};
+  const RawClient first(service_.path()), second(service_.path());
+  EXPECT_TRUE(eventually([&] {
+    first.consult(signing(), wild);
+    return second.consult(signing(), wild).host.callers == 2 * service::kMostChannels;
+  }));
+  EXPECT_LE(client_.consult(signing()).host.calls_per_second * tools::serve::kUserSockets, 1e11);
 }
 
 TEST(ServiceSettings, OperationThatTheServiceDoesNotAllowIsHandedBack) {

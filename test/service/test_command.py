@@ -181,3 +181,15 @@ def test_bench_measures_through_the_service_and_calls_it_no_gpu(serving, lanes, 
     assert {(row["path"], *row["routes"], row["hardware"]) for row in report["rows"]} == {
         (path, "service", "cpu") for path in ("jobs", "threads", "array")
     }
+
+
+def test_service_whose_gpu_is_lost_for_good_ends_so_that_it_can_be_restarted(serving, convoy, client, build, signing):
+    emulator = build / "test/emulator"
+    if not (emulator / "libcuda.so.1").exists():
+        pytest.skip("this build has no CUDA")
+    fault = "fatal_call,nth=40,error=700"  # An illegal address, which no context recovers from.
+    failing = convoy.but(CONVOY_BACKEND="cuda", LD_LIBRARY_PATH=emulator, CONVOY_EMULATOR_FAULTS=fault)
+    with serving(failing) as service:
+        assert client.run(*signing).counters["rsa_private.service"] == 0
+        ended = service.finish()
+    assert ended.status == 1 and "must be started again" in ended.output

@@ -72,6 +72,15 @@ def test_unpacked_package_works_alone(build, call, openssl, verification, emulat
     assert "Convoy" in call(openssl, "list", "-providers", "-provider", "convoy", OPENSSL_MODULES=module.parent).stdout
 
 
+def test_service_is_installed_hardened_and_switched_off(build, call, installed, tmp_path):
+    call(CMAKE, "--install", build, "--prefix", tmp_path / "100% ours")
+    units = tmp_path / "100% ours/lib/systemd/system"
+    assert sorted(unit.name for unit in units.iterdir()) == ["convoy.service", "convoy.socket"]
+    analyse = installed("systemd-analyze")
+    assert call(analyse, "verify", "--man=no", *units.iterdir()).stderr == ""
+    call(analyse, "security", "--offline=yes", "--threshold=20", units / "convoy.service")
+
+
 def test_only_the_entry_point_and_the_api_are_exported(prefix, call):
     (module,) = prefix.rglob("ossl-modules/convoy.so")
     listing = call("nm", "--dynamic", "--defined-only", "--format=just-symbols", module).stdout

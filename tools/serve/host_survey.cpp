@@ -6,10 +6,11 @@ namespace convoy::tools::serve {
 
 using batch::Seconds;
 
-// A client reports only as it makes calls, so one that has missed a few turns has stopped.
+// A client reports only as it makes calls, so one that has missed a few turns has stopped. Its figures cannot be
+// checked, but they are bounded, so that no sum of them is one that other clients would refuse.
 void HostSurvey::add(std::uint64_t session, const service::Notice& report, Seconds now) {
   const batch::Demand demand{std::min<std::uint64_t>(report.callers, service::kMostChannels),
-                             std::min(report.calls_per_second, 1e8), std::min(report.saved_cores, 100 * cores_)};
+                             std::min(report.calls_per_second, 1e6), std::min(report.saved_cores, 100.0)};
   Session& reporter = sessions_[session];
   reporter.used_cores = std::min(report.used_cores, cores_);
   reporter.reports[report.workload] = {demand, now + std::clamp(3 * report.interval, 0.25, 2.0)};

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "tools/serve/descriptor.h"
+#include "tools/serve/owned_descriptor.h"
 
 namespace convoy::tools::serve {
 

@@ -12,6 +12,8 @@ using Kind = service::Received::Kind;
 
 constexpr std::size_t kMostInAMessage = 253;  // The kernel's limit.
 
+}  // namespace
+
 // A socket with a name at either end could be a connection to this service, which would then keep itself open.
 bool is_end_of_a_pair(int socket) {
   const auto is_unnamed = [&](auto get_name) {
@@ -23,15 +25,13 @@ bool is_end_of_a_pair(int socket) {
          is_unnamed(getsockname) && is_unnamed(getpeername);
 }
 
-}  // namespace
-
 int socket_option(int socket, int name) {
   int value = -1;
   socklen_t size = sizeof value;
   return getsockopt(socket, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
 }
 
-Delivery receive_with_socket(int carrier, MutableBytes buffer) {
+Delivery receive_with_descriptors(int carrier, MutableBytes buffer) {
   iovec contents{buffer.data(), buffer.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(kMostInAMessage * sizeof(int))> control;
   msghdr header{.msg_iov = &contents, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
@@ -44,12 +44,8 @@ Delivery receive_with_socket(int carrier, MutableBytes buffer) {
     for (std::size_t offset = 0; CMSG_LEN(offset) < part->cmsg_len; offset += sizeof(int)) {
       int number = -1;
       std::memcpy(&number, CMSG_DATA(part) + offset, sizeof number);
-      delivery.others.emplace_back(number);
+      delivery.descriptors.emplace_back(number);
     }
-  }
-  if (delivery.others.size() == 1 && is_end_of_a_pair(delivery.others[0].get())) {
-    delivery.socket = std::move(delivery.others[0]);
-    delivery.others.clear();
   }
   return delivery;
 }

@@ -8,17 +8,15 @@
 #include <array>
 #include <chrono>
 #include <exception>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 
-#include "tools/serve/client_call.h"
-#include "workloads/list.h"
+#include "tools/serve/passed_sockets.h"
 
 namespace convoy::tools::serve {
 namespace {
 
-using service::bytes_of_message;
-using service::Notice;
 using service::Received;
 
 enum : std::uint64_t { kStopNumber, kListenerNumber };
@@ -30,34 +28,19 @@ struct WipedAfterUse {
   MutableBytes bytes;
 };
 
-bool must_wait(const Endpoint& channel) {
-  return channel.parent->backlog.is_full() || channel.user->is_used_up(batch::now());
-}
-
-// They count as the user's sockets until they are closed.
-void close_on_another_thread(std::vector<Descriptor> descriptors, const std::shared_ptr<UserShare>& user) {
-  const auto shared = std::make_shared<std::vector<Descriptor>>(std::move(descriptors));
-  user->sockets += shared->size();
-  const batch::Thread closer([shared, user, count = shared->size()] {
-    shared->clear();
-    user->sockets -= count;
-  });
-}
-
 }  // namespace
 
-Server::Server(const Listener& listener, batch::Engine& engine, const batch::Options& options, std::size_t most_sockets)
-    : listener_(listener),
-      engine_(engine),
-      options_(options),
-      most_user_sockets_(std::min(kUserSockets, most_sockets / 4 * 3)),
+Server::Server(const Listener& listener, batch::Engine& served, const batch::Options& served_options,
+               std::size_t most_descriptors)
+    : Host(served, served_options),
+      listener_(listener),
+      most_user_sockets_(std::min(kUserSockets, most_descriptors / 4 * 3)),
       epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "cannot make an epoll descriptor")),
       buffer_(service::kMostMessageBytes),
-      survey_(batch::available_cores()),
       last_number_(kListenerNumber) {}
 
 Server::~Server() {
-  while (!endpoints_.empty()) remove(Shared(endpoints_.begin()->second));
+  while (!endpoints_.empty()) remove(endpoints_.begin()->first);
 }
 
 void Server::run(int stop) {
@@ -66,19 +49,18 @@ void Server::run(int stop) {
     checked(-1, "cannot watch the socket");
   }
   prctl(PR_SET_TIMERSLACK, 1000UL);
-  for (std::array<epoll_event, 256> events{};;) {
-    const bool is_holding = !held_channels_.empty() || is_listener_held_;
-    const int count = epoll_wait(epoll_.get(), events.data(), events.size(), is_holding ? kResumeMilliseconds : -1);
-    for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
-      const std::uint64_t number = event.data.u64;
-      if (number == kStopNumber) return;
-      if (number == kListenerNumber) accept_connections();
-      if (const auto found = endpoints_.find(number); found != endpoints_.end())
-        attend(Shared(found->second), event.events);
+  for (std::array<epoll_event, 256> events{}; !engine.has_lost_every_device();) {
+    const bool has_deferred = !deferred_.empty() || is_listener_deferred_;
+    const int count = epoll_wait(epoll_.get(), events.data(), events.size(), has_deferred ? kResumeMilliseconds : -1);
+    const std::span ready = std::span(events).first(std::max(count, 0));
+    for (const epoll_event& event : ready) {
+      if (event.data.u64 == kStopNumber) return;
+      event.data.u64 == kListenerNumber ? accept_connections() : on_event(event.data.u64, event.events);
     }
-    if (is_holding && batch::now() >= resumes_at_) resume_what_waits();
-    let_requests_gather(std::max(count, 0));
+    if (has_deferred && batch::now() >= resumes_at_) resume_deferred();
+    let_requests_gather(ready.size());
   }
+  throw std::runtime_error("every device is lost for good, so the service must be started again");
 }
 
 // Waking this thread costs a client more than its message does. While many calls are in flight and more keep coming, a
@@ -88,57 +70,116 @@ void Server::let_requests_gather(std::size_t just_read) {
   constexpr std::size_t kManyCalls = 16;
   const batch::Seconds now = batch::now();
   const bool are_coming_fast = now < std::exchange(last_round_at_, now) + kPause * static_cast<double>(just_read) / 2;
-  if (!are_coming_fast || just_read >= kManyCalls || ClientCall::in_flight() < kManyCalls) return;
-  std::this_thread::sleep_for(std::chrono::duration<double>(std::min(kPause, options_.max_wait / 4)));
+  if (!are_coming_fast || just_read >= kManyCalls || calls_in_flight() < kManyCalls) return;
+  std::this_thread::sleep_for(std::chrono::duration<double>(std::min(kPause, options.max_wait / 4)));
+}
+
+// ---- Reading ----
+
+void Server::accept_connections() try {
+  for (int turn = 0; turn < 64; ++turn) {
+    Descriptor accepted(accept4(listener_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!accepted && errno == EAGAIN) return;
+    const Listener::Peer peer = listener_.peer_of(checked(accepted.get(), "cannot accept a client"));
+    std::shared_ptr<User>& user = users_[peer.user];
+    if (!user) user = std::make_shared<User>(most_user_sockets_, options.deadline);
+    ClientSocket socket(std::move(accepted), user);
+    if (peer.is_allowed) {
+      add(std::make_shared<Connection>(static_cast<Host&>(*this), std::move(socket)), nullptr);
+    } else {
+      shutdown(socket.get(), SHUT_RDWR);
+      log_rarely("user " + std::to_string(peer.user) + " is neither the socket's owner nor in its group");
+    }
+  }
+} catch (const std::exception& shortage) {
+  is_listener_deferred_ = watch(EPOLL_CTL_MOD, listener_.descriptor(), kListenerNumber, 0);
+  log_rarely(shortage.what());
+}
+
+// What a client has left unread as it closes is dropped, so that a key cannot arrive after it was to be forgotten.
+void Server::on_event(std::uint64_t number, std::uint32_t events) try {
+  const std::shared_ptr<Endpoint> endpoint = find(number);
+  if (!endpoint) return;
+  if ((events & (EPOLLHUP | EPOLLERR)) != 0) return remove(number);
+  if (!must_defer(*endpoint)) return read_message(*endpoint);
+  deferred_.push_back(number);
+  endpoint->deferred_since = batch::now();
+  watch(EPOLL_CTL_MOD, endpoint->socket(), number, 0);
+} catch (const std::bad_alloc&) {
+  remove(number);
+}
+
+// A message may bring hundreds of descriptors, so none is read while its user has too many.
+bool Server::must_defer(const Endpoint& endpoint) const {
+  if (endpoint.user()->is_over_its_sockets()) return true;
+  return endpoint.is_over_a_limit() && batch::now() < endpoint.deferred_since + kLongestDeferral * options.deadline;
+}
+
+// In the order in which they came, but past those that must still wait.
+void Server::resume_deferred() {
+  resumes_at_ = batch::now() + kResumeMilliseconds * 1e-3;
+  if (std::exchange(is_listener_deferred_, false)) {
+    watch(EPOLL_CTL_MOD, listener_.descriptor(), kListenerNumber, EPOLLIN);
+  }
+  std::erase_if(deferred_, [&](std::uint64_t number) {
+    const std::shared_ptr<Endpoint> endpoint = find(number);
+    if (!endpoint) return true;
+    if (must_defer(*endpoint)) return false;
+    endpoint->deferred_since = batch::kForever;
+    watch(EPOLL_CTL_MOD, endpoint->socket(), number, EPOLLIN);
+    read_message(*endpoint);
+    return true;
+  });
+}
+
+void Server::read_message(Endpoint& endpoint) try {
+  auto [received, descriptors] = receive_with_descriptors(endpoint.socket(), buffer_);
+  if (received.kind == Received::Kind::kNothingYet) return;
+  const WipedAfterUse message{std::span(buffer_).first(std::min(received.size, buffer_.size()))};
+  std::vector<ClientSocket> passed;
+  for (Descriptor& each : descriptors) passed.emplace_back(std::move(each), endpoint.user());
+  if (received.kind == Received::Kind::kClosed) return remove(endpoint.number);
+
+  const bool is_in_form =
+      received.size <= buffer_.size() && (passed.empty() || (passed.size() == 1 && is_end_of_a_pair(passed[0].get())));
+  if (is_in_form && endpoint.handle(message.bytes, passed.empty() ? ClientSocket() : std::move(passed[0]))) return;
+  remove(endpoint.number);
+  log_rarely("a client has broken the protocol, and is dropped");
+} catch (const std::bad_alloc&) {
+  remove(endpoint.number);
 }
 
 // ---- Endpoints ----
 
-void Server::accept_connections() try {
-  for (int turn = 0; turn < 64; ++turn) {
-    Descriptor socket(accept4(listener_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC));
-    if (!socket) {
-      if (errno == EAGAIN) return;
-      checked(-1, "cannot accept a client");
-    }
-    const Listener::Peer peer = listener_.peer_of(socket.get());
-    if (!peer.is_allowed) {
-      complain("user " + std::to_string(peer.user) + " is neither the socket's owner nor in its group");
-      continue;
-    }
-    std::shared_ptr<UserShare>& user = users_[peer.user];
-    if (!user) user = std::make_shared<UserShare>();
-    add(Endpoint::Kind::kConnection, std::move(socket), user, nullptr);
+void Server::add(std::shared_ptr<Endpoint> endpoint, Endpoint* parent) {
+  if (endpoint->user()->is_over_its_sockets()) {
+    shutdown(endpoint->socket(), SHUT_RDWR);
+    return log_rarely("a user has reached its limit of " + std::to_string(most_user_sockets_) + " sockets");
   }
-} catch (const std::exception& shortage) {
-  complain(shortage.what());
-  is_listener_held_ = watch(EPOLL_CTL_MOD, listener_.descriptor(), kListenerNumber, 0);
+  const std::uint64_t number = endpoint->number = ++last_number_;
+  if (parent) {
+    endpoint->parent_number = parent->number;
+    parent->children.insert(number);
+  }
+  endpoints_.emplace(number, endpoint);
+  if (!watch(EPOLL_CTL_ADD, endpoint->socket(), number, EPOLLIN)) remove(number);
 }
 
-bool Server::add(Endpoint::Kind kind, Descriptor socket, const std::shared_ptr<UserShare>& user, const Shared& parent) {
-  if (!has_room_for_socket(*user)) {
-    complain("a user has reached its limit of " + std::to_string(most_user_sockets_) + " sockets");
-    return false;
-  }
-  const auto endpoint = std::make_shared<Endpoint>(kind, std::move(socket), user, parent, ++last_number_);
-  if (parent) parent->children.insert(endpoint->number);
-  endpoints_.emplace(endpoint->number, endpoint);
-  if (watch(EPOLL_CTL_ADD, endpoint->socket.get(), endpoint->number, EPOLLIN)) return true;
-  remove(endpoint);
-  return false;
+std::shared_ptr<Endpoint> Server::find(std::uint64_t number) const {
+  const auto found = endpoints_.find(number);
+  return found == endpoints_.end() ? nullptr : found->second;
 }
 
-// A call in flight keeps its channel's descriptor, so the shutdown is what the client sees.
-void Server::remove(const Shared& endpoint) {
-  for (const std::uint64_t child : std::exchange(endpoint->children, {})) {
-    if (const auto found = endpoints_.find(child); found != endpoints_.end()) remove(Shared(found->second));
-  }
-  if (endpoint->parent) endpoint->parent->children.erase(endpoint->number);
-  watch(EPOLL_CTL_DEL, endpoint->socket.get(), endpoint->number, 0);
-  shutdown(endpoint->socket.get(), SHUT_RDWR);
-  endpoint->keys.clear();
-  survey_.remove(endpoint->number);
-  endpoints_.erase(endpoint->number);
+// The descriptor is closed later, so the shutdown is what the client sees.
+void Server::remove(std::uint64_t number) {
+  const std::shared_ptr<Endpoint> endpoint = find(number);
+  if (!endpoint) return;
+  for (const std::uint64_t child : std::exchange(endpoint->children, {})) remove(child);
+  if (const auto parent = find(endpoint->parent_number)) parent->children.erase(number);
+  watch(EPOLL_CTL_DEL, endpoint->socket(), number, 0);
+  shutdown(endpoint->socket(), SHUT_RDWR);
+  endpoint->on_close();
+  endpoints_.erase(number);
 }
 
 bool Server::watch(int operation, int socket, std::uint64_t number, std::uint32_t events) const {
@@ -146,118 +187,11 @@ bool Server::watch(int operation, int socket, std::uint64_t number, std::uint32_
   return epoll_ctl(epoll_.get(), operation, socket, &event) == 0;
 }
 
-// What a client has left unread as it closes is dropped, so that a key cannot arrive after it was to be forgotten.
-void Server::attend(const Shared& endpoint, std::uint32_t events) {
-  if ((events & (EPOLLHUP | EPOLLERR)) != 0) return remove(endpoint);
-  if (endpoint->kind != Endpoint::Kind::kChannel || !must_wait(*endpoint)) return read_message(endpoint);
-  if (!std::exchange(endpoint->is_held, true)) held_channels_.push_back(endpoint->number);
-  watch(EPOLL_CTL_MOD, endpoint->socket.get(), endpoint->number, 0);
-}
-
-void Server::read_message(const Shared& endpoint) try {
-  Delivery delivery = receive_with_socket(endpoint->socket.get(), buffer_);
-  if (delivery.received.kind == Received::Kind::kNothingYet) return;
-  const MutableBytes message = std::span(buffer_).first(std::min(delivery.received.size, buffer_.size()));
-  const WipedAfterUse wiped{message};
-  const bool is_whole = delivery.received.size <= buffer_.size() && delivery.others.empty();
-  if (!delivery.others.empty()) close_on_another_thread(std::move(delivery.others), endpoint->user);
-  if (delivery.received.kind == Received::Kind::kClosed) return remove(endpoint);
-
-  const auto take = [&] {
-    if (endpoint->kind == Endpoint::Kind::kChannel) return !delivery.socket && take_requests(endpoint, message);
-    if (endpoint->kind == Endpoint::Kind::kSession) return take_notice(endpoint, message, std::move(delivery.socket));
-    return take_hello(endpoint, message, std::move(delivery.socket));
-  };
-  if (is_whole && take()) return;
-  complain("a client has broken the protocol, and is dropped");
-  remove(endpoint);
-} catch (const std::exception& shortage) {
-  remove(endpoint);
-  complain(shortage.what());
-}
-
-// In the order in which they came, but past those whose own share is still used up.
-void Server::resume_what_waits() {
-  resumes_at_ = batch::now() + kResumeMilliseconds * 1e-3;
-  if (std::exchange(is_listener_held_, false)) watch(EPOLL_CTL_MOD, listener_.descriptor(), kListenerNumber, EPOLLIN);
-  std::erase_if(held_channels_, [&](std::uint64_t number) {
-    const auto found = endpoints_.find(number);
-    if (found == endpoints_.end()) return true;
-    const Shared channel = found->second;
-    if (must_wait(*channel)) return false;
-    channel->is_held = false;
-    watch(EPOLL_CTL_MOD, channel->socket.get(), number, EPOLLIN);
-    read_message(channel);
-    return true;
-  });
-}
-
-// No client can fill the log.
-void Server::complain(const std::string& event) {
+void Server::log_rarely(const std::string& event) {
   const batch::Seconds now = batch::now();
-  if (now < complained_at_ + 1) return;
-  complained_at_ = now;
-  options_.say({event});
-}
-
-// ---- Messages ----
-
-// A message has lost its socket if the service was out of descriptors. Its sender sees that socket close.
-bool Server::take_hello(const Shared& connection, Bytes message, Descriptor socket) {
-  const auto hello =
-      service::read_plain<service::Hello>(message.first(std::min(message.size(), sizeof(service::Hello))));
-  if (!hello || !hello->is_convoys()) return false;
-  if (!socket) return true;
-  if (hello->version != service::kVersion) {
-    complain("a client speaks protocol version " + std::to_string(hello->version) +
-             ", but this service speaks version " + std::to_string(service::kVersion));
-  }
-  const service::Welcome welcome{.is_admitted =
-                                     hello->version == service::kVersion && has_room_for_socket(*connection->user)};
-  service::send_message(socket.get(), bytes_of_message(welcome));
-  if (hello->version == service::kVersion)
-    add(Endpoint::Kind::kSession, std::move(socket), connection->user, connection);
-  return true;
-}
-
-bool Server::take_notice(const Shared& session, Bytes message, Descriptor socket) {
-  const auto notice = service::read_notice(message);
-  if (!notice) return false;
-  if (notice->kind == Notice::Kind::kChannel) {
-    // A client may replace its channels before the service has seen the old ones close.
-    if (session->children.size() >= 2 * service::kMostChannels) return false;
-    if (socket) add(Endpoint::Kind::kChannel, std::move(socket), session->user, session);
-    return true;
-  }
-  if (notice->kind == Notice::Kind::kForgetKey) {
-    session->keys.forget(notice->key_serial);
-    return true;
-  }
-  const batch::Seconds now = batch::now();
-  const batch::Workload& workload = *workloads::workload_with_id(notice->workload);
-  survey_.add(session->number, *notice, now);
-  const batch::Offer offer = engine_.make_offer(workload, survey_.load_of(workload.id(), now));
-  return service::send_message(session->socket.get(), bytes_of_message(service::write_offer(workload, offer))) !=
-         EAGAIN;
-}
-
-bool Server::take_requests(const Shared& channel, Bytes message) {
-  if (channel->is_unanswered) return false;
-  const auto find_key = [&](const batch::Workload& workload, std::uint64_t serial, Bytes written) {
-    const bool is_enabled = options_.is_enabled(workload.traits().operation);
-    return is_enabled ? channel->parent->keys.find(workload, serial, written) : nullptr;
-  };
-  const auto call = std::make_shared<ClientCall>(channel);
-  const auto read = service::read_requests(message, find_key, call->requests);
-  if (!read) return false;
-  call->begin(*read, message.size());
-  if (read->are_admitted) {
-    engine_.serve(*read->workload, call);
-  } else {
-    engine_.count_unsupported(read->workload->traits().operation, call->requests.size());
-    call->refuse();
-  }
-  return true;
+  if (now < logged_at_ + 1) return;
+  logged_at_ = now;
+  options.say({event});
 }
 
 }  // namespace convoy::tools::serve

@@ -7,8 +7,8 @@
 
 namespace convoy::tools::serve {
 
-std::shared_ptr<const batch::Key> SessionKeys::find(const batch::Workload& workload, std::uint64_t serial,
-                                                    Bytes written) {
+std::shared_ptr<const batch::Key> SessionKeys::find_or_make(const batch::Workload& workload, std::uint64_t serial,
+                                                            Bytes written) {
   if (const auto known = entries_.find({serial, workload.id()}); known != entries_.end()) {
     known->second.last_use = ++uses_;
     return known->second.key;
@@ -16,7 +16,7 @@ std::shared_ptr<const batch::Key> SessionKeys::find(const batch::Workload& workl
   const batch::Seconds start = batch::now();
   std::shared_ptr<const batch::Key> key = workload.read_key(written);
   if (workload.traits().operation == workloads::kRsaPrivate) key = runtime::wiped_after_last_use(std::move(key));
-  user_.keys_paid_at = std::max(user_.keys_paid_at, start) + (batch::now() - start) / kKeyMakingShare;
+  user_.charge_for_key(start, batch::now());
   if (!key) return nullptr;
 
   if (!entries_.empty() && (entries_.size() >= kSessionKeys || user_.keys >= kUserKeys)) {

@@ -7,17 +7,17 @@
 #include <utility>
 
 #include "batch/workload.h"
-#include "tools/serve/shares.h"
+#include "tools/serve/user.h"
 
 namespace convoy::tools::serve {
 
 // Beyond its limits it drops the key that was used longest ago. The next request brings that again.
 class SessionKeys {
  public:
-  explicit SessionKeys(UserShare& user) : user_(user) {}
+  explicit SessionKeys(User& user) : user_(user) {}
 
   // Null if the bytes are no key.
-  std::shared_ptr<const batch::Key> find(const batch::Workload& workload, std::uint64_t serial, Bytes written);
+  std::shared_ptr<const batch::Key> find_or_make(const batch::Workload& workload, std::uint64_t serial, Bytes written);
 
   // A key is wiped once the last request that uses it has been answered.
   void forget(std::uint64_t serial);
@@ -29,7 +29,7 @@ class SessionKeys {
     std::uint64_t last_use;
   };
 
-  UserShare& user_;
+  User& user_;
   std::map<std::pair<std::uint64_t, std::size_t>, Entry> entries_;  // By serial and workload id.
   std::uint64_t uses_ = 0;
 };

@@ -1,9 +1,8 @@
 // RSA's keys and requests on their way from one process to another.
 #include <openssl/rand.h>
 
-#include <array>
+#include <algorithm>
 #include <new>
-#include <tuple>
 
 #include "base/lasting.h"
 #include "base/owned.h"
@@ -68,15 +67,21 @@ void RsaWorkload::write_key(const batch::Key& key, MutableBytes out) const {
 
 std::shared_ptr<const batch::Key> RsaWorkload::read_key(Bytes written) const {
   const std::size_t bytes = class_bits_ / 8;
-  std::array<Owned<BIGNUM>, 2 + kSecretNumbers> read;
-  for (std::size_t i = 0; !written.empty(); ++i) {
-    const std::size_t size = i == 0 ? bytes : i == 1 ? sizeof(std::uint64_t) : bytes / 2;
-    read.at(i).reset(BN_lebin2bn(written.data(), static_cast<int>(size), nullptr));
-    if (!read[i]) throw std::bad_alloc();
+  const auto read = [&](std::size_t size) {
+    Owned<BIGNUM> number(BN_lebin2bn(written.data(), static_cast<int>(size), nullptr));
+    if (!number) throw std::bad_alloc();
     written = written.subspan(size);
+    return number;
+  };
+  const Owned<BIGNUM> n = read(bytes), e = read(sizeof(std::uint64_t));
+  std::shared_ptr<const RsaKey> key;
+  if (kind_ == RsaKind::kPrivate) {
+    const std::size_t half = bytes / 2;
+    const Owned<BIGNUM> p = read(half), q = read(half), dp = read(half), dq = read(half), qinv = read(half);
+    key = RsaKey::make_private({n.get(), e.get(), p.get(), q.get(), dp.get(), dq.get(), qinv.get()});
+  } else {
+    key = RsaKey::make_public({n.get(), e.get()});
   }
-  const auto numbers = std::apply([](const auto&... each) { return RsaNumbers{each.get()...}; }, read);
-  auto key = kind_ == RsaKind::kPrivate ? RsaKey::make_private(numbers) : RsaKey::make_public(numbers);
   return key && of(kind_, *key) == this ? key : nullptr;
 }
 

@@ -1,5 +1,6 @@
 #include "workloads/rsa/workload.h"
 
+#include <bit>
 #include <string>
 #include <vector>
 
@@ -96,6 +97,22 @@ bool RsaWorkload::is_well_formed(const batch::Item& item) const {
   const std::size_t most = is_product(kind_) ? least + kRsaMaxFactors - 1 : least;
   const std::size_t operands = item.request.size() / bytes;
   return operands >= least && operands <= most && item.result.size() == (kind_ == RsaKind::kProductCheck ? 4 : bytes);
+}
+
+double RsaWorkload::multiplications(std::uint64_t e, std::size_t operands) const {
+  const std::size_t raising_to_e = std::bit_width(e) + std::popcount(e);
+  const std::size_t count = kind_ == RsaKind::kPrivate   ? 2 * raising_to_e + 10 * limbs()
+                            : kind_ == RsaKind::kProduct ? 0
+                                                         : raising_to_e;
+  return static_cast<double>(2 + count + operands);
+}
+
+double RsaWorkload::multiplications(const batch::Item& item) const {
+  return multiplications(rsa_key_of(item).e(), rsa_operands(item).size() / limbs());
+}
+
+double RsaWorkload::relative_cost(const batch::Item& item) const {
+  return multiplications(item) / multiplications(65537, 2);
 }
 
 bool add_rsa_public(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input) {

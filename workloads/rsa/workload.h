@@ -40,6 +40,10 @@ class RsaWorkload final : public batch::Workload {
 
   bool is_well_formed(const batch::Item& item) const override;
 
+  // Roughly, those mod n. One under both primes costs half as much.
+  double multiplications(const batch::Item& item) const;
+  double relative_cost(const batch::Item& item) const override;
+
   // Gives a private operation a blinding value of this process's own, since a chosen one could spoil its result.
   bool admit(const batch::Item& item) const override;
 
@@ -55,6 +59,7 @@ class RsaWorkload final : public batch::Workload {
 
  private:
   RsaWorkload(RsaKind kind, std::size_t class_bits);
+  double multiplications(std::uint64_t e, std::size_t operands) const;
 
   RsaKind kind_;
   std::size_t class_bits_;
