@@ -10,8 +10,9 @@
 
 namespace convoy::batch {
 
-// What a call through the service costs the cores: its caller's, and the service's.
-inline constexpr Seconds kClientHandOff = 6e-6;
+// What a call through the service costs the cores: its caller's, and the service's. The first is that of a process
+// among many, which finds its caches cold.
+inline constexpr Seconds kClientHandOff = 12e-6;
 inline constexpr Seconds kServiceHandOff = 6e-6;
 
 // One process's recent calls of one workload, on whichever route they took.

@@ -265,6 +265,8 @@ Router::Destination Router::destination_of_call(const WorkloadState& state, std:
   const std::size_t peak = std::max<std::size_t>(state.concurrency.peak(), 1);
   const bool are_too_few = !service_ && peak < options_.crossover.value_or(2);
   if (are_too_few || !state.uses_devices.load(kRelaxed)) return Destination::kCpu;
+  // A client's lone caller would otherwise never time its own route again.
+  if (service_ && peak == 1 && options_.is_measuring() && number % 128 == 0) return Destination::kCpuBesideDevices;
   // The CPU's calls are spread evenly among the rest.
   const double share = state.cpu_share.load(kRelaxed);
   const auto taken_before = [&](std::uint64_t count) { return static_cast<std::uint64_t>(share * real(count)); };

@@ -27,6 +27,8 @@ std::size_t side_by_side(const DeviceState& device, const DeviceState::Support& 
 
 void Router::consult_service(WorkloadState& state, const Load& load, Seconds now) {
   WorkloadState::Client& client = state.client;
+  // The first calls were timed by the wall clock, which on a busy host also counts the turns of others.
+  if (state.next_review == 0) state.default_cost.start_again(state.default_cost.get());
   const Seconds own_cost = best_cpu_route(state, load).per_request;
   const Demand demand = take_demand(state, own_cost, now);
   const Seconds least_hand_off =
@@ -59,22 +61,28 @@ Demand Router::take_demand(WorkloadState& state, Seconds own_cost, Seconds now) 
 }
 
 // A service cannot see all that slows it, such as a quota on its CPU time. So its offer is judged again with the
-// latency that its calls really had, and with some room for noise.
+// latency that its calls really had, and with some room for noise. It must fall short for a while, since it competes
+// for the cores with its own clients until each of them has had a turn and gone over to it.
 void Router::check_service(WorkloadState& state, const Load& load, Seconds now) const {
-  constexpr Seconds kCheckInterval = 0.4;
   constexpr double kLenience = 0.8;
+  constexpr unsigned kShortfallsToShun = 3;
   WorkloadState::Client& client = state.client;
-  if (now < client.checked_at + kCheckInterval) return;
+  const Offer& taken = client.taken_offer;
+  if (now < client.checked_at + std::clamp(0.005 * as_real(taken.host.callers), 0.4, 2.0)) return;
   client.checked_at = now;
   const std::uint64_t answered = client.answered.load(kRelaxed);
   const double calls = as_real(answered - std::exchange(client.answered_at_check, answered));
   const Seconds waited = client.time_with_service.exchange(0, kRelaxed);
-  if (calls == 0 || client.taken_offer.refusal) return;
-  const Seconds excess = waited / calls - client.taken_offer.latency();
-  if (excess < client.taken_offer.latency() / 2) return;
-  Offer as_it_was = client.taken_offer;
-  as_it_was.device.wait += excess;
-  if (!would_service_pay(as_it_was, state, load, kLenience)) client.shunned_until = client.shunning.after_failure(now);
+  if (calls == 0 || taken.refusal) return;
+
+  Offer as_it_was = taken;
+  as_it_was.device.wait += waited / calls - taken.latency();
+  const bool fell_short =
+      as_it_was.latency() > 1.5 * taken.latency() && !would_service_pay(as_it_was, state, load, kLenience);
+  client.shortfalls = fell_short ? client.shortfalls + 1 : 0;
+  if (client.shortfalls < kShortfallsToShun) return;
+  client.shortfalls = 0;
+  client.shunned_until = client.shunning.after_failure(now);
 }
 
 // It pays if this process is answered sooner, or if the host as a whole answers more.

@@ -44,8 +44,10 @@ class Workload {
   // What a well-formed item costs, in requests of the kind that the workload is timed on.
   virtual double relative_cost(const Item& /*item*/) const { return 1; }
 
-  // A key as plain data of one size, for another process. It holds no secret that the workload can do without.
-  // `read_key` takes any bytes of that size, and gives null for those that are no key.
+  // A key as plain data of one size, for another process. It holds no secret that the workload can do without, and none
+  // in its first bytes, which tell keys apart. `read_key` takes any bytes of that size, and gives null for those that
+  // are no key.
+  static constexpr std::size_t kPublicKeyStart = 32;
   virtual std::size_t key_bytes() const { return 0; }
   virtual void write_key(const Key& /*key*/, MutableBytes /*out*/) const {}
   virtual std::shared_ptr<const Key> read_key(Bytes /*written*/) const { return nullptr; }

@@ -90,8 +90,9 @@ struct WorkloadState {
     Offer taken_offer;
     Seconds checked_at = 0;
     std::uint64_t answered_at_check = 0;
+    unsigned shortfalls = 0;
     Seconds shunned_until = 0;
-    Backoff shunning{2};
+    Backoff shunning{8};
   } client;
 
   // In the service. The last needs the router's lock.

@@ -107,9 +107,7 @@ TEST(ServiceRouting, KeyEarnsItsTableThroughTheServiceAndThenStaysInTheProcess) 
     const Counted counted;
     EXPECT_TRUE(eventually([&] { return !is_offloaded(frequent) && counted["ecdsa_verify.vector"] > 0; }));
   };
-  Offer offer = gpu_with_latency(1e-3, kBusyHost);
-  offer.core_time = 15e-6;
-  with_mock({.offer = offer, .answer = say_valid}, body, "64");
+  with_mock({.offer = gpu_with_latency(1e-3, kBusyHost), .answer = say_valid}, body, "64");
 }
 
 TEST(ServiceMismatch, ClientFallsBackAndSaysSoOnce) {

@@ -132,6 +132,11 @@ RawClient::RawClient(const std::string& path, service::Hello hello)
       session(open_through(connection, bytes_of_message(hello))),
       welcome(next_message(session)) {}
 
+void RawClient::open_session_through(const Descriptor& other_connection) {
+  session = open_through(other_connection, bytes_of_message(service::Hello()));
+  welcome = next_message(session);
+}
+
 Descriptor RawClient::open_channel() const {
   return open_through(session, bytes_of_message(Notice{.kind = Notice::Kind::kChannel}));
 }

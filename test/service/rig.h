@@ -69,6 +69,7 @@ class RawClient {
  public:
   explicit RawClient(const std::string& path, service::Hello hello = {});
 
+  void open_session_through(const Descriptor& other_connection);
   Descriptor open_channel() const;
   batch::Offer consult(const batch::Workload& workload, service::Notice report = {}) const;
 

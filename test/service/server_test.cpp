@@ -173,13 +173,24 @@ TEST_F(Server, OneSessionsSerialsMeanNothingInAnother) {
   EXPECT_NE(ask(thief.open_channel(), signing_under(rsa_key(1024, 17))), answer);
 }
 
+TEST_F(Server, ProcessOfTheSameProgramMustAlsoBringTheWholeKey) {
+  const Data mine = signing_under(rsa_key(1024));
+  const auto answer = ask(client_.open_channel(), mine);
+  RawClient sibling(service_.path());
+  sibling.open_session_through(client_.connection);
+  EXPECT_EQ(ask(sibling.open_channel(), changed(mine, kKeyOffset + 136, std::array<char, 320>{})), kRefused);
+  EXPECT_EQ(ask(sibling.open_channel(), mine), answer);
+}
+
 TEST_F(Server, ServesAnyNumberOfKeysInBoundedMemory) {
   const Descriptor channel = client_.open_channel();
   const Data message = known_requests(*RsaWorkload::of(RsaKind::kPublic, 2048));
-  const auto answer = ask(channel, message);
   std::uint64_t serial = 0;
   const auto use_new_keys = [&](std::size_t count) {
-    while (count-- > 0) ASSERT_EQ(ask(channel, changed(message, kKeyOffset - 8, ++serial)), answer);
+    for (const std::uint64_t end = serial + count; serial < end; ++serial) {
+      const Data under_another_modulus = changed(changed(message, kKeyOffset - 8, serial), kKeyOffset + 8, serial);
+      ASSERT_EQ(ask(channel, under_another_modulus).value().size(), 257);
+    }
   };
   use_new_keys(2 * tools::serve::kSessionKeys);
   const std::size_t before = service_.resident_bytes();

@@ -22,7 +22,10 @@ class Backlog {
 
   Backlog(BacklogLimit limit, batch::Seconds deadline) : limit_(Amount::of(limit.time * deadline, limit.bytes)) {}
 
-  bool is_full() const { return nanoseconds_ >= limit_.nanoseconds || bytes_ >= limit_.bytes; }
+  bool is_empty() const { return bytes_ == 0; }
+  bool is_full(int times = 1) const {
+    return nanoseconds_ >= times * limit_.nanoseconds || bytes_ >= times * limit_.bytes;
+  }
 
   void add(Amount amount) {
     nanoseconds_ += amount.nanoseconds;

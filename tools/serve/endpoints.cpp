@@ -60,7 +60,7 @@ bool Connection::handle(Bytes message, ClientSocket passed) {
   const service::Welcome welcome{.is_admitted = is_same_version && !user()->is_over_its_sockets()};
   service::send_message(passed.get(), bytes_of_message(welcome));
   if (is_same_version) {
-    host_.add(std::make_shared<Session>(host_, std::move(passed)), this);
+    host_.add(std::make_shared<Session>(host_, std::move(passed), keys_), this);
   } else {
     host_.log_rarely("a client speaks protocol version " + std::to_string(hello->version) +
                      ", but this service speaks version " + std::to_string(service::kVersion));
@@ -95,8 +95,11 @@ void Session::on_close() {
   host_.survey.remove(number);
 }
 
+// A session with no call in flight may take its user to twice the limit, so that a flood does not shut out its
+// neighbours.
 bool Channel::is_over_a_limit() const {
-  return session_->backlog.is_full() || user()->backlog.is_full() || !user()->may_make_keys(batch::now());
+  return session_->backlog.is_full() || user()->backlog.is_full(session_->backlog.is_empty() ? 2 : 1) ||
+         !user()->may_make_keys(batch::now());
 }
 
 bool Channel::handle(Bytes message, ClientSocket passed) {

@@ -70,16 +70,21 @@ class Connection final : public Endpoint {
   using Endpoint::Endpoint;
 
   bool handle(Bytes message, ClientSocket passed) override;
+
+ private:
+  ProgramKeys keys_{*user()};
 };
 
+// It is closed before its connection is, and uses that one's keys no more from then on.
 class Session final : public Endpoint {
  public:
-  using Endpoint::Endpoint;
+  Session(Host& host, ClientSocket socket, ProgramKeys& program_keys)
+      : Endpoint(host, std::move(socket)), keys(*user(), program_keys) {}
 
   bool handle(Bytes message, ClientSocket passed) override;
   void on_close() override;
 
-  SessionKeys keys{*user()};
+  SessionKeys keys;
   Backlog backlog{kSessionBacklog, host_.options.deadline};
 
  private:

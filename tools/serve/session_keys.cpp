@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/process.h"
-#include "workloads/names.h"
-
 namespace convoy::tools::serve {
 
 std::shared_ptr<const batch::Key> SessionKeys::find_or_make(const batch::Workload& workload, std::uint64_t serial,
@@ -13,10 +10,7 @@ std::shared_ptr<const batch::Key> SessionKeys::find_or_make(const batch::Workloa
     known->second.last_use = ++uses_;
     return known->second.key;
   }
-  const batch::Seconds start = batch::now();
-  std::shared_ptr<const batch::Key> key = workload.read_key(written);
-  if (workload.traits().operation == workloads::kRsaPrivate) key = runtime::wiped_after_last_use(std::move(key));
-  user_.charge_for_key(start, batch::now());
+  std::shared_ptr<const batch::Key> key = program_.find_or_make(workload, written);
   if (!key) return nullptr;
 
   if (!entries_.empty() && (entries_.size() >= kSessionKeys || user_.keys >= kUserKeys)) {

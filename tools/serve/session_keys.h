@@ -7,19 +7,19 @@
 #include <utility>
 
 #include "batch/workload.h"
-#include "tools/serve/user.h"
+#include "tools/serve/program_keys.h"
 
 namespace convoy::tools::serve {
 
 // Beyond its limits it drops the key that was used longest ago. The next request brings that again.
 class SessionKeys {
  public:
-  explicit SessionKeys(User& user) : user_(user) {}
+  SessionKeys(User& user, ProgramKeys& program) : user_(user), program_(program) {}
 
   // Null if the bytes are no key.
   std::shared_ptr<const batch::Key> find_or_make(const batch::Workload& workload, std::uint64_t serial, Bytes written);
 
-  // A key is wiped once the last request that uses it has been answered.
+  // A key is wiped once no session holds it, and the last request that uses it has been answered.
   void forget(std::uint64_t serial);
   void clear();
 
@@ -30,6 +30,7 @@ class SessionKeys {
   };
 
   User& user_;
+  ProgramKeys& program_;
   std::map<std::pair<std::uint64_t, std::size_t>, Entry> entries_;  // By serial and workload id.
   std::uint64_t uses_ = 0;
 };
