@@ -14,26 +14,33 @@
 namespace convoy::provider {
 namespace {
 
-// What the toy providers have seen on this thread. It also serves as every one of their keys.
-thread_local struct {
-  OSSL_CALLBACK* callback;
-  const void* freeing_site;  // The first.
-} seen;
+// What the toy providers have seen.
+struct Seen {
+  OSSL_CALLBACK* callback = nullptr;
+  CallSite first_free;
+  // A toy key is only an address. The probe makes two keys, then the copy that is cached, and then the fresh one.
+  std::array<char, 4> keys{};
+  std::size_t keys_made = 0;
+};
+
+thread_local Seen* seen_here;  // While this thread probes.
+
+void* new_toy(void* /*provctx*/) { return &seen_here->keys[seen_here->keys_made++ % seen_here->keys.size()]; }
 
 int export_toy(void* /*key*/, int /*selection*/, OSSL_CALLBACK* callback, void* argument) {
   const OSSL_PARAM nothing[] = {OSSL_PARAM_END};
-  seen.callback = callback;
+  seen_here->callback = callback;
   return callback(nothing, argument);
 }
 
 void free_toy(void* /*key*/) {
-  if (!seen.freeing_site) seen.freeing_site = __builtin_return_address(0);
+  if (!seen_here->first_free.address) seen_here->first_free = CallSite::returning_to(__builtin_return_address(0));
 }
 
 std::array<OSSL_DISPATCH, 9> toy_key_functions() {
   const auto succeed = [](auto...) { return 1; };
   const auto no_types = [](int) -> const OSSL_PARAM* { return nullptr; };
-  return {CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new)::filled_by([](void*) -> void* { return &seen; }),
+  return {CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new)::filled_by(new_toy),
           CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)::filled_by(free_toy),
           CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)::filled_by(succeed),
           CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match)::filled_by(succeed),
@@ -101,6 +108,8 @@ auto toy_key(OSSL_LIB_CTX* library, const char* query) {
 }
 
 CopyingHabits probe() {
+  const auto seen = std::make_unique<Seen>();
+  seen_here = seen.get();
   const HostErrorsDropped errors_dropped;
   auto* const free_library = HOST(OSSL_LIB_CTX_free);
   const auto library = owning(HOST(OSSL_LIB_CTX_new)(), free_library);
@@ -109,23 +118,24 @@ CopyingHabits probe() {
   const auto other = toy_key(library.get(), "toy.first=no");
   auto key = toy_key(library.get(), "toy.first=yes");
   const auto copy_key = [&] {
-    seen = {};
-    if (HOST(EVP_PKEY_eq)(key.get(), other.get()) != 1 || seen.callback == nullptr) throw std::bad_alloc();
+    seen->callback = nullptr;
+    if (HOST(EVP_PKEY_eq)(key.get(), other.get()) != 1 || !seen->callback) throw std::bad_alloc();
   };
 
   copy_key();
-  if (seen.freeing_site) throw std::bad_alloc();  // The copy could not be cached.
+  if (seen->first_free.address) throw std::bad_alloc();  // The copy could not be cached.
   OSSL_PARAM nothing[] = {OSSL_PARAM_END};
   HOST(EVP_PKEY_set_params)(key.get(), nothing);
   copy_key();
-  CopyingHabits habits{seen.callback, seen.freeing_site};
+  const void* cached = &seen->keys[(seen->keys_made - 2) % seen->keys.size()];
+  const Discarding discarding{seen->first_free.address, seen->first_free.places_of(cached)};
 
   // A key's cached copy is freed before the key, and the site says nothing if that happens there too. So it does in a
   // libcrypto that is not optimised, and would in one that replaced the stale copy as it should.
-  seen = {};
+  seen->first_free = {};
   key.reset();
-  if (seen.freeing_site == habits.discarding_site) habits.discarding_site = nullptr;
-  return habits;
+  if (seen->first_free.address == discarding.address || discarding.places_of_cached.none()) return {seen->callback};
+  return {seen->callback, discarding};
 }
 
 }  // namespace

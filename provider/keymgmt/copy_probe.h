@@ -4,15 +4,27 @@
 
 #include <openssl/core.h>
 
+#include <optional>
+
+#include "provider/keymgmt/call_site.h"
+
 namespace convoy::provider {
 
-// Each is null if it could not be learnt.
+// How a key manager's `free` is called when a fresh copy is discarded for the cached one, and on no ordinary occasion.
+struct Discarding {
+  bool is_for(const void* cached, const CallSite& call) const {
+    return call.address == address && (call.places_of(cached) & places_of_cached).any();
+  }
+
+  const void* address;
+  CallSite::Places places_of_cached;  // OpenSSL keeps it in one of these, to return it afterwards.
+};
+
+// Each is empty if it could not be learnt.
 struct CopyingHabits {
   // What a key is exported to when another provider is to import it.
   OSSL_CALLBACK* importer = nullptr;
-  // Where a key manager's `free` returns to when a fresh copy is discarded for the cached one, and on no ordinary
-  // occasion.
-  const void* discarding_site = nullptr;
+  std::optional<Discarding> discarding;
 };
 
 // The first call takes about a millisecond. Throws if memory is short.

@@ -1,10 +1,12 @@
 // A key of ours: the default provider's key, and whatever is derived from it for offloading.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <tuple>
 
 #include "provider/dispatch.h"
+#include "provider/keymgmt/call_site.h"
 
 namespace convoy::provider {
 
@@ -37,7 +39,9 @@ std::shared_ptr<KeyType> make_key(const Functions& functions, void* inner) {
 struct KeyHandle {
   std::shared_ptr<Key> key;
   Instance* blank_in = nullptr;  // Who made the key, for as long as nothing has been put into it.
-  bool is_copy = false;          // Whether OpenSSL made it from an EC key that another provider holds.
+  // Not 0 if OpenSSL made it from an EC key that another provider holds. A later copy has a higher number.
+  std::uint64_t copy_number = 0;
+  CallSite freed_from;  // Of a copy that FreshCopy keeps. It is here because freeing must not need memory.
 
   // These take null, which to OpenSSL often means "the same key as before".
   static void* inner_of(const void* keydata) {

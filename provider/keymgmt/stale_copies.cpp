@@ -2,7 +2,7 @@
 
 #include <openssl/core_names.h>
 
-#include <cerrno>
+#include <cstdint>
 #include <stdexcept>
 #include <utility>
 
@@ -16,8 +16,9 @@ thread_local struct {
   KeyHandle* just_imported;  // No key has been used since. Only compared, unless OpenSSL passes it.
   int selection;
   KeyHandle* discarded;  // Owned.
-  const void* freeing_site;
 } recent;
+
+std::atomic<std::uint64_t> copies_made{0};
 
 bool match(const Key& one, const Key& other, int selection) {
   return one.forward<CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match)>(other.inner(), selection) == 1;
@@ -46,24 +47,22 @@ int several_callbacks(const OSSL_PARAM* /*parameters*/, void* /*argument*/) { re
 
 void FreshCopy::note_import(KeyHandle& blank, int selection) {
   drop();
-  blank.is_copy = true;
+  blank.copy_number = ++copies_made;
   recent.just_imported = &blank;
   recent.selection = selection;
-  errno = 0;
 }
 
 // OpenSSL asks a new key for its size as it gives the key to the program, and asks that of no copy.
 void FreshCopy::note_query(const KeyHandle* handle) {
-  if (handle && handle == recent.just_imported) std::exchange(recent.just_imported, nullptr)->is_copy = false;
+  if (handle && handle == recent.just_imported) std::exchange(recent.just_imported, nullptr)->copy_number = 0;
 }
 
 // Another key may be freed first: EVP_PKEY_fromdata frees the one that it replaces before it queries the new one.
-void FreshCopy::free_or_keep(KeyHandle* handle, const void* freeing_site) {
+void FreshCopy::free_or_keep(KeyHandle* handle, const void* return_address) {
   if (handle == recent.just_imported) {
     recent.just_imported = nullptr;
-    recent.freeing_site = freeing_site;
-    // A fresh copy is also freed when there is no memory to cache it, perhaps from the same site.
-    if (errno != ENOMEM) std::swap(handle, recent.discarded);
+    handle->freed_from = CallSite::returning_to(return_address);
+    std::swap(handle, recent.discarded);
   }
   delete handle;
 }
@@ -73,21 +72,20 @@ FreshCopy FreshCopy::take() {
   recent.just_imported = nullptr;
   taken.handle_.reset(std::exchange(recent.discarded, nullptr));
   taken.selection_ = recent.selection;
-  taken.freeing_site_ = recent.freeing_site;
   return taken;
 }
 
 KeyHandle* FreshCopy::in_place_of(const void* keydata, int selection) const {
   auto* given = static_cast<KeyHandle*>(const_cast<void*>(keydata));
-  if (!handle_ || !given || !given->is_copy || (selection_ & selection) != selection) return given;
+  if (!handle_ || !given || given->copy_number == 0 || (selection_ & selection) != selection) return given;
+  if (given->copy_number > handle_->copy_number) return given;  // It may have the address of one that has been freed.
   if ((selection & OSSL_KEYMGMT_SELECT_KEYPAIR) == 0) return given;  // A key never changes its curve.
   if (&given->key->functions() != &handle_->key->functions() || give_the_same_answers(*given->key, *handle_->key)) {
     return given;
   }
-  const void* discarding_site = copying_habits().discarding_site;
-  if (!discarding_site)
-    throw std::runtime_error("a key may have changed since its last use. Use an EVP_PKEY_dup of it");
-  return freeing_site_ == discarding_site ? handle_.get() : given;
+  const std::optional<Discarding>& discarding = copying_habits().discarding;
+  if (!discarding) throw std::runtime_error("a key may have changed since its last use. Use an EVP_PKEY_dup of it");
+  return discarding->is_for(given, handle_->freed_from) ? handle_.get() : given;
 }
 
 bool ExportHistory::allows(OSSL_CALLBACK* callback) {

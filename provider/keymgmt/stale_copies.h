@@ -14,13 +14,14 @@
 namespace convoy::provider {
 
 // A key that comes to Convoy: the discarded copy is kept for the operation that OpenSSL is starting on this thread.
-// Every entry that OpenSSL may call next either takes it or drops it.
+// Every entry that OpenSSL may call next either takes it or drops it. OpenSSL may also abandon the operation without a
+// word, so the copy stands in only for the one that it was discarded for.
 class FreshCopy {
  public:
   // Key management reports each of these.
   static void note_import(KeyHandle& blank, int selection);
   static void note_query(const KeyHandle* handle);
-  static void free_or_keep(KeyHandle* handle, const void* freeing_site);
+  static void free_or_keep(KeyHandle* handle, const void* return_address);
 
   // Usually empty.
   static FreshCopy take();
@@ -33,7 +34,6 @@ class FreshCopy {
  private:
   std::unique_ptr<KeyHandle> handle_;
   int selection_ = 0;
-  const void* freeing_site_ = nullptr;
 };
 
 // A key that Convoy holds: the stale copy is out of our reach, so the export for a new copy is refused. OpenSSL then

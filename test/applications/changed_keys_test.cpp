@@ -2,6 +2,9 @@
 #include <openssl/err.h>
 #include <openssl/x509.h>
 
+#include <array>
+#include <functional>
+
 #include "test/applications/signing.h"
 #include "test/support/callers.h"
 #include "test/support/libraries.h"
@@ -35,6 +38,23 @@ class ChangedKeys : public testing::Test {
     }
     bool is_verified_by(EVP_PKEY* key) const { return verifies_sample(convoy_library(), key, signature); }
   };
+
+  // Convoy's copy of it holds the old point.
+  Owned<EVP_PKEY> changed_key() const {
+    Owned<EVP_PKEY> key = old_.decoded();
+    EXPECT_TRUE(old_.is_verified_by(key.get()));
+    new_.put_point_into(key.get());
+    return key;
+  }
+
+  // OpenSSL copies a key to compare it with this one, and then answers by itself.
+  static Owned<EVP_PKEY> empty_key() {
+    Owned<EVP_PKEY> empty(EVP_PKEY_new());
+    EVP_KEYMGMT* management = EVP_KEYMGMT_fetch(convoy_library(), "EC", nullptr);
+    EXPECT_EQ(EVP_PKEY_set_type_by_keymgmt(empty.get(), management), 1);
+    EVP_KEYMGMT_free(management);
+    return empty;
+  }
 
   void TearDown() override { ERR_clear_error(); }
 
@@ -88,20 +108,41 @@ TEST_F(ChangedKeys, AreNotMistakenForAKeyThatWasImportedOverAnother) {
   EXPECT_EQ(EVP_PKEY_eq(key.get(), replaced), 0);
 }
 
-// OpenSSL copies the changed key for that comparison, and then answers by itself.
 TEST_F(ChangedKeys, LendNoCurveToAnotherKeyAfterAComparisonWithAnEmptyOne) {
-  const auto changed = old_.decoded(), ours = old_.imported();
+  const auto changed = changed_key(), ours = old_.imported(), empty = empty_key();
   const Owned<EVP_PKEY> bystander(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-384"));
   EXPECT_EQ(EVP_PKEY_parameters_eq(bystander.get(), ours.get()), 0);
-  EXPECT_TRUE(old_.is_verified_by(changed.get()));
-  new_.put_point_into(changed.get());
-
-  const Owned<EVP_PKEY> empty(EVP_PKEY_new());
-  EVP_KEYMGMT* management = EVP_KEYMGMT_fetch(convoy_library(), "EC", nullptr);
-  EXPECT_EQ(EVP_PKEY_set_type_by_keymgmt(empty.get(), management), 1);
-  EVP_KEYMGMT_free(management);
   EXPECT_NE(EVP_PKEY_parameters_eq(changed.get(), empty.get()), 1);
   EXPECT_EQ(EVP_PKEY_parameters_eq(bystander.get(), ours.get()), 0);
+}
+
+// In each of these OpenSSL copies the changed key, on some version, and then calls no provider.
+TEST_F(ChangedKeys, LendNoPointToAnotherKeyAfterACallThatOpenSslAbandons) {
+  const auto changed = changed_key(), bystander = old_.decoded(), empty = empty_key();
+  const auto compare = [&] { return EVP_PKEY_eq(changed.get(), empty.get()); };
+  const auto start_encrypting = [&] {
+    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(convoy_library(), changed.get(), nullptr));
+    return EVP_PKEY_encrypt_init(context.get());
+  };
+  const Counted counted;
+  EXPECT_TRUE(old_.is_verified_by(bystander.get()));
+  for (const std::function<int()>& abandoned : std::array<std::function<int()>, 2>{compare, start_encrypting}) {
+    EXPECT_NE(abandoned(), 1);
+    EXPECT_FALSE(new_.is_verified_by(bystander.get()));
+    EXPECT_NE(abandoned(), 1);
+    EXPECT_TRUE(old_.is_verified_by(bystander.get()));
+  }
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 5));
+}
+
+// OpenSSL asks no provider about the second key if the first has no point, so nothing comes between the two copies.
+TEST_F(ChangedKeys, LendNoPointToAKeyWithoutOneAfterAComparisonWithAnEmptyKey) {
+  const auto changed = changed_key(), ours = new_.imported(), empty = empty_key();
+  const Owned<EVP_PKEY> bystander(EVP_PKEY_new());
+  ASSERT_EQ(EVP_PKEY_copy_parameters(bystander.get(), old_.pair.get()), 1);
+  EXPECT_EQ(EVP_PKEY_eq(bystander.get(), ours.get()), 0);
+  EXPECT_NE(EVP_PKEY_eq(changed.get(), empty.get()), 1);
+  EXPECT_EQ(EVP_PKEY_eq(bystander.get(), ours.get()), 0);
 }
 
 // The default provider would be given its stale copy, and the query rules Convoy out.
@@ -138,9 +179,7 @@ TEST_F(ChangedKeys, AreNotConfusedWithACopyThatWasNeverUsed) {
   legacy.reset();
   expect_unharmed();
 
-  const auto changed = old_.decoded();
-  EXPECT_TRUE(old_.is_verified_by(changed.get()));
-  new_.put_point_into(changed.get());
+  const auto changed = changed_key();
   const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
   EXPECT_NE(EVP_DigestVerifyInit_ex(context.get(), nullptr, "NO-SUCH-DIGEST", convoy_library(), nullptr, changed.get(),
                                     nullptr),

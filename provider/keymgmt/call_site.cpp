@@ -1,0 +1,59 @@
+#include "provider/keymgmt/call_site.h"
+
+#include <unwind.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace convoy::provider {
+namespace {
+
+// By their DWARF numbers.
+#if defined(__x86_64__)
+constexpr std::array kPreservedRegisters = {3, 6, 12, 13, 14, 15};
+#elif defined(__aarch64__)
+constexpr std::array kPreservedRegisters = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29};
+#else
+constexpr std::array<int, 0> kPreservedRegisters = {};
+#endif
+
+struct Walk {
+  CallSite site;
+  _Unwind_Word frame_start = 0;  // The caller's stack pointer, once its frame has been found.
+};
+
+// The unwinder gives each frame's stack pointer as its CFA, so a frame ends where the next one starts.
+// NOLINTBEGIN(performance-no-int-to-ptr): the unwinder gives addresses as integers.
+_Unwind_Reason_Code visit(_Unwind_Context* frame, void* argument) {
+  auto& [site, frame_start] = *static_cast<Walk*>(argument);
+  if (frame_start != 0) {
+    const auto rest = std::span(site.words).subspan(kPreservedRegisters.size());
+    const std::size_t size = std::min<std::size_t>(_Unwind_GetCFA(frame) - frame_start, rest.size_bytes());
+    std::memcpy(rest.data(), reinterpret_cast<const void*>(frame_start), size);
+    return _URC_END_OF_STACK;
+  }
+  if (_Unwind_GetIP(frame) == reinterpret_cast<_Unwind_Ptr>(site.address)) {
+    std::ranges::transform(kPreservedRegisters, site.words.begin(),
+                           [&](int number) { return reinterpret_cast<const void*>(_Unwind_GetGR(frame, number)); });
+    frame_start = _Unwind_GetCFA(frame);
+  }
+  return _URC_NO_REASON;
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+}  // namespace
+
+CallSite CallSite::returning_to(const void* address) {
+  Walk walk{{address}};
+  _Unwind_Backtrace(visit, &walk);
+  return walk.site;
+}
+
+CallSite::Places CallSite::places_of(const void* pointer) const {
+  Places places;
+  for (std::size_t place = 0; place < kWords; ++place) places[place] = words[place] == pointer;
+  return places;
+}
+
+}  // namespace convoy::provider
