@@ -64,8 +64,10 @@ std::set<std::string> convoy_threads() {
 std::set<int> open_descriptors() {
   std::set<int> open;
   for (const int descriptor : numbers_in("/proc/self/fd")) {
-    struct stat status {};  // The listing's own descriptor has been closed by now.
-    if (fstat(descriptor, &status) == 0 && !S_ISCHR(status.st_mode)) open.insert(descriptor);
+    // By name, since another thread may be closing it. The listing's own descriptor has been closed by now.
+    const std::string name = "/proc/self/fd/" + std::to_string(descriptor);
+    struct stat status {};
+    if (stat(name.c_str(), &status) == 0 && !S_ISCHR(status.st_mode)) open.insert(descriptor);
   }
   return open;
 }

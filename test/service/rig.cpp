@@ -61,7 +61,9 @@ RunningService::~RunningService() {
 
 void RunningService::start() {
   std::vector<std::string> settings = {"CONVOY_BACKEND=vector", "CONVOY_LOG=none", "CONVOY_DEADLINE_MS=60000"};
-  for (const auto& [name, value] : variables_) settings.insert(settings.begin(), "CONVOY_" + name + "=" + value);
+  for (const auto& [name, value] : variables_) {
+    settings.insert(settings.begin(), ("CONVOY_" + name).append("=").append(value));
+  }
   for (char** entry = environ; *entry; ++entry) {
     if (!std::string_view(*entry).starts_with("CONVOY_")) settings.emplace_back(*entry);
   }
@@ -196,6 +198,7 @@ void MockService::serve() {
   Data buffer(service::kMostMessageBytes);
   while (!is_ending_) {
     std::vector<pollfd> watched;
+    watched.reserve(sockets.size());
     for (const auto& [kind, socket] : sockets) watched.push_back({socket.get(), POLLIN});
     poll(watched.data(), watched.size(), 10);
     for (std::size_t i = 0; i < watched.size(); ++i) {

@@ -137,6 +137,7 @@ void Server::read_message(Endpoint& endpoint) try {
   if (received.kind == Received::Kind::kNothingYet) return;
   const WipedAfterUse message{std::span(buffer_).first(std::min(received.size, buffer_.size()))};
   std::vector<ClientSocket> passed;
+  passed.reserve(descriptors.size());
   for (Descriptor& each : descriptors) passed.emplace_back(std::move(each), endpoint.user());
   if (received.kind == Received::Kind::kClosed) return remove(endpoint.number);
 
