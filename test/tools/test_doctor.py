@@ -121,6 +121,14 @@ def test_cache_folder_is_blamed_if_opencl_cannot_write_it(doctor, configure, rea
     assert "/proc/.cache" in found["cause"] and "XDG_CACHE_HOME" in found["cure"]
 
 
+def test_opencl_in_the_program_brings_a_warning_about_exit(doctor, configure, ready, environment):
+    configure(ready)
+    assert doctor()["notes"] == []
+    environment.pop("OCL_ICD_VENDORS")
+    (note,) = doctor(CONVOY_BACKEND="opencl", CONVOY_OPERATIONS="estate")["notes"]
+    assert "`exit` may crash" in note and "convoy serve" in note
+
+
 def test_misspelt_variable_is_named_and_others_are_left_alone(doctor, configure, ready):
     configure(ready)
     (found,) = doctor(status=1, CONVOY_BAKEND="none", CONVOY_VECTORS="x", CONVOY_TUNE_P256_LANES="4")["problems"]

@@ -204,6 +204,11 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
   const bool drivers_work = std::ranges::count(diagnosis.problems, kDriverFailed, &Problem::name) == 0;
   if (drivers_work && diagnosis.devices.size() > 1) put_in_order(settings, diagnosis.devices);
   const bool has_gpu = !diagnosis.devices.empty();
+  if (std::ranges::count(diagnosis.devices, workloads::kRouteNames[workloads::kOpenCl], &DeviceFinding::route) > 0) {
+    diagnosis.notes.emplace_back(
+        "while OpenCL's driver loads or compiles, `exit` may crash in a thread that has not called Convoy. Programs "
+        "that use `convoy serve` load no driver");
+  }
   test_vector_codes(settings, diagnosis);
 
   const bool is_met = settings.backend == Backend::kAuto

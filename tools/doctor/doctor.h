@@ -34,7 +34,7 @@ struct Diagnosis {
   std::vector<SettingInForce> settings;
   bool reaches_convoy = false;
   std::vector<DeviceFinding> devices;
-  std::vector<std::string> notes;  // Drivers and cards that were passed over, while another serves.
+  std::vector<std::string> notes;  // Drivers and cards that were passed over, and known limits that apply.
   std::vector<Problem> problems;
 };
 
