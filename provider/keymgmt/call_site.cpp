@@ -50,10 +50,10 @@ CallSite CallSite::returning_to(const void* address) {
   return walk.site;
 }
 
-CallSite::Places CallSite::places_of(const void* pointer) const {
-  Places places;
-  for (std::size_t place = 0; place < kWords; ++place) places[place] = words[place] == pointer;
-  return places;
+std::optional<std::size_t> CallSite::place_of(const void* pointer) const {
+  const std::size_t place = std::ranges::find(words, pointer) - words.begin();
+  if (place >= kPreservedRegisters.size() && std::ranges::count(words, pointer) != 1) return std::nullopt;
+  return place;
 }
 
 }  // namespace convoy::provider

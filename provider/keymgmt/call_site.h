@@ -3,22 +3,22 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <cstddef>
+#include <optional>
 
 namespace convoy::provider {
 
 struct CallSite {
-  static constexpr std::size_t kWords = 40;
-  using Places = std::bitset<kWords>;
-
-  // For a call on this thread's stack. The words are all null if the unwinder cannot reach it.
+  // For a call on this thread's stack. A word that the unwinder cannot reach is null, and one that the caller does not
+  // use may hold anything. The first use in a process makes a system call.
   static CallSite returning_to(const void* address);
 
-  Places places_of(const void* pointer) const;
+  // The register that holds the pointer, or else the one word of the frame that does. An unused word may still have it
+  // from an earlier call, so several words are no answer.
+  std::optional<std::size_t> place_of(const void* pointer) const;
 
   const void* address = nullptr;
-  std::array<const void*, kWords> words{};
+  std::array<const void*, 40> words{};
 };
 
 }  // namespace convoy::provider

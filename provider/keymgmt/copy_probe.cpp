@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "base/lasting.h"
 #include "provider/dispatch.h"
@@ -17,19 +18,26 @@ namespace {
 // What the toy providers have seen.
 struct Seen {
   OSSL_CALLBACK* callback = nullptr;
-  CallSite first_free;
-  // A toy key is only an address. The probe makes two keys, then the copy that is cached, and then the fresh one.
-  std::array<char, 4> keys{};
+  const void* exported = nullptr;
   std::size_t keys_made = 0;
+  void* newest_key = nullptr;
+  void* key_before_it = nullptr;
+  CallSite first_free;
 };
 
 thread_local Seen* seen_here;  // While this thread probes.
 
-void* new_toy(void* /*provctx*/) { return &seen_here->keys[seen_here->keys_made++ % seen_here->keys.size()]; }
+// A toy key is only an address. One from the heap might already be in some register, as a dangling pointer.
+void* new_toy(void* /*provctx*/) {
+  static std::array<char, 4> keys;
+  seen_here->key_before_it = std::exchange(seen_here->newest_key, &keys[seen_here->keys_made++ % keys.size()]);
+  return seen_here->newest_key;
+}
 
-int export_toy(void* /*key*/, int /*selection*/, OSSL_CALLBACK* callback, void* argument) {
+int export_toy(void* key, int /*selection*/, OSSL_CALLBACK* callback, void* argument) {
   const OSSL_PARAM nothing[] = {OSSL_PARAM_END};
   seen_here->callback = callback;
+  seen_here->exported = key;
   return callback(nothing, argument);
 }
 
@@ -117,9 +125,10 @@ CopyingHabits probe() {
   const auto second = load_toy(library.get(), "second", start_toy<1>);
   const auto other = toy_key(library.get(), "toy.first=no");
   auto key = toy_key(library.get(), "toy.first=yes");
-  const auto copy_key = [&] {
-    seen->callback = nullptr;
-    if (HOST(EVP_PKEY_eq)(key.get(), other.get()) != 1 || !seen->callback) throw std::bad_alloc();
+  // If there is no memory to copy that key, OpenSSL copies the other one instead.
+  const auto copy_key = [&, original = seen->newest_key] {
+    seen->exported = nullptr;
+    if (HOST(EVP_PKEY_eq)(key.get(), other.get()) != 1 || seen->exported != original) throw std::bad_alloc();
   };
 
   copy_key();
@@ -127,15 +136,16 @@ CopyingHabits probe() {
   OSSL_PARAM nothing[] = {OSSL_PARAM_END};
   HOST(EVP_PKEY_set_params)(key.get(), nothing);
   copy_key();
-  const void* cached = &seen->keys[(seen->keys_made - 2) % seen->keys.size()];
-  const Discarding discarding{seen->first_free.address, seen->first_free.places_of(cached)};
+  const void* discarding_site = seen->first_free.address;
+  const auto place_of_cached = seen->first_free.place_of(seen->key_before_it);
+  if (!place_of_cached) return {seen->callback};
 
   // A key's cached copy is freed before the key, and the site says nothing if that happens there too. So it does in a
   // libcrypto that is not optimised, and would in one that replaced the stale copy as it should.
   seen->first_free = {};
   key.reset();
-  if (seen->first_free.address == discarding.address || discarding.places_of_cached.none()) return {seen->callback};
-  return {seen->callback, discarding};
+  if (seen->first_free.address == discarding_site) return {seen->callback};
+  return {seen->callback, Discarding{discarding_site, *place_of_cached}};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <openssl/core.h>
 
+#include <cstddef>
 #include <optional>
 
 #include "provider/keymgmt/call_site.h"
@@ -13,11 +14,11 @@ namespace convoy::provider {
 // How a key manager's `free` is called when a fresh copy is discarded for the cached one, and on no ordinary occasion.
 struct Discarding {
   bool is_for(const void* cached, const CallSite& call) const {
-    return call.address == address && (call.places_of(cached) & places_of_cached).any();
+    return call.address == address && call.words[place_of_cached] == cached;
   }
 
   const void* address;
-  CallSite::Places places_of_cached;  // OpenSSL keeps it in one of these, to return it afterwards.
+  std::size_t place_of_cached;  // OpenSSL keeps it there, to return it afterwards.
 };
 
 // Each is empty if it could not be learnt.

@@ -122,6 +122,7 @@ Bytes EcKey::public_point() const {
 }
 
 void add_ec_key_management(StandIns& stand_ins, const HostProvider& default_provider) {
+  CallSite::returning_to(__builtin_return_address(0));  // The first use must come before the program's sandbox.
   stand_ins.add<EcManagement>(OSSL_OP_KEYMGMT, default_provider.algorithm(OSSL_OP_KEYMGMT, "EC"));
 }
 

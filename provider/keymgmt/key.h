@@ -41,7 +41,8 @@ struct KeyHandle {
   Instance* blank_in = nullptr;  // Who made the key, for as long as nothing has been put into it.
   // Not 0 if OpenSSL made it from an EC key that another provider holds. A later copy has a higher number.
   std::uint64_t copy_number = 0;
-  CallSite freed_from;  // Of a copy that FreshCopy keeps. It is here because freeing must not need memory.
+  // Of a copy that FreshCopy keeps. It is here because freeing must not allocate, and thread-local room is scarce.
+  CallSite freed_from;
 
   // These take null, which to OpenSSL often means "the same key as before".
   static void* inner_of(const void* keydata) {

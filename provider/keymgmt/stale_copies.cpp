@@ -78,7 +78,8 @@ FreshCopy FreshCopy::take() {
 KeyHandle* FreshCopy::in_place_of(const void* keydata, int selection) const {
   auto* given = static_cast<KeyHandle*>(const_cast<void*>(keydata));
   if (!handle_ || !given || given->copy_number == 0 || (selection_ & selection) != selection) return given;
-  if (given->copy_number > handle_->copy_number) return given;  // It may have the address of one that has been freed.
+  // A later copy may have been given the address of the one that ours was discarded for.
+  if (given->copy_number > handle_->copy_number) return given;
   if ((selection & OSSL_KEYMGMT_SELECT_KEYPAIR) == 0) return given;  // A key never changes its curve.
   if (&given->key->functions() != &handle_->key->functions() || give_the_same_answers(*given->key, *handle_->key)) {
     return given;

@@ -30,12 +30,7 @@ class ChangedKeys : public testing::Test {
     }
     Owned<EVP_PKEY> imported() const { return copy_key(convoy_library(), pair.get(), EVP_PKEY_PUBLIC_KEY); }
 
-    void put_point_into(EVP_PKEY* key) const {
-      unsigned char* point = nullptr;
-      const std::size_t size = EVP_PKEY_get1_encoded_public_key(pair.get(), &point);
-      EXPECT_EQ(EVP_PKEY_set1_encoded_public_key(key, point, size), 1);
-      OPENSSL_free(point);
-    }
+    void put_point_into(EVP_PKEY* key) const { copy_point(key, pair.get()); }
     bool is_verified_by(EVP_PKEY* key) const { return verifies_sample(convoy_library(), key, signature); }
   };
 

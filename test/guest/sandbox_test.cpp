@@ -16,6 +16,7 @@
 #include "test/robustness/child.h"
 #include "test/robustness/traffic.h"
 #include "test/support/data.h"
+#include "test/support/libraries.h"
 #include "test/support/routes.h"
 #include "test/support/rsa_keys.h"
 
@@ -86,7 +87,21 @@ Work long_messages(OSSL_LIB_CTX* library) {
   };
 }
 
+// Starts to verify under one of the default provider's keys, whose point has changed since its last use.
+Work changed_key(OSSL_LIB_CTX* library) {
+  const auto generate = [] { return Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-256")); };
+  const std::shared_ptr<EVP_PKEY> key = generate();
+  const Work start = [=](std::size_t /*number*/) {
+    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(library, key.get(), nullptr));
+    return EVP_PKEY_verify_init(context.get()) == 1;
+  };
+  EXPECT_TRUE(start(0));
+  copy_point(key.get(), generate().get());
+  return start;
+}
+
 Work work_of(const std::string& operation, OSSL_LIB_CTX* library) {
+  if (operation == "changed_key") return changed_key(library);
   if (operation == "rsa_private") return rsa_2048(library);
   if (operation == "estate") return long_messages(library);
   const std::shared_ptr<Traffic> traffic = Traffic::of(operation, library);
@@ -105,7 +120,7 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
       const auto in_sandbox = [&] {
         allow_only(allowed);
         for (std::size_t number = 0; number < calls; ++number) ASSERT_TRUE(work(number));
-        if (has_convoy && calls == kLoneCalls) expect_counted();
+        if (has_convoy && calls == kLoneCalls && operation != "changed_key") expect_counted();
       };
       if (!is_forked) return in_sandbox();
       ASSERT_TRUE(work(0));
@@ -142,7 +157,8 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
 };
 
 INSTANTIATE_TEST_SUITE_P(, LoneCaller,
-                         testing::Combine(testing::Values("ecdsa_verify", "rsa_public", "rsa_private", "estate"),
+                         testing::Combine(testing::Values("ecdsa_verify", "rsa_public", "rsa_private", "estate",
+                                                          "changed_key"),
                                           testing::Bool(), testing::Bool()));
 
 TEST_P(LoneCaller, MakesNoSystemCallThatItWouldNotMakeWithoutConvoy) {

@@ -17,6 +17,9 @@ convoy_add_test(shortage_silent_allocator COMMAND shortage_test --gtest_filter=*
                 ENVIRONMENT ${cpu} CONVOY_TEST_SILENT_ALLOCATOR=1)
 convoy_add_test(shortage_longer.cpu COMMAND shortage_test --gtest_filter=*Process*
                 ENVIRONMENT ${cpu} CONVOY_TEST_SWEEP_SECONDS=1 LABELS slow)
+# In full, since a process learns only once how OpenSSL copies keys, and few of those allocations matter.
+convoy_add_test(shortage_with_changed_key.cpu COMMAND shortage_test --gtest_filter=*Process*/EvpChangedKey
+                ENVIRONMENT ${cpu} CONVOY_TEST_SWEEP_SECONDS=60 LABELS slow)
 
 if(CONVOY_HAS_CUDA)
   # The emulator is loaded from the start, so that its own thread-local storage is there already.

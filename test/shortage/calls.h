@@ -26,6 +26,7 @@ Call read_counters(std::size_t count);
 
 // Through the provider, from `count` ASYNC jobs, or from the calling thread if that is 1.
 Call evp_ecdsa_verify(std::size_t count);
+Call evp_ecdsa_verify_under_changed_key(std::size_t count);
 Call evp_ecdsa_digest_verify(std::size_t count);
 Call evp_rsa_sign(std::size_t count);
 Call evp_rsa_verify(std::size_t count);

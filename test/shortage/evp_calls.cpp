@@ -62,9 +62,9 @@ Answer judge(const std::string& operation, std::size_t count, bool is_valid, boo
   return result > 0 || (result == 0 && (is_ours || is_zero_a_verdict)) ? Answer::kWrong : Answer::kError;
 }
 
-Call verification(const std::string& operation, std::size_t count, const Owned<EVP_PKEY>& original,
-                  bool (*set_padding)(EVP_PKEY_CTX*), const std::array<Data, 2>& signatures) {
-  return from_callers(count, [=, key = Key(copy_key(convoy_library(), original.get()))](std::size_t i) {
+Call verification(const std::string& operation, std::size_t count, const Key& key, bool (*set_padding)(EVP_PKEY_CTX*),
+                  const std::array<Data, 2>& signatures) {
+  return from_callers(count, [=](std::size_t i) {
     const auto context = context_for(key, EVP_PKEY_verify_init, set_padding);
     if (!context) return Answer::kError;
     return judge(operation, count, i % 2 == 0, operation == "ecdsa_verify", [&] {
@@ -104,11 +104,22 @@ Call transformation(const std::string& operation, std::size_t count, int (*init)
 }  // namespace
 
 Call evp_ecdsa_verify(std::size_t count) {
-  return verification("ecdsa_verify", count, samples().ec_key, nullptr, samples().ecdsa_signatures);
+  return verification("ecdsa_verify", count, copy_key(convoy_library(), samples().ec_key.get()), nullptr,
+                      samples().ecdsa_signatures);
+}
+
+// The default provider holds the key, and Convoy's copy of it has another point.
+Call evp_ecdsa_verify_under_changed_key(std::size_t count) {
+  evp_ecdsa_verify(count)();  // Whatever OpenSSL sets up for a first call.
+  const Key key = Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-256"));
+  context_for(key, EVP_PKEY_verify_init, nullptr);
+  copy_point(key.get(), samples().ec_key.get());
+  return verification("ecdsa_verify", count, key, nullptr, samples().ecdsa_signatures);
 }
 
 Call evp_rsa_verify(std::size_t count) {
-  return verification("rsa_public", count, samples().rsa_key, use_pss, samples().pss_signatures);
+  return verification("rsa_public", count, copy_key(convoy_library(), samples().rsa_key.get()), use_pss,
+                      samples().pss_signatures);
 }
 
 Call evp_ecdsa_digest_verify(std::size_t count) {

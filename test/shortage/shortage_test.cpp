@@ -36,6 +36,7 @@ constexpr Subject kSubjects[] = {
     {"RaImportAndExport", ra_import_and_export, "", false, false},
     {"Counters", read_counters, "", false, false},
     {"EvpEcdsaVerify", evp_ecdsa_verify, "ecdsa_verify", true, true},
+    {"EvpChangedKey", evp_ecdsa_verify_under_changed_key, "ecdsa_verify", true, false},
     {"EvpEcdsaDigestVerify", evp_ecdsa_digest_verify, "ecdsa_verify", true, true},
     {"EvpRsaSign", evp_rsa_sign, "rsa_private", true, true},
     {"EvpRsaVerify", evp_rsa_verify, "rsa_public", true, true},

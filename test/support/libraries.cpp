@@ -37,6 +37,14 @@ Owned<EVP_PKEY> copy_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selecti
   return Owned<EVP_PKEY>(copy);
 }
 
+void copy_point(EVP_PKEY* to, EVP_PKEY* from) {
+  unsigned char* point = nullptr;
+  const std::size_t size = EVP_PKEY_get1_encoded_public_key(from, &point);
+  const int result = EVP_PKEY_set1_encoded_public_key(to, point, size);
+  OPENSSL_free(point);
+  if (result != 1) throw std::runtime_error("cannot change a key: " + take_errors());
+}
+
 std::string take_errors() {
   std::string text;
   ERR_print_errors_cb(

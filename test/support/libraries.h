@@ -16,6 +16,9 @@ OSSL_LIB_CTX* reference_library();
 // The same key in another library context.
 Owned<EVP_PKEY> copy_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selection = EVP_PKEY_KEYPAIR);
 
+// Changes an EC key.
+void copy_point(EVP_PKEY* to, EVP_PKEY* from);
+
 // Empties OpenSSL's error queue into text.
 std::string take_errors();
 
