@@ -32,5 +32,8 @@ through_service(ecdsa vector)
 through_service(rsa vector --gtest_filter=-Large/*)
 through_service(estate_routes cuda)
 through_service(rapid_auth cuda)
+if(CONVOY_HAS_STATIC_RUNTIME)
+  through_service(shortage cuda --gtest_filter=*Array*)
+endif()
 
 convoy_pytest(service_servers FILES test_servers.py ROUTES cuda opencl LABELS slow)
