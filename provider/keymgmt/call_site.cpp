@@ -3,7 +3,6 @@
 #include <unwind.h>
 
 #include <algorithm>
-#include <cstring>
 #include <span>
 
 namespace convoy::provider {
@@ -18,6 +17,11 @@ constexpr std::array kPreservedRegisters = {19, 20, 21, 22, 23, 24, 25, 26, 27, 
 constexpr std::array<int, 0> kPreservedRegisters = {};
 #endif
 
+// Not by memcpy, since a host's AddressSanitizer would object to reading the gaps between a frame's variables.
+[[gnu::no_sanitize_address]] void copy_frame(std::span<const void*> to, const void* const volatile* from) {
+  for (const void*& word : to) word = *from++;
+}
+
 struct Walk {
   CallSite site;
   _Unwind_Word frame_start = 0;  // The caller's stack pointer, once its frame has been found.
@@ -29,8 +33,8 @@ _Unwind_Reason_Code visit(_Unwind_Context* frame, void* argument) {
   auto& [site, frame_start] = *static_cast<Walk*>(argument);
   if (frame_start != 0) {
     const auto rest = std::span(site.words).subspan(kPreservedRegisters.size());
-    const std::size_t size = std::min<std::size_t>(_Unwind_GetCFA(frame) - frame_start, rest.size_bytes());
-    std::memcpy(rest.data(), reinterpret_cast<const void*>(frame_start), size);
+    const std::size_t count = std::min<std::size_t>((_Unwind_GetCFA(frame) - frame_start) / sizeof(void*), rest.size());
+    copy_frame(rest.first(count), reinterpret_cast<const void**>(frame_start));
     return _URC_END_OF_STACK;
   }
   if (_Unwind_GetIP(frame) == reinterpret_cast<_Unwind_Ptr>(site.address)) {
