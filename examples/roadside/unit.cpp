@@ -99,7 +99,7 @@ Score serve(Traffic traffic, const Load& load) {
 
   warm_up(traffic, load.warm_up_seconds);
   Score score;
-  for (const char* route : {"cuda", "opencl", "vector", "cpu"}) score.routes[route] = verified_on(route);
+  for (const char* route : {"cuda", "opencl", "service", "vector", "cpu"}) score.routes[route] = verified_on(route);
 
   // Arrivals follow their own schedule, so time spent behind it counts as latency. No queue is needed to hold them.
   const Clock::time_point start = Clock::now();

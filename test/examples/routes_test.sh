@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Each example gets every verdict right, on the route that CONVOY_BACKEND names. Takes the build folder.
+# Each example gets every verdict right, on the route that the environment names. Takes the build folder.
 set -euo pipefail
 here=$(dirname "$0")
 # shellcheck source=test/examples/expect.sh
 source "$here/expect.sh"
 examples=$1/examples
 route=${CONVOY_BACKEND/none/cpu}
+[[ ! -v CONVOY_SERVICE ]] || route=service
 
 answered() {
   printed "\"ecdsa_verify.$route\": ?$1[,}]"

@@ -36,4 +36,10 @@ if(CONVOY_HAS_STATIC_RUNTIME)
   through_service(shortage cuda --gtest_filter=*Array*)
 endif()
 
+if(CONVOY_TESTS_VECTOR)
+  convoy_add_test(examples.service_on_vector ENVIRONMENT CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000 CONVOY_BACKEND=vector
+                  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/through_service $<TARGET_FILE:bare_service>
+                          ${PROJECT_SOURCE_DIR}/test/examples/routes_test.sh ${PROJECT_BINARY_DIR})
+endif()
+
 convoy_pytest(service_servers FILES test_servers.py ROUTES cuda opencl LABELS slow)
