@@ -1,5 +1,6 @@
 // An EC key whose point is replaced after use is the new key from then on, whichever provider holds it.
 #include <openssl/err.h>
+#include <openssl/provider.h>
 #include <openssl/x509.h>
 
 #include <array>
@@ -134,6 +135,8 @@ TEST_F(ChangedKeys, LendNoPointToAnotherKeyAfterACallThatOpenSslAbandons) {
 TEST_F(ChangedKeys, LendNoPointToAKeyWithoutOneAfterAComparisonWithAnEmptyKey) {
   const auto changed = changed_key(), ours = new_.imported(), empty = empty_key();
   const Owned<EVP_PKEY> bystander(EVP_PKEY_new());
+  ASSERT_STREQ(OSSL_PROVIDER_get0_name(EVP_PKEY_get0_provider(ours.get())),
+               "convoy");  // No counter shows a comparison.
   ASSERT_EQ(EVP_PKEY_copy_parameters(bystander.get(), old_.pair.get()), 1);
   EXPECT_EQ(EVP_PKEY_eq(bystander.get(), ours.get()), 0);
   EXPECT_NE(EVP_PKEY_eq(changed.get(), empty.get()), 1);

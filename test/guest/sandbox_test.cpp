@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "convoy/convoy.h"
+#include "test/applications/signing.h"
 #include "test/robustness/child.h"
 #include "test/robustness/traffic.h"
 #include "test/support/data.h"
@@ -87,17 +88,15 @@ Work long_messages(OSSL_LIB_CTX* library) {
   };
 }
 
-// Starts to verify under one of the default provider's keys, whose point has changed since its last use.
+// Verifies under one of the default provider's keys, whose point has changed since its last use.
 Work changed_key(OSSL_LIB_CTX* library) {
-  const auto generate = [] { return Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-256")); };
-  const std::shared_ptr<EVP_PKEY> key = generate();
-  const Work start = [=](std::size_t /*number*/) {
-    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(library, key.get(), nullptr));
-    return EVP_PKEY_verify_init(context.get()) == 1;
-  };
-  EXPECT_TRUE(start(0));
-  copy_point(key.get(), generate().get());
-  return start;
+  const std::shared_ptr<EVP_PKEY> key = generate_key(reference_library(), kKeyKinds[0]);
+  const Owned<EVP_PKEY> signer = generate_key(reference_library(), kKeyKinds[0]);
+  const Data signature = sign_sample(reference_library(), signer.get());
+  const Work verify = [=](std::size_t /*number*/) { return verifies_sample(library, key.get(), signature); };
+  EXPECT_FALSE(verify(0));
+  copy_point(key.get(), signer.get());
+  return verify;
 }
 
 Work work_of(const std::string& operation, OSSL_LIB_CTX* library) {
@@ -120,7 +119,7 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
       const auto in_sandbox = [&] {
         allow_only(allowed);
         for (std::size_t number = 0; number < calls; ++number) ASSERT_TRUE(work(number));
-        if (has_convoy && calls == kLoneCalls && operation != "changed_key") expect_counted();
+        if (has_convoy && calls == kLoneCalls) expect_counted();
       };
       if (!is_forked) return in_sandbox();
       ASSERT_TRUE(work(0));
@@ -141,8 +140,8 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
   void expect_counted() const {
     const Counted through_the_provider;
     std::uint64_t counted = 0;
-    const bool has_table = operation == "ecdsa_verify";
-    EXPECT_EQ(convoy_counter((operation + (has_table ? ".vector" : ".cpu")).c_str(), &counted), CONVOY_OK);
+    const bool has_table = operation == "ecdsa_verify" || operation == "changed_key";
+    EXPECT_EQ(convoy_counter(has_table ? "ecdsa_verify.vector" : (operation + ".cpu").c_str(), &counted), CONVOY_OK);
     EXPECT_GT(counted, has_table ? kLoneCalls / 2 : 0);
   }
 

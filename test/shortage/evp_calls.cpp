@@ -110,7 +110,7 @@ Call evp_ecdsa_verify(std::size_t count) {
 
 // The default provider holds the key, and Convoy's copy of it has another point.
 Call evp_ecdsa_verify_under_changed_key(std::size_t count) {
-  evp_ecdsa_verify(count)();  // Whatever OpenSSL sets up for a first call.
+  evp_rsa_verify(count)();  // Whatever OpenSSL sets up for a first call, under another counter than the sweep's.
   const Key key = Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-256"));
   context_for(key, EVP_PKEY_verify_init, nullptr);
   copy_point(key.get(), samples().ec_key.get());
