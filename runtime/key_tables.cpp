@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cpu/p256/verifier.h"
-#include "gpu/programs/p256.h"
+#include "gpu/programs/p256/program.h"
 #include "runtime/backends.h"
 
 namespace convoy::runtime {

@@ -2,9 +2,9 @@
 #include <initializer_list>
 
 #include "gpu/program.h"
-#include "gpu/programs/estate.h"
-#include "gpu/programs/p256.h"
-#include "gpu/programs/rsa.h"
+#include "gpu/programs/estate/program.h"
+#include "gpu/programs/p256/program.h"
+#include "gpu/programs/rsa/program.h"
 
 namespace convoy::gpu {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "gpu/programs/p256.h"
-#include "gpu/programs/p256_keys.h"
+#include "gpu/programs/p256/keys.h"
+#include "gpu/programs/p256/program.h"
 #include "test/p256/host_runner.h"
 #include "test/p256/rig.h"
 #include "test/p256/signing.h"

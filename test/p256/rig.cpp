@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "gpu/programs/p256.h"
+#include "gpu/programs/p256/program.h"
 
 namespace convoy::test {
 

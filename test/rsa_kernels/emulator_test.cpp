@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "gpu/cuda/cuda.h"
-#include "gpu/programs/rsa.h"
+#include "gpu/programs/rsa/program.h"
 #include "kernels/rsa/layout.h"
 #include "test/emulator/control.h"
 #include "test/rsa_kernels/rig.h"

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-#include "gpu/programs/rsa_packing.h"
+#include "gpu/programs/rsa/packing.h"
 #include "test/rsa_kernels/host_group.h"
 
 #define RSA_OWN_LIMBS 64

@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/opencl/devices.h"
-#include "gpu/programs/rsa.h"
+#include "gpu/programs/rsa/program.h"
 
 namespace convoy::test {
 namespace {

@@ -1,5 +1,5 @@
 // Chooses how many threads share each RSA request, and so which module runs a batch.
-#include "gpu/programs/rsa.h"
+#include "gpu/programs/rsa/program.h"
 
 #include <algorithm>
 #include <bit>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "batch/self_test.h"
-#include "gpu/programs/rsa_batch.h"
+#include "gpu/programs/rsa/batch.h"
 #include "gpu/tuning.h"
 #include "kernels/rsa/layout.h"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "batch/request_buffer.h"
-#include "gpu/programs/p256_keys.h"
+#include "gpu/programs/p256/keys.h"
 #include "kernels/p256/wire.h"
 
 namespace convoy::gpu {

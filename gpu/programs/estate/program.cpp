@@ -1,4 +1,4 @@
-#include "gpu/programs/estate.h"
+#include "gpu/programs/estate/program.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "gpu/programs/p256_batch.h"
+#include "gpu/programs/p256/batch.h"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "gpu/channel.h"
-#include "gpu/programs/rsa_key_cache.h"
+#include "gpu/programs/rsa/key_cache.h"
 #include "workloads/rsa/workload.h"
 
 namespace convoy::gpu {

@@ -1,4 +1,4 @@
-#include "gpu/programs/p256_keys.h"
+#include "gpu/programs/p256/keys.h"
 
 #include <numeric>
 #include <utility>

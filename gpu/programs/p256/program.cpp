@@ -1,4 +1,4 @@
-#include "gpu/programs/p256.h"
+#include "gpu/programs/p256/program.h"
 
 #include <algorithm>
 #include <atomic>
@@ -10,8 +10,8 @@
 
 #include "batch/self_test.h"
 #include "cpu/p256/table_store.h"
-#include "gpu/programs/p256_batch.h"
-#include "gpu/programs/p256_keys.h"
+#include "gpu/programs/p256/batch.h"
+#include "gpu/programs/p256/keys.h"
 #include "gpu/tuning.h"
 #include "workloads/p256/workload.h"
 

@@ -1,4 +1,4 @@
-#include "gpu/programs/rsa_batch.h"
+#include "gpu/programs/rsa/batch.h"
 
 #include <cstring>
 #include <optional>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "gpu/launch_limit.h"
-#include "gpu/programs/rsa_packing.h"
+#include "gpu/programs/rsa/packing.h"
 
 namespace convoy::gpu {
 namespace {

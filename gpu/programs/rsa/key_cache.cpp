@@ -1,4 +1,4 @@
-#include "gpu/programs/rsa_key_cache.h"
+#include "gpu/programs/rsa/key_cache.h"
 
 #include <exception>
 
