@@ -1,19 +1,17 @@
 #include "cpu/vector_codes.h"
 
-#include "cpu/p256/verifier.h"
-#include "cpu/rsa/code.h"
-#include "cpu/rsa/ifma.h"
+#include <algorithm>
+#include <iterator>
+
+#include "cpu/families.h"
 
 namespace convoy::cpu {
 
-std::vector<const batch::VectorCode*> vector_codes() {
-  std::vector<const batch::VectorCode*> codes;
+VectorCodes vector_codes() {
+  VectorCodes codes;
 #ifndef CONVOY_NO_VECTOR
-  codes.push_back(&p256::verifier());
-  codes.push_back(rsa::ifma_code());
-  codes.push_back(rsa::avx2_code());
+  for (const auto family : kFamilies) std::ranges::remove_copy(family(), std::back_inserter(codes), nullptr);
 #endif
-  std::erase(codes, nullptr);
   return codes;
 }
 

@@ -1,4 +1,5 @@
-// The list of Convoy's own CPU code.
+// The list of Convoy's own CPU code. Each cpu/NAME/family.h has a function `VectorCodes NAME_family()`, which gives its
+// fastest code first, and null for any that this processor cannot run. cmake/Families.cmake finds them.
 #pragma once
 
 #include <vector>
@@ -7,7 +8,9 @@
 
 namespace convoy::cpu {
 
+using VectorCodes = std::vector<const batch::VectorCode*>;
+
 // What this processor can run. A workload goes to the first that takes it. Makes no system call but for memory.
-std::vector<const batch::VectorCode*> vector_codes();
+VectorCodes vector_codes();
 
 }  // namespace convoy::cpu

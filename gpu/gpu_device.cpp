@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "gpu/program.h"
+#include "gpu/programs/families.h"
 #include "gpu/tuning.h"
 
 namespace convoy::gpu {
@@ -22,13 +23,13 @@ struct Opening {
       : adapter(std::move(opened)),
         runner(adapter.open()),
         launch_limit(static_cast<double>(tuning("LAUNCH_MS", 100, 1, 600'000)) / 1000, streams_of(adapter), clock) {
-    for (const ProgramType* type : program_types()) programs.push_back(type->make(*runner, adapter));
+    for (const auto family : kFamilies) programs.push_back(family().make(*runner, adapter));
   }
 
-  // An index into both program_types() and `programs`.
+  // An index into both kFamilies and `programs`.
   std::size_t family_of(const batch::Workload& workload) const {
     for (std::size_t i = 0; i < programs.size(); ++i) {
-      if (program_types()[i]->capacity(workload, adapter) > 0) return i;
+      if (kFamilies[i]().capacity(workload, adapter) > 0) return i;
     }
     throw std::logic_error("no kernel runs " + workload.traits().name);
   }
@@ -49,7 +50,7 @@ class GpuStream final : public batch::Stream {
 
   void run(const batch::Workload& workload, std::span<batch::Item> items) override {
     const std::size_t family = opening_->family_of(workload);
-    opening_->launch_limit.split(workload, items, program_types()[family]->effort, [&](std::span<batch::Item> piece) {
+    opening_->launch_limit.split(workload, items, kFamilies[family]().effort, [&](std::span<batch::Item> piece) {
       opening_->programs[family]->run(workload, piece, channel_);
     });
   }
@@ -68,8 +69,8 @@ class GpuStream final : public batch::Stream {
 }  // namespace
 
 std::size_t GpuDevice::capacity(const batch::Workload& workload) const {
-  for (const ProgramType* type : program_types()) {
-    if (const std::size_t most = type->capacity(workload, adapter_)) return most;
+  for (const auto family : kFamilies) {
+    if (const std::size_t most = family().capacity(workload, adapter_)) return most;
   }
   return 0;
 }

@@ -24,6 +24,7 @@ class Program {
   virtual void forget_dead_keys(Channel& /*channel*/) {}
 };
 
+// Each programs/NAME/program.h declares `ProgramType NAME_program()`, and cmake/Families.cmake lists them.
 struct ProgramType {
   // The most requests in one batch, or 0 for a workload of another family.
   std::size_t (*capacity)(const batch::Workload& workload, const Adapter& adapter);
@@ -32,8 +33,5 @@ struct ProgramType {
   // For a family in which one request can cost many times as much as another of the same workload.
   Effort effort = nullptr;
 };
-
-// Every family; see programs/all.cpp.
-std::span<const ProgramType* const> program_types();
 
 }  // namespace convoy::gpu

@@ -1,4 +1,4 @@
-// The list of workloads. A new family needs a few lines in list.cpp.
+// The list of workloads, in the order of their ids. A new algorithm joins it through a family.h.
 #pragma once
 
 #include <cstddef>

@@ -10,16 +10,16 @@
 namespace convoy::workloads {
 
 enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate };
-inline constexpr std::array<std::string_view, 4> kOperationNames = {"ecdsa_verify", "rsa_public", "rsa_private",
-                                                                    "estate"};
+inline constexpr auto kOperationNames =
+    std::to_array<std::string_view>({"ecdsa_verify", "rsa_public", "rsa_private", "estate"});
 
-// Each family numbers its workloads from here. A released id never changes.
+// Each family numbers its workloads from here, and 256 to 511 are free. A released id never changes.
 enum FirstWorkloadId : std::uint16_t { kFirstP256Id = 0, kFirstRsaId = 64, kFirstEstateId = 192 };
 
 // The back ends, in the order of their counters. runtime/backends.cpp says what each offers.
 // The last is another process, and the `backend` setting chooses among those before it.
 enum Route : std::size_t { kCuda, kOpenCl, kVector, kService };
-inline constexpr std::array<std::string_view, 4> kRouteNames = {"cuda", "opencl", "vector", "service"};
+inline constexpr auto kRouteNames = std::to_array<std::string_view>({"cuda", "opencl", "vector", "service"});
 inline constexpr std::span kBackendNames = std::span(kRouteNames).first<kService>();
 
 }  // namespace convoy::workloads

@@ -129,7 +129,7 @@ TEST(P256Program, SpreadsOnlySmallBatchesOverLanesAndTakesAFullOne) {
   adapter.compute_units = 1;
   Rig rig(adapter, {});
   Random random(7);
-  const P256Cases cases = p256_random_cases(random, gpu::kP256Program.capacity(workloads::p256_verify(), adapter));
+  const P256Cases cases = p256_random_cases(random, gpu::p256_program().capacity(workloads::p256_verify(), adapter));
   for (const auto& [size, lanes] : {std::pair<std::size_t, u32>{1, 16}, {14, 8}, {30, 4}, {31, 1}, {cases.size(), 1}}) {
     EXPECT_EQ(rig.errors({cases.end() - size, cases.end()}), "");
     EXPECT_EQ(rig.launches.back().header.lanes, adapter.route == workloads::kCuda ? lanes : 1) << size;

@@ -69,7 +69,7 @@ Rig::Rig(const gpu::Adapter& adapter, const Tuning& tuning)
     : runner_(std::make_unique<SpyRunner>(*this, adapter.open())) {
   const std::string prefix = "CONVOY_TUNE_P256_";
   for (const auto& [name, value] : tuning) setenv((prefix + name).c_str(), std::to_string(value).c_str(), 1);
-  program_ = gpu::kP256Program.make(*runner_, adapter);
+  program_ = gpu::p256_program().make(*runner_, adapter);
   for (const auto& [name, value] : tuning) unsetenv((prefix + name).c_str());
   channel_ = std::make_unique<gpu::Channel>(*runner_);
   prepare();

@@ -244,7 +244,7 @@ TEST_F(RsaEmulator, ABatchGetsTheWidestFormThatFits) {
   adapter.compute_units = 1;
   adapter.has_fast_fp64 = true;
   setenv("CONVOY_TUNE_RSA_WIDE_WARPS", "1", 1);
-  const auto program = gpu::kRsaProgram.make(Rig::runner(), adapter);
+  const auto program = gpu::rsa_program().make(Rig::runner(), adapter);
   std::vector<std::uint64_t> instructions;
   for (const std::size_t count : {1, 2, 3, 4, 5, 8, 9, 16}) {
     Requests requests;

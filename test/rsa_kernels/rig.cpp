@@ -161,7 +161,7 @@ Rig::Rig(Form form, std::size_t key_slots) {
   setenv("CONVOY_TUNE_RSA_KEY_SLOTS", std::to_string(key_slots).c_str(), 1);
   gpu::Adapter device = adapter();
   device.has_fast_fp64 = form == Form::kFp64Wide || form == Form::kFp64Narrow;
-  program_ = gpu::kRsaProgram.make(runner(), device);
+  program_ = gpu::rsa_program().make(runner(), device);
   channel_ = make_channel();
 }
 

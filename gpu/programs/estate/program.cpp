@@ -164,6 +164,6 @@ std::unique_ptr<Program> make(Runner& runner, const Adapter& /*adapter*/) {
 
 }  // namespace
 
-const ProgramType kEstateProgram = {capacity, make};
+ProgramType estate_program() { return {capacity, make}; }
 
 }  // namespace convoy::gpu

@@ -5,6 +5,6 @@
 
 namespace convoy::gpu {
 
-extern const ProgramType kEstateProgram;
+ProgramType estate_program();
 
 }  // namespace convoy::gpu

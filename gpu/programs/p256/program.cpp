@@ -210,7 +210,7 @@ std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
 
 }  // namespace
 
-const ProgramType kP256Program = {capacity, make};
+ProgramType p256_program() { return {capacity, make}; }
 
 void forbid_p256_key_tables() { are_key_tables_forbidden = true; }
 

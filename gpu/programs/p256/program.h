@@ -5,7 +5,7 @@
 
 namespace convoy::gpu {
 
-extern const ProgramType kP256Program;
+ProgramType p256_program();
 
 // For programs made from now on.
 void forbid_p256_key_tables();

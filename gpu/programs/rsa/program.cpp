@@ -166,6 +166,6 @@ std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {
 
 }  // namespace
 
-const ProgramType kRsaProgram = {capacity, make, effort};
+ProgramType rsa_program() { return {capacity, make, effort}; }
 
 }  // namespace convoy::gpu

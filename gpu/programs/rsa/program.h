@@ -5,6 +5,6 @@
 
 namespace convoy::gpu {
 
-extern const ProgramType kRsaProgram;
+ProgramType rsa_program();
 
 }  // namespace convoy::gpu
