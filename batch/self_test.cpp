@@ -43,8 +43,13 @@ void check_known_answers(const Workload& workload, const std::function<void(std:
   }
 }
 
-BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capacity) {
+void self_test(Stream& stream, const Workload& workload, std::size_t capacity) {
   stream.prepare(workload);
+  const auto run = [&](std::span<Item> items) { stream.run(workload, items); };
+  check_known_answers(workload, run, capacity);
+}
+
+BatchCost measure_roughly(Stream& stream, const Workload& workload, std::size_t capacity) {
   BatchCost cost;
   const auto run = [&](std::span<Item> items) {
     const Seconds time = run_timed(stream, workload, items, Timing::kWallClock);

@@ -17,8 +17,12 @@ namespace convoy::batch {
 void check_known_answers(const Workload& workload, const std::function<void(std::span<Item>)>& run,
                          std::size_t capacity = std::numeric_limits<std::size_t>::max());
 
-// Prepares the workload, and throws unless the stream gets every known answer right. Returns a first, rough cost.
-BatchCost self_test(Stream& stream, const Workload& workload, std::size_t capacity);
+// Prepares the workload, and throws unless the stream gets every known answer right. It times nothing, since a
+// driver may compile a kernel at its first launch.
+void self_test(Stream& stream, const Workload& workload, std::size_t capacity);
+
+// Times the known answers once, which is enough under a fixed crossover. Throws on a wrong answer.
+BatchCost measure_roughly(Stream& stream, const Workload& workload, std::size_t capacity);
 
 // Times a batch of one and a larger batch, in a few milliseconds on a quick device. Throws on a wrong answer.
 // `lanes` is as the device gives it.

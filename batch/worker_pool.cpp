@@ -272,8 +272,9 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
       time = stopwatch.read();
       return;
     }
-    if (assignment.kind == Kind::kSelfTest) cost = self_test(*worker.stream, workload, support.capacity);
-    if (options_.times_devices()) cost = measure(*worker.stream, workload, support.capacity, support.lanes);
+    if (assignment.kind == Kind::kSelfTest) self_test(*worker.stream, workload, support.capacity);
+    cost = options_.times_devices() ? measure(*worker.stream, workload, support.capacity, support.lanes)
+                                    : measure_roughly(*worker.stream, workload, support.capacity);
     if (assignment.kind == Kind::kSelfTest) after_self_test_();
   };
   const Seconds allowed =

@@ -1,6 +1,7 @@
 // The engine with arrays.
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <set>
 #include <thread>
 
@@ -32,6 +33,19 @@ TEST(Arrays, ArrayLongerThanTheQueueIsOffloadedWhole) {
   Rig rig(test_options(1), 1 << 20);  // Room for 64.
   EXPECT_TRUE(square_array(rig, 5000));
   EXPECT_EQ(rig["square.fake"], 5000U);
+}
+
+// A driver may compile a kernel only when it is first launched, which is in the self-test.
+TEST(Arrays, SlowFirstLaunchIsNotTakenForTheDevicesSpeed) {
+  Rig rig;
+  rig.device->batch.shut();
+  const std::jthread driver([&] {
+    rig.device->batch.wait_for(1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    rig.device->batch.open();
+  });
+  EXPECT_TRUE(square_array(rig, 100'000));
+  EXPECT_EQ(rig["square.fake"], 100'000U);
 }
 
 TEST(Arrays, ItemThatOnlyTheCpuCanTakeGoesThereAlone) {
