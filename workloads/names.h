@@ -9,11 +9,12 @@
 
 namespace convoy::workloads {
 
-enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate };
+enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate, kOperationCount };
 inline constexpr auto kOperationNames =
     std::to_array<std::string_view>({"ecdsa_verify", "rsa_public", "rsa_private", "estate"});
+static_assert(kOperationNames.size() == kOperationCount);
 
-// Each family numbers its workloads from here, and 256 to 511 are free. A released id never changes.
+// Each family numbers its workloads from here, and all stay below 512. A released id never changes.
 enum FirstWorkloadId : std::uint16_t { kFirstP256Id = 0, kFirstRsaId = 64, kFirstEstateId = 192 };
 
 // The back ends, in the order of their counters. runtime/backends.cpp says what each offers.
