@@ -72,10 +72,7 @@ void test_device(const runtime::Settings& settings, const std::shared_ptr<batch:
     if (device->capacity(*workload) == 0) continue;
     const auto test = [device, streams, workload] {
       if (streams->empty()) *streams = device->open();
-      batch::Stream& stream = *streams->front();
-      stream.prepare(*workload);
-      const auto run = [&](std::span<batch::Item> items) { stream.run(*workload, items); };
-      batch::check_known_answers(*workload, run, device->capacity(*workload));
+      batch::self_test(*streams->front(), *workload, device->capacity(*workload));
     };
     const auto run = [&] { before_deadline(settings, test); };
     const char* const cure = "Check the card and its driver. Meanwhile the CPU answers in its place";
