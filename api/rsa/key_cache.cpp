@@ -53,9 +53,11 @@ Owner owner_of(const void* key, RsaKind kind) {
   return reinterpret_cast<Owner>(key) | (kind == RsaKind::kPrivate ? kPrivate : 0);
 }
 
+// The last word is the length, which says where one number ends and the next begins.
 SecretVector<number::Word> words_of(Bytes numbers) {
-  SecretVector<number::Word> words((numbers.size() + 7) / 8);
+  SecretVector<number::Word> words((numbers.size() + 7) / 8 + 1);
   number::copy(words, numbers);
+  words.back() = numbers.size();
   return words;
 }
 

@@ -4,6 +4,8 @@ target_link_libraries(rsa_calls PUBLIC test_support)
 
 convoy_gtest(rsa SOURCES signature_test.cpp encryption_test.cpp keys_test.cpp nist_test.cpp api_test.cpp
              LIBRARIES rsa_calls convoy ROUTES opencl cuda vector ENVIRONMENT GTEST_FILTER=-Large/*)
+# Applications still hold keys in the deprecated types.
+target_compile_options(rsa_test PRIVATE -Wno-deprecated-declarations)
 convoy_add_test(rsa.cpu COMMAND rsa_test ENVIRONMENT CONVOY_BACKEND=none GTEST_FILTER=-Large/*)
 convoy_add_test(rsa_large COMMAND rsa_test --gtest_filter=Large/* ROUTES opencl cuda vector LABELS slow)
 

@@ -1,5 +1,6 @@
 // The batch API for RSA.
 #include <openssl/err.h>
+#include <openssl/rsa.h>
 
 #include <deque>
 
@@ -115,6 +116,33 @@ TEST_F(RsaApi, EncryptsAndDecryptsWithAKeyForEachItem) {
     EXPECT_TRUE(counted.offloaded("rsa_public", kCount));
     EXPECT_TRUE(scheme.padding == CONVOY_RSA_PKCS1 ? forwarded(counted, "rsa_private", kCount)
                                                    : counted.offloaded("rsa_private", kCount));
+  }
+}
+
+TEST_F(RsaApi, ReassignedKeyIsNotMistakenForOneWhoseNumbersRunTheSame) {
+  // The twin has the top three bytes of n at the bottom of its e, so n and e side by side make the same words.
+  const RsaTestKey real = rsa_key(2048);
+  const Owned<BIGNUM> twin_n(BN_dup(real.n.get())), twin_e(BN_new()), top(BN_new());
+  ASSERT_TRUE(BN_set_bit(real.n.get(), 2024) && BN_set_bit(real.n.get(), 2023) && BN_set_bit(twin_n.get(), 2023));
+  ASSERT_TRUE(BN_mask_bits(twin_n.get(), 2024) && BN_rshift(top.get(), real.n.get(), 2024));
+  ASSERT_TRUE(BN_lshift(twin_e.get(), real.e.get(), 24) && BN_add(twin_e.get(), twin_e.get(), top.get()));
+
+  const Owned<EVP_PKEY> key(EVP_PKEY_new());
+  for (const auto& [n, e] : {std::pair(twin_n.get(), twin_e.get()), std::pair(real.n.get(), real.e.get()),
+                             std::pair(twin_n.get(), twin_e.get())}) {
+    RSA* const numbers = RSA_new();
+    ASSERT_TRUE(RSA_set0_key(numbers, BN_dup(n), BN_dup(e), nullptr) && EVP_PKEY_assign_RSA(key.get(), numbers));
+    Data block = data(BN_num_bytes(n));
+    block[0] = 0;
+    Data expected(block.size());
+    ASSERT_GT(RSA_public_encrypt(BN_num_bytes(n), block.data(), expected.data(), numbers, RSA_NO_PADDING), 0);
+
+    Array plaintexts;
+    plaintexts.add(key.get(), block);
+    const Counted counted;
+    EXPECT_EQ(plaintexts.run(convoy_rsa_encrypt, {CONVOY_RSA_NO_PADDING}), Statuses{CONVOY_OK});
+    EXPECT_EQ(plaintexts.output(0), expected);
+    EXPECT_TRUE(counted.offloaded("rsa_public", 1));
   }
 }
 
