@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <iterator>
 
-#include "cpu/families.h"
+#include "cpu/p256/family.h"
+#include "cpu/rsa/family.h"
 
 namespace convoy::cpu {
 
 VectorCodes vector_codes() {
   VectorCodes codes;
 #ifndef CONVOY_NO_VECTOR
-  for (const auto family : kFamilies) std::ranges::remove_copy(family(), std::back_inserter(codes), nullptr);
+  for (const auto family : {p256_family, rsa_family}) std::ranges::remove_copy(family(), std::back_inserter(codes), nullptr);
 #endif
   return codes;
 }

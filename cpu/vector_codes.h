@@ -1,5 +1,5 @@
 // The list of Convoy's own CPU code. Each cpu/NAME/family.h has a function `VectorCodes NAME_family()`, which gives its
-// fastest code first, and null for any that this processor cannot run. cmake/Families.cmake finds them.
+// fastest code first, and null for any that this processor cannot run.
 #pragma once
 
 #include <vector>

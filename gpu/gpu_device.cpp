@@ -1,13 +1,18 @@
 #include "gpu/gpu_device.h"
 
+#include <array>
 #include <stdexcept>
 
 #include "gpu/program.h"
-#include "gpu/programs/families.h"
+#include "gpu/programs/estate/program.h"
+#include "gpu/programs/p256/program.h"
+#include "gpu/programs/rsa/program.h"
 #include "gpu/tuning.h"
 
 namespace convoy::gpu {
 namespace {
+
+constexpr std::array kFamilies = {estate_program, p256_program, rsa_program};
 
 // Batches leave every max_wait_us and take several times as long, so a GPU needs several in flight.
 constexpr std::size_t kGpuStreams = 4;

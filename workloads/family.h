@@ -1,5 +1,4 @@
-// The workloads of one algorithm. Each workloads/NAME/family.h has a function `Family NAME_family()`, and
-// cmake/Families.cmake finds them.
+// The workloads of one algorithm. Each workloads/NAME/family.h has a function `Family NAME_family()`.
 #pragma once
 
 #include <vector>

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/lasting.h"
-#include "workloads/families.h"
+#include "workloads/estate/family.h"
+#include "workloads/p256/family.h"
+#include "workloads/rsa/family.h"
 
 namespace convoy::workloads {
 namespace {
@@ -15,7 +17,7 @@ struct List {
 
 List make_list() {
   List list;
-  for (const auto family : kFamilies) {
+  for (const auto family : {estate_family, p256_family, rsa_family}) {
     for (const FamilyMember& member : family()) {
       list.all.push_back(member.workload);
       if (member.is_typical) list.typical.push_back(member.workload);
