@@ -6,21 +6,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <stdexcept>
-#include <string>
 
 #include "base/cancellation.h"
 #include "base/errors.h"
+#include "base/refusal.h"
 #include "convoy/status.h"
 #include "runtime/exit.h"
 #include "runtime/settings.h"
 
 namespace convoy::api {
-
-// Refuses a whole call. Its text goes on OpenSSL's error queue.
-struct Refusal : std::runtime_error {
-  Refusal(convoy_status returned, const std::string& why) : std::runtime_error(why), status(returned) {}
-  convoy_status status;
-};
 
 // It may load the provider, whose settings should win over the bare environment.
 inline void load_configuration() {
@@ -61,8 +55,5 @@ convoy_status array_call(const void* items, std::size_t count, convoy_status* re
 inline void require_openssl() {
   if (!OPENSSL_init_crypto(0, nullptr)) throw std::runtime_error("OpenSSL has been cleaned up");
 }
-
-// Whether a pointer and a size describe memory.
-inline bool is_span(const void* data, std::size_t size) { return data || size == 0; }
 
 }  // namespace convoy::api

@@ -7,6 +7,7 @@
 
 #include "base/cancellation.h"
 #include "base/lasting.h"
+#include "batch/secret_keys.h"
 #include "runtime/backends.h"
 #include "runtime/exit.h"
 #include "runtime/fail_safe.h"
@@ -60,6 +61,10 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
   return new ProcessEngine{{settings.engine, backends}, parent, has_lost_gpus};
 }
 
+void forget_key(std::uint64_t serial) noexcept {
+  if (ProcessEngine* process = latest; is_current(process)) process->engine.forget_key(serial);
+}
+
 }  // namespace
 
 void configure(Settings settings) {
@@ -69,6 +74,7 @@ void configure(Settings settings) {
   auto first = std::make_unique<const Settings>(std::move(settings));
   const Settings* none = nullptr;
   if (!process_settings.compare_exchange_strong(none, first.get())) return;
+  batch::on_secret_key_gone = forget_key;
   open_stats(first->stats);
   if (is_client(*first)) connect_to_service(*first);
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);
@@ -105,10 +111,6 @@ void stop_engine() {
 bool has_started_a_driver() {
   const ProcessEngine* process = latest;
   return is_current(process) && process->engine.has_spoiled_forks();
-}
-
-void forget_key(std::uint64_t serial) noexcept {
-  if (ProcessEngine* process = latest; is_current(process)) process->engine.forget_key(serial);
 }
 
 }  // namespace convoy::runtime

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "api/call.h"
 #include "api/rapid_auth/signer.h"
 #include "api/rapid_auth/stages.h"
 #include "runtime/process.h"
@@ -67,8 +68,9 @@ convoy_status convoy_ra_signer_new(EVP_PKEY* key, const convoy_ra_field* fields,
     demand(pool_size <= CONVOY_RA_MAX_POOL_SIZE, "a pool holds at most 1048576 tokens");
     check_fields(fields, field_count);
     require_openssl();
-    auto* made = new Signer(*key, {fields, field_count}, pool_size > 0 ? pool_size : CONVOY_RA_DEFAULT_POOL_SIZE,
-                            public_key ? &unwrap(public_key) : nullptr);
+    auto* made =
+        new Signer(convoy::runtime::engine, *key, {fields, field_count},
+                   pool_size > 0 ? pool_size : CONVOY_RA_DEFAULT_POOL_SIZE, public_key ? &unwrap(public_key) : nullptr);
     *signer = reinterpret_cast<convoy_ra_signer*>(made);
     return CONVOY_OK;
   });

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <span>
 
-#include "api/call.h"
 #include "base/bytes.h"
+#include "base/refusal.h"
 #include "convoy/rapid_auth.h"
 
 namespace convoy::api::rapid_auth {

@@ -3,10 +3,10 @@
 #include <openssl/core_names.h>
 #include <openssl/rsa.h>
 
-#include "api/call.h"
 #include "api/own_library.h"
 #include "api/rsa/requests.h"
 #include "api/shortage.h"
+#include "base/refusal.h"
 #include "workloads/names.h"
 
 namespace convoy::api::rapid_auth {

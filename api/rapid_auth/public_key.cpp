@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "api/call.h"
 #include "api/own_library.h"
+#include "base/refusal.h"
 #include "convoy/rapid_auth.h"
 
 namespace convoy::api::rapid_auth {

@@ -1,7 +1,6 @@
 #include "api/rapid_auth/signer.h"
 
 #include "api/rapid_auth/stages.h"
-#include "runtime/process.h"
 
 namespace convoy::api::rapid_auth {
 namespace {
@@ -29,9 +28,10 @@ Signer::Supply::Supply(const Signer& signer)
     : pool(signer.public_key_.signature_size(), signer.pool_size_,
            [&signer](MutableBytes tokens) { signer.make_tokens(tokens); }) {}
 
-Signer::Signer(const EVP_PKEY& key, std::span<const convoy_ra_field> fields, std::size_t pool_size,
-               const PublicKey* earlier)
-    : private_key_(key),
+Signer::Signer(EngineOfProcess engine, const EVP_PKEY& key, std::span<const convoy_ra_field> fields,
+               std::size_t pool_size, const PublicKey* earlier)
+    : engine_(engine),
+      private_key_(key),
       public_key_(public_key_for(private_key_, fields.size(), earlier)),
       pool_size_(pool_size),
       table_(fields.size()) {
@@ -40,7 +40,7 @@ Signer::Signer(const EVP_PKEY& key, std::span<const convoy_ra_field> fields, std
       table_.add_copy(field, bytes_in(value));
     }
   }
-  table_.sign_new(runtime::engine(), private_key_, public_key_);
+  table_.sign_new(engine_(), private_key_, public_key_);
   auto first = std::make_unique<Supply>(*this);
   first->pool.fill();
   supply_ = first.release();
@@ -57,9 +57,7 @@ Signer::Supply& Signer::supply() {
   return supply_.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 
-void Signer::make_tokens(MutableBytes tokens) const {
-  offline_stage(runtime::engine(), private_key_, public_key_, tokens);
-}
+void Signer::make_tokens(MutableBytes tokens) const { offline_stage(engine_(), private_key_, public_key_, tokens); }
 
 convoy_status Signer::check(const convoy_ra_message& message) const {
   if (message.field_count != public_key_.field_count() || !are_readable(message.fields, message.field_count) ||
@@ -101,7 +99,7 @@ void Signer::sign_checked(std::span<convoy_ra_message* const> messages, Shape sh
       entries.push_back(known ? known : &unknown->add(field, value));
     }
   }
-  if (unknown) own.unknown_values += unknown->sign_new(runtime::engine(), private_key_, public_key_);
+  if (unknown) own.unknown_values += unknown->sign_new(engine_(), private_key_, public_key_);
 
   SecretVector<std::uint8_t> tokens(messages.size() * public_key_.signature_size());
   const MutableBytes missing = MutableBytes(tokens).subspan(own.pool.take(tokens));
@@ -110,7 +108,7 @@ void Signer::sign_checked(std::span<convoy_ra_message* const> messages, Shape sh
     make_tokens(missing);
   }
 
-  online_stage(runtime::engine(), public_key_, messages, tokens, entries, shape);
+  online_stage(engine_(), public_key_, messages, tokens, entries, shape);
   own.signatures += messages.size();
 }
 

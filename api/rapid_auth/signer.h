@@ -12,6 +12,7 @@
 #include "api/rapid_auth/field_table.h"
 #include "api/rapid_auth/messages.h"
 #include "api/rapid_auth/token_pool.h"
+#include "batch/engine.h"
 #include "batch/system.h"
 
 namespace convoy::api::rapid_auth {
@@ -19,8 +20,13 @@ namespace convoy::api::rapid_auth {
 // Thread-safe.
 class Signer {
  public:
-  // The arguments are convoy_ra_signer_new's, and have been checked against the limits. Throws a Refusal for a bad key.
-  Signer(const EVP_PKEY& key, std::span<const convoy_ra_field> fields, std::size_t pool_size, const PublicKey* earlier);
+  // The child of a fork has an engine of its own, so a signer asks for it each time.
+  using EngineOfProcess = batch::Engine& (*)();
+
+  // The other arguments are convoy_ra_signer_new's, and have been checked against the limits. Throws a Refusal for a
+  // bad key.
+  Signer(EngineOfProcess engine, const EVP_PKEY& key, std::span<const convoy_ra_field> fields, std::size_t pool_size,
+         const PublicKey* earlier);
   Signer(const Signer&) = delete;
   ~Signer();
 
@@ -47,6 +53,7 @@ class Signer {
   convoy_status check(const convoy_ra_message& message) const;
   void sign_checked(std::span<convoy_ra_message* const> messages, Shape shape);
 
+  const EngineOfProcess engine_;
   const PrivateKey private_key_;
   const PublicKey public_key_;
   const std::size_t pool_size_;

@@ -8,7 +8,7 @@
 #include "api/shortage.h"
 #include "base/errors.h"
 #include "base/owned.h"
-#include "runtime/process.h"
+#include "batch/secret_keys.h"
 
 namespace convoy::api {
 namespace {
@@ -43,7 +43,7 @@ SharedRsaKey make_key(RsaKind kind, std::span<const OSSL_PARAM> given) {
   }
   const auto numbers = std::apply([](const auto&... each) { return workloads::RsaNumbers{each.get()...}; }, read);
   if (kind != RsaKind::kPrivate) return RsaKey::make_public(numbers);
-  return runtime::wiped_after_last_use(RsaKey::make_private(numbers));
+  return batch::wiped_after_last_use(RsaKey::make_private(numbers));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ void fuzz(Input input) {
     std::vector<std::uint8_t> hash(key.size());
     key.hash_field(hash, 0, input.rest());
     check(std::ranges::lexicographical_compare(hash, key.n()), "a hash is below the modulus");
-  } catch (const api::Refusal& refusal) {
+  } catch (const Refusal& refusal) {
     check(refusal.status == CONVOY_BAD_KEY, "a refusal blames the key");
   }
 }

@@ -6,13 +6,13 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <stdexcept>
 #include <vector>
 
-#include "runtime/values.h"
 #include "service/sockets.h"
 #include "tools/serve/passed_sockets.h"
 
@@ -32,7 +32,9 @@ bool was_passed_a_socket() {
 
 gid_t group_named(const std::string& name) {
   if (const group* entry = getgrnam(name.c_str())) return entry->gr_gid;
-  if (const auto number = runtime::quantity(name, {0, 4'294'967'294})) return static_cast<gid_t>(*number);
+  gid_t number = 0;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), number);
+  if (error == std::errc() && *end == '\0' && number != static_cast<gid_t>(-1)) return number;
   throw std::runtime_error("there is no group " + name);
 }
 

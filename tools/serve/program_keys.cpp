@@ -2,7 +2,7 @@
 
 #include <openssl/crypto.h>
 
-#include "runtime/process.h"
+#include "batch/secret_keys.h"
 #include "workloads/names.h"
 
 namespace convoy::tools::serve {
@@ -27,7 +27,7 @@ std::shared_ptr<const batch::Key> ProgramKeys::find_or_make(const batch::Workloa
 
   const batch::Seconds began = batch::now();
   std::shared_ptr<const batch::Key> key = workload.read_key(written);
-  if (workload.traits().operation == workloads::kRsaPrivate) key = runtime::wiped_after_last_use(std::move(key));
+  if (workload.traits().operation == workloads::kRsaPrivate) key = batch::wiped_after_last_use(std::move(key));
   user_.charge_for_key(began, batch::now());
   known = key;
   return key;
