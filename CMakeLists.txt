@@ -39,7 +39,7 @@ include(cmake/Vector.cmake)
 include(cmake/P256.cmake)
 
 # All that lies below the runtime. Tests link it directly.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.cpp batch/*.cpp workloads/*.cpp service/*.cpp gpu/*.cpp cpu/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp gpu/*.cpp)
 add_library(convoy_core STATIC ${core_sources})
 target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
@@ -50,10 +50,12 @@ target_compile_options(convoy_core PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DI
 set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
 convoy_precompile(product_headers)
 convoy_use_precompiled(product_headers convoy_core)
-# The routing simulation replaces system.cpp. cpu/ bounds and wipes its stack, so it must not be inlined across files.
-convoy_unite(convoy_core batch workloads service gpu/cuda gpu/opencl APART batch/system.cpp)
+# The routing simulation replaces system.cpp. The folders called cpu/ bound and wipe their stacks, so they must not be
+# inlined across files.
+convoy_unite(convoy_core core/engine core/estate core/p256 core/rapid_auth core/rsa core/service core/service/server
+             gpu/cuda gpu/opencl APART core/engine/system.cpp)
 
-file(GLOB kernel_lists CONFIGURE_DEPENDS kernels/*/modules.cmake)
+file(GLOB kernel_lists CONFIGURE_DEPENDS gpu/kernels/*/modules.cmake)
 foreach(kernel_list IN LISTS kernel_lists)
   include(${kernel_list})
 endforeach()

@@ -1,6 +1,6 @@
 # Builds the module: the provider, the C API and the runtime that they share.
 
-file(GLOB_RECURSE provider_sources CONFIGURE_DEPENDS provider/*.cpp api/*.cpp runtime/*.cpp)
+file(GLOB_RECURSE provider_sources CONFIGURE_DEPENDS provider/*.cpp)
 
 add_library(convoy_objects OBJECT ${provider_sources})
 target_link_libraries(convoy_objects PUBLIC convoy_core)
@@ -12,11 +12,8 @@ set(back_ends "OpenCL$<$<BOOL:${CONVOY_HAS_CUDA}>:, CUDA>$<$<BOOL:${CONVOY_HAS_V
 set_source_files_properties(provider/entry.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CONVOY_BUILD_INFO=\"${PROJECT_VERSION} with ${back_ends}\"")
 
-# A program that takes a part from the archive must not get its own convoy_* functions with it.
-file(GLOB public_functions api/general.cpp api/static_tls.cpp api/*/functions.cpp)
-convoy_unite(convoy_objects api APART ${public_functions})
-
-# The provider as an archive, from which the command and unit tests take single parts.
+# The provider as an archive, from which the command and unit tests take single parts. Its sources are compiled one by
+# one, so that a program does not get its own convoy_* functions with a part.
 add_library(convoy_provider STATIC $<TARGET_OBJECTS:convoy_objects>)
 target_link_libraries(convoy_provider PUBLIC convoy_core)
 
@@ -31,7 +28,7 @@ target_link_options(convoy PRIVATE LINKER:-z,nodelete LINKER:-z,now
 set_target_properties(convoy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-# The module has a C++ runtime of its own, which api/static_tls.cpp explains. The unwinder stays shared, since glibc
+# The module has a C++ runtime of its own, which provider/api/static_tls.cpp explains. The unwinder stays shared, since glibc
 # cancels threads with that one. Sanitizers must intercept the shared runtime.
 include(CheckLinkerFlag)
 if(NOT CONVOY_SANITIZE)

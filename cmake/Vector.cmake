@@ -8,10 +8,10 @@ set(CONVOY_HAS_CRYPTO_MB OFF)
 
 # Unoptimised or sanitized, the multiplier's frames would not fit an ASYNC job's stack. Sanitizers see the same template
 # in its tests.
-set_source_files_properties(cpu/rsa/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(core/rsa/cpu/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT CONVOY_VECTOR)
-  set_source_files_properties(cpu/vector_codes.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)
+  set_source_files_properties(core/vector_codes.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)
   message(STATUS "Convoy: building without vector code, since CONVOY_VECTOR is off")
 elseif(CONVOY_CRYPTO_MB AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   # The static library, so that the module needs nothing more at run time.
@@ -23,7 +23,7 @@ elseif(CONVOY_CRYPTO_MB AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64
     set_target_properties(crypto_mb PROPERTIES IMPORTED_LOCATION ${CONVOY_CRYPTO_MB_LIBRARY}
                           INTERFACE_INCLUDE_DIRECTORIES ${CONVOY_CRYPTO_MB_INCLUDE}
                           INTERFACE_LINK_LIBRARIES OpenSSL::Crypto)
-    set_source_files_properties(cpu/rsa/ifma.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_CRYPTO_MB)
+    set_source_files_properties(core/rsa/cpu/ifma.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_HAS_CRYPTO_MB)
     message(STATUS "Convoy: building RSA for AVX-512 IFMA with ${CONVOY_CRYPTO_MB_LIBRARY}")
   else()
     message(STATUS "Convoy: building without RSA for AVX-512 IFMA, since crypto_mb was not found (scripts/setup installs it)")

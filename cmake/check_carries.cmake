@@ -1,5 +1,5 @@
 # Fails unless each carry in a PTX file is consumed in the basic block that made it. The compiler cannot see the carry
-# flag that inline assembly sets (kernels/limb.h), so nothing else stops it from putting a branch inside a chain.
+# flag that inline assembly sets (gpu/kernels/limb.h), so nothing else stops it from putting a branch inside a chain.
 #
 #   cmake -DPTX=FILE -P check_carries.cmake
 

@@ -3,10 +3,10 @@
 #include <array>
 #include <stdexcept>
 
+#include "gpu/estate/program.h"
+#include "gpu/p256/program.h"
 #include "gpu/program.h"
-#include "gpu/programs/estate/program.h"
-#include "gpu/programs/p256/program.h"
-#include "gpu/programs/rsa/program.h"
+#include "gpu/rsa/program.h"
 #include "gpu/tuning.h"
 
 namespace convoy::gpu {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "batch/device.h"
+#include "core/engine/device.h"
 #include "gpu/launch_limit.h"
 #include "gpu/runner.h"
 

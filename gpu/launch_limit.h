@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "batch/system.h"
-#include "batch/workload.h"
+#include "core/engine/system.h"
+#include "core/engine/workload.h"
 
 namespace convoy::gpu {
 

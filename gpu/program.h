@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "batch/workload.h"
+#include "core/engine/workload.h"
 #include "gpu/channel.h"
 #include "gpu/launch_limit.h"
 #include "gpu/runner.h"

@@ -9,9 +9,9 @@
 #include <memory>
 #include <string>
 
-#include "base/bytes.h"
+#include "core/base/bytes.h"
+#include "core/operations.h"
 #include "gpu/module.h"
-#include "workloads/names.h"
 
 namespace convoy::gpu {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "api/own_library.h"
+#include "core/base/own_library.h"
 #include "provider/asym_cipher/rsa.h"
 #include "provider/cipher/estate.h"
 #include "provider/encoder/encoders.h"

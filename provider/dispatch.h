@@ -8,7 +8,7 @@
 #include <array>
 #include <cstddef>
 
-#include "base/errors.h"
+#include "core/base/errors.h"
 #include "provider/newer_functions.h"
 
 namespace convoy::provider {

@@ -5,11 +5,11 @@
 
 #include <utility>
 
-#include "base/lasting.h"
+#include "core/base/lasting.h"
 #include "provider/instance.h"
+#include "provider/runtime/fail_safe.h"
+#include "provider/runtime/process.h"
 #include "provider/switched_off.h"
-#include "runtime/fail_safe.h"
-#include "runtime/process.h"
 
 namespace convoy::provider {
 namespace {

@@ -1,6 +1,6 @@
 #include "provider/instance.h"
 
-#include "api/own_library.h"
+#include "core/base/own_library.h"
 
 namespace convoy::provider {
 

@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-#include "base/derived.h"
+#include "core/base/derived.h"
 #include "provider/algorithms.h"
 #include "provider/dispatch.h"
 #include "provider/keymgmt/p256_importer.h"

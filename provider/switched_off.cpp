@@ -5,7 +5,7 @@
 #include <openssl/crypto.h>
 #include <openssl/params.h>
 
-#include "runtime/values.h"
+#include "provider/runtime/values.h"
 
 namespace convoy::provider {
 namespace {

@@ -15,7 +15,8 @@ set_target_properties(test_support PROPERTIES UNITY_BUILD ${CONVOY_UNITY} UNITY_
 target_compile_definitions(test_support PRIVATE CONVOY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                 CONVOY_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS CMakeLists.txt)
+list(REMOVE_ITEM suites ${CMAKE_CURRENT_LIST_FILE})
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "runtime/values.h"
+#include "provider/runtime/values.h"
 #include "tools/syntax_error.h"
 
 namespace convoy::tools {

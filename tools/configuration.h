@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/configuration_file.h"
-#include "runtime/settings.h"
+#include "provider/runtime/configuration_file.h"
+#include "provider/runtime/settings.h"
 
 namespace convoy::tools {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <string_view>
 
+#include "core/operations.h"
 #include "tools/text.h"
-#include "workloads/names.h"
 
 namespace convoy::tools {
 namespace {

@@ -1,9 +1,9 @@
 // Tells real GPUs from their stand-ins and from the CPU code.
 #pragma once
 
-#include "batch/device.h"
-#include "batch/vector_code.h"
-#include "workloads/names.h"
+#include "core/engine/device.h"
+#include "core/engine/vector_code.h"
+#include "core/operations.h"
 
 namespace convoy::tools {
 

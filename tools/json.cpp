@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "convoy/convoy.h"
-#include "runtime/identity.h"
+#include "provider/runtime/identity.h"
 
 namespace convoy::tools {
 namespace {

@@ -9,7 +9,7 @@
 #include "convoy/convoy.h"
 #include "tools/bench/bench.h"
 #include "tools/json.h"
-#include "tools/serve/serve.h"
+#include "tools/serve.h"
 #include "tools/text.h"
 
 namespace convoy::tools {

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "batch/blocking_call.h"
+#include "core/engine/blocking_call.h"
 
 namespace convoy::tools {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <span>
 
-#include "batch/device.h"
-#include "runtime/settings.h"
-#include "service/client.h"
+#include "core/engine/device.h"
+#include "core/service/client.h"
+#include "provider/runtime/settings.h"
 #include "tools/extension.h"
 
 namespace convoy::tools {

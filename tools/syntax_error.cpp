@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "runtime/configuration_file.h"
-#include "runtime/printable.h"
-#include "runtime/values.h"
+#include "provider/runtime/configuration_file.h"
+#include "provider/runtime/printable.h"
+#include "provider/runtime/values.h"
 
 namespace convoy::tools {
 namespace {

@@ -1,5 +1,5 @@
 /* The WebAssembly entry point to the kernels' ESTATE. estate.mjs lays out its arguments. */
-#include "kernels/estate/host.h"
+#include "core/estate/portable/host.h"
 
 /* `work` holds a key, a nonce, the associated data, the text and a tag. The text is sealed or opened in place. */
 __attribute__((export_name("crypt"))) u32 crypt(u32 variant, bool opening, u8* work, size_t aad_size, size_t size) {

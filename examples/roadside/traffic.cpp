@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "base/owned.h"
+#include "core/base/owned.h"
 
 namespace roadside {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "batch/device.h"
+#include "core/engine/device.h"
 
 namespace convoy::gpu::cuda {
 namespace {

@@ -7,7 +7,7 @@
 #include <new>
 #include <vector>
 
-#include "base/lasting.h"
+#include "core/base/lasting.h"
 
 namespace convoy::gpu {
 namespace {

@@ -8,8 +8,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "api/rsa/call.h"
-#include "api/rsa/requests.h"
+#include "core/rsa/requests.h"
+#include "provider/api/rsa_call.h"
 #include "provider/instance.h"
 #include "provider/keymgmt/rsa.h"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/lasting.h"
+#include "core/base/lasting.h"
 #include "provider/cipher/estate_context.h"
 #include "provider/dispatch.h"
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <utility>
 
-#include "api/estate/task.h"
-#include "base/errors.h"
-#include "runtime/process.h"
+#include "core/base/errors.h"
+#include "core/estate/task.h"
+#include "provider/runtime/process.h"
 
 namespace convoy::provider {
 namespace {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/bytes.h"
-#include "cpu/estate/estate.h"
+#include "core/base/bytes.h"
+#include "core/estate/cpu/estate.h"
 
 namespace convoy::provider {
 

@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "base/lasting.h"
+#include "core/base/lasting.h"
 #include "provider/dispatch.h"
 #include "provider/host.h"
 

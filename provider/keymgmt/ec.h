@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/bytes.h"
-#include "base/derived.h"
+#include "core/base/bytes.h"
+#include "core/base/derived.h"
 #include "provider/keymgmt/key.h"
 #include "provider/keymgmt/stale_copies.h"
 #include "provider/stand_ins.h"

@@ -1,7 +1,7 @@
 // RSA and RSA-PSS keys.
 #pragma once
 
-#include "api/rsa/lazy_key.h"
+#include "core/rsa/lazy_key.h"
 #include "provider/keymgmt/key.h"
 #include "provider/stand_ins.h"
 

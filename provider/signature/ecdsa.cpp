@@ -2,12 +2,12 @@
 
 #include <openssl/core_names.h>
 
-#include "cpu/p256/table_store.h"
+#include "core/operations.h"
+#include "core/p256/cpu/table_store.h"
+#include "core/p256/encoding.h"
 #include "provider/keymgmt/ec.h"
+#include "provider/runtime/process.h"
 #include "provider/signature/algorithm.h"
-#include "runtime/process.h"
-#include "workloads/names.h"
-#include "workloads/p256/encoding.h"
 
 namespace convoy::provider {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/bytes.h"
-#include "base/owned.h"
+#include "core/base/bytes.h"
+#include "core/base/owned.h"
 
 namespace convoy::provider {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "api/rsa/call.h"
-#include "api/rsa/requests.h"
+#include "core/rsa/requests.h"
+#include "provider/api/rsa_call.h"
 #include "provider/keymgmt/rsa.h"
 #include "provider/signature/algorithm.h"
 

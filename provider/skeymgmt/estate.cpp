@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "base/bytes.h"
-#include "base/lasting.h"
+#include "core/base/bytes.h"
+#include "core/base/lasting.h"
 #include "provider/cipher/estate.h"
 #include "provider/dispatch.h"
 

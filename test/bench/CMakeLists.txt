@@ -15,8 +15,8 @@ foreach(module instant verify_meter)
 endforeach()
 
 # For the script service_cost.
-add_executable(instant_service instant_device.cpp ../service/bare_service.cpp)
+add_executable(instant_service instant_device.cpp ../core/service/bare_service.cpp)
 target_compile_definitions(instant_service PRIVATE FINDERS_FOR="${finders_for}")
 target_compile_options(instant_service PRIVATE -O2)
-target_link_libraries(instant_service PRIVATE convoy_server)
+target_link_libraries(instant_service PRIVATE convoy_provider)
 target_link_options(instant_service PRIVATE LINKER:--wrap=${finders_for})

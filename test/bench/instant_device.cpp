@@ -1,7 +1,7 @@
 // Linked into a copy of the module in place of the search for GPUs: a device that calls every P-256 signature valid at
 // once. What is left of a call's cost is the host's.
-#include "runtime/backends.h"
-#include "workloads/p256/workload.h"
+#include "core/p256/workload.h"
+#include "provider/runtime/backends.h"
 
 namespace convoy::test {
 namespace {

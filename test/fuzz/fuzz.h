@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "base/bytes.h"
+#include "core/base/bytes.h"
 
 namespace convoy::test {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "base/owned.h"
+#include "core/base/owned.h"
+#include "core/p256/encoding.h"
 #include "test/fuzz/fuzz.h"
-#include "workloads/p256/encoding.h"
 
 namespace convoy::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <string_view>
 
-#include "api/call.h"
-#include "api/rapid_auth/public_key.h"
+#include "core/rapid_auth/public_key.h"
+#include "provider/api/call.h"
 #include "test/fuzz/fuzz.h"
 
 namespace convoy::test {

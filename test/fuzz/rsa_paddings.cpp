@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "core/rsa/hash.h"
+#include "core/rsa/padding.h"
 #include "test/fuzz/fuzz.h"
 #include "test/support/rsa_keys.h"
-#include "workloads/rsa/hash.h"
-#include "workloads/rsa/padding.h"
 
 namespace convoy::test {
 namespace {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "service/messages.h"
+#include "core/operations.h"
+#include "core/p256/workload.h"
+#include "core/service/messages.h"
 #include "test/fuzz/fuzz.h"
-#include "workloads/names.h"
-#include "workloads/p256/workload.h"
 
 namespace convoy::test {
 namespace {

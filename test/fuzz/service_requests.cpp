@@ -1,12 +1,12 @@
 // What the service reads from its clients. A message is refused whole, or gives items that no back end fails on.
 #include <algorithm>
 
-#include "cpu/vector_codes.h"
-#include "service/messages.h"
+#include "core/estate/workload.h"
+#include "core/p256/workload.h"
+#include "core/rsa/workload.h"
+#include "core/service/messages.h"
+#include "core/vector_codes.h"
 #include "test/fuzz/fuzz.h"
-#include "workloads/estate/workload.h"
-#include "workloads/p256/workload.h"
-#include "workloads/rsa/workload.h"
 
 namespace convoy::test {
 namespace {

@@ -1,10 +1,10 @@
 // Any text as the value of any setting: it is either refused by name, or leaves every setting within its bounds.
-#include "runtime/settings.h"
+#include "provider/runtime/settings.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/values.h"
+#include "provider/runtime/values.h"
 #include "test/fuzz/fuzz.h"
 
 namespace convoy::test {

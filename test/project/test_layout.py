@@ -1,51 +1,56 @@
-"""Includes run one way through the folders, so there is no cycle among them."""
+"""Includes run only downward through the floors, so there is no cycle among them."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-# A folder may include itself, those after it, and the public headers.
-LAYERS = [
-    "tools",
-    "bindings",
-    "provider",
-    "api",
-    "runtime",
-    "gpu",
-    "cpu",
-    "service",
-    "workloads",
-    "batch",
-    "kernels",
-    "base",
+# A file is on the floor with the longest name that begins its path. It may include its own floor, those after it, and
+# the public headers.
+FLOORS = [
+    "tools/",
+    "bindings/",
+    "provider/",
+    "provider/api/",
+    "provider/runtime/",
+    "gpu/",
+    "gpu/kernels/",
+    "core/service/",
+    "core/",
+    "core/engine/",
+    "core/base/",
 ]
 SOURCES = {".h", ".c", ".cpp", ".cl", ".cu"}
 
 
-def includes_of(folder):
-    for file in sorted((ROOT / folder).rglob("*")):
-        if file.suffix in SOURCES:
+def floor_of(path):
+    return max((floor for floor in FLOORS if path.startswith(floor)), key=len, default=None)
+
+
+def includes_of(floor):
+    for file in sorted((ROOT / floor).rglob("*")):
+        path = str(file.relative_to(ROOT))
+        if file.suffix in SOURCES and floor_of(path) == floor:
             for included in re.findall(r'(?m)^\s*#\s*(?:include|define HWY_TARGET_INCLUDE) "(.+)"', file.read_text()):
-                yield f"{file.relative_to(ROOT)} includes {included}", included.split("/")[0]
+                if not included.startswith("convoy/"):
+                    yield path, included
 
 
-@pytest.mark.parametrize("folder", LAYERS)
-def test_folder_includes_only_those_below_it(folder):
-    allowed = {*LAYERS[LAYERS.index(folder) :], "convoy"}
-    includes = list(includes_of(folder))
-    assert includes and [line for line, target in includes if target not in allowed] == []
+@pytest.mark.parametrize("floor", FLOORS)
+def test_floor_includes_only_those_below_it(floor):
+    allowed = FLOORS[FLOORS.index(floor) :]
+    includes = list(includes_of(floor))
+    assert includes and [pair for pair in includes if floor_of(pair[1]) not in allowed] == []
 
 
-def test_engine_knows_no_algorithm():
-    assert {target for _, target in includes_of("batch")} == {"batch", "base"}
+def test_kernels_need_only_portable_c():
+    portable = ("gpu/kernels/", "core/estate/portable/", "core/base/kernel_target.h")
+    assert [pair for pair in includes_of("gpu/kernels/") if not pair[1].startswith(portable)] == []
 
 
-def test_kernels_stand_alone():
-    assert {target for _, target in includes_of("kernels")} == {"kernels"}
-
-
-def test_every_folder_of_sources_has_a_place():
-    folders = {file.parent.name for suffix in SOURCES for file in ROOT.glob(f"*/*{suffix}")}
-    assert folders - {"examples", "test", "build", *LAYERS} == set()
+def test_top_level_has_only_the_known_folders():
+    files = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).split()
+    folders = {file.split("/")[0] for file in files if "/" in file and not file.startswith(".")}
+    assert folders == set("provider gpu core include tools bindings test examples docs cmake scripts".split())

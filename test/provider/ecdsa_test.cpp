@@ -1,4 +1,4 @@
-// ECDSA's entry points and parameters, held to the default provider's. The arithmetic is tested in test/p256.
+// ECDSA's entry points and parameters, held to the default provider's. The arithmetic is tested in test/core/p256.
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 

@@ -1,5 +1,5 @@
 // Reading the settings.
-#include "runtime/settings.h"
+#include "provider/runtime/settings.h"
 
 #include <gtest/gtest.h>
 #include <sys/socket.h>

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "base/owned.h"
 #include "convoy/convoy.h"
+#include "core/base/owned.h"
 #include "test/support/data.h"
 
 namespace convoy::test {

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "batch/system.h"
+#include "core/engine/system.h"
 
 namespace convoy::test {
 namespace {

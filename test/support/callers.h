@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "base/owned.h"
+#include "core/base/owned.h"
 
 namespace convoy::test {
 

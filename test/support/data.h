@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/bytes.h"
+#include "core/base/bytes.h"
 
 namespace convoy::test {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "base/owned.h"
+#include "core/base/owned.h"
 
 namespace convoy::test {
 

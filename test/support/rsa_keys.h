@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string>
 
-#include "base/owned.h"
-#include "workloads/rsa/samples.h"
+#include "core/base/owned.h"
+#include "core/rsa/samples.h"
 
 namespace convoy::test {
 

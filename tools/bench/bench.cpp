@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "cpu/p256/frequent_keys.h"
+#include "core/p256/cpu/frequent_keys.h"
+#include "core/rsa/key.h"
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"
-#include "workloads/rsa/key.h"
 
 namespace convoy::tools::bench {
 namespace {

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <thread>
 
-#include "base/owned.h"
+#include "core/base/owned.h"
 #include "tools/text.h"
 
 namespace convoy::tools::bench {

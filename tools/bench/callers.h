@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "batch/system.h"
+#include "core/engine/system.h"
 
 namespace convoy::tools::bench {
 

@@ -1,6 +1,6 @@
 #include "tools/bench/kernel_clock.h"
 
-#include "batch/self_test.h"
+#include "core/engine/self_test.h"
 
 namespace convoy::tools::bench {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "batch/system.h"
+#include "core/engine/system.h"
 #include "gpu/gpu_device.h"
 
 namespace convoy::tools::bench {

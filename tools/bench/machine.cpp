@@ -7,13 +7,13 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "batch/vector_device.h"
-#include "runtime/backends.h"
-#include "runtime/service.h"
+#include "core/algorithms.h"
+#include "core/engine/vector_device.h"
+#include "provider/runtime/backends.h"
+#include "provider/runtime/service.h"
 #include "tools/bench/session.h"
 #include "tools/hardware.h"
 #include "tools/service_probe.h"
-#include "workloads/list.h"
 
 namespace convoy::tools::bench {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "batch/system.h"
+#include "core/engine/system.h"
 #include "tools/library.h"
 
 namespace convoy::tools::bench {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <string>
 
-#include "batch/device.h"
-#include "runtime/settings.h"
+#include "core/engine/device.h"
+#include "provider/runtime/settings.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/callers.h"
 

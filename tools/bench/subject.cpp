@@ -5,7 +5,7 @@
 #include <future>
 #include <set>
 
-#include "runtime/backends.h"
+#include "provider/runtime/backends.h"
 #include "tools/bench/kernel_clock.h"
 #include "tools/text.h"
 

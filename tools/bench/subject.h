@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "batch/workload.h"
+#include "core/engine/workload.h"
 #include "tools/bench/session.h"
 
 namespace convoy::tools::bench {

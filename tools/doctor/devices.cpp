@@ -9,15 +9,15 @@
 #include <set>
 #include <thread>
 
-#include "batch/self_test.h"
+#include "core/algorithms.h"
+#include "core/engine/self_test.h"
 #include "gpu/gpu_device.h"
-#include "runtime/backends.h"
-#include "runtime/service.h"
+#include "provider/runtime/backends.h"
+#include "provider/runtime/service.h"
 #include "tools/doctor/doctor.h"
 #include "tools/hardware.h"
 #include "tools/service_probe.h"
 #include "tools/writable.h"
-#include "workloads/list.h"
 
 namespace convoy::tools {
 namespace {

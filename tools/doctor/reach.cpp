@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/owned.h"
-#include "runtime/live/recorder.h"
+#include "core/base/owned.h"
+#include "provider/runtime/live/recorder.h"
 #include "tools/doctor/doctor.h"
 #include "tools/library.h"
 #include "tools/text.h"

@@ -1,8 +1,8 @@
 // Lists the settings in force, and sees that the files which they name can be written.
 #include <cstring>
 
-#include "runtime/printable.h"
-#include "runtime/values.h"
+#include "provider/runtime/printable.h"
+#include "provider/runtime/values.h"
 #include "tools/doctor/doctor.h"
 #include "tools/writable.h"
 

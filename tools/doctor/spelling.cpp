@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/stray_limits.h"
-#include "runtime/values.h"
+#include "provider/runtime/stray_limits.h"
+#include "provider/runtime/values.h"
 #include "tools/doctor/doctor.h"
 #include "tools/text.h"
 

@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <random>
 
-#include "runtime/live/recorder.h"
-#include "runtime/live/segment.h"
-#include "runtime/service.h"
+#include "provider/runtime/live/recorder.h"
+#include "provider/runtime/live/segment.h"
+#include "provider/runtime/service.h"
 #include "tools/counter_tables.h"
 #include "tools/doctor/doctor.h"
 #include "tools/service_probe.h"

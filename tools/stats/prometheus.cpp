@@ -2,8 +2,8 @@
 #include <cmath>
 #include <span>
 
-#include "batch/monitor.h"
-#include "runtime/printable.h"
+#include "core/engine/monitor.h"
+#include "provider/runtime/printable.h"
 #include "tools/stats/totals.h"
 #include "tools/text.h"
 

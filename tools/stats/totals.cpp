@@ -10,10 +10,10 @@
 #include <sstream>
 #include <system_error>
 
-#include "batch/counters.h"
-#include "runtime/live/segment.h"
-#include "runtime/printable.h"
-#include "runtime/settings.h"
+#include "core/engine/counters.h"
+#include "provider/runtime/live/segment.h"
+#include "provider/runtime/printable.h"
+#include "provider/runtime/settings.h"
 
 namespace convoy::tools {
 namespace {

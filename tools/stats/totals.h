@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/live/layout.h"
+#include "provider/runtime/live/layout.h"
 #include "tools/library.h"
 
 namespace convoy::tools {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "base/bytes.h"
-#include "base/owned.h"
 #include "bindings/python/native/openssl_errors.h"
+#include "core/base/bytes.h"
+#include "core/base/owned.h"
 
 namespace convoy::python {
 

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/errors.h"
-#include "base/owned.h"
+#include "core/base/errors.h"
+#include "core/base/owned.h"
 
 namespace nb = nanobind;
 

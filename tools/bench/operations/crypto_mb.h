@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <functional>
 
-#include "workloads/p256/workload.h"
-#include "workloads/rsa/samples.h"
-#include "workloads/rsa/workload.h"
+#include "core/p256/workload.h"
+#include "core/rsa/samples.h"
+#include "core/rsa/workload.h"
 
 namespace convoy::tools::bench::crypto_mb {
 

@@ -1,7 +1,7 @@
 // Sealing 80-byte messages, each with a key and a nonce of its own.
-#include "workloads/estate/workload.h"
+#include "core/estate/workload.h"
 
-#include "cpu/estate/estate.h"
+#include "core/estate/cpu/estate.h"
 #include "tools/bench/operations/inputs.h"
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"

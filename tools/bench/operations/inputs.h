@@ -6,9 +6,9 @@
 #include <random>
 #include <vector>
 
-#include "base/bytes.h"
-#include "base/owned.h"
 #include "convoy/status.h"
+#include "core/base/bytes.h"
+#include "core/base/owned.h"
 #include "tools/bench/subject.h"
 
 namespace convoy::tools::bench {

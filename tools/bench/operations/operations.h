@@ -4,8 +4,8 @@
 #include <cstddef>
 
 #include "convoy/estate.h"
+#include "core/rsa/workload.h"
 #include "tools/bench/session.h"
-#include "workloads/rsa/workload.h"
 
 namespace convoy::tools::bench {
 

@@ -2,8 +2,8 @@
 // Each stage runs on the CPU and then forced onto the devices, so that the rows show where they cross.
 #include <set>
 
-#include "api/rapid_auth/stages.h"
-#include "runtime/backends.h"
+#include "core/rapid_auth/stages.h"
+#include "provider/runtime/backends.h"
 #include "tools/bench/operations/inputs.h"
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"

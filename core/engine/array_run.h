@@ -1,0 +1,73 @@
+// Works through one array. A team of threads takes piece after piece from it, each giving its piece to the devices or
+// computing it, so that unequal cores and devices never wait for one another.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/engine/blocking_call.h"
+#include "core/engine/cpu_work.h"
+#include "core/engine/task.h"
+#include "core/engine/worker_pool.h"
+
+namespace convoy::batch {
+
+class ArrayRun {
+ public:
+  ArrayRun(WorkerPool& pool, WorkloadState& state, Task& task, std::size_t count, bool may_offload)
+      : pool_(pool), router_(pool.router()), state_(state), task_(task), count_(count), may_offload_(may_offload) {}
+
+  // Returns when every item is answered. If the task throws, this throws too, once no thread uses the task any more.
+  void run();
+
+ private:
+  struct Range {
+    std::size_t size() const { return end - first; }
+
+    std::size_t first;
+    std::size_t end;
+  };
+
+  // Encoded items. `indexes` says where each came from.
+  struct Piece {
+    bool is_answered() const { return exchange ? exchange->try_finish() : call->is_woken(); }
+
+    std::shared_ptr<BlockingCall> call;
+    std::unique_ptr<Exchange> exchange;  // While it is with the service.
+    std::vector<std::size_t> indexes;
+    Seconds packing_time = 0;
+  };
+
+  std::size_t remaining() const { return count_ - taken_; }
+  Router::PieceRoute ask_router();
+  Range take(std::size_t most);
+
+  void work();
+  bool send_to_devices(Range range, Piece& piece);
+  bool submit(Piece& piece);
+  void receive(Piece& piece);
+  void finish(Piece& piece);
+  CpuRoute cpu_route() const;
+  void compute_next(Piece& piece, Reason reason);
+  void compute_in_vector_code(Piece& piece);
+  void compute_by_default(Range range, Reason reason);
+
+  bool encode(Range range, Piece& piece);
+  void decode(Piece& piece);
+  Timing timing(Seconds expected) const;
+
+  WorkerPool& pool_;
+  const Router& router_;
+  WorkloadState& state_;
+  Task& task_;
+  const CpuWork cpu_{pool_, state_};
+  const std::size_t count_;
+  const bool may_offload_;
+  std::size_t team_size_ = 1;
+  std::atomic<std::size_t> taken_{0};
+  std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices, or are with the service.
+};
+
+}  // namespace convoy::batch

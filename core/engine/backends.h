@@ -1,0 +1,30 @@
+// The routes that an engine has besides the default provider.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/engine/counters.h"
+#include "core/engine/device.h"
+#include "core/engine/outcome.h"
+#include "core/engine/service.h"
+#include "core/engine/vector_code.h"
+
+namespace convoy::batch {
+
+struct Backends {
+  std::vector<Finder> finders;
+  std::vector<const VectorCode*> vector_codes;  // A workload goes to the first that takes it.
+  std::size_t vector_route = 0;                 // Whose counters they add to: an index into the route names.
+  Reason without_device = Reason::kNoDevice;    // What to count when the finders find nothing.
+
+  // If given, it takes the place of the finders. Both arguments outlive the service.
+  std::function<std::unique_ptr<Service>(const Options&, Counters&)> make_service;
+
+  // A worker calls this once a device has compiled and tested a workload's kernels.
+  std::function<void()> after_self_test = [] {};
+};
+
+}  // namespace convoy::batch

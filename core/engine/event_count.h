@@ -1,0 +1,40 @@
+// Lets threads sleep until something has happened. Unlike a condition variable, it needs no lock to notify.
+#pragma once
+
+#include <atomic>
+#include <climits>
+#include <cstdint>
+#include <mutex>
+
+#include "core/engine/system.h"
+
+namespace convoy::batch {
+
+// A waiter reads the count, checks its condition, and then waits for the count to move on from what it read.
+class EventCount {
+ public:
+  std::uint32_t read() const { return count_; }
+
+  // Releases the lock meanwhile. May return early.
+  void wait(std::unique_lock<std::mutex>& lock, std::uint32_t seen, Seconds until = kForever) {
+    ++sleepers_;
+    lock.unlock();
+    sleep_on(count_, seen, until);
+    --sleepers_;
+    lock.lock();
+  }
+
+  void notify_one() { notify(1); }
+  void notify_all() { notify(INT_MAX); }
+
+ private:
+  void notify(int most) {
+    ++count_;
+    if (sleepers_ > 0) wake_sleepers(count_, most);
+  }
+
+  Futex count_{0};
+  std::atomic<std::uint32_t> sleepers_{0};
+};
+
+}  // namespace convoy::batch

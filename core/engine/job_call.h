@@ -1,0 +1,85 @@
+// A call whose ASYNC job pauses until it is answered.
+#pragma once
+
+#include <openssl/async.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "core/engine/call.h"
+#include "core/engine/wake_fd.h"
+#include "core/engine/workload_state.h"
+
+namespace convoy::batch {
+
+// A wait context keeps one of these for all its calls. The application may free the context while the job is paused,
+// and then the job's stack is never unwound, so nothing that must be released lives there.
+class JobCall final : public Call {
+ public:
+  // The wait context of the running job, or null outside a job.
+  static ASYNC_WAIT_CTX* current_context();
+
+  static bool expects_callback(ASYNC_WAIT_CTX* context);
+
+  // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
+  // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
+  class Use {
+   public:
+    // Is false if there is no descriptor to be had, or if a paused job is using the context.
+    Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, WorkloadState& workload);
+    Use(const Use&) = delete;
+    ~Use();
+
+    explicit operator bool() const { return call_ != nullptr; }
+    const std::shared_ptr<Call>& call() const { return *call_; }
+    JobCall* operator->() const { return static_cast<JobCall*>(call_->get()); }
+
+   private:
+    ASYNC_WAIT_CTX* context_;
+    std::shared_ptr<Call>* call_;
+  };
+
+  JobCall(std::shared_ptr<WakeFd> wake_fd, bool is_shared) : wake_fd_(std::move(wake_fd)), is_fd_shared_(is_shared) {}
+
+  bool wait() override;
+  void wake() override;
+  bool let_others_join(Seconds until) override;
+  bool wait_for(std::unique_ptr<Exchange> exchange) override;
+  bool waits_on_descriptors() const override { return !has_callback(); }
+  bool has_callback() const override { return callback_ != nullptr; }
+  WakeFd* shared_fd() const override { return is_fd_shared_ && !callback_ ? wake_fd_.get() : nullptr; }
+
+  // Takes from the front of the list the calls that have the same `shared_fd`, and wakes them for the price of one.
+  static void wake_together(CallList& calls);
+
+ private:
+  enum class State { kWaiting, kPaused, kSignalled, kCalledBack, kOrphaned };
+
+  // The context's call, made on first use.
+  static std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind);
+  static void replace_if_abandoned(std::shared_ptr<Call>& slot);
+  static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
+  void follow_callback(ASYNC_WAIT_CTX* context);
+  bool change_state(State from, State to) { return state_.compare_exchange_strong(from, to); }
+  bool pause();
+  void take_wake();
+  void end_exchange();
+  void orphan();
+  static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
+
+  const std::shared_ptr<WakeFd> wake_fd_;
+  const bool is_fd_shared_;
+  std::atomic<State> state_{State::kWaiting};
+  WorkloadState* used_for_ = nullptr;  // While a Use holds it.
+  bool is_announced_ = false;          // Whether the job has really paused since the descriptor was added.
+  std::unique_ptr<Exchange> exchange_;
+  Exchange::Descriptors watched_{};
+
+  // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.
+  std::recursive_mutex callback_mutex_;
+  std::atomic<ASYNC_callback_fn> callback_{nullptr};
+  void* callback_argument_ = nullptr;
+};
+
+}  // namespace convoy::batch

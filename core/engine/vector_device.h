@@ -1,0 +1,19 @@
+// The vector code as a device, with a stream for each core. A service has no callers to compute its batches, so it
+// gives them to workers.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/engine/device.h"
+#include "core/engine/vector_code.h"
+
+namespace convoy::batch {
+
+inline constexpr const char* kVectorDeviceName = "vector lanes";
+
+// A workload goes to the first of the codes that takes it.
+std::unique_ptr<Device> make_vector_device(std::vector<const VectorCode*> codes, std::size_t route);
+
+}  // namespace convoy::batch

@@ -1,0 +1,66 @@
+// The descriptor that an application polls to learn that a paused job can go on.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "core/engine/system.h"
+
+namespace convoy::batch {
+
+// Readable exactly while some signal has not been cleared. Several jobs may share one, and then only the first signal
+// and the last clearing make a system call.
+class WakeFd {
+ public:
+  struct Kind {
+    bool is_shared;  // By the jobs of a thread.
+    bool can_watch;  // This costs a second descriptor.
+  };
+
+  // Null if the process is out of descriptors or memory.
+  static std::shared_ptr<WakeFd> make(Kind kind);
+
+  explicit WakeFd(bool can_watch);
+  WakeFd(const WakeFd&) = delete;
+  ~WakeFd();
+
+  int descriptor() const { return epoll_ >= 0 ? epoll_ : event_; }
+
+  // Until `unwatch`, it is also readable while one of these is. Returns false if it cannot watch them all.
+  bool watch(std::span<const int> others) const;
+  void unwatch(std::span<const int> others) const;
+
+  // Whether this process got it by fork, and so shares it with its parent.
+  bool is_inherited() const { return generation_ != process_generation(); }
+
+  // Signals `count` times, calling `publish` after the signals are counted and before anyone can see them.
+  template <class Publish>
+  void signal(std::size_t count, const Publish& publish) {
+    ++signallers_;
+    const bool is_first = pending_.fetch_add(count) == 0;
+    publish();
+    if (is_first) write();
+    --signallers_;
+  }
+
+  // Once for each signal, after it was published.
+  void clear() {
+    if (--pending_ == 0) read();
+  }
+
+ private:
+  static std::shared_ptr<WakeFd> make_new(bool can_watch);
+  static std::shared_ptr<WakeFd> of_this_thread(bool can_watch);
+  void write() const;
+  void read() const;
+
+  int event_ = -1;
+  int epoll_ = -1;
+  const unsigned generation_ = process_generation();
+  std::atomic<std::size_t> pending_{0};
+  std::atomic<std::size_t> signallers_{0};
+};
+
+}  // namespace convoy::batch

@@ -1,0 +1,46 @@
+#include "core/engine/waker.h"
+
+#include "core/engine/job_call.h"
+
+namespace convoy::batch {
+
+Waker::List& Waker::list_of_this_core() { return lists_[current_core() % lists_.size()]; }
+
+void Waker::wake(CallList& calls) {
+  CallList alone;
+  CallList called_back;
+  while (!calls.empty()) {
+    if (calls.front().shared_fd()) {
+      JobCall::wake_together(calls);
+    } else {
+      CallList& kind = calls.front().has_callback() ? called_back : alone;
+      kind.push(calls.pop());
+    }
+  }
+  if (!alone.empty()) {
+    List& list = list_of_this_core();
+    std::unique_lock lock(list.mutex);
+    while (!alone.empty()) list.calls.push(alone.pop());
+    list.has_calls.store(true, std::memory_order_relaxed);
+    lock.unlock();
+    drain(list);
+  }
+  if (called_back.empty()) return;
+  const Thread::Lent lent;
+  ++calling_back_;
+  while (!called_back.empty()) called_back.pop()->wake();
+  --calling_back_;
+}
+
+void Waker::drain(List& list) {
+  while (list.has_calls.load(std::memory_order_relaxed)) {
+    std::unique_lock lock(list.mutex);
+    if (list.calls.empty()) return;
+    const std::shared_ptr<Call> call = list.calls.pop();
+    list.has_calls.store(!list.calls.empty(), std::memory_order_relaxed);
+    lock.unlock();
+    call->wake();
+  }
+}
+
+}  // namespace convoy::batch

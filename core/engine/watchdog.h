@@ -1,0 +1,55 @@
+// Runs the threads that enter drivers, and gives up on those that stay there too long.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "core/engine/call.h"
+#include "core/engine/event_count.h"
+#include "core/engine/waker.h"
+
+namespace convoy::batch {
+
+// Every function needs its owner's lock. It has a thread of its own only while it has others to watch.
+class Watchdog {
+ public:
+  using Lock = std::unique_lock<std::mutex>;
+  using GiveUp = std::function<void(std::string_view problem, bool is_fatal, CallList& answered)>;
+
+  Watchdog(std::mutex& mutex, Waker& waker) : mutex_(mutex), waker_(waker) {}
+
+  // Threads are detached, since one may hang in a driver for ever, so each keeps `owner` alive. Throws if the process
+  // may start no thread, or if too many are stuck already.
+  void start_thread(const std::shared_ptr<void>& owner, std::function<void()> body);
+
+  // Wakes `answered` and runs `body`, both without the lock. If `body` throws or overruns, calls `give_up` with the
+  // lock and returns false. Allocates nothing.
+  bool watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const std::function<void()>& body, CallList& answered);
+
+  // Returns when every thread has ended, is overdue, or is held up in a callback.
+  void wait_for_threads(Lock& lock);
+
+ private:
+  // A thread's stay in a driver.
+  struct Stay {
+    Seconds due;
+    const GiveUp& give_up;
+    bool is_overdue = false;
+  };
+
+  void patrol();
+
+  std::mutex& mutex_;
+  Waker& waker_;
+  std::vector<Stay*> stays_;  // Has room for one on each thread.
+  std::size_t threads_ = 0;   // Leaves out the watchdog's own, and those that are overdue.
+  bool is_patrolling_ = false;
+  Seconds wakes_at_ = kForever;
+  EventCount changed_;
+};
+
+}  // namespace convoy::batch

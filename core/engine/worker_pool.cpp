@@ -1,0 +1,319 @@
+#include "core/engine/worker_pool.h"
+
+#include <algorithm>
+#include <exception>
+#include <functional>
+#include <list>
+#include <new>
+#include <string_view>
+#include <utility>
+
+#include "core/base/cancellation.h"
+#include "core/engine/self_test.h"
+
+namespace convoy::batch {
+namespace {
+
+// What a burst has made a stream allocate is given back after one or two of these.
+constexpr Seconds kSpareMemoryIsKeptFor = 1;
+
+// Other cores wrote the calls, so each is fetched some way ahead of its use.
+void list_items(std::span<const Slice> slices, std::vector<Item>& items) {
+  constexpr std::size_t kAhead = 8;
+  items.clear();
+  for (std::size_t place = 0; place < slices.size(); ++place) {
+    if (place + 2 * kAhead < slices.size()) __builtin_prefetch(&slices[place + 2 * kAhead].call->requests);
+    if (place + kAhead < slices.size()) slices[place + kAhead].call->requests.prefetch();
+    const Slice& slice = slices[place];
+    for (std::size_t i = 0; i < slice.count; ++i) items.push_back(slice.call->requests[slice.first + i]);
+  }
+}
+
+using DevicePhase = Monitor::DevicePhase;
+
+// Any stay in a driver may be held up by the batches of the device's other streams.
+Seconds time_allowed(const DeviceState& device, Seconds deadline) {
+  for (const Assignment* other : device.assignments) deadline += 10 * (other->expected_end - other->started);
+  return deadline;
+}
+
+}  // namespace
+
+WorkerPool::WorkerPool(Options options, const Backends& backends)
+    : options_(std::move(options)),
+      vector_route_(Outcome::route(backends.vector_route)),
+      after_self_test_(backends.after_self_test),
+      counters_(options_),
+      service_(backends.make_service ? backends.make_service(options_, counters_) : nullptr),
+      router_(options_, backends, service_.get()) {}
+
+WorkloadState& WorkerPool::state_of(const Workload& workload) {
+  std::atomic<WorkloadState*>& state = states_.at(workload.id());
+  if (WorkloadState* known = state.load(std::memory_order_acquire)) return *known;
+  const Lock lock(mutex_);
+  if (!state) state = &router_.add_workload(workload);
+  return *state;
+}
+
+// A caller who is feeding the devices does not wait for a worker to let go of the lock. The next one will review.
+void WorkerPool::review(WorkloadState& state, const Load& load) {
+  const CancellationDeferred deferred;
+  CallList answered;
+  Lock lock(mutex_, std::try_to_lock);
+  if (!lock && state.uses_devices) return;
+  if (!lock) lock.lock();
+  router_.review(state, load, now(), answered);
+  start_what_is_wanted(answered);
+  for (DeviceState& device : router_.devices()) {
+    const DeviceState::Support& support = device.support_for(state);
+    if (support.stage == DeviceState::Support::Stage::kWanted || support.needs_timing) {
+      work_arrived_[device.index].notify_one();
+    }
+  }
+  wake(lock, answered);
+}
+
+Router::PieceRoute WorkerPool::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent) {
+  const Lock lock(mutex_);
+  return router_.route_piece(state, remaining, unsent, now());
+}
+
+Offer WorkerPool::make_offer(WorkloadState& state, const HostLoad& host) {
+  if (now() >= state.next_review) review(state, router_.load_of_calls(state));
+  const Lock lock(mutex_);
+  return router_.make_offer(state, host, now());
+}
+
+std::optional<Reason> WorkerPool::submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now) {
+  const WorkloadQueue::Admission admission = state.queue.push(call, router_.expected_callers(state, now), now);
+  if (admission.needs_worker) notify_workers();
+  return admission.refusal;
+}
+
+void WorkerPool::forget_dead_keys() {
+  const Lock lock(mutex_);
+  for (DeviceState& device : router_.devices()) device.has_dead_keys = true;
+  notify_workers();
+}
+
+void WorkerPool::stop() {
+  CallList answered;
+  Lock lock(mutex_);
+  is_stopping_ = true;
+  router_.stop(now(), answered);
+  for (EventCount& workers : work_arrived_) workers.notify_all();
+  wake(lock, answered);
+  lock.lock();
+  watchdog_.wait_for_threads(lock);
+}
+
+template <class Body>
+bool WorkerPool::start_thread(const Body& body) {
+  try {
+    watchdog_.start_thread(shared_from_this(), body);
+    return true;
+  } catch (const std::exception& error) {
+    options_.say({"cannot start a thread: ", error.what()});
+    return false;
+  }
+}
+
+// Sets the device aside if `body` fails, unless it has been closed since this generation.
+template <class Body>
+bool WorkerPool::watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
+                       CallList& answered) {
+  const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
+    if (is_fatal && device.phase == DeviceState::Phase::kSetAside) {
+      device.phase = DeviceState::Phase::kLost;
+      ++lost_devices_;
+      counters_.note_phase(device.name(), DevicePhase::kLost);
+    }
+    if (device.generation != generation) return;
+    options_.say({device.traits.name, is_fatal ? ": lost for good: " : ": set aside: ", problem});
+    counters_.count_faults(std::max<std::size_t>(device.assignments.size(), 1), device.name(), problem);
+    set_aside(device, is_fatal, handed_back);
+  };
+  return watchdog_.watch(lock, allowed, std::cref(give_up), std::cref(body), answered);
+}
+
+void WorkerPool::start_what_is_wanted(CallList& answered) {
+  if (is_stopping_) return;
+  for (Search& search : router_.devices().searches()) {
+    if (search.phase != Search::Phase::kWanted) continue;
+    search.phase = Search::Phase::kRunning;
+    fork_spoilers_ += search.finder.survives_fork ? 0 : 1;
+    if (start_thread([this, &search] { search_for_devices(search); })) continue;
+    fork_spoilers_ -= search.finder.survives_fork ? 0 : 1;
+    DeviceList::fail(search, Reason::kNoResources, false, now());
+    router_.devices_changed(now(), answered);
+  }
+  for (DeviceState& device : router_.devices()) {
+    if (device.phase != DeviceState::Phase::kWanted) continue;
+    device.phase = DeviceState::Phase::kOpening;
+    counters_.note_phase(device.name(), DevicePhase::kStarting);
+    if (!start_thread([this, &device, generation = device.generation] { open(device, generation); })) {
+      set_aside(device, false, answered);
+    }
+  }
+}
+
+void WorkerPool::search_for_devices(Search& search) {
+  const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
+    options_.say({"looking for devices: ", problem});
+    counters_.count_faults(1, {"GPU drivers"}, problem);
+    DeviceList::fail(search, Reason::kFault, is_fatal, now());
+    router_.devices_changed(now(), handed_back);
+  };
+  std::list<DeviceState> found;
+  const auto find = [&] {
+    for (auto& device : search.finder.find()) found.emplace_back(std::move(device));
+  };
+  CallList answered;
+  Lock lock(mutex_);
+  if (watchdog_.watch(lock, options_.start_deadline, std::cref(give_up), std::cref(find), answered)) {
+    if (found.empty() && !search.finder.survives_fork) --fork_spoilers_;
+    DeviceList& devices = router_.devices();
+    devices.add(search, found);
+    device_count_ = devices.size();
+    router_.devices_changed(now(), answered);
+    start_what_is_wanted(answered);
+  }
+  wake(lock, answered);
+}
+
+void WorkerPool::open(DeviceState& device, unsigned generation) {
+  std::shared_ptr<std::vector<std::unique_ptr<Stream>>> streams;
+  const auto open_streams = [&] { streams = std::make_shared<decltype(streams)::element_type>(device.device->open()); };
+  CallList answered;
+  Lock lock(mutex_);
+  if (!watch(lock, device, generation, options_.start_deadline, open_streams, answered)) {
+    const auto close_streams = [&] { streams.reset(); };
+    watch(lock, device, generation, options_.deadline, close_streams, answered);
+    return wake(lock, answered);
+  }
+  const auto work_stream = [this, &device, generation, streams](std::size_t index) {
+    work({device, generation, std::move((*streams)[index])});
+  };
+  // This thread works the first stream. A stream that gets no thread of its own stays idle.
+  const std::size_t most = std::min(streams->size(), DeviceState::kMostStreams);
+  std::size_t working = 1;
+  while (working < most && start_thread([=] { work_stream(working); })) ++working;
+  router_.opened(device, working, now());
+  options_.say({device.traits.name, ": opened"});
+  counters_.note_phase(device.name(), DevicePhase::kOpen);
+  wake(lock, answered);
+  work_stream(0);
+}
+
+void WorkerPool::work(Worker worker) {
+  DeviceState& device = worker.device;
+  EventCount& work_arrived = work_arrived_[device.index];
+  CallList answered;
+  Lock lock(mutex_);
+  while (device.generation == worker.generation && !is_stopping_) {
+    const std::uint32_t seen = work_arrived.read();
+    const bool must_free = now() >= worker.frees_memory_at;
+    const Router::Assigned assigned = must_free ? Router::Assigned() : assign(worker, answered);
+    if (must_free) {
+      free_spare_memory(lock, worker, answered);
+    } else if (assigned.has_work) {
+      if (router_.has_queued_work()) notify_workers();
+      carry_out(lock, worker, answered);
+      if (worker.frees_memory_at == kForever) worker.frees_memory_at = now() + kSpareMemoryIsKeptFor;
+    } else if (answered.empty() && device.generation == worker.generation) {
+      work_arrived.wait(lock, seen, std::min(assigned.ask_again, worker.frees_memory_at));
+      continue;
+    }
+    wake(lock, answered);
+    worker.assignment.slices.clear();
+    lock.lock();
+  }
+  work_arrived.notify_all();
+  const auto close_stream = [&] { worker.stream.reset(); };
+  watch(lock, device, worker.generation, options_.deadline, close_stream, answered);
+  wake(lock, answered);
+}
+
+Router::Assigned WorkerPool::assign(Worker& worker, CallList& answered) {
+  DeviceState& device = worker.device;
+  try {
+    const Router::Assigned assigned = router_.assign(device, worker.assignment, now(), answered);
+    if (device.generation != worker.generation) {
+      options_.say({device.traits.name, ": closed, since it is idle"});
+      counters_.note_phase(device.name(), DevicePhase::kIdle);
+    }
+    return assigned;
+  } catch (const std::bad_alloc&) {
+    set_aside(device, false, answered);
+    return {};
+  }
+}
+
+void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
+  using Kind = Assignment::Kind;
+  DeviceState& device = worker.device;
+  Assignment& assignment = worker.assignment;
+  const auto support = assignment.state ? device.support_for(*assignment.state) : DeviceState::Support();
+  if (assignment.kind == Kind::kBatch) {
+    const Outcome route = Outcome::route(device.traits.route);
+    counters_.count_batch(assignment.state->operation(), route, assignment.size);
+    counters_.count_wait(assignment.state->operation(), route, assignment.slices.front().arrival);
+  }
+
+  Seconds time = 0;
+  BatchCost cost;
+  const auto body = [&] {
+    if (assignment.kind == Kind::kForgetKeys) return worker.stream->forget_dead_keys();
+    const Workload& workload = assignment.state->workload;
+    if (assignment.kind == Kind::kBatch) {
+      const Stopwatch stopwatch(timing_for(support.lanes));
+      list_items(assignment.slices, worker.items);
+      worker.stream->run(workload, worker.items);
+      time = stopwatch.read();
+      return;
+    }
+    if (assignment.kind == Kind::kSelfTest) self_test(*worker.stream, workload, support.capacity);
+    cost = options_.times_devices() ? measure(*worker.stream, workload, support.capacity, support.lanes)
+                                    : measure_roughly(*worker.stream, workload, support.capacity);
+    if (assignment.kind == Kind::kSelfTest) after_self_test_();
+  };
+  const Seconds allowed =
+      time_allowed(device, assignment.kind == Kind::kBatch ? options_.deadline : options_.start_deadline);
+  if (!watch(lock, device, worker.generation, allowed, body, answered)) return;
+  if (device.generation != worker.generation) return;
+
+  if (assignment.kind == Kind::kBatch)
+    return router_.finished_batch(device, assignment, worker.items, time, now(), answered);
+  router_.finished_chore(device, assignment, cost, now(), answered);
+  if (assignment.kind == Kind::kSelfTest) {
+    options_.say({device.traits.name, ": ready for ", assignment.state->workload.traits().name});
+  }
+}
+
+void WorkerPool::free_spare_memory(Lock& lock, Worker& worker, CallList& answered) {
+  bool holds_more = false;
+  const auto free = [&] { holds_more = worker.stream->free_spare_memory(); };
+  watch(lock, worker.device, worker.generation, time_allowed(worker.device, options_.deadline), free, answered);
+  worker.frees_memory_at = holds_more ? now() + kSpareMemoryIsKeptFor : kForever;
+}
+
+void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answered) {
+  DeviceList::fail(device, is_fatal, now(), answered);
+  if (is_fatal) ++lost_devices_;
+  counters_.note_phase(device.name(), is_fatal ? DevicePhase::kLost : DevicePhase::kSetAside);
+  router_.devices_changed(now(), answered);
+  work_arrived_[device.index].notify_all();
+  notify_workers();
+}
+
+void WorkerPool::notify_workers() {
+  for (std::size_t index = 0; index < device_count_; ++index) work_arrived_[index].notify_one();
+}
+
+// Leaves the lock released: waking makes system calls, and dropping a call may free a key, which comes back here.
+void WorkerPool::wake(Lock& lock, CallList& answered) {
+  lock.unlock();
+  waker_.wake(answered);
+}
+
+}  // namespace convoy::batch

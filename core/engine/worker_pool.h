@@ -1,0 +1,104 @@
+// Carries out the router's decisions about devices. It holds the router's lock, and has a thread for each search and
+// for each stream of an open device.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/engine/counters.h"
+#include "core/engine/event_count.h"
+#include "core/engine/router.h"
+#include "core/engine/waker.h"
+#include "core/engine/watchdog.h"
+
+namespace convoy::batch {
+
+// Has no thread while no device is wanted.
+class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
+ public:
+  WorkerPool(Options options, const Backends& backends);
+
+  const Options& options() const { return options_; }
+  Outcome vector_route() const { return vector_route_; }
+  Counters& counters() { return counters_; }
+  Service* service() const { return service_.get(); }  // Null unless this process is a client.
+  Waker& waker() { return waker_; }
+
+  // For the questions that need no lock.
+  const Router& router() const { return router_; }
+
+  WorkloadState& state_of(const Workload& workload);
+
+  // These are the router's, with the lock taken and the right threads started or woken.
+  void review(WorkloadState& state, const Load& load);
+  Router::PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent);
+  Offer make_offer(WorkloadState& state, const HostLoad& host);
+
+  // Queues a call for the devices, or says why not.
+  std::optional<Reason> submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now);
+
+  void forget_dead_keys();
+
+  // Closes the devices for good. Returns when no thread is in a driver, but for those that are overdue.
+  void stop();
+
+  bool has_lost_every_device() const { return lost_devices_ > 0 && lost_devices_ == device_count_; }
+
+  // Whether a driver that a child cannot use may have been started. Takes no lock, for the child's sake.
+  bool has_spoiled_forks() const { return fork_spoilers_ > 0; }
+
+ private:
+  using Lock = Watchdog::Lock;
+
+  // A stream, and the opening of the device that it belongs to.
+  struct Worker {
+    DeviceState& device;
+    unsigned generation;
+    std::unique_ptr<Stream> stream;
+    Assignment assignment;
+    std::vector<Item> items;
+    Seconds frees_memory_at = kForever;
+  };
+
+  template <class Body>
+  bool start_thread(const Body& body);
+  void start_what_is_wanted(CallList& answered);
+  void search_for_devices(Search& search);
+  void open(DeviceState& device, unsigned generation);
+  void work(Worker worker);
+  Router::Assigned assign(Worker& worker, CallList& answered);
+  void carry_out(Lock& lock, Worker& worker, CallList& answered);
+  void free_spare_memory(Lock& lock, Worker& worker, CallList& answered);
+  void set_aside(DeviceState& device, bool is_fatal, CallList& answered);
+  template <class Body>
+  bool watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
+             CallList& answered);
+
+  void notify_workers();
+  void wake(Lock& lock, CallList& answered);
+
+  const Options options_;
+  const Outcome vector_route_;
+  const std::function<void()> after_self_test_;
+  Counters counters_;
+  const std::unique_ptr<Service> service_;
+  Waker waker_;
+
+  std::array<std::atomic<WorkloadState*>, kMostWorkloads> states_{};
+  std::atomic<std::size_t> fork_spoilers_{0};
+  std::array<EventCount, DeviceList::kMostDevices> work_arrived_;  // By the device's index.
+  std::atomic<std::size_t> device_count_{0};
+  std::atomic<std::size_t> lost_devices_{0};
+
+  std::mutex mutex_;
+  Router router_;
+  Watchdog watchdog_{mutex_, waker_};
+  bool is_stopping_ = false;
+};
+
+}  // namespace convoy::batch

@@ -1,0 +1,97 @@
+// The point arithmetic that verification needs, as one processor does it best. It works on many points at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/p256/cpu/numbers.h"
+
+namespace convoy::cpu::p256 {
+
+// A point that is known to be on the curve.
+struct PublicKey {
+  workloads::P256Number x, y;
+
+  friend bool operator==(const PublicKey&, const PublicKey&) = default;
+};
+
+// An entry of a table: one cache line. Its coordinates are below p, and mean something only to the Curve that made it.
+struct alignas(64) Point {
+  U256 x, y;
+};
+
+// An entry or its negative: the entry's address, with the sign in its lowest bit.
+struct Term {
+  std::uintptr_t bits;
+
+  static Term of(const Point* point, bool is_negative) {
+    return {reinterpret_cast<std::uintptr_t>(point) | std::uintptr_t{is_negative}};
+  }
+  bool is_negative() const { return (bits & 1) != 0; }
+  const Point& point() const {
+    return *reinterpret_cast<const Point*>(bits & ~std::uintptr_t{1});  // NOLINT(performance-no-int-to-ptr)
+  }
+};
+
+// Divides the 256 bits of a scalar among so many digits, as evenly as it can. The wider digits are the lower ones.
+struct Layout {
+  unsigned rows;  // A multiple of 4, from 16 to 64.
+
+  constexpr unsigned width(unsigned row) const { return 256 / rows + (row < 256 % rows ? 1 : 0); }
+};
+
+// Whether a sum's x is r modulo n. It is unknown if an addition met equal or opposite points, which covers every sum
+// that is the point at infinity.
+enum class Match { kNo, kYes, kUnknown };
+
+// Several sums side by side. Term t of sum i is terms[t * r.size() + i].
+struct Sums {
+  std::span<const Term> terms;
+  std::span<const U256> r;  // Below n. Their number is a multiple of the lanes.
+  std::span<Match> matches;
+};
+
+struct Addition {
+  const Point* a;
+  const Point* b;  // Neither a nor its negative.
+  Point* sum;
+};
+
+// Stateless. Its functions throw std::bad_alloc if they are short of memory, but `match_one` allocates nothing.
+class Curve {
+ public:
+  virtual const char* name() const = 0;
+  virtual std::size_t lanes() const = 0;
+
+  // Replaces each number below p by a square root of it, if it has one.
+  virtual void take_square_roots(std::span<U256> values) const = 0;
+
+  // Writes 2^i times key k to places[k * count + i], for each i below count = places.size() / keys.size().
+  virtual void write_powers(std::span<const PublicKey> keys, std::span<Point* const> places) const = 0;
+
+  // Reads all the operands before it writes any sum.
+  virtual void add_pairs(std::span<const Addition> additions) const = 0;
+
+  // Spreads one sum over the lanes. The number of terms is a multiple of 4, and at least 8.
+  virtual Match match_one(std::span<const Term> terms, const U256& r) const = 0;
+
+  // The sums share inversions, so this gives up on all of them, and returns false, if one has nothing to invert.
+  virtual bool match_many(const Sums& sums) const = 0;
+
+  // Each sum's first terms stand for the digits of a scalar, and are doubled up to their places. The rest are added.
+  virtual void match_with_doubling(Layout digits, const Sums& sums) const = 0;
+
+ protected:
+  ~Curve() = default;
+};
+
+// In 64-bit words, for any processor.
+const Curve& word_curve();
+
+// On four lanes, or null if this processor has no AVX2.
+const Curve* avx2_curve();
+
+inline const Curve& best_curve() { return avx2_curve() ? *avx2_curve() : word_curve(); }
+
+}  // namespace convoy::cpu::p256

@@ -1,0 +1,61 @@
+#include "core/p256/cpu/keys.h"
+
+#include "core/p256/cpu/word_field.h"
+
+namespace convoy::cpu::p256 {
+namespace {
+
+constexpr U256 kRSquared = power_of_two(2 * WordField::kRadixBits, kP);
+
+U256 square_of(const U256& a) {
+  U256 square;
+  WordField::multiply(square, a, kRSquared);
+  WordField::multiply(square, square, a);
+  return square;
+}
+
+// x^3 - 3x + b.
+U256 y_squared_at(const U256& x) {
+  U256 value = square_of(x);
+  WordField::subtract(value, value, {3});
+  WordField::multiply(value, value, kRSquared);
+  WordField::multiply(value, value, x);
+  WordField::add(value, value, kB);
+  return value;
+}
+
+bool needs_root(const P256Request& request) {
+  return (request.key_form == P256KeyForm::kCompressedEven || request.key_form == P256KeyForm::kCompressedOdd) &&
+         number::is_below(number_of(request.key_x), kP);
+}
+
+bool is_on_curve(const PublicKey& key) {
+  const U256 x = number_of(key.x), y = number_of(key.y);
+  return number::is_below(x, kP) && number::is_below(y, kP) && number::equal(square_of(y), y_squared_at(x));
+}
+
+}  // namespace
+
+std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests requests) {
+  std::vector<U256> roots;
+  for (const P256Request* request : requests) {
+    if (needs_root(*request)) roots.push_back(y_squared_at(number_of(request->key_x)));
+  }
+  curve.take_square_roots(roots);
+
+  std::vector<std::optional<PublicKey>> keys;
+  keys.reserve(requests.size());
+  auto root = roots.begin();
+  for (const P256Request* request : requests) {
+    PublicKey key = {request->key_x, request->key_y};
+    if (needs_root(*request)) {
+      U256 y = *root++;
+      if (((y[0] & 1) != 0) != has_odd_y(*request)) WordField::subtract(y, {}, y);
+      number::to_big_endian(key.y, y);
+    }
+    keys.push_back(has_key(*request, key) && is_on_curve(key) ? std::optional(key) : std::nullopt);
+  }
+  return keys;
+}
+
+}  // namespace convoy::cpu::p256

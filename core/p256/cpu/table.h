@@ -1,0 +1,56 @@
+// Tables of a point's multiples, which turn a scalar multiplication into a sum of one entry for each digit.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "core/p256/cpu/curve.h"
+
+namespace convoy::cpu::p256 {
+
+// Digits are odd and signed, so none is 0. A row holds 1, 3, 5 ... 2^width - 1 times its digit's place value.
+constexpr std::size_t row_size(unsigned width) { return std::size_t{1} << (width - 1); }
+
+constexpr std::size_t table_bytes(Layout layout) {
+  return sizeof(Point) * (layout.rows + 256 % layout.rows) * row_size(256 / layout.rows);
+}
+
+// A row for every digit.
+class Table {
+ public:
+  // Allocates the entries. The table may be read once `build` has returned true.
+  explicit Table(Layout layout);
+
+  Layout layout() const { return layout_; }
+
+  // Makes at most so many more entries. If a call is cut short, by an exception or a fork, the next starts afresh.
+  bool build(const Curve& curve, const PublicKey& key, std::size_t most_entries);
+
+  // Builds whole tables, one for each key. The keys are doubled side by side, so it pays to fill the lanes.
+  static void build_all(const Curve& curve, std::span<const PublicKey> keys, std::span<Table* const> tables);
+
+  // Writes terms whose sum is the scalar times the key to terms[0], terms[stride] and so on. The scalar is below n. For
+  // a lone sum, whose stride is 1, it starts to fetch the entries.
+  void write_terms(const U256& scalar, Term* terms, std::size_t stride) const;
+
+ private:
+  Layout layout_;
+  std::unique_ptr<Point[]> entries_;
+  std::size_t built_ = 0;
+};
+
+// One row for each of several keys. It serves all the key's digits, for Curve::match_with_doubling.
+class SingleRows {
+ public:
+  static constexpr Layout kLayout = {52};
+
+  SingleRows(const Curve& curve, std::span<const PublicKey> keys);
+
+  void write_terms(std::size_t key, const U256& scalar, Term* terms, std::size_t stride) const;
+
+ private:
+  std::unique_ptr<Point[]> entries_;
+};
+
+}  // namespace convoy::cpu::p256

@@ -1,0 +1,35 @@
+// ECDSA verification over P-256 on the CPU: under tables for keys that have them, and by doubling for the rest.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "core/engine/vector_code.h"
+#include "core/p256/cpu/table_store.h"
+
+namespace convoy::cpu::p256 {
+
+// Larger batches would share their inversions more widely, but their points would outgrow the second-level cache.
+inline constexpr std::size_t kFullBatch = 32;
+
+// Declines a request if one of its additions meets equal or opposite points, which takes a key or a digest made for
+// the purpose. A whole sum at infinity is not declined, but refused.
+class Verifier final : public batch::VectorCode {
+ public:
+  explicit Verifier(TableStore& store) : store_(store) {}
+
+  std::string name() const override { return store_.curve().name(); }
+  Shape shape(const batch::Workload& workload) const override;
+  void run(const batch::Workload& workload, std::span<batch::Item> items) const override;
+  void self_test(const batch::Workload& workload) const override;
+
+ private:
+  TableStore& store_;
+  mutable std::atomic<unsigned> tester_ =
+      0;  // One more than the ordinal of the thread that has just run the self-test.
+};
+
+// Over the process's tables.
+const batch::VectorCode& verifier();
+
+}  // namespace convoy::cpu::p256

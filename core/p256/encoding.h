@@ -1,0 +1,30 @@
+// Turns the encodings that callers bring into a P-256 request.
+#pragma once
+
+#include "core/base/bytes.h"
+#include "core/base/number.h"
+#include "core/p256/workload.h"
+
+namespace convoy::workloads {
+
+// n, the number of points on the curve.
+inline constexpr number::Number<4> kP256Order = {0xF3B9CAC2FC632551, 0xBCE6FAADA7179E84, 0xFFFFFFFFFFFFFFFF,
+                                                 0xFFFFFFFF00000000};
+
+// Takes a digest of any length as ECDSA does: its leftmost 256 bits, as a number.
+void read_digest(P256Request& request, Bytes digest);
+
+// Takes a compressed or uncompressed point in SEC 1's encoding. Checks only its form and length.
+bool read_public_key(P256Request& request, Bytes point);
+
+// Takes r and then s, 32 bytes each.
+bool read_raw_signature(P256Request& request, Bytes signature);
+
+// Takes SEQUENCE { r INTEGER, s INTEGER } in strict DER, with nothing after it and both numbers in [0, 2^256).
+// OpenSSL's own parser would allocate several times, and cost more than the rest of an offloaded call.
+bool read_der_signature(P256Request& request, Bytes signature);
+
+// Whether r and s are both in [1, n). If not, the signature is invalid, and refusing it costs next to nothing.
+bool is_signature_in_range(const P256Request& request);
+
+}  // namespace convoy::workloads

@@ -1,0 +1,23 @@
+// RSA's private operation with its long powers taken by Intel's crypto_mb, eight at a time on AVX-512 IFMA. crypto_mb
+// is sometimes wrong without saying so. Convoy's own code therefore still blinds each request and checks each result.
+#pragma once
+
+#include "core/rsa/cpu/code.h"
+
+namespace convoy::cpu::rsa {
+
+// Defined only in a build with crypto_mb.
+class IfmaCode final : public Code {
+ public:
+  using Code::Code;
+
+  std::string name() const override { return "AVX-512 IFMA"; }
+  Shape shape(const batch::Workload& workload) const override;
+  void run(const batch::Workload& workload, std::span<batch::Item> items) const override;
+  void self_test(const batch::Workload& workload) const override;
+};
+
+// Null without crypto_mb, or if the processor cannot run it.
+const batch::VectorCode* ifma_code();
+
+}  // namespace convoy::cpu::rsa

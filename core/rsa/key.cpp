@@ -1,0 +1,169 @@
+#include "core/rsa/key.h"
+
+#include <openssl/bn.h>
+
+#include <new>
+
+#include "core/base/number.h"
+#include "core/base/owned.h"
+
+namespace convoy::workloads {
+namespace {
+
+using number::Word;
+using Number = SecretVector<Word>;
+
+// A blinding value that a prime divides spoils the result. At this size that never happens.
+constexpr std::size_t kMinPrimeBits = 256;
+
+std::size_t bits_of(const BIGNUM* value) { return static_cast<std::size_t>(BN_num_bits(value)); }
+
+bool has_bits(const BIGNUM* value, std::size_t least, std::size_t most) {
+  return value && !BN_is_negative(value) && bits_of(value) >= least && bits_of(value) <= most;
+}
+
+std::size_t class_of(std::size_t bits) { return *std::ranges::lower_bound(kRsaClassBits, bits); }
+
+// The value must fit.
+Number words_of(const BIGNUM* value, std::size_t bits) {
+  Number words(bits / 64);
+  BN_bn2lebinpad(value, reinterpret_cast<std::uint8_t*>(words.data()), static_cast<int>(bits / 8));
+  return words;
+}
+
+Number words_of(Limbs limbs) {
+  Number words((limbs.size() + 1) / 2);
+  number::copy(words, limbs);
+  return words;
+}
+
+LimbVector limbs_of(const Number& words) {
+  LimbVector limbs(2 * words.size());
+  number::copy(limbs, words);
+  return limbs;
+}
+
+Number product(const Number& a, const Number& b) {
+  Number out(a.size() + b.size());
+  number::multiply(out, a, b);
+  return out;
+}
+
+Number remainder(const Number& value, const Number& modulus) {
+  Number out(modulus.size());
+  number::divide({}, out, value, modulus);
+  return out;
+}
+
+RsaKey::Modulus make_modulus(const BIGNUM* n, std::size_t class_bits) {
+  const Owned<BN_CTX> context(BN_CTX_new());
+  const Owned<BIGNUM> power(BN_new());
+  if (!context || !power || !BN_set_bit(power.get(), static_cast<int>(2 * class_bits)) ||
+      !BN_mod(power.get(), power.get(), n, context.get())) {
+    throw std::bad_alloc();
+  }
+  return {class_bits, limbs_of(words_of(n, class_bits)), limbs_of(words_of(power.get(), class_bits))};
+}
+
+// Whether inverse < modulus and value * inverse = 1 mod modulus.
+bool is_inverse(const Number& inverse, const Number& value, const Number& modulus) {
+  Number one(modulus.size());
+  one[0] = 1;
+  return number::is_below(inverse, modulus) && number::equal(remainder(product(value, inverse), modulus), one);
+}
+
+Number less_one(Number odd) {
+  odd[0] ^= 1;
+  return odd;
+}
+
+bool can_offload_public(const RsaNumbers& numbers) {
+  return has_bits(numbers.n, kRsaMinBits, kRsaClassBits.back()) && BN_is_odd(numbers.n) && has_bits(numbers.e, 1, 64);
+}
+
+// A key that is wrong would fail the device's check. These faults are cheap to find beforehand.
+std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
+  for (const BIGNUM* prime : {numbers.p, numbers.q}) {
+    if (!has_bits(prime, kMinPrimeBits, kRsaClassBits.back() / 2)) return std::nullopt;
+  }
+  const std::size_t half = class_of(2 * std::max(bits_of(numbers.p), bits_of(numbers.q))) / 2;
+  for (const BIGNUM* value : {numbers.dp, numbers.dq, numbers.qinv}) {
+    if (!has_bits(value, 1, half)) return std::nullopt;
+  }
+  if (bits_of(numbers.n) > 2 * half || BN_is_one(numbers.e)) return std::nullopt;
+
+  const Number n = words_of(numbers.n, 2 * half), e = words_of(numbers.e, 64);
+  const Number p = words_of(numbers.p, half), q = words_of(numbers.q, half), qinv = words_of(numbers.qinv, half);
+  const Number dp = words_of(numbers.dp, half), dq = words_of(numbers.dq, half);
+  if (!number::equal(product(p, q), n) || !is_inverse(dp, e, less_one(p)) || !is_inverse(dq, e, less_one(q)) ||
+      !is_inverse(qinv, q, p)) {
+    return std::nullopt;
+  }
+
+  // q_unit = n - (p_unit - 1).
+  const Number p_unit = product(q, qinv);
+  Number q_unit(n.size());
+  q_unit[0] = 1;
+  number::subtract(q_unit, p_unit, q_unit);
+  number::subtract(q_unit, n, q_unit);
+  return RsaKey::Secrets{make_modulus(numbers.n, 2 * half),
+                         limbs_of(p),
+                         limbs_of(q),
+                         limbs_of(dp),
+                         limbs_of(dq),
+                         limbs_of(qinv),
+                         limbs_of(p_unit),
+                         limbs_of(q_unit)};
+}
+
+Owned<BIGNUM> bignum_of(number::Words words) {
+  Owned<BIGNUM> value(BN_lebin2bn(bytes_of(words).data(), static_cast<int>(words.size_bytes()), nullptr));
+  if (!value) throw std::bad_alloc();
+  return value;
+}
+
+// Fermat's test. Only its verdict, and whether the prime divides the base, show in the time that it takes.
+bool is_witness(Limbs base, const Number& prime) {
+  const Owned<BN_CTX> context(BN_CTX_new());
+  const Owned<BIGNUM> power(BN_new());
+  const Owned<BIGNUM> residue = bignum_of(remainder(words_of(base), prime));
+  if (!context || !power ||
+      !BN_mod_exp_mont_consttime(power.get(), residue.get(), bignum_of(less_one(prime)).get(), bignum_of(prime).get(),
+                                 context.get(), nullptr)) {
+    throw std::bad_alloc();
+  }
+  return !BN_is_zero(residue.get()) && !BN_is_one(power.get());
+}
+
+}  // namespace
+
+RsaKey::RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets)
+    : bits_(bits_of(numbers.n)),
+      e_(words_of(numbers.e, 64)[0]),
+      modulus_(make_modulus(numbers.n, class_of(bits_))),
+      secrets_(std::move(secrets)) {}
+
+std::shared_ptr<const RsaKey> RsaKey::make_public(const RsaNumbers& numbers) {
+  if (!can_offload_public(numbers)) return nullptr;
+  return std::shared_ptr<const RsaKey>(new RsaKey(numbers, std::nullopt));
+}
+
+std::shared_ptr<const RsaKey> RsaKey::make_private(const RsaNumbers& numbers) {
+  if (!can_offload_public(numbers)) return nullptr;
+  std::optional<Secrets> secrets = make_secrets(numbers);
+  if (!secrets) return nullptr;
+  return std::shared_ptr<const RsaKey>(new RsaKey(numbers, std::move(secrets)));
+}
+
+// The base that is raised is a product of powers of the input, the blinding value and 2. If none of those is a witness
+// then the right result was due, so not even a Carmichael number can pass its failures off as a device's.
+bool RsaKey::is_to_blame(Limbs input, Limbs blinding) const {
+  constexpr std::uint32_t kTwo[] = {2};
+  for (const Limbs base : {Limbs(kTwo), input, blinding}) {
+    if (has_false_prime()) break;
+    if (is_witness(base, words_of(secrets()->p)) || is_witness(base, words_of(secrets()->q))) has_false_prime_ = true;
+  }
+  return has_false_prime();
+}
+
+}  // namespace convoy::workloads

@@ -1,0 +1,104 @@
+// One process's use of the service: its session, its channels, and what it does when they fail.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <bitset>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/engine/backoff.h"
+#include "core/engine/counters.h"
+#include "core/engine/options.h"
+#include "core/engine/service.h"
+#include "core/service/channel.h"
+#include "core/service/connection.h"
+
+namespace convoy::service {
+
+// The child of a fork makes its own over the same connection. One that ran no fork handlers, as after _Fork, still has
+// this one and its sockets, and could read its parent's answers. So in any other process this sends and reads nothing.
+class Client final : public batch::Service {
+ public:
+  using AfterAnswer = std::function<void(const batch::Workload&, batch::Call&)>;  // Must not throw.
+
+  Client(Connection& connection, const batch::Options& options, batch::Counters& counters,
+         AfterAnswer after_answer = {});
+
+  batch::Offer consult(const batch::Workload& workload, const batch::Demand& demand) override;
+  std::size_t most_requests(const batch::Workload& workload) const override { return service::most_requests(workload); }
+  std::unique_ptr<batch::Exchange> send(const batch::Workload& workload, batch::Call& call) override;
+  void forget_key(std::uint64_t serial) noexcept override;
+
+  // Opens a session if there is none, and returns whether the service has answered it yet.
+  bool poll_welcome();
+
+  // The latest, unless a session has been welcomed since.
+  std::optional<Failure> failure() const;
+
+ private:
+  class ChannelExchange;
+
+  // The last report on a workload, and the last offer.
+  struct LastReport {
+    batch::Seconds reported_at = 0;
+    batch::Seconds process_time = 0;
+    std::size_t callers = 0;
+    bool is_unanswered = false;
+    batch::Offer offer;
+    batch::Seconds offered_at = 0;
+  };
+
+  struct Session {
+    std::unique_ptr<PrivateSocket> socket;
+    bool is_welcomed = false;
+    std::bitset<4096> sent_keys;  // By the remainders of their serials.
+    std::size_t most_idle_channels = 0;
+    std::size_t channels = 0;
+    std::vector<std::unique_ptr<Channel>> idle_channels;
+    std::map<std::size_t, LastReport> reports;  // By workload id.
+  };
+
+  // All of these need the lock.
+  bool ensure_session();
+  void read_session();
+  std::optional<Failure> take_message(Bytes message);
+  void lose_session(Failure failure) noexcept;
+  void note_failure(Failure failure) noexcept;
+  batch::Reason why_unavailable() const;
+  void report(const batch::Workload& workload, const batch::Demand& demand, LastReport& last);
+  void close_idle_channels(std::size_t most_kept);
+  std::optional<batch::Reason> take_channel(std::unique_ptr<Channel>& channel);
+  std::optional<batch::Reason> open_channel(std::unique_ptr<Channel>& channel);
+  bool has_service_caught_up() const;
+
+  // These two take the lock. A channel that is not reusable is closed.
+  void return_channel(std::uint64_t session_number, std::unique_ptr<Channel> channel, bool is_reusable) noexcept;
+
+  // Gives up the channel's session, and returns what to count its call under.
+  batch::Reason lose_channel(std::uint64_t session_number, Failure failure) noexcept;
+
+  bool is_inherited();
+
+  Connection& connection_;
+  const batch::Options& options_;
+  batch::Counters& counters_;
+  const AfterAnswer after_answer_;
+  std::atomic<pid_t> process_{0};  // The first to use it, so that making it takes no system call.
+
+  std::atomic<bool> has_sent_keys_{false};  // Until then, freeing a key makes no system call.
+  mutable std::mutex mutex_;
+  std::optional<Session> session_;
+  std::uint64_t session_number_ = 0;
+  std::optional<Failure> failure_;
+  batch::Seconds retry_at_ = 0;
+  batch::Backoff after_silence_;
+};
+
+}  // namespace convoy::service

@@ -1,0 +1,55 @@
+// A socket that a client holds inside somebody else's program.
+#pragma once
+
+#include <sys/types.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <memory>
+
+#include "core/base/bytes.h"
+
+namespace convoy::service {
+
+// Daemons close descriptors that they did not open, and then use the numbers again. So a socket is known by its inode.
+struct SocketIdentity {
+  static SocketIdentity of(int descriptor);
+  bool is_intact() const { return descriptor >= 0 && inode != 0 && of(descriptor).inode == inode; }
+
+  int descriptor = -1;
+  ino_t inode = 0;
+};
+
+// One end of a session or a channel. A fork closes it in the child, who could otherwise read its parent's answers and
+// keep its keys alive in the service.
+class PrivateSocket {
+ public:
+  // Makes a pair, and sends the other end through `carrier` with the message. Null if that fails, with the error.
+  static std::unique_ptr<PrivateSocket> open(const SocketIdentity& carrier, Bytes message, int& error);
+
+  PrivateSocket(const PrivateSocket&) = delete;
+  ~PrivateSocket();
+
+  const SocketIdentity& identity() const { return identity_; }
+  int descriptor() const { return identity_.descriptor; }
+
+  // A timerfd that is closed with the socket, made on first use. -1 if there is none to be had.
+  int timer();
+
+  // What the child of a fork must close.
+  struct Record {
+    std::atomic<bool> is_taken;
+    std::atomic<int> descriptor;
+    std::atomic<int> timer;
+    std::atomic<ino_t> inode;
+  };
+
+ private:
+  PrivateSocket() = default;
+
+  SocketIdentity identity_;
+  Record* record_ = nullptr;
+  const pid_t process_ = getpid();
+};
+
+}  // namespace convoy::service

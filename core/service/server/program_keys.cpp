@@ -1,0 +1,36 @@
+#include "core/service/server/program_keys.h"
+
+#include <openssl/crypto.h>
+
+#include "core/engine/secret_keys.h"
+#include "core/operations.h"
+
+namespace convoy::tools::serve {
+namespace {
+
+bool is_written_as(const batch::Workload& workload, const batch::Key& key, Bytes written) {
+  SecretVector<std::uint8_t> own(written.size());
+  workload.write_key(key, own);
+  return CRYPTO_memcmp(own.data(), written.data(), own.size()) == 0;
+}
+
+}  // namespace
+
+std::shared_ptr<const batch::Key> ProgramKeys::find_or_make(const batch::Workload& workload, Bytes written) {
+  if (keys_.size() > 2 * size_after_sweep_) {
+    std::erase_if(keys_, [](const auto& entry) { return entry.second.expired(); });
+    size_after_sweep_ = keys_.size();
+  }
+  const Bytes start = written.first(batch::Workload::kPublicKeyStart);
+  std::weak_ptr<const batch::Key>& known = keys_[{workload.id(), {start.begin(), start.end()}}];
+  if (auto key = known.lock(); key && is_written_as(workload, *key, written)) return key;
+
+  const batch::Seconds began = batch::now();
+  std::shared_ptr<const batch::Key> key = workload.read_key(written);
+  if (workload.traits().operation == workloads::kRsaPrivate) key = batch::wiped_after_last_use(std::move(key));
+  user_.charge_for_key(began, batch::now());
+  known = key;
+  return key;
+}
+
+}  // namespace convoy::tools::serve

@@ -1,0 +1,133 @@
+// The batch API for P-256.
+#include "convoy/p256.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/p256/default_verifier.h"
+#include "core/p256/encoding.h"
+#include "core/p256/key_groups.h"
+#include "core/p256/stretches.h"
+#include "provider/api/call.h"
+#include "provider/runtime/process.h"
+
+namespace convoy::api {
+namespace {
+
+using workloads::P256Request;
+using workloads::P256Result;
+using workloads::P256Verdict;
+
+convoy_status status_of(P256Verdict verdict) {
+  if (verdict == P256Verdict::kValid) return CONVOY_OK;
+  return verdict == P256Verdict::kInvalidKey ? CONVOY_BAD_KEY : CONVOY_BAD_SIGNATURE;
+}
+
+class Verifications final : public batch::Task {
+ public:
+  // The engine's item i is items[order[i]], or items[i] if no order is given.
+  Verifications(convoy_signature_format format, const convoy_p256_item* items, convoy_status* results,
+                std::span<const std::uint32_t> order)
+      : is_der_(format == CONVOY_SIGNATURE_DER), items_(items), results_(results), order_(order) {}
+
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+    prefetch_after(index);
+    const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
+    P256Request& request = item.request_as<P256Request>();
+    if (read(request, items_[place(index)]) == CONVOY_OK) return true;
+    requests.remove_last();
+    return false;
+  }
+
+  void decode(std::size_t index, const batch::Item& item) override {
+    results_[place(index)] = status_of(item.result_as<P256Result>().verdict);
+  }
+
+  // The other routes count their own uses of a key.
+  void compute(std::size_t index) override {
+    P256Request request;
+    const convoy_status status = read(request, items_[place(index)]);
+    const convoy_status result = results_[place(index)] =
+        status == CONVOY_OK ? status_of(verify_by_default(request)) : status;
+    if (status == CONVOY_OK && result != CONVOY_BAD_KEY && workloads::is_signature_in_range(request)) {
+      cpu::p256::table_store().credit(request);
+    }
+  }
+
+  bool was_typical(std::size_t index) const override { return results_[place(index)] == CONVOY_OK; }
+
+ private:
+  std::size_t place(std::size_t index) const { return order_.empty() ? index : order_[index]; }
+
+  // The processor cannot foresee an order of our own.
+  [[gnu::always_inline]] void prefetch_after(std::size_t index) const {
+    constexpr std::size_t kAhead = 8;
+    if (index + 2 * kAhead >= order_.size()) return;
+    __builtin_prefetch(&items_[order_[index + 2 * kAhead]]);
+    const convoy_p256_item& item = items_[order_[index + kAhead]];
+    __builtin_prefetch(item.digest);
+    __builtin_prefetch(item.signature);
+    __builtin_prefetch(item.public_key);
+  }
+
+  convoy_status read(P256Request& request, const convoy_p256_item& item) const {
+    if (!is_span(item.digest, item.digest_size) || !is_span(item.signature, item.signature_size) ||
+        !is_span(item.public_key, item.public_key_size)) {
+      return CONVOY_BAD_ARGUMENT;
+    }
+    const Bytes signature(item.signature, item.signature_size);
+    if (!(is_der_ ? workloads::read_der_signature(request, signature)
+                  : workloads::read_raw_signature(request, signature)))
+      return CONVOY_MALFORMED;
+    if (!workloads::read_public_key(request, {item.public_key, item.public_key_size})) return CONVOY_BAD_KEY;
+    workloads::read_digest(request, {item.digest, item.digest_size});
+    return CONVOY_OK;
+  }
+
+  bool is_der_;
+  const convoy_p256_item* items_;
+  convoy_status* results_;
+  std::span<const std::uint32_t> order_;
+};
+
+// A GPU has tables of its own, and verifies about as fast as one core can sort.
+bool has_used_a_device(const batch::Engine& engine) {
+  static constinit std::atomic<bool> has_used = false;
+  const auto is_use = [](const batch::Counters::Reading& each) {
+    return each.value > 0 && (each.name == "ecdsa_verify.cuda" || each.name == "ecdsa_verify.opencl");
+  };
+  if (!has_used && std::ranges::any_of(engine.counters(), is_use)) has_used = true;
+  return has_used;
+}
+
+// Verifies the stretch that the items begin with, and returns its length.
+std::size_t verify_stretch(convoy_signature_format format, std::span<const convoy_p256_item> items,
+                           convoy_status* results, std::size_t done) {
+  batch::Engine& engine = runtime::engine();
+  cpu::p256::TableStore& tables = cpu::p256::table_store();
+  const bool looks_ahead = items.size() >= kFewestToGroup && tables.has_room() && !has_used_a_device(engine);
+  if (looks_ahead) items = items.first(std::min(items.size(), kMostToGroup));
+  const Stretch stretch = first_stretch(tables, items, done);
+  items = items.first(stretch.count);
+  const auto order = looks_ahead ? group_by_key(tables, items) : std::vector<std::uint32_t>();
+  Verifications verifications(format, items.data(), results, order);
+  engine.run_array(looks_ahead ? workload_for(tables, items) : stretch.workload, verifications, items.size());
+  return items.size();
+}
+
+}  // namespace
+}  // namespace convoy::api
+
+convoy_status convoy_p256_verify(convoy_signature_format format, const convoy_p256_item* items, size_t count,
+                                 convoy_status* results) {
+  using namespace convoy;
+  return api::array_call(items, count, results, [&] {
+    if (format != CONVOY_SIGNATURE_RAW && format != CONVOY_SIGNATURE_DER) return CONVOY_BAD_ARGUMENT;
+    api::require_openssl();
+    runtime::engine();  // An empty array, too, reports a bad setting.
+    for (std::size_t done = 0; done < count;) {
+      done += api::verify_stretch(format, {items + done, count - done}, results + done, done);
+    }
+    return CONVOY_OK;
+  });
+}

@@ -1,0 +1,17 @@
+// Finds a line or a variable that seems meant to limit offloading, and has no effect because it is misspelt or in the
+// wrong section. OpenSSL passes over both, which would leave private keys free to go to a device.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "provider/runtime/configuration_file.h"
+#include "provider/runtime/settings.h"
+
+namespace convoy::runtime {
+
+// Says what and where the first one is. `configured` gives the keys that do have effect.
+std::optional<std::string> stray_limit(const ConfigurationFile::Sections& sections, const std::string& path,
+                                       const Configured& configured);
+
+}  // namespace convoy::runtime

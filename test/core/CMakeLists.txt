@@ -1,0 +1,1 @@
+convoy_gtest(workloads SOURCES algorithms_test.cpp)

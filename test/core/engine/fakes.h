@@ -1,0 +1,109 @@
+// A toy algorithm, squaring, and a device for it that misbehaves on request.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "core/engine/engine.h"
+#include "test/support/callers.h"
+
+namespace convoy::test {
+
+// One operation, "square". Its routes are "fake" for devices, and "vector".
+batch::Options test_options(std::optional<std::size_t> crossover = std::nullopt);
+
+class SquareWorkload final : public batch::Workload {
+ public:
+  explicit SquareWorkload(batch::Seconds cpu_seconds, std::size_t item_bytes = 16, std::uint16_t id = 0)
+      : Workload({id, "square", 0, cpu_seconds, item_bytes, false}) {}
+
+  bool is_well_formed(const batch::Item& item) const override { return item.request.size() == 8; }
+  std::size_t known_answer_count() const override { return 2; }
+  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
+  bool is_known_answer(std::size_t number, const batch::Item& item) const override;
+};
+
+// Squares first + index. The device takes only numbers below 2^32.
+class Squares : public batch::Task {
+ public:
+  explicit Squares(std::uint64_t first, std::size_t count = 1) : first_(first), results_(count) {}
+
+  bool encode(std::size_t index, batch::RequestBuffer& requests) override;
+  void decode(std::size_t index, const batch::Item& item) override {
+    results_[index] += item.result_as<std::uint64_t>();
+  }
+  void compute(std::size_t index) override { results_[index] += (first_ + index) * (first_ + index); }
+
+  // Results are added, so that an item answered twice shows too.
+  bool are_right() const;
+
+ private:
+  std::uint64_t first_;
+  std::vector<std::uint64_t> results_;
+};
+
+// Holds up whoever passes, while it is shut.
+class Gate {
+ public:
+  void shut() { set(true); }
+  void open() { set(false); }
+  void pass();
+  void wait_for(std::size_t held);
+
+ private:
+  void set(bool is_shut);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool is_shut_ = false;
+  std::size_t held_ = 0;
+};
+
+std::uint64_t counter_of(const batch::Engine& engine, const std::string& name);
+void square_items(std::span<batch::Item> items);
+
+// An engine with one fake device.
+class Rig {
+ public:
+  explicit Rig(batch::Options options = test_options(1), std::size_t item_bytes = 16);
+  ~Rig();
+
+  bool square(std::uint64_t number);
+  std::uint64_t operator[](const std::string& counter) const { return counter_of(engine, counter); }
+
+  // Repeats a call until the device answers one.
+  bool comes_back();
+
+  // What the device does, which a test may change at any time.
+  struct Behaviour {
+    Gate search;
+    Gate preparation;
+    Gate batch;
+    std::atomic<bool> is_absent{false};
+    std::atomic<bool> is_wrong{false};
+    std::atomic<bool> declines_odd{false};
+    std::atomic<int> failing_searches{0};
+    std::atomic<int> failing_batches{0};
+    std::atomic<bool> fails_fatally{false};
+    std::atomic<std::size_t> capacity{4096};
+
+    std::atomic<std::size_t> searches{0};
+    std::atomic<std::size_t> openings{0};
+    std::atomic<std::size_t> streams{0};
+    std::atomic<std::size_t> key_wipes{0};
+    std::atomic<std::size_t> largest_batch{0};
+  };
+
+  const std::shared_ptr<Behaviour> device = std::make_shared<Behaviour>();
+  const batch::Workload& workload;
+  batch::Engine engine;
+};
+
+batch::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does);
+
+}  // namespace convoy::test

@@ -1,0 +1,40 @@
+// Runs requests on whichever RSA code the program tests.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "core/engine/vector_code.h"
+#include "test/gpu/rsa/rig.h"
+
+namespace convoy::test {
+
+// Each program defines it. Null if the processor cannot run the code.
+const batch::VectorCode* code_under_test();
+
+class RsaCodeTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!code_under_test()) GTEST_SKIP() << "this processor lacks the instructions";
+  }
+
+  static const batch::VectorCode& code() { return *code_under_test(); }
+  static bool offers(RsaKind kind, std::size_t bits) {
+    return code().shape(*workloads::RsaWorkload::of(kind, bits)).lanes > 0;
+  }
+
+  // Returns how many were declined.
+  static std::ptrdiff_t run(Requests& requests) {
+    std::vector<batch::Item> items = requests.items();
+    code().run(requests.workload(), items);
+    return std::ranges::count_if(items, &batch::Item::declined);
+  }
+
+  static void check(Requests& requests) {
+    EXPECT_EQ(run(requests), 0);
+    requests.expect_right_answers();
+  }
+
+  Random random_;
+};
+
+}  // namespace convoy::test

@@ -1,0 +1,209 @@
+// An EC key whose point is replaced after use is the new key from then on, whichever provider holds it.
+#include <openssl/err.h>
+#include <openssl/provider.h>
+#include <openssl/x509.h>
+
+#include <array>
+#include <functional>
+
+#include "test/provider/applications/signing.h"
+#include "test/support/callers.h"
+#include "test/support/libraries.h"
+#include "test/support/routes.h"
+
+namespace convoy::test {
+namespace {
+
+class ChangedKeys : public testing::Test {
+ protected:
+  struct Signer {
+    Owned<EVP_PKEY> pair = generate_key(reference_library(), kKeyKinds[0]);
+    Data signature = sign_sample(reference_library(), pair.get());
+
+    // The default provider holds a decoded key, and Convoy gets a copy.
+    Owned<EVP_PKEY> decoded() const {
+      unsigned char* der = nullptr;
+      const int size = i2d_PUBKEY(pair.get(), &der);
+      const unsigned char* start = der;
+      Owned<EVP_PKEY> key(d2i_PUBKEY_ex(nullptr, &start, size, convoy_library(), nullptr));
+      OPENSSL_free(der);
+      return key;
+    }
+    Owned<EVP_PKEY> imported() const { return copy_key(convoy_library(), pair.get(), EVP_PKEY_PUBLIC_KEY); }
+
+    void put_point_into(EVP_PKEY* key) const { copy_point(key, pair.get()); }
+    bool is_verified_by(EVP_PKEY* key) const { return verifies_sample(convoy_library(), key, signature); }
+  };
+
+  // Convoy's copy of it holds the old point.
+  Owned<EVP_PKEY> changed_key() const {
+    Owned<EVP_PKEY> key = old_.decoded();
+    EXPECT_TRUE(old_.is_verified_by(key.get()));
+    new_.put_point_into(key.get());
+    return key;
+  }
+
+  // OpenSSL copies a key to compare it with this one, and then answers by itself.
+  static Owned<EVP_PKEY> empty_key() {
+    Owned<EVP_PKEY> empty(EVP_PKEY_new());
+    EVP_KEYMGMT* management = EVP_KEYMGMT_fetch(convoy_library(), "EC", nullptr);
+    EXPECT_EQ(EVP_PKEY_set_type_by_keymgmt(empty.get(), management), 1);
+    EVP_KEYMGMT_free(management);
+    return empty;
+  }
+
+  void TearDown() override { ERR_clear_error(); }
+
+  const Signer old_, new_;
+};
+
+TEST_F(ChangedKeys, VerifyOnlyTheNewSigner) {
+  for (const Owned<EVP_PKEY>& key : {old_.decoded(), old_.imported()}) {
+    const Counted counted;
+    EXPECT_TRUE(old_.is_verified_by(key.get()));
+    new_.put_point_into(key.get());
+    EXPECT_FALSE(old_.is_verified_by(key.get()));
+    EXPECT_TRUE(new_.is_verified_by(key.get()));
+    EXPECT_TRUE(counted.offloaded("ecdsa_verify", 3));
+  }
+}
+
+TEST_F(ChangedKeys, EqualOnlyTheNewKeyOfTheOtherProvider) {
+  for (const bool is_decoded : {true, false}) {
+    const auto make = [](const Signer& signer, bool decode) { return decode ? signer.decoded() : signer.imported(); };
+    const auto key = make(old_, is_decoded), before = make(old_, !is_decoded), after = make(new_, !is_decoded);
+    EXPECT_EQ(EVP_PKEY_eq(key.get(), before.get()), 1);
+    new_.put_point_into(key.get());
+    EXPECT_EQ(EVP_PKEY_eq(key.get(), before.get()), 0);
+    EXPECT_EQ(EVP_PKEY_eq(key.get(), after.get()), 1);
+    EXPECT_EQ(EVP_PKEY_eq(copy_key(reference_library(), key.get(), EVP_PKEY_PUBLIC_KEY).get(), new_.pair.get()), 1);
+  }
+}
+
+// OpenSSL 3.0.0 checks Convoy's copy, and later versions the key itself.
+TEST_F(ChangedKeys, AreCheckedAsTheyAreNow) {
+  const auto key = copy_key(reference_library(), old_.pair.get());
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(convoy_library(), key.get(), nullptr));
+  EXPECT_EQ(EVP_PKEY_pairwise_check(context.get()), 1);
+  new_.put_point_into(key.get());
+  EXPECT_EQ(EVP_PKEY_pairwise_check(context.get()), 0);
+}
+
+TEST_F(ChangedKeys, AreNotMistakenForAKeyThatWasImportedOverAnother) {
+  const auto key = old_.decoded(), other = new_.imported();
+  OSSL_PARAM* exported = nullptr;
+  EVP_PKEY_todata(old_.pair.get(), EVP_PKEY_PUBLIC_KEY, &exported);
+  const Owned<OSSL_PARAM> parameters(exported);
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(convoy_library(), "EC", nullptr));
+  EVP_PKEY* replaced = other.get();
+  ASSERT_EQ(EVP_PKEY_fromdata_init(context.get()), 1);
+  ASSERT_EQ(EVP_PKEY_fromdata(context.get(), &replaced, EVP_PKEY_PUBLIC_KEY, exported), 1);
+
+  EXPECT_EQ(EVP_PKEY_eq(key.get(), replaced), 1);
+  new_.put_point_into(key.get());
+  EXPECT_EQ(EVP_PKEY_eq(key.get(), replaced), 0);
+}
+
+TEST_F(ChangedKeys, LendNoCurveToAnotherKeyAfterAComparisonWithAnEmptyOne) {
+  const auto changed = changed_key(), ours = old_.imported(), empty = empty_key();
+  const Owned<EVP_PKEY> bystander(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-384"));
+  EXPECT_EQ(EVP_PKEY_parameters_eq(bystander.get(), ours.get()), 0);
+  EXPECT_NE(EVP_PKEY_parameters_eq(changed.get(), empty.get()), 1);
+  EXPECT_EQ(EVP_PKEY_parameters_eq(bystander.get(), ours.get()), 0);
+}
+
+// In each of these OpenSSL copies the changed key, on some version, and then calls no provider.
+TEST_F(ChangedKeys, LendNoPointToAnotherKeyAfterACallThatOpenSslAbandons) {
+  const auto changed = changed_key(), bystander = old_.decoded(), empty = empty_key();
+  const auto compare = [&] { return EVP_PKEY_eq(changed.get(), empty.get()); };
+  const auto start_encrypting = [&] {
+    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(convoy_library(), changed.get(), nullptr));
+    return EVP_PKEY_encrypt_init(context.get());
+  };
+  const Counted counted;
+  EXPECT_TRUE(old_.is_verified_by(bystander.get()));
+  for (const std::function<int()>& abandoned : std::array<std::function<int()>, 2>{compare, start_encrypting}) {
+    EXPECT_NE(abandoned(), 1);
+    EXPECT_FALSE(new_.is_verified_by(bystander.get()));
+    EXPECT_NE(abandoned(), 1);
+    EXPECT_TRUE(old_.is_verified_by(bystander.get()));
+  }
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 5));
+}
+
+// OpenSSL asks no provider about the second key if the first has no point, so nothing comes between the two copies.
+TEST_F(ChangedKeys, LendNoPointToAKeyWithoutOneAfterAComparisonWithAnEmptyKey) {
+  const auto changed = changed_key(), ours = new_.imported(), empty = empty_key();
+  const Owned<EVP_PKEY> bystander(EVP_PKEY_new());
+  ASSERT_STREQ(OSSL_PROVIDER_get0_name(EVP_PKEY_get0_provider(ours.get())),
+               "convoy");  // No counter shows a comparison.
+  ASSERT_EQ(EVP_PKEY_copy_parameters(bystander.get(), old_.pair.get()), 1);
+  EXPECT_EQ(EVP_PKEY_eq(bystander.get(), ours.get()), 0);
+  EXPECT_NE(EVP_PKEY_eq(changed.get(), empty.get()), 1);
+  EXPECT_EQ(EVP_PKEY_eq(bystander.get(), ours.get()), 0);
+}
+
+// The default provider would be given its stale copy, and the query rules Convoy out.
+TEST_F(ChangedKeys, ThatConvoyHoldsAreRefusedToTheDefaultProviderAndNeverStale) {
+  const auto key = old_.imported();
+  const auto starts = [](EVP_PKEY* used) {
+    const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(convoy_library(), used, "provider=default"));
+    return EVP_PKEY_verify_init(context.get()) == 1;
+  };
+  EXPECT_TRUE(starts(key.get()));
+  new_.put_point_into(key.get());
+  EXPECT_FALSE(starts(key.get()));
+  EXPECT_TRUE(starts(Owned<EVP_PKEY>(EVP_PKEY_dup(key.get())).get()));
+}
+
+// Each of these makes OpenSSL import a copy of the other key, and free it with no use between.
+TEST_F(ChangedKeys, AreNotConfusedWithACopyThatWasNeverUsed) {
+  const auto bystander = old_.decoded();
+  const auto expect_unharmed = [&] {
+    const Counted counted;
+    EXPECT_FALSE(new_.is_verified_by(bystander.get()));
+    EXPECT_TRUE(old_.is_verified_by(bystander.get()));
+    EXPECT_TRUE(counted.offloaded("ecdsa_verify", 2));
+  };
+  expect_unharmed();
+
+  new_.imported();
+  expect_unharmed();
+
+  Owned<EVP_PKEY> legacy(EVP_PKEY_new());
+  EVP_PKEY_assign_EC_KEY(legacy.get(), EVP_PKEY_get1_EC_KEY(new_.decoded().get()));
+  EVP_PKEY_CTX_free(
+      EVP_PKEY_CTX_dup(Owned<EVP_PKEY_CTX>(EVP_PKEY_CTX_new_from_pkey(convoy_library(), legacy.get(), nullptr)).get()));
+  legacy.reset();
+  expect_unharmed();
+
+  const auto changed = changed_key();
+  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
+  EXPECT_NE(EVP_DigestVerifyInit_ex(context.get(), nullptr, "NO-SUCH-DIGEST", convoy_library(), nullptr, changed.get(),
+                                    nullptr),
+            1);
+  expect_unharmed();
+
+#if OPENSSL_VERSION_PREREQ(3, 4)
+  for (const char* name : {"RSA", "RSA-SHA256"}) {
+    SCOPED_TRACE(name);
+    const Owned<EVP_SIGNATURE> unfit(EVP_SIGNATURE_fetch(convoy_library(), name, "provider=convoy"));
+    const Owned<EVP_PKEY_CTX> refused(EVP_PKEY_CTX_new_from_pkey(convoy_library(), changed.get(), nullptr));
+    EXPECT_EQ(EVP_PKEY_verify_init_ex2(refused.get(), unfit.get(), nullptr), -2);
+    expect_unharmed();
+  }
+#endif
+}
+
+TEST_F(ChangedKeys, AreNewToEveryThread) {
+  constexpr std::size_t kThreads = 8;
+  const auto key = old_.decoded();
+  const Counted counted;
+  in_threads(kThreads, [&](std::size_t) { EXPECT_TRUE(old_.is_verified_by(key.get())); });
+  new_.put_point_into(key.get());
+  in_threads(kThreads, [&](std::size_t) { EXPECT_TRUE(new_.is_verified_by(key.get())); });
+  EXPECT_TRUE(counted.offloaded("ecdsa_verify", 2 * kThreads));
+}
+
+}  // namespace
+}  // namespace convoy::test

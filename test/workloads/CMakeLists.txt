@@ -1,1 +1,0 @@
-convoy_gtest(workloads SOURCES list_test.cpp)
