@@ -6,12 +6,29 @@ option(CONVOY_CRYPTO_MB "Link Intel's crypto_mb, if it is found" ON)
 set(CONVOY_HAS_VECTOR ${CONVOY_VECTOR})
 set(CONVOY_HAS_CRYPTO_MB OFF)
 
+# convoy_compile_for(words|avx2|ifma FILE...)
+# Compiles arithmetic for one instruction set of core/base/instruction_set.h. Unoptimised or sanitized, its frames would
+# not fit an ASYNC job's stack. Such a file must define nothing that another file could share, so all its code is a
+# template over its own lanes. On other processors than x86-64 it must compile to nothing.
+function(convoy_compile_for set)
+  set(options -O2 -fno-sanitize=all)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT set STREQUAL words)
+    list(APPEND options -mavx2 -mbmi2)
+    if(set STREQUAL ifma)
+      list(APPEND options -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512ifma)
+    endif()
+  endif()
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS ${options})
+  # GCC 12 crashes if it is given headers that were precompiled with other options.
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # Unoptimised or sanitized, the multiplier's frames would not fit an ASYNC job's stack. Sanitizers see the same template
 # in its tests.
 set_source_files_properties(core/rsa/cpu/avx2.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 
 if(NOT CONVOY_VECTOR)
-  set_source_files_properties(core/vector_codes.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)
+  set_source_files_properties(core/algorithms.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)
   message(STATUS "Convoy: building without vector code, since CONVOY_VECTOR is off")
 elseif(CONVOY_CRYPTO_MB AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   # The static library, so that the module needs nothing more at run time.

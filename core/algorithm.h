@@ -1,17 +1,24 @@
-// The workloads of one algorithm. Each workloads/NAME/family.h has a function `Family NAME_family()`.
+// What one algorithm adds to the lists in core/algorithms.h. Each core/NAME/algorithm.h defines one.
 #pragma once
 
 #include <vector>
 
+#include "core/engine/vector_code.h"
 #include "core/engine/workload.h"
 
-namespace convoy::workloads {
+namespace convoy {
 
-struct FamilyMember {
-  const batch::Workload* workload;
+struct ListedWorkload {
+  const engine::Workload* workload;
   bool is_typical;  // Whether `doctor` and `bench` check a back end on it. Each operation needs one that is.
 };
 
-using Family = std::vector<FamilyMember>;
+using ListedWorkloads = std::vector<ListedWorkload>;
+using VectorCodes = std::vector<const engine::VectorCode*>;
 
-}  // namespace convoy::workloads
+struct Algorithm {
+  ListedWorkloads (*workloads)();
+  VectorCodes (*vector_codes)();  // The fastest first, and null for any that this processor cannot run.
+};
+
+}  // namespace convoy

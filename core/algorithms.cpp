@@ -1,30 +1,33 @@
 #include "core/algorithms.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/base/lasting.h"
 #include "core/estate/algorithm.h"
 #include "core/p256/algorithm.h"
 #include "core/rsa/algorithm.h"
 
-namespace convoy::workloads {
+namespace convoy {
 namespace {
 
+constexpr Algorithm kAlgorithms[] = {p256::kAlgorithm, rsa::kAlgorithm, estate::kAlgorithm};
+
 struct List {
-  std::vector<const batch::Workload*> all;
-  std::vector<const batch::Workload*> typical;
+  std::vector<const engine::Workload*> all;
+  std::vector<const engine::Workload*> typical;
 };
 
 List make_list() {
   List list;
-  for (const auto family : {estate_family, p256_family, rsa_family}) {
-    for (const FamilyMember& member : family()) {
+  for (const Algorithm& algorithm : kAlgorithms) {
+    for (const ListedWorkload& member : algorithm.workloads()) {
       list.all.push_back(member.workload);
       if (member.is_typical) list.typical.push_back(member.workload);
     }
   }
-  std::ranges::sort(list.all, {}, &batch::Workload::id);
-  std::ranges::sort(list.typical, {}, &batch::Workload::id);
+  std::ranges::sort(list.all, {}, &engine::Workload::id);
+  std::ranges::sort(list.typical, {}, &engine::Workload::id);
   return list;
 }
 
@@ -35,13 +38,23 @@ const List& list() {
 
 }  // namespace
 
-std::span<const batch::Workload* const> all_workloads() { return list().all; }
+std::span<const engine::Workload* const> all_workloads() { return list().all; }
 
-const batch::Workload* workload_with_id(std::size_t id) {
-  const auto found = std::ranges::find(list().all, id, &batch::Workload::id);
+const engine::Workload* workload_with_id(std::size_t id) {
+  const auto found = std::ranges::find(list().all, id, &engine::Workload::id);
   return found == list().all.end() ? nullptr : *found;
 }
 
-std::vector<const batch::Workload*> typical_workloads() { return list().typical; }
+std::vector<const engine::Workload*> typical_workloads() { return list().typical; }
 
-}  // namespace convoy::workloads
+VectorCodes vector_codes() {
+  VectorCodes codes;
+#ifndef CONVOY_NO_VECTOR
+  for (const Algorithm& algorithm : kAlgorithms) {
+    std::ranges::remove_copy(algorithm.vector_codes(), std::back_inserter(codes), nullptr);
+  }
+#endif
+  return codes;
+}
+
+}  // namespace convoy

@@ -1,20 +1,23 @@
-// The list of workloads, in the order of their ids. A new algorithm joins it through a family.h.
+// The lists of workloads, in the order of their ids, and of CPU codes. A new algorithm joins them in algorithms.cpp.
 #pragma once
 
 #include <cstddef>
 #include <span>
 #include <vector>
 
-#include "core/engine/workload.h"
+#include "core/algorithm.h"
 
-namespace convoy::workloads {
+namespace convoy {
 
-std::span<const batch::Workload* const> all_workloads();
+std::span<const engine::Workload* const> all_workloads();
 
 // Null if none has that id.
-const batch::Workload* workload_with_id(std::size_t id);
+const engine::Workload* workload_with_id(std::size_t id);
 
 // The usual size of each operation, for a quick check of a back end.
-std::vector<const batch::Workload*> typical_workloads();
+std::vector<const engine::Workload*> typical_workloads();
 
-}  // namespace convoy::workloads
+// What this processor can run. A workload goes to the first that takes it. Makes no system call but for memory.
+VectorCodes vector_codes();
+
+}  // namespace convoy

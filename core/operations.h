@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-namespace convoy::workloads {
+namespace convoy {
 
 enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate, kOperationCount };
 inline constexpr auto kOperationNames =
@@ -23,4 +23,4 @@ enum Route : std::size_t { kCuda, kOpenCl, kVector, kService };
 inline constexpr auto kRouteNames = std::to_array<std::string_view>({"cuda", "opencl", "vector", "service"});
 inline constexpr std::span kBackendNames = std::span(kRouteNames).first<kService>();
 
-}  // namespace convoy::workloads
+}  // namespace convoy

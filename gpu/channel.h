@@ -67,7 +67,7 @@ class Staging {
 
   void wipe_host() { wipe(used_); }
 
-  // As batch::Stream's.
+  // As engine::Stream's.
   bool free_spare_memory();
 
  private:
@@ -94,7 +94,7 @@ class Channel {
   // Device memory of at least this size for a kernel's own use. No queued command may be using the last one.
   Buffer& scratch(std::size_t size);
 
-  // As batch::Stream's. Only between batches, which leave no secret behind.
+  // As engine::Stream's. Only between batches, which leave no secret behind.
   bool free_spare_memory();
 
   // The first of `count` consecutive nonces, none of them 0 or recently used in this process.

@@ -32,7 +32,7 @@ struct Opening {
   }
 
   // An index into both kFamilies and `programs`.
-  std::size_t family_of(const batch::Workload& workload) const {
+  std::size_t family_of(const engine::Workload& workload) const {
     for (std::size_t i = 0; i < programs.size(); ++i) {
       if (kFamilies[i]().capacity(workload, adapter) > 0) return i;
     }
@@ -45,17 +45,17 @@ struct Opening {
   LaunchLimit launch_limit;
 };
 
-class GpuStream final : public batch::Stream {
+class GpuStream final : public engine::Stream {
  public:
   explicit GpuStream(std::shared_ptr<Opening> opening) : opening_(std::move(opening)), channel_(*opening_->runner) {}
 
-  void prepare(const batch::Workload& workload) override {
+  void prepare(const engine::Workload& workload) override {
     opening_->programs[opening_->family_of(workload)]->prepare(workload, channel_);
   }
 
-  void run(const batch::Workload& workload, std::span<batch::Item> items) override {
+  void run(const engine::Workload& workload, std::span<engine::Item> items) override {
     const std::size_t family = opening_->family_of(workload);
-    opening_->launch_limit.split(workload, items, kFamilies[family]().effort, [&](std::span<batch::Item> piece) {
+    opening_->launch_limit.split(workload, items, kFamilies[family]().effort, [&](std::span<engine::Item> piece) {
       opening_->programs[family]->run(workload, piece, channel_);
     });
   }
@@ -73,16 +73,16 @@ class GpuStream final : public batch::Stream {
 
 }  // namespace
 
-std::size_t GpuDevice::capacity(const batch::Workload& workload) const {
+std::size_t GpuDevice::capacity(const engine::Workload& workload) const {
   for (const auto family : kFamilies) {
     if (const std::size_t most = family().capacity(workload, adapter_)) return most;
   }
   return 0;
 }
 
-std::vector<std::unique_ptr<batch::Stream>> GpuDevice::open() {
+std::vector<std::unique_ptr<engine::Stream>> GpuDevice::open() {
   const auto opening = std::make_shared<Opening>(adapter_, clock_);
-  std::vector<std::unique_ptr<batch::Stream>> streams(streams_of(adapter_));
+  std::vector<std::unique_ptr<engine::Stream>> streams(streams_of(adapter_));
   for (auto& stream : streams) stream = std::make_unique<GpuStream>(opening);
   return streams;
 }

@@ -11,14 +11,14 @@
 
 namespace convoy::gpu {
 
-class GpuDevice final : public batch::Device {
+class GpuDevice final : public engine::Device {
  public:
-  explicit GpuDevice(Adapter adapter, LaunchLimit::Clock clock = batch::now)
+  explicit GpuDevice(Adapter adapter, LaunchLimit::Clock clock = engine::now)
       : adapter_(std::move(adapter)), clock_(std::move(clock)) {}
 
   Traits traits() const override { return {adapter_.name, adapter_.route, adapter_.is_cpu}; }
-  std::size_t capacity(const batch::Workload& workload) const override;
-  std::vector<std::unique_ptr<batch::Stream>> open() override;
+  std::size_t capacity(const engine::Workload& workload) const override;
+  std::vector<std::unique_ptr<engine::Stream>> open() override;
 
  private:
   Adapter adapter_;

@@ -6,42 +6,42 @@ namespace convoy::gpu {
 namespace {
 
 // What a request is taken to cost until one has been timed.
-constexpr batch::Seconds kUntimedRequest = 0.1;
+constexpr engine::Seconds kUntimedRequest = 0.1;
 
 // Where a lone request takes longer than the aim, others may still join it while they add less than half to its time.
 constexpr double kLoneRequestMargin = 1.5;
 
 // The batch that a thread is splitting.
 struct Splitting {
-  Splitting(const LaunchLimit::Clock& its_clock, batch::Seconds allowed) : clock(its_clock), most_host_time(allowed) {
+  Splitting(const LaunchLimit::Clock& its_clock, engine::Seconds allowed) : clock(its_clock), most_host_time(allowed) {
     current = this;
   }
   Splitting(const Splitting&) = delete;
   ~Splitting() { current = outer; }
 
   // Stands still during host work.
-  batch::Seconds launch_clock() const { return clock() - host_time; }
+  engine::Seconds launch_clock() const { return clock() - host_time; }
 
   static inline thread_local Splitting* current = nullptr;
 
   Splitting* const outer = current;
   const LaunchLimit::Clock& clock;
-  const batch::Seconds most_host_time;
-  batch::Seconds host_time = 0;
+  const engine::Seconds most_host_time;
+  engine::Seconds host_time = 0;
 };
 
 }  // namespace
 
-void LaunchLimit::split(const batch::Workload& workload, std::span<batch::Item> items, Effort effort,
-                        const std::function<void(std::span<batch::Item>)>& launch) {
+void LaunchLimit::split(const engine::Workload& workload, std::span<engine::Item> items, Effort effort,
+                        const std::function<void(std::span<engine::Item>)>& launch) {
   Splitting splitting(clock_, aim_);
   while (!items.empty()) {
     const Piece piece = next_piece(workload, items, effort);
     const std::size_t ended_before = ended_;
     ++started_;
-    const batch::Seconds start = splitting.launch_clock();
+    const engine::Seconds start = splitting.launch_clock();
     launch(items.first(piece.count));  // A throw closes the device, and this object with it.
-    const batch::Seconds time = splitting.launch_clock() - start;
+    const engine::Seconds time = splitting.launch_clock() - start;
     learn(workload, piece, time, std::min(started_ - ended_before, streams_));
     ++ended_;
     items = items.subspan(piece.count);
@@ -52,13 +52,13 @@ void LaunchLimit::if_time_allows(const std::function<void()>& work) {
   Splitting* const splitting = Splitting::current;
   if (!splitting) return work();
   if (splitting->host_time > splitting->most_host_time) return;
-  const batch::Seconds start = splitting->clock();
+  const engine::Seconds start = splitting->clock();
   work();
   splitting->host_time += splitting->clock() - start;
 }
 
 // Rounds up to a whole request, or a launch of one might never try two.
-LaunchLimit::Piece LaunchLimit::next_piece(const batch::Workload& workload, std::span<batch::Item> items,
+LaunchLimit::Piece LaunchLimit::next_piece(const engine::Workload& workload, std::span<engine::Item> items,
                                            Effort effort) {
   std::unique_lock lock(mutex_);
   const double allowance = measured_.at(workload.id()).allowance;
@@ -70,7 +70,7 @@ LaunchLimit::Piece LaunchLimit::next_piece(const batch::Workload& workload, std:
   if (!effort && has_room(items.size() - 1, 1)) return {items.size(), static_cast<double>(items.size()), 1};
 
   Piece piece{0, 0, 0};
-  for (const batch::Item& item : items) {
+  for (const engine::Item& item : items) {
     const double own = effort ? effort(workload, item) : 1;
     const double heaviest = std::max(piece.heaviest, own);
     if (!has_room(piece.count, heaviest)) break;
@@ -79,16 +79,16 @@ LaunchLimit::Piece LaunchLimit::next_piece(const batch::Workload& workload, std:
   return piece;
 }
 
-void LaunchLimit::learn(const batch::Workload& workload, Piece piece, batch::Seconds time, std::size_t overlapping) {
+void LaunchLimit::learn(const engine::Workload& workload, Piece piece, engine::Seconds time, std::size_t overlapping) {
   time = std::max(time, 1e-6);
   const std::lock_guard lock(mutex_);
   Measured& measured = measured_[workload.id()];
   measured.quickest = std::min(measured.quickest, time / piece.heaviest);
-  const batch::Seconds lone = kLoneRequestMargin * measured.quickest * piece.heaviest;
+  const engine::Seconds lone = kLoneRequestMargin * measured.quickest * piece.heaviest;
   const double rate = piece.total / time;
 
   // The time includes waiting behind other streams' launches, which no smaller piece would shorten.
-  const batch::Seconds tolerated = std::max(aim_, lone * static_cast<double>(overlapping));
+  const engine::Seconds tolerated = std::max(aim_, lone * static_cast<double>(overlapping));
   measured.allowance = time > tolerated ? rate * tolerated : std::max(measured.allowance, rate * std::max(aim_, lone));
 }
 

@@ -15,21 +15,21 @@
 namespace convoy::gpu {
 
 // A request's cost beside others of its workload, in any unit. More than 0.
-using Effort = double (*)(const batch::Workload& workload, const batch::Item& item);
+using Effort = double (*)(const engine::Workload& workload, const engine::Item& item);
 
 // One serves all the streams of an open device. Twice the requests take at most twice the time, so each measured launch
 // shows a size that is safe, whatever the device. The first launch of a workload holds a single request.
 class LaunchLimit {
  public:
-  using Clock = std::function<batch::Seconds()>;
+  using Clock = std::function<engine::Seconds()>;
 
-  LaunchLimit(batch::Seconds aim, std::size_t streams, Clock clock)
+  LaunchLimit(engine::Seconds aim, std::size_t streams, Clock clock)
       : aim_(aim), streams_(streams), clock_(std::move(clock)) {}
 
   // Calls `launch`, which must wait for the device, on consecutive pieces of the items. `effort` is null if they all
   // cost about the same.
-  void split(const batch::Workload& workload, std::span<batch::Item> items, Effort effort,
-             const std::function<void(std::span<batch::Item>)>& launch);
+  void split(const engine::Workload& workload, std::span<engine::Item> items, Effort effort,
+             const std::function<void(std::span<engine::Item>)>& launch);
 
   // For host work that a launch may do without. It is left out of the launch's time, and is skipped once such work has
   // taken longer than the aim in the batch that this thread is splitting, since the whole batch has one deadline.
@@ -47,19 +47,19 @@ class LaunchLimit {
   struct Measured {
     double allowance = 0;  // The most effort in one launch, or 0 before the first.
     // The least time that any launch took for each unit of its heaviest request's effort. Splitting cannot beat it.
-    batch::Seconds quickest = batch::kForever;
+    engine::Seconds quickest = engine::kForever;
   };
 
-  Piece next_piece(const batch::Workload& workload, std::span<batch::Item> items, Effort effort);
-  void learn(const batch::Workload& workload, Piece piece, batch::Seconds time, std::size_t overlapping);
+  Piece next_piece(const engine::Workload& workload, std::span<engine::Item> items, Effort effort);
+  void learn(const engine::Workload& workload, Piece piece, engine::Seconds time, std::size_t overlapping);
 
-  const batch::Seconds aim_;
+  const engine::Seconds aim_;
   const std::size_t streams_;
   const Clock clock_;
   std::atomic<std::size_t> started_ = 0;
   std::atomic<std::size_t> ended_ = 0;
   std::mutex mutex_;
-  std::vector<Measured> measured_{batch::kMostWorkloads};  // By the workload's id.
+  std::vector<Measured> measured_{engine::kMostWorkloads};  // By the workload's id.
 };
 
 }  // namespace convoy::gpu

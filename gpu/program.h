@@ -13,21 +13,21 @@
 namespace convoy::gpu {
 
 // One program serves all the channels of an open device, from several threads at once. It holds what stays on the
-// device between batches, such as tables and keys. The functions mirror those of batch::Stream, and leave the
+// device between batches, such as tables and keys. The functions mirror those of engine::Stream, and leave the
 // channel's queue finished. The destructor runs after every channel is gone, and must wipe secrets from the device.
 class Program {
  public:
   virtual ~Program() = default;
 
-  virtual void prepare(const batch::Workload& workload, Channel& channel) = 0;
-  virtual void run(const batch::Workload& workload, std::span<batch::Item> items, Channel& channel) = 0;
+  virtual void prepare(const engine::Workload& workload, Channel& channel) = 0;
+  virtual void run(const engine::Workload& workload, std::span<engine::Item> items, Channel& channel) = 0;
   virtual void forget_dead_keys(Channel& /*channel*/) {}
 };
 
 // Each programs/NAME/program.h declares `ProgramType NAME_program()`, and cmake/Families.cmake lists them.
 struct ProgramType {
   // The most requests in one batch, or 0 for a workload of another family.
-  std::size_t (*capacity)(const batch::Workload& workload, const Adapter& adapter);
+  std::size_t (*capacity)(const engine::Workload& workload, const Adapter& adapter);
   // Must be quick: slow work belongs in `prepare`.
   std::unique_ptr<Program> (*make)(Runner& runner, const Adapter& adapter);
   // For a family in which one request can cost many times as much as another of the same workload.

@@ -75,7 +75,7 @@ class Runner {
 // A device that a driver has listed.
 struct Adapter {
   std::string name;
-  workloads::Route route;
+  Route route;
   std::size_t compute_units;
   bool is_cpu;
   std::function<std::unique_ptr<Runner>()> open;

@@ -54,7 +54,7 @@ const StandIns& stand_ins_for(std::size_t type, const HostProvider& default_prov
 HostProvider own_default_provider() {
   static Lasting<OSSL_PROVIDER*> lasting;
   OSSL_PROVIDER* provider = lasting.get([] {
-    OSSL_PROVIDER* loaded = OSSL_PROVIDER_load(api::rsa_library(), "default");
+    OSSL_PROVIDER* loaded = OSSL_PROVIDER_load(rsa_library(), "default");
     if (!loaded) throw std::runtime_error("OpenSSL's default provider cannot be loaded, and Convoy needs it");
     return loaded;
   });

@@ -1,11 +1,16 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# `convoy serve` is an archive of its own, which tests run without the rest of the command.
+add_library(convoy_serve STATIC serve.cpp)
+target_link_libraries(convoy_serve PUBLIC convoy_provider)
+
 file(GLOB command_sources CONFIGURE_DEPENDS *.cpp doctor/*.cpp run/*.cpp stats/*.cpp)
+list(FILTER command_sources EXCLUDE REGEX "/serve\\.cpp$")
 file(GLOB_RECURSE bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(convoy_command ${command_sources} ${bench_sources})
 # The shared library comes first, so that convoy_* are its functions and not the archive's.
-target_link_libraries(convoy_command PRIVATE convoy convoy_provider OpenSSL::SSL CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(convoy_command PRIVATE convoy convoy_serve OpenSSL::SSL CLI11::CLI11 nlohmann_json::nlohmann_json
                       $<TARGET_NAME_IF_EXISTS:crypto_mb>)
 target_compile_definitions(convoy_command PRIVATE OPENSSL_NO_DEPRECATED OPENSSL_NO_FILENAMES
                            CONVOY_HAS_CRYPTO_MB=$<BOOL:${CONVOY_HAS_CRYPTO_MB}>)

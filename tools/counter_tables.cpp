@@ -34,10 +34,10 @@ std::uint64_t count_of(const Counters& counters, std::string_view group, std::st
 }  // namespace
 
 std::string table_of_routes(const Counters& counters) {
-  Cells headings(workloads::kRouteNames.begin(), workloads::kRouteNames.end());
+  Cells headings(kRouteNames.begin(), kRouteNames.end());
   headings.insert(headings.end(), {"cpu", "batches"});
   std::vector<Cells> rows;
-  for (const std::string_view operation : workloads::kOperationNames) {
+  for (const std::string_view operation : kOperationNames) {
     Cells row = {std::string(operation)};
     std::uint64_t total = 0;
     for (const std::string& heading : headings) {

@@ -8,12 +8,10 @@
 namespace convoy::tools {
 
 // Reports list the CPU code among the devices.
-inline batch::Device::Traits traits_of(const batch::VectorCode& code) {
-  return {code.name(), workloads::kVector, true};
-}
+inline engine::Device::Traits traits_of(const engine::VectorCode& code) { return {code.name(), kVector, true}; }
 
 // False for the CPU code, for OpenCL on a CPU, and for the CUDA emulator.
-inline bool is_gpu(const batch::Device::Traits& device) {
+inline bool is_gpu(const engine::Device::Traits& device) {
   return !device.shares_cores && device.name.find("emulator") == std::string::npos;
 }
 

@@ -15,8 +15,8 @@ namespace {
 // No core file is written, and only root can trace the process or read its memory.
 void forbid_dumps() {
   const rlimit none{0, 0};
-  checked(setrlimit(RLIMIT_CORE, &none), "cannot forbid core files");
-  checked(prctl(PR_SET_DUMPABLE, 0), "cannot forbid dumps");
+  server::checked(setrlimit(RLIMIT_CORE, &none), "cannot forbid core files");
+  server::checked(prctl(PR_SET_DUMPABLE, 0), "cannot forbid dumps");
 }
 
 std::size_t raise_descriptor_limit() {
@@ -28,13 +28,13 @@ std::size_t raise_descriptor_limit() {
 }
 
 // Readable once the service is asked to stop. A log that nobody reads must not end it.
-Descriptor stop_signals() {
+server::Descriptor stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   for (const int each : {SIGTERM, SIGINT}) sigaddset(&signals, each);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC), "cannot wait for signals"));
+  return server::Descriptor(server::checked(signalfd(-1, &signals, SFD_CLOEXEC), "cannot wait for signals"));
 }
 
 // The clients have chosen what to send, so all of it is launched. A device stays open, so that none of them waits for
@@ -45,7 +45,7 @@ runtime::Settings service_settings() {
   settings.service.clear();
   settings.engine.is_service = true;
   settings.engine.crossover = 1;
-  settings.engine.idle_limit = batch::kForever;
+  settings.engine.idle_limit = engine::kForever;
   return settings;
 }
 
@@ -54,10 +54,10 @@ runtime::Settings service_settings() {
 void run_service(const Options& options) {
   forbid_dumps();
   const runtime::Settings settings = service_settings();
-  const Descriptor stop = stop_signals();
-  const Listener listener(options.socket, options.group);
+  const server::Descriptor stop = stop_signals();
+  const server::Listener listener(options.socket, options.group);
   runtime::configure(settings);
-  Server server(listener, runtime::engine(), settings.engine, raise_descriptor_limit());
+  server::Server server(listener, runtime::engine(), settings.engine, raise_descriptor_limit());
   settings.engine.say({"serving on ", listener.path()});
   server.run(stop.get());
 }

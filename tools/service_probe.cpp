@@ -36,7 +36,7 @@ Problem problem_of(const Failure& failure, const std::string& path) {
   return {"service_failed", cause, "Read the service's log, and restart it"};
 }
 
-std::string name_of(batch::Outcome reason) { return std::string(batch::kReasonNames.at(reason.index())); }
+std::string name_of(engine::Outcome reason) { return std::string(engine::kReasonNames.at(reason.index())); }
 
 }  // namespace
 
@@ -46,28 +46,29 @@ ServiceProbe::ServiceProbe(const runtime::Settings& settings)
 }
 
 std::optional<Problem> ServiceProbe::problem() {
-  for (const batch::Seconds end = batch::now() + options_.deadline; !client_.poll_welcome(); usleep(kProbeInterval)) {
+  for (const engine::Seconds end = engine::now() + options_.deadline; !client_.poll_welcome(); usleep(kProbeInterval)) {
     if (const auto failure = client_.failure()) return problem_of(*failure, connection_.path());
-    if (batch::now() > end) return problem_of({Failure::Kind::kSilent}, connection_.path());
+    if (engine::now() > end) return problem_of({Failure::Kind::kSilent}, connection_.path());
   }
   return std::nullopt;
 }
 
-std::optional<batch::Device::Traits> ServiceProbe::device_for(const batch::Workload& workload) {
-  for (const batch::Seconds end = batch::now() + options_.start_deadline; batch::now() < end; usleep(kProbeInterval)) {
-    const batch::Offer offer = client_.consult(workload, {});
-    if (!offer.refusal) return {{offer.device_name, workloads::kService, offer.device.shares_cores}};
+std::optional<engine::Device::Traits> ServiceProbe::device_for(const engine::Workload& workload) {
+  for (const engine::Seconds end = engine::now() + options_.start_deadline; engine::now() < end;
+       usleep(kProbeInterval)) {
+    const engine::Offer offer = client_.consult(workload, {});
+    if (!offer.refusal) return {{offer.device_name, kService, offer.device.shares_cores}};
     if (const auto failure = client_.failure()) throw std::runtime_error("the service " + failure->describe());
-    if (offer.refusal == batch::Reason::kNoDevice) return std::nullopt;
-    if (offer.refusal == batch::Reason::kFault) throw std::runtime_error("the service's device has failed");
+    if (offer.refusal == engine::Reason::kNoDevice) return std::nullopt;
+    if (offer.refusal == engine::Reason::kFault) throw std::runtime_error("the service's device has failed");
   }
   throw std::runtime_error("the service's device did not start in time");
 }
 
-void ServiceProbe::run(const batch::Workload& workload, std::span<batch::Item> items) {
-  for (batch::Item& item : items) {
-    batch::BlockingCall call;
-    const batch::Item sent =
+void ServiceProbe::run(const engine::Workload& workload, std::span<engine::Item> items) {
+  for (engine::Item& item : items) {
+    engine::BlockingCall call;
+    const engine::Item sent =
         item.key ? call.requests.add(item.request.size(), item.result.size(), item.key->shared_from_this())
                  : call.requests.add(item.request.size(), item.result.size());
     std::ranges::copy(item.request, sent.request.begin());

@@ -19,14 +19,14 @@ class ServiceProbe {
   std::optional<Problem> problem();
 
   // The device that takes the workload, if there is one. Waits for it to start, and throws if it fails to.
-  std::optional<batch::Device::Traits> device_for(const batch::Workload& workload);
+  std::optional<engine::Device::Traits> device_for(const engine::Workload& workload);
 
   // Throws unless the service answers them all.
-  void run(const batch::Workload& workload, std::span<batch::Item> items);
+  void run(const engine::Workload& workload, std::span<engine::Item> items);
 
  private:
-  batch::Options options_;
-  batch::Counters counters_{options_};
+  engine::Options options_;
+  engine::Counters counters_{options_};
   service::Connection connection_;
   service::Client client_{connection_, options_, counters_};
 };

@@ -7,7 +7,7 @@
 #include "core/base/owned.h"
 #include "core/base/shortage.h"
 
-namespace convoy::api {
+namespace convoy {
 namespace {
 
 template <auto kFetch, auto kFree>
@@ -54,4 +54,4 @@ OSSL_LIB_CTX* rsa_library() {
   });
 }
 
-}  // namespace convoy::api
+}  // namespace convoy

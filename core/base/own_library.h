@@ -3,11 +3,11 @@
 
 #include <openssl/types.h>
 
-namespace convoy::api {
+namespace convoy {
 
 // Each has the default provider alone. So the caller need not have loaded any, and these calls do not come back to
 // ours. They are never freed, and so outlast keys that are freed late. Both throw if memory is short.
 OSSL_LIB_CTX* p256_library();
 OSSL_LIB_CTX* rsa_library();  // With digests, and what the random generator is made of.
 
-}  // namespace convoy::api
+}  // namespace convoy

@@ -8,7 +8,7 @@
 
 #include "core/base/errors.h"
 
-namespace convoy::api {
+namespace convoy {
 
 bool has_custom_allocator() {
   CRYPTO_malloc_fn allocate = nullptr;
@@ -29,4 +29,4 @@ void require_reason_to_lack(OSSL_LIB_CTX* library) {
   if (!is_configured_so) throw std::runtime_error("the library context has lost an algorithm, as if short of memory");
 }
 
-}  // namespace convoy::api
+}  // namespace convoy

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <new>
 
-namespace convoy::api {
+namespace convoy {
 
 // Whether the application has given OpenSSL an allocator of its own, which need not set errno.
 bool has_custom_allocator();
@@ -45,4 +45,4 @@ auto with_all_its_memory(const Make& make) {
 // lacks something which rsa_library() has, this throws unless its configuration explains that.
 void require_reason_to_lack(OSSL_LIB_CTX* library);
 
-}  // namespace convoy::api
+}  // namespace convoy

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // While one of a thread's pieces is on a device, the next is queued and a third is being packed. The service's
 // pieces are much smaller.
@@ -208,4 +208,4 @@ Timing ArrayRun::timing(Seconds expected) const {
   return team_size_ > 1 ? Timing::kCpuTime : Timing::kWallClock;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -12,7 +12,7 @@
 #include "core/engine/task.h"
 #include "core/engine/worker_pool.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class ArrayRun {
  public:
@@ -70,4 +70,4 @@ class ArrayRun {
   std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices, or are with the service.
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

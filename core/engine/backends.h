@@ -12,7 +12,7 @@
 #include "core/engine/service.h"
 #include "core/engine/vector_code.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 struct Backends {
   std::vector<Finder> finders;
@@ -27,4 +27,4 @@ struct Backends {
   std::function<void()> after_self_test = [] {};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // The pause doubles while the failures keep coming, and is short again after a good spell.
 class Backoff {
@@ -29,4 +29,4 @@ class Backoff {
   Seconds next_try_ = -kForever;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 
 #include "core/engine/call.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class BlockingCall final : public Call {
  public:
@@ -40,4 +40,4 @@ class BlockingCall final : public Call {
   Futex state_{kAwake};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -13,7 +13,7 @@
 #include "core/engine/service.h"
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class WakeFd;
 
@@ -127,4 +127,4 @@ struct Slice {
   bool is_array_piece;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -7,7 +7,7 @@
 #include "core/engine/blocking_call.h"
 #include "core/engine/job_call.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 using Destination = Router::Destination;
@@ -205,4 +205,4 @@ Timing CallRun::timing(bool is_always_timed) const {
                                                                                       : Timing::kWallClock;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

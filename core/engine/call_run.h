@@ -11,7 +11,7 @@
 #include "core/engine/wake_fd.h"
 #include "core/engine/worker_pool.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // The call counts as in flight while this lives.
 class CallRun {
@@ -55,4 +55,4 @@ class CallRun {
   bool is_beside_devices_ = false;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

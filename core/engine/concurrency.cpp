@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 void ConcurrencyEstimate::enter(unsigned thread, Seconds now) {
   Seconds end = window_end_.load(kRelaxed);
@@ -35,4 +35,4 @@ void ConcurrencyEstimate::expect_fewer() {
   if (window_peak_.load(kRelaxed) > expected) window_peak_.store(expected, kRelaxed);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

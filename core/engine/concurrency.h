@@ -7,7 +7,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class ConcurrencyEstimate {
  public:
@@ -49,4 +49,4 @@ class ConcurrencyEstimate {
   std::atomic<std::uint64_t> earlier_threads_{0};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

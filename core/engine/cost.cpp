@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Falls fast and rises slowly, since a key's first use, a cold cache and a lost core only ever add time.
 void RunningCost::learn(Seconds measured) {
@@ -60,4 +60,4 @@ Seconds DeviceEstimate::work_for(std::size_t requests) const {
   return cost.time_of(capacity) * static_cast<double>(requests) / static_cast<double>(capacity);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -6,7 +6,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // The time of one piece of CPU work. Lock-free: when threads race, a sample is lost.
 class RunningCost {
@@ -76,4 +76,4 @@ struct DeviceEstimate {
   Seconds wait = 0;       // Until it could start on another batch.
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

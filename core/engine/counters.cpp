@@ -1,6 +1,6 @@
 #include "core/engine/counters.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 constexpr std::size_t kCellsInACacheLine = 8;
 
@@ -54,4 +54,4 @@ std::vector<Counters::Reading> Counters::read() const {
   return readings;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

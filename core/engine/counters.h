@@ -11,7 +11,7 @@
 #include "core/engine/options.h"
 #include "core/engine/outcome.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class Counters {
  public:
@@ -63,4 +63,4 @@ class Counters {
   std::atomic<std::uint64_t> faults_{0};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 
 #include "core/base/cancellation.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 using Health = WorkloadState::Vector::Health;
@@ -61,4 +61,4 @@ bool CpuWork::pass_self_test() const {
   return seen != Health::kBroken;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -8,7 +8,7 @@
 #include "core/engine/task.h"
 #include "core/engine/worker_pool.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class CpuWork {
  public:
@@ -26,4 +26,4 @@ class CpuWork {
   WorkloadState& state_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

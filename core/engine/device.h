@@ -13,7 +13,7 @@
 #include "core/engine/request_buffer.h"
 #include "core/engine/workload.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Any exception from a device sets it aside, and its batch is redone on the CPU. After this one it is never retried.
 class FatalDeviceError : public std::runtime_error {
@@ -68,4 +68,4 @@ struct Finder {
   bool survives_fork;  // Whether a child can use the family after its parent has.
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

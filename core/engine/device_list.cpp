@@ -1,6 +1,6 @@
 #include "core/engine/device_list.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 using Phase = DeviceState::Phase;
 using Stage = DeviceState::Support::Stage;
@@ -72,4 +72,4 @@ Reason DeviceList::why_unserved(const WorkloadState& state) {
   return reason;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

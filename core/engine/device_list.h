@@ -10,7 +10,7 @@
 #include "core/engine/backends.h"
 #include "core/engine/device_state.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // The search for one family's devices.
 struct Search {
@@ -54,4 +54,4 @@ class DeviceList {
   const Reason without_device_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

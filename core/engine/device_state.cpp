@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 DeviceState::DeviceState(std::unique_ptr<Device> found)
     : device(std::move(found)), traits(device->traits()), supports(kMostWorkloads) {
@@ -61,4 +61,4 @@ void DeviceState::close(Phase next) {
   }
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

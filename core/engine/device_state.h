@@ -13,7 +13,7 @@
 #include "core/engine/monitor.h"
 #include "core/engine/workload_state.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // One stream's current piece of work.
 struct Assignment {
@@ -83,4 +83,4 @@ struct DeviceState {
   Backoff retry;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -10,7 +10,7 @@
 #include "core/engine/served_call.h"
 #include "core/engine/worker_pool.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 Engine::Engine(Options options, const Backends& backends)
     : pool_(std::make_shared<WorkerPool>(std::move(options), backends)),
@@ -72,4 +72,4 @@ void Engine::forget_key(std::uint64_t serial) {
 void Engine::stop() { pool_->stop(); }
 bool Engine::has_spoiled_forks() const { return pool_->has_spoiled_forks(); }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

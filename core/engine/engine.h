@@ -11,7 +11,7 @@
 #include "core/engine/task.h"
 #include "core/engine/workload.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class ServedCall;
 class WorkerPool;
@@ -61,4 +61,4 @@ class Engine {
   Counters& counters_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

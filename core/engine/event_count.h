@@ -8,7 +8,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // A waiter reads the count, checks its condition, and then waits for the count to move on from what it read.
 class EventCount {
@@ -37,4 +37,4 @@ class EventCount {
   std::atomic<std::uint32_t> sleepers_{0};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -7,7 +7,7 @@
 
 #include "core/base/cancellation.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 using Slot = std::shared_ptr<Call>;
@@ -219,4 +219,4 @@ void JobCall::on_context_freed(ASYNC_WAIT_CTX* /*context*/, const void* /*key*/,
   delete static_cast<Slot*>(slot);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

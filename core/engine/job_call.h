@@ -11,7 +11,7 @@
 #include "core/engine/wake_fd.h"
 #include "core/engine/workload_state.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // A wait context keeps one of these for all its calls. The application may free the context while the job is paused,
 // and then the job's stack is never unwound, so nothing that must be released lives there.
@@ -82,4 +82,4 @@ class JobCall final : public Call {
   void* callback_argument_ = nullptr;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

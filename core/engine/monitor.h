@@ -9,7 +9,7 @@
 #include "core/engine/outcome.h"
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Called from any thread, perhaps with the router's lock, so it must neither block nor make a system call.
 class Monitor {
@@ -33,4 +33,4 @@ class Monitor {
   virtual void note_error(DeviceName device, std::string_view error) noexcept = 0;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

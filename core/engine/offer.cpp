@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Short of all the cores, since the host's other programs make no reports.
 bool HostLoad::is_busy() const { return utilisation >= 0.75 && calls_per_second > 0; }
@@ -24,4 +24,4 @@ bool Offer::raises_throughput(Seconds own_cost, double factor) const {
   return rate_that_callers_allow > factor * host.calls_per_second / host.utilisation;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -8,7 +8,7 @@
 #include "core/engine/cost.h"
 #include "core/engine/outcome.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // What a call through the service costs the cores: its caller's, and the service's. The first is that of a process
 // among many, which finds its caches cold.
@@ -52,4 +52,4 @@ struct Offer {
   HostLoad host;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -16,7 +16,7 @@
 #include "core/engine/monitor.h"
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Which calls may pause their ASYNC jobs: those whose tasks allow it, all, or none.
 enum class Pausing { kAuto, kAlways, kNever };
@@ -57,4 +57,4 @@ struct Options {
   bool offloads_every_call() const { return crossover == 1; }
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 enum class Reason : std::uint8_t {
   kBelowCrossover,
@@ -48,4 +48,4 @@ class Outcome {
   std::uint8_t code_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -7,7 +7,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 // The pieces that one thread of an array has in flight take about this much.
@@ -33,4 +33,4 @@ void release_large_block(MutableBytes block) {
   madvise(block.data() + skipped, (block.size() - skipped) / page * page, MADV_DONTNEED);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -9,7 +9,7 @@
 
 #include "core/base/bytes.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // For blocks of at least kLargeBlock bytes.
 inline constexpr std::size_t kLargeBlock = 128 << 10;
@@ -35,4 +35,4 @@ struct RequestAllocator {
   bool operator==(const RequestAllocator&) const = default;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

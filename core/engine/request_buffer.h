@@ -11,7 +11,7 @@
 #include "core/base/bytes.h"
 #include "core/engine/request_allocator.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Constants that many requests share. A device may cache them for as long as a weak pointer to the key is alive.
 class Key : public std::enable_shared_from_this<Key> {
@@ -126,4 +126,4 @@ inline void RequestBuffer::clear() {
   keys_.clear();
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

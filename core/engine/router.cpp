@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 using Health = WorkloadState::Vector::Health;
@@ -613,4 +613,4 @@ void Router::finish(DeviceState& device, Assignment& assignment, Seconds now) co
   device.rest_until = now + busy * (1 / options_.max_gpu_load - 1);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -16,7 +16,7 @@
 #include "core/engine/options.h"
 #include "core/engine/workload_state.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Work that is waiting to be done.
 struct Load {
@@ -171,4 +171,4 @@ class Router {
   bool is_stopped_ = false;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 
 #include "core/engine/router.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 // An interval spans several of the scheduler's turns, and the reports of up to a thousand clients come to 5,000 a
@@ -156,4 +156,4 @@ void Router::publish_device_time(WorkloadState& state) {
   if (rate > 0) state.served.device_time.store(1 / rate, kRelaxed);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

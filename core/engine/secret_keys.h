@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Set by whoever owns the process's engine. Until then no device holds a key.
 inline constinit std::atomic<void (*)(std::uint64_t serial) noexcept> on_secret_key_gone{nullptr};
@@ -23,4 +23,4 @@ std::shared_ptr<const Key> wiped_after_last_use(std::shared_ptr<const Key> key) 
           }};
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 constexpr std::size_t kLargestTimedBatch = 4096;
@@ -82,4 +82,4 @@ BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity
   return {by_steps.fixed, by_steps.per_request / static_cast<double>(step)};
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -11,7 +11,7 @@
 #include "core/engine/stopwatch.h"
 #include "core/engine/workload.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Gives `run` the workload's known requests, at most `capacity` at a time, and throws unless it answers them rightly.
 void check_known_answers(const Workload& workload, const std::function<void(std::span<Item>)>& run,
@@ -31,4 +31,4 @@ BatchCost measure(Stream& stream, const Workload& workload, std::size_t capacity
 // How to time such a device's batches.
 inline Timing timing_for(std::size_t lanes) { return lanes > 0 ? Timing::kCpuTime : Timing::kWallClock; }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 #include "core/engine/counters.h"
 #include "core/engine/workload_state.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class ServedCall : public Call {
  public:
@@ -34,4 +34,4 @@ class ServedCall : public Call {
   Counters* counters_ = nullptr;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -10,7 +10,7 @@
 #include "core/engine/offer.h"
 #include "core/engine/workload.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 class Call;
 
@@ -49,4 +49,4 @@ class Service {
   virtual void forget_key(std::uint64_t serial) noexcept = 0;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -6,7 +6,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // The wall clock needs no system call. CPU time is for a thread that may lose its core meanwhile.
 enum class Timing { kNone, kWallClock, kCpuTime };
@@ -29,4 +29,4 @@ class Stopwatch {
   const std::optional<Seconds> cpu_start_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -17,7 +17,7 @@
 
 #include "core/base/cancellation.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 Seconds read_clock(clockid_t clock) {
@@ -121,4 +121,4 @@ unsigned thread_ordinal() {
 
 unsigned process_generation() { return generation.load(std::memory_order_relaxed); }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

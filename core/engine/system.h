@@ -9,7 +9,7 @@
 #include <limits>
 #include <memory>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 inline constexpr auto kRelaxed = std::memory_order_relaxed;
 
@@ -61,4 +61,4 @@ unsigned thread_ordinal();
 // held for ever.
 unsigned process_generation();
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -5,7 +5,7 @@
 
 #include "core/engine/request_buffer.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Every item ends in one call of `decode` or of `compute`. A single call has the one item 0, and stays on the caller's
 // stack. The items of an array are visited from several threads at once, each item by one thread.
@@ -38,4 +38,4 @@ class Task {
   ~Task() = default;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

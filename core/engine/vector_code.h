@@ -10,7 +10,7 @@
 #include "core/engine/self_test.h"
 #include "core/engine/workload.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Never destroyed. Any number of threads call it at once, some on an ASYNC job's 32 KB stack, of which it may use 6 KB.
 // It takes no lock that a fork could leave held, and never pauses a job.
@@ -48,4 +48,4 @@ inline const VectorCode* first_code_for(std::span<const VectorCode* const> codes
   return found == codes.end() ? nullptr : *found;
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

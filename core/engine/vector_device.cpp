@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 using Codes = std::vector<const VectorCode*>;
@@ -51,4 +51,4 @@ std::unique_ptr<Device> make_vector_device(Codes codes, std::size_t route) {
   return std::make_unique<VectorDevice>(std::move(codes), route);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -9,11 +9,11 @@
 #include "core/engine/device.h"
 #include "core/engine/vector_code.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 inline constexpr const char* kVectorDeviceName = "vector lanes";
 
 // A workload goes to the first of the codes that takes it.
 std::unique_ptr<Device> make_vector_device(std::vector<const VectorCode*> codes, std::size_t route);
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

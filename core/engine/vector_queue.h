@@ -11,7 +11,7 @@
 
 #include "core/engine/call.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 using Calls = std::vector<std::shared_ptr<Call>>;
 
@@ -41,4 +41,4 @@ class VectorQueue {
   Calls calls_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

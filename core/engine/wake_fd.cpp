@@ -10,7 +10,7 @@
 #include "core/base/descriptor.h"
 #include "core/base/lasting.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 WakeFd::WakeFd(bool can_watch) : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE)) {
   if (!can_watch) return;
@@ -85,4 +85,4 @@ void WakeFd::read() const {
   }
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

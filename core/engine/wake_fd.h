@@ -8,7 +8,7 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Readable exactly while some signal has not been cleared. Several jobs may share one, and then only the first signal
 // and the last clearing make a system call.
@@ -63,4 +63,4 @@ class WakeFd {
   std::atomic<std::size_t> signallers_{0};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

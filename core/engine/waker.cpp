@@ -2,7 +2,7 @@
 
 #include "core/engine/job_call.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 Waker::List& Waker::list_of_this_core() { return lists_[current_core() % lists_.size()]; }
 
@@ -43,4 +43,4 @@ void Waker::drain(List& list) {
   }
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -7,7 +7,7 @@
 
 #include "core/engine/call.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // The first caller to be woken often takes the core from the worker that woke it. The worker would then wake the rest
 // one at a time, at two context switches each. So those still to be woken are listed by core, and a caller who finds
@@ -37,4 +37,4 @@ class Waker {
   std::atomic<unsigned> calling_back_{0};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -6,7 +6,7 @@
 
 #include "core/engine/device.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 constexpr std::ptrdiff_t kMostStuckThreads = 16;
 
@@ -93,4 +93,4 @@ void Watchdog::patrol() {
   changed_.notify_all();
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -12,7 +12,7 @@
 #include "core/engine/event_count.h"
 #include "core/engine/waker.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Every function needs its owner's lock. It has a thread of its own only while it has others to watch.
 class Watchdog {
@@ -52,4 +52,4 @@ class Watchdog {
   EventCount changed_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

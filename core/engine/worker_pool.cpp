@@ -11,7 +11,7 @@
 #include "core/base/cancellation.h"
 #include "core/engine/self_test.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 namespace {
 
 // What a burst has made a stream allocate is given back after one or two of these.
@@ -316,4 +316,4 @@ void WorkerPool::wake(Lock& lock, CallList& answered) {
   waker_.wake(answered);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

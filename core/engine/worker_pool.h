@@ -16,7 +16,7 @@
 #include "core/engine/waker.h"
 #include "core/engine/watchdog.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Has no thread while no device is wanted.
 class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
@@ -101,4 +101,4 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   bool is_stopping_ = false;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

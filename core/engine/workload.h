@@ -10,7 +10,7 @@
 
 #include "core/engine/request_buffer.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Ids are below this.
 inline constexpr std::size_t kMostWorkloads = 512;
@@ -63,4 +63,4 @@ class Workload {
   Traits traits_;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 constexpr std::size_t kQueueBytes = 64 << 20;
 
@@ -80,4 +80,4 @@ void WorkloadQueue::close(Reason reason, CallList& answered) {
   hand_back(reason, answered);
 }
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

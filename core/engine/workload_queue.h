@@ -10,7 +10,7 @@
 #include "core/engine/call.h"
 #include "core/engine/workload.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Has a lock of its own, which is only ever held briefly, so that a caller never waits for the router's.
 class WorkloadQueue {
@@ -56,4 +56,4 @@ class WorkloadQueue {
   std::size_t full_batch_ = 1;
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

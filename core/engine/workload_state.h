@@ -14,7 +14,7 @@
 #include "core/engine/workload.h"
 #include "core/engine/workload_queue.h"
 
-namespace convoy::batch {
+namespace convoy::engine {
 
 // Callers use it without the router's lock, but for the fields at the end.
 struct WorkloadState {
@@ -103,4 +103,4 @@ struct WorkloadState {
   } served{workload.traits().cpu_seconds};
 };
 
-}  // namespace convoy::batch
+}  // namespace convoy::engine

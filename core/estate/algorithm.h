@@ -1,22 +1,26 @@
-// What ESTATE adds to the list of workloads.
+// What ESTATE adds to the lists of workloads and of CPU codes.
 #pragma once
 
 #include "core/algorithm.h"
 #include "core/estate/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::estate {
 
-inline Family estate_family() {
-  Family family;
-  for (std::size_t variant = 0; variant < estate::kVariantCount; ++variant) {
+inline ListedWorkloads workloads() {
+  ListedWorkloads listed;
+  for (std::size_t variant = 0; variant < kVariantCount; ++variant) {
     for (const bool opening : {false, true}) {
-      const estate::Job job{static_cast<estate::Variant>(variant), opening};
+      const Job job{static_cast<Variant>(variant), opening};
       for (std::size_t bucket = 0; bucket < kEstateBuckets.size(); ++bucket) {
-        family.push_back({&EstateWorkload::of(job, bucket), !opening && bucket == 0});
+        listed.push_back({&EstateWorkload::of(job, bucket), !opening && bucket == 0});
       }
     }
   }
-  return family;
+  return listed;
 }
 
-}  // namespace convoy::workloads
+inline VectorCodes vector_codes() { return {}; }
+
+inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};
+
+}  // namespace convoy::estate

@@ -10,10 +10,8 @@
 #include "core/estate/portable/record.h"
 #include "core/operations.h"
 
-namespace convoy::workloads {
+namespace convoy::estate {
 namespace {
-
-using estate::kBlockSize;
 
 static_assert(sizeof(EstateRequest) == ESTATE_STRINGS * kBlockSize && sizeof(EstateResult) % kBlockSize == 0);
 static_assert(sizeof(EstateRequest) + kEstateBuckets.back() + 2 * kBlockSize < 4 * ESTATE_WRITTEN);
@@ -23,9 +21,9 @@ constexpr std::size_t whole_blocks(std::size_t size) { return (size + kBlockSize
 // The middle of a bucket.
 constexpr std::size_t typical_size(std::size_t limit) { return limit / 8 * 5; }
 
-batch::Workload::Traits traits_of(estate::Job job, std::size_t limit) {
+engine::Workload::Traits traits_of(Job job, std::size_t limit) {
   constexpr const char* kNames[] = {"estate-tweaes-128", "sestate-tweaes-128-6", "estate-twegift-128"};
-  const double seconds_per_call = estate::has_instructions_for(job.variant) ? 12e-9 : 220e-9;
+  const double seconds_per_call = has_instructions_for(job.variant) ? 12e-9 : 220e-9;
   const std::size_t calls = 2 + 2 * typical_size(limit) / kBlockSize;
   const auto bucket = std::ranges::find(kEstateBuckets, limit) - kEstateBuckets.begin();
   return {.id = static_cast<std::uint16_t>(kFirstEstateId + 16 * job.variant + (job.opening ? 8 : 0) + bucket),
@@ -36,7 +34,7 @@ batch::Workload::Traits traits_of(estate::Job job, std::size_t limit) {
           .secret = true};
 }
 
-std::uint32_t code_of(estate::Job job) { return job.variant + (job.opening ? ESTATE_OPENING : 0); }
+std::uint32_t code_of(Job job) { return job.variant + (job.opening ? ESTATE_OPENING : 0); }
 
 // Returns the end of the last block.
 std::uint8_t* copy_in_blocks(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
@@ -49,18 +47,18 @@ std::uint8_t* copy_in_blocks(std::uint8_t* to, const std::uint8_t* from, std::si
 
 }  // namespace
 
-EstateWorkload::EstateWorkload(estate::Job job, std::size_t limit)
+EstateWorkload::EstateWorkload(Job job, std::size_t limit)
     : Workload(traits_of(job, limit)), job_(job), limit_(limit) {}
 
-const EstateWorkload& EstateWorkload::of(estate::Job job, std::size_t bucket) {
-  static Lasting<EstateWorkload> all[estate::kVariantCount][2][kEstateBuckets.size()];
+const EstateWorkload& EstateWorkload::of(Job job, std::size_t bucket) {
+  static Lasting<EstateWorkload> all[kVariantCount][2][kEstateBuckets.size()];
   return all[job.variant][job.opening][bucket].get([&] { return EstateWorkload(job, kEstateBuckets[bucket]); });
 }
 
-void EstateWorkload::encode(const estate::Message& message, batch::RequestBuffer& requests) const {
+void EstateWorkload::encode(const Message& message, engine::RequestBuffer& requests) const {
   const std::size_t text_size = whole_blocks(message.size);
-  const batch::Item item = requests.add(sizeof(EstateRequest) + whole_blocks(message.aad_size) + text_size,
-                                        sizeof(EstateResult) + text_size);
+  const engine::Item item = requests.add(sizeof(EstateRequest) + whole_blocks(message.aad_size) + text_size,
+                                         sizeof(EstateResult) + text_size);
   auto& request = item.request_as<EstateRequest>();
   request = {.aad_size = static_cast<std::uint32_t>(message.aad_size),
              .size = static_cast<std::uint32_t>(message.size),
@@ -72,7 +70,7 @@ void EstateWorkload::encode(const estate::Message& message, batch::RequestBuffer
   copy_in_blocks(text, message.input, message.size);
 }
 
-bool EstateWorkload::decode(const estate::Message& message, const batch::Item& item) const {
+bool EstateWorkload::decode(const Message& message, const engine::Item& item) const {
   const auto& result = item.result_as<EstateResult>();
   if (!result.is_genuine) {
     std::fill_n(message.output, message.size, 0);
@@ -83,7 +81,7 @@ bool EstateWorkload::decode(const estate::Message& message, const batch::Item& i
   return true;
 }
 
-bool EstateWorkload::is_well_formed(const batch::Item& item) const {
+bool EstateWorkload::is_well_formed(const engine::Item& item) const {
   if (item.request.size() < sizeof(EstateRequest)) return false;
   const auto& request = item.request_as<EstateRequest>();
   const std::size_t text_size = whole_blocks(request.size);
@@ -92,7 +90,7 @@ bool EstateWorkload::is_well_formed(const batch::Item& item) const {
          item.result.size() == sizeof(EstateResult) + text_size;
 }
 
-bool EstateWorkload::admit(const batch::Item& item) const {
+bool EstateWorkload::admit(const engine::Item& item) const {
   if (!is_well_formed(item)) return false;
   auto& request = item.request_as<EstateRequest>();
   request.request_nonce = 0;
@@ -142,7 +140,7 @@ const std::vector<EstateWorkload::Sample>& EstateWorkload::samples() const {
   });
 }
 
-void EstateWorkload::add_known_request(std::size_t number, batch::RequestBuffer& requests) const {
+void EstateWorkload::add_known_request(std::size_t number, engine::RequestBuffer& requests) const {
   const Sample& sample = samples()[number];
   EstateBlock tag = sample.tag;
   encode({sample.key.data(), sample.nonce.data(), sample.aad.data(), sample.aad.size(), sample.input.data(), nullptr,
@@ -150,7 +148,7 @@ void EstateWorkload::add_known_request(std::size_t number, batch::RequestBuffer&
          requests);
 }
 
-bool EstateWorkload::is_known_answer(std::size_t number, const batch::Item& item) const {
+bool EstateWorkload::is_known_answer(std::size_t number, const engine::Item& item) const {
   const Sample& sample = samples()[number];
   EstateBlock tag = {};
   std::vector<std::uint8_t> output(sample.output.size());
@@ -158,4 +156,4 @@ bool EstateWorkload::is_known_answer(std::size_t number, const batch::Item& item
   return verdict == sample.verdict && output == sample.output && (job_.opening || tag == sample.tag);
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::estate

@@ -12,13 +12,13 @@
 #include "core/engine/workload.h"
 #include "core/estate/message.h"
 
-namespace convoy::workloads {
+namespace convoy::estate {
 
 // The most bytes of associated data and text together in each bucket. Anything longer stays on the CPU, since a chain
 // is serial and one GPU thread is slow.
 inline constexpr std::array<std::size_t, 4> kEstateBuckets = {128, 512, 2048, 8192};
 
-using EstateBlock = std::array<std::uint8_t, estate::kBlockSize>;
+using EstateBlock = std::array<std::uint8_t, kBlockSize>;
 
 // The head of a record of core/estate/portable/record.h. The two strings follow, each filled to whole blocks with
 // zeros.
@@ -33,36 +33,36 @@ struct EstateRequest {
 };
 
 // The text follows, in whole blocks.
-struct alignas(estate::kBlockSize) EstateResult {
+struct alignas(kBlockSize) EstateResult {
   EstateBlock tag;
   std::uint32_t is_genuine;
 };
 
-class EstateWorkload final : public batch::Workload {
+class EstateWorkload final : public engine::Workload {
  public:
   // Short known answers. When opening, the first is genuine and the second is not.
   static constexpr std::array<std::size_t, 2> kCanaries = {1, 2};
 
   // The index into kEstateBuckets, which is past the end for a message that no workload covers.
-  static std::size_t bucket_of(const estate::Message& message) {
+  static std::size_t bucket_of(const Message& message) {
     return std::ranges::lower_bound(kEstateBuckets, message.aad_size + message.size) - kEstateBuckets.begin();
   }
 
-  static const EstateWorkload& of(estate::Job job, std::size_t bucket);
+  static const EstateWorkload& of(Job job, std::size_t bucket);
 
-  estate::Job job() const { return job_; }
+  Job job() const { return job_; }
 
-  void encode(const estate::Message& message, batch::RequestBuffer& requests) const;
+  void encode(const Message& message, engine::RequestBuffer& requests) const;
 
-  // Writes the message's output, and its tag when sealing. Returns the verdict, as estate::crypt gives it.
-  bool decode(const estate::Message& message, const batch::Item& item) const;
+  // Writes the message's output, and its tag when sealing. Returns the verdict, as crypt gives it.
+  bool decode(const Message& message, const engine::Item& item) const;
 
-  bool is_well_formed(const batch::Item& item) const override;
-  bool admit(const batch::Item& item) const override;
+  bool is_well_formed(const engine::Item& item) const override;
+  bool admit(const engine::Item& item) const override;
 
   std::size_t known_answer_count() const override { return samples().size(); }
-  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
-  bool is_known_answer(std::size_t number, const batch::Item& item) const override;
+  void add_known_request(std::size_t number, engine::RequestBuffer& requests) const override;
+  bool is_known_answer(std::size_t number, const engine::Item& item) const override;
 
  private:
   // A request, and the answer that the CPU gives.
@@ -72,14 +72,14 @@ class EstateWorkload final : public batch::Workload {
     std::uint8_t verdict;
   };
 
-  EstateWorkload(estate::Job job, std::size_t limit);
+  EstateWorkload(Job job, std::size_t limit);
 
   Sample make_sample(std::size_t aad_size, std::size_t size, bool is_forged) const;
   const std::vector<Sample>& samples() const;
 
-  const estate::Job job_;
+  const Job job_;
   const std::size_t limit_;
   Derived<std::vector<Sample>> samples_;
 };
 
-}  // namespace convoy::workloads
+}  // namespace convoy::estate

@@ -1,11 +1,16 @@
-// What P-256 adds to the list of workloads.
+// What P-256 adds to the lists of workloads and of CPU codes.
 #pragma once
 
 #include "core/algorithm.h"
+#include "core/p256/cpu/verifier.h"
 #include "core/p256/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::p256 {
 
-inline Family p256_family() { return {{&p256_verify(), true}, {&p256_verify_frequent(), true}}; }
+inline ListedWorkloads workloads() { return {{&p256_verify(), true}, {&p256_verify_frequent(), true}}; }
 
-}  // namespace convoy::workloads
+inline VectorCodes vector_codes() { return {&verifier()}; }
+
+inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};
+
+}  // namespace convoy::p256

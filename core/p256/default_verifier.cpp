@@ -15,17 +15,14 @@
 #include "core/base/owned.h"
 #include "core/p256/cpu/keys.h"
 
-namespace convoy::api {
+namespace convoy::p256 {
 namespace {
-
-using workloads::P256Request;
-using workloads::P256Verdict;
 
 void require(bool has_succeeded) {
   if (!has_succeeded) throw std::runtime_error("OpenSSL could not verify a signature, and may be short of memory");
 }
 
-Owned<BIGNUM> bignum_of(const workloads::P256Number& number) {
+Owned<BIGNUM> bignum_of(const P256Number& number) {
   Owned<BIGNUM> value(BN_bin2bn(number.data(), sizeof number, nullptr));
   require(value != nullptr);
   return value;
@@ -64,11 +61,11 @@ class Verifier {
   P256Verdict verify(const P256Request& request) {
     std::array<std::uint8_t, 65> point{static_cast<std::uint8_t>(request.key_form)};
     std::ranges::copy(request.key_y, std::ranges::copy(request.key_x, point.begin() + 1).out);
-    const Bytes encoded_key(point.data(), request.key_form == workloads::P256KeyForm::kUncompressed ? 65 : 33);
+    const Bytes encoded_key(point.data(), request.key_form == P256KeyForm::kUncompressed ? 65 : 33);
     if (point != point_) {
       point_.reset();
       if (EVP_PKEY_set1_encoded_public_key(key_.get(), encoded_key.data(), encoded_key.size()) <= 0) {
-        require(!cpu::p256::decode_keys(cpu::p256::word_curve(), std::array{&request})[0]);
+        require(!decode_keys(word_curve(), std::array{&request})[0]);
         return P256Verdict::kInvalidKey;
       }
       point_ = point;
@@ -113,4 +110,4 @@ P256Verdict verify_by_default(const P256Request& request) {
   return verdict;
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::p256

@@ -3,9 +3,9 @@
 
 #include "core/p256/workload.h"
 
-namespace convoy::api {
+namespace convoy::p256 {
 
 // Thread-safe, and leaves OpenSSL's error queue as it was. Throws if OpenSSL fails, as when it is short of memory.
-workloads::P256Verdict verify_by_default(const workloads::P256Request& request);
+P256Verdict verify_by_default(const P256Request& request);
 
-}  // namespace convoy::api
+}  // namespace convoy::p256

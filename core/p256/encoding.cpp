@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace convoy::workloads {
+namespace convoy::p256 {
 namespace {
 
 constexpr std::size_t kSize = sizeof(P256Number);
@@ -75,4 +75,4 @@ bool read_der_signature(P256Request& request, Bytes signature) {
 
 bool is_signature_in_range(const P256Request& request) { return is_scalar(request.r) && is_scalar(request.s); }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::p256

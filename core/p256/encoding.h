@@ -5,7 +5,7 @@
 #include "core/base/number.h"
 #include "core/p256/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::p256 {
 
 // n, the number of points on the curve.
 inline constexpr number::Number<4> kP256Order = {0xF3B9CAC2FC632551, 0xBCE6FAADA7179E84, 0xFFFFFFFFFFFFFFFF,
@@ -27,4 +27,4 @@ bool read_der_signature(P256Request& request, Bytes signature);
 // Whether r and s are both in [1, n). If not, the signature is invalid, and refusing it costs next to nothing.
 bool is_signature_in_range(const P256Request& request);
 
-}  // namespace convoy::workloads
+}  // namespace convoy::p256

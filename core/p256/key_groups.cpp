@@ -14,17 +14,17 @@
 #include "core/engine/system.h"
 #include "core/p256/encoding.h"
 
-namespace convoy::api {
+namespace convoy::p256 {
 namespace {
 
-using cpu::p256::TableStore;
 using Items = std::span<const convoy_p256_item>;
 using Indexes = std::span<const std::uint32_t>;
 
 // Empty if the key is too short to have one.
 Bytes x_of(const convoy_p256_item& item) {
-  constexpr std::size_t kSize = sizeof(workloads::P256Number);
-  return item.public_key && item.public_key_size > kSize ? Bytes(item.public_key + 1, kSize) : Bytes();
+  constexpr std::size_t kCoordinateSize = sizeof(P256Number);
+  return item.public_key && item.public_key_size > kCoordinateSize ? Bytes(item.public_key + 1, kCoordinateSize)
+                                                                   : Bytes();
 }
 
 // A counting sort by a hash of the key, which takes linear time whatever the keys are. Few of them share a bucket.
@@ -47,21 +47,21 @@ struct Buckets {
 };
 
 struct Earner {
-  workloads::P256Request request;
+  P256Request request;
   std::size_t uses;
 };
 
 // The bucket's first key, if it has no table, and enough uses to earn one.
 std::optional<Earner> earner_in(TableStore& tables, Items items, Indexes bucket) {
-  if (bucket.size() < cpu::p256::kUsesThatEarnATable) return std::nullopt;
+  if (bucket.size() < kUsesThatEarnATable) return std::nullopt;
   const convoy_p256_item& first = items[bucket[0]];
   Earner key{};
-  if (x_of(first).empty() || !workloads::read_public_key(key.request, {first.public_key, first.public_key_size}) ||
+  if (x_of(first).empty() || !read_public_key(key.request, {first.public_key, first.public_key_size}) ||
       tables.has_table(key.request)) {
     return std::nullopt;
   }
   key.uses = std::ranges::count_if(bucket, [&](auto i) { return std::ranges::equal(x_of(items[i]), x_of(first)); });
-  return key.uses >= cpu::p256::kUsesThatEarnATable ? std::optional(key) : std::nullopt;
+  return key.uses >= kUsesThatEarnATable ? std::optional(key) : std::nullopt;
 }
 
 void build_on_all_cores(TableStore& tables, std::span<const TableStore::Admitted> admitted) {
@@ -73,17 +73,17 @@ void build_on_all_cores(TableStore& tables, std::span<const TableStore::Admitted
     }
   };
   const CancellationDeferred deferred;
-  std::vector<batch::Thread> team;
+  std::vector<engine::Thread> team;
   try {
     const std::size_t size =
-        admitted.size() < 2 * step ? 1 : std::min(admitted.size() / step, batch::available_cores());
+        admitted.size() < 2 * step ? 1 : std::min(admitted.size() / step, engine::available_cores());
     team.reserve(size - 1);
     while (team.size() + 1 < size) team.emplace_back(work);
   } catch (const std::exception&) {
     // A smaller team does the same work.
   }
   work();
-  for (batch::Thread& member : team) member.join();
+  for (engine::Thread& member : team) member.join();
 }
 
 }  // namespace
@@ -114,4 +114,4 @@ std::vector<std::uint32_t> group_by_key(TableStore& tables, Items items) try {
   return {};
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::p256

@@ -10,7 +10,7 @@
 #include "convoy/p256.h"
 #include "core/p256/cpu/table_store.h"
 
-namespace convoy::api {
+namespace convoy::p256 {
 
 // Fewer items gain less than the look costs. More would keep the other cores waiting while one sorts.
 inline constexpr std::size_t kFewestToGroup = 256;
@@ -18,6 +18,6 @@ inline constexpr std::size_t kMostToGroup = 1 << 18;
 
 // Takes up to kMostToGroup items, and returns their indexes in the order to verify them. It returns none if their own
 // order is as good, or if memory is short.
-std::vector<std::uint32_t> group_by_key(cpu::p256::TableStore& tables, std::span<const convoy_p256_item> items);
+std::vector<std::uint32_t> group_by_key(TableStore& tables, std::span<const convoy_p256_item> items);
 
-}  // namespace convoy::api
+}  // namespace convoy::p256

@@ -3,7 +3,7 @@
 
 #include "core/p256/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::p256 {
 
 // A signature that OpenSSL made over SHA-256("convoy"). Its key never gets a table, since it stands for all new keys
 // when a back end is timed.
@@ -36,4 +36,4 @@ inline constexpr P256Request kP256GeneratorRequest = {
               0x2B, 0xCE, 0x33, 0x57, 0x6B, 0x31, 0x5E, 0xCE, 0xCB, 0xB6, 0x40, 0x68, 0x37, 0xBF, 0x51, 0xF5},
     .key_form = P256KeyForm::kUncompressed};
 
-}  // namespace convoy::workloads
+}  // namespace convoy::p256

@@ -8,18 +8,18 @@
 #include "core/engine/workload.h"
 #include "core/p256/cpu/table_store.h"
 
-namespace convoy::api {
+namespace convoy::p256 {
 
 struct Stretch {
   std::size_t count;
-  const batch::Workload& workload;
+  const engine::Workload& workload;
 };
 
 // The stretch that the items begin with. They are not empty, and follow `done` others. It looks at a bounded sample of
 // them, and a wrong guess costs only time.
-Stretch first_stretch(cpu::p256::TableStore& tables, std::span<const convoy_p256_item> items, std::size_t done);
+Stretch first_stretch(TableStore& tables, std::span<const convoy_p256_item> items, std::size_t done);
 
 // The workload for all these items, by a like sample.
-const batch::Workload& workload_for(cpu::p256::TableStore& tables, std::span<const convoy_p256_item> items);
+const engine::Workload& workload_for(TableStore& tables, std::span<const convoy_p256_item> items);
 
-}  // namespace convoy::api
+}  // namespace convoy::p256

@@ -7,7 +7,7 @@
 #include "core/operations.h"
 #include "core/p256/known_requests.h"
 
-namespace convoy::workloads {
+namespace convoy::p256 {
 namespace {
 
 using enum P256KeyForm;
@@ -38,7 +38,7 @@ KnownAnswers variations_of(const P256Request& valid) {
   }};
 }
 
-class P256Verify final : public batch::Workload {
+class P256Verify final : public engine::Workload {
  public:
   P256Verify(std::uint16_t id, std::string name, const P256Request& known)
       : Workload({.id = id,
@@ -49,11 +49,11 @@ class P256Verify final : public batch::Workload {
                   .secret = false}),
         known_answers_(variations_of(known)) {}
 
-  bool is_well_formed(const batch::Item& item) const override {
+  bool is_well_formed(const engine::Item& item) const override {
     return item.request.size() == sizeof(P256Request) && item.result.size() == sizeof(P256Result);
   }
 
-  bool admit(const batch::Item& item) const override {
+  bool admit(const engine::Item& item) const override {
     if (!is_well_formed(item)) return false;
     const P256KeyForm form = item.request_as<P256Request>().key_form;
     return form == kCompressedEven || form == kCompressedOdd || form == kUncompressed;
@@ -61,11 +61,11 @@ class P256Verify final : public batch::Workload {
 
   std::size_t known_answer_count() const override { return known_answers_.size(); }
 
-  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override {
+  void add_known_request(std::size_t number, engine::RequestBuffer& requests) const override {
     requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = known_answers_.at(number).request;
   }
 
-  bool is_known_answer(std::size_t number, const batch::Item& item) const override {
+  bool is_known_answer(std::size_t number, const engine::Item& item) const override {
     return !item.declined && item.result_as<P256Result>().verdict == known_answers_.at(number).verdict;
   }
 
@@ -78,14 +78,14 @@ constinit Lasting<P256Verify> frequent_keys;
 
 }  // namespace
 
-bool is_p256(const batch::Workload& workload) { return dynamic_cast<const P256Verify*>(&workload) != nullptr; }
+bool is_p256(const engine::Workload& workload) { return dynamic_cast<const P256Verify*>(&workload) != nullptr; }
 
-const batch::Workload& p256_verify() {
+const engine::Workload& p256_verify() {
   return new_keys.get([] { return P256Verify(kFirstP256Id, "p256-verify", kP256NewKeyRequest); });
 }
 
-const batch::Workload& p256_verify_frequent() {
+const engine::Workload& p256_verify_frequent() {
   return frequent_keys.get([] { return P256Verify(kFirstP256Id + 1, "p256-verify-frequent", kP256GeneratorRequest); });
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::p256

@@ -6,7 +6,7 @@
 
 #include "core/engine/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::p256 {
 
 using P256Number = std::array<std::uint8_t, 32>;  // Big-endian.
 
@@ -30,12 +30,12 @@ struct P256Result {
   P256Verdict verdict;
 };
 
-// Their items hold a P256Request and a P256Result, and no batch::Key. The first is for new keys, and the second for
+// Their items hold a P256Request and a P256Result, and no engine::Key. The first is for new keys, and the second for
 // keys that have a table. That only says what a request is likely to cost: either answers any request.
-const batch::Workload& p256_verify();
-const batch::Workload& p256_verify_frequent();
+const engine::Workload& p256_verify();
+const engine::Workload& p256_verify_frequent();
 
 // Allocates nothing, so the engine may ask under its lock.
-bool is_p256(const batch::Workload& workload);
+bool is_p256(const engine::Workload& workload);
 
-}  // namespace convoy::workloads
+}  // namespace convoy::p256

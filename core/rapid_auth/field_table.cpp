@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
@@ -24,7 +24,7 @@ void FieldTable::add_copy(std::size_t field, Bytes value) {
   if (!find(field, value)) add(field, bytes_of(std::span(copies_.emplace_front(as_text(value)))));
 }
 
-std::size_t FieldTable::sign_new(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key) {
+std::size_t FieldTable::sign_new(engine::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key) {
   private_key.raise(engine, unsigned_.size(), public_key.modulus(), [&](std::size_t index) -> MutableBytes {
     auto& [value, entry] = *unsigned_[index].value;
     entry.bytes.resize(public_key.size());
@@ -40,4 +40,4 @@ std::size_t FieldTable::sign_new(batch::Engine& engine, const PrivateKey& privat
   return std::exchange(unsigned_, {}).size();
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -12,7 +12,7 @@
 #include "core/rapid_auth/private_key.h"
 #include "core/rapid_auth/public_key.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 class FieldTable {
  public:
@@ -34,7 +34,7 @@ class FieldTable {
   void add_copy(std::size_t field, Bytes value);
 
   // Fills in the entries that were added, and returns how many there were.
-  std::size_t sign_new(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key);
+  std::size_t sign_new(engine::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key);
 
  private:
   using Values = std::unordered_map<std::string_view, Entry>;
@@ -49,4 +49,4 @@ class FieldTable {
   std::vector<Unsigned> unsigned_;
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

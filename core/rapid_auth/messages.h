@@ -8,7 +8,7 @@
 #include "core/base/bytes.h"
 #include "core/base/refusal.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 inline Bytes bytes_in(const convoy_ra_value& value) { return {value.data, value.size}; }
 
@@ -22,4 +22,4 @@ inline bool are_readable(const convoy_ra_value* values, std::size_t count) {
 // One message may pause an ASYNC job, like any EVP call. Several are an array.
 enum class Shape { kSingle, kArray };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

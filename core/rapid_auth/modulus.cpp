@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 void require(bool has_succeeded) {
   if (!has_succeeded) throw std::runtime_error("an OpenSSL call failed in Rapid Authentication");
@@ -49,4 +49,4 @@ bool Modulus::Workspace::is_root(Bytes root, const BIGNUM& power) {
   return BN_cmp(raised.get(), &power) == 0;
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -6,7 +6,7 @@
 #include "core/base/bytes.h"
 #include "core/base/owned.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 inline constexpr unsigned kExponent = 65537;
 
@@ -53,4 +53,4 @@ class Modulus {
   Owned<BN_MONT_CTX> montgomery_{BN_MONT_CTX_new()};
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

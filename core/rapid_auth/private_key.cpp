@@ -9,7 +9,7 @@
 #include "core/operations.h"
 #include "core/rsa/requests.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 Owned<BIGNUM> number_in(const EVP_PKEY& key, const char* name) {
@@ -47,18 +47,18 @@ Owned<EVP_PKEY> own_copy(const EVP_PKEY& key) {
   return copy;
 }
 
-class Raising final : public batch::Task {
+class Raising final : public engine::Task {
  public:
-  Raising(const LazyEvpKey& key, std::size_t count, const Modulus& modulus, const PrivateKey::Fill& fill)
+  Raising(const rsa::LazyEvpKey& key, std::size_t count, const Modulus& modulus, const PrivateKey::Fill& fill)
       : key_(key), modulus_(modulus), fill_(fill), places_(count) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override {
     const MutableBytes number = fill_(index);
     places_[index] = number.data();
-    return add_raw(requests, key_, RsaKind::kPrivate, number, nullptr);
+    return rsa::add_raw(requests, key_, rsa::RsaKind::kPrivate, number, nullptr);
   }
 
-  void decode(std::size_t index, const batch::Item& item) override { read_block(places_[index], item); }
+  void decode(std::size_t index, const engine::Item& item) override { rsa::read_block(places_[index], item); }
 
   // A failed allocation, in this call or an earlier one, may have spoilt the key's blinding. A copy starts afresh.
   void compute(std::size_t index) override {
@@ -83,7 +83,7 @@ class Raising final : public batch::Task {
     return true;
   }
 
-  const LazyEvpKey& key_;
+  const rsa::LazyEvpKey& key_;
   const Modulus& modulus_;
   const PrivateKey::Fill& fill_;
   std::vector<std::uint8_t*> places_;
@@ -101,14 +101,14 @@ std::vector<std::uint8_t> PrivateKey::n() const {
   return bytes;
 }
 
-void PrivateKey::raise(batch::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const {
+void PrivateKey::raise(engine::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const {
   if (count == 0) return;
   Raising task(for_devices_, count, modulus, fill);
-  if (const batch::Workload* workload = for_devices_.workload(RsaKind::kPrivate)) {
+  if (const engine::Workload* workload = for_devices_.workload(rsa::RsaKind::kPrivate)) {
     return engine.run_array(*workload, task, count);
   }
   task.compute_range(0, count);
-  engine.count_unsupported(workloads::kRsaPrivate, count);
+  engine.count_unsupported(kRsaPrivate, count);
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -8,7 +8,7 @@
 #include "core/rapid_auth/modulus.h"
 #include "core/rsa/lazy_key.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 // Thread-safe.
 class PrivateKey {
@@ -24,11 +24,11 @@ class PrivateKey {
 
   // Replaces each of `count` numbers by its d-th power, on the fastest route. Every result has been checked, since one
   // faulty half of one would give away the key.
-  void raise(batch::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const;
+  void raise(engine::Engine& engine, std::size_t count, const Modulus& modulus, const Fill& fill) const;
 
  private:
   Owned<EVP_PKEY> key_;
-  LazyEvpKey for_devices_{key_.get()};
+  rsa::LazyEvpKey for_devices_{key_.get()};
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

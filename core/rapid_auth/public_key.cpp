@@ -8,7 +8,7 @@
 #include "core/base/own_library.h"
 #include "core/base/refusal.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 using Buffer = std::vector<std::uint8_t>;
@@ -73,7 +73,7 @@ PublicKey::PublicKey(Bytes n, Bytes rbar, std::size_t field_count)
 
   Buffer e;
   append_number(e, kExponent, 4);
-  for_devices_ = workloads::RsaKey::make_public({.n = &modulus_.n(), .e = number_from(e).get()});
+  for_devices_ = rsa::RsaKey::make_public({.n = &modulus_.n(), .e = number_from(e).get()});
   require(for_devices_ != nullptr);
 
   Modulus::Workspace workspace(modulus_);
@@ -141,4 +141,4 @@ bool PublicKey::is_root_of_product(Bytes s, std::span<const Bytes> hashes) const
   return workspace.is_root(s, *product);
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -10,7 +10,7 @@
 #include "core/rapid_auth/modulus.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 inline constexpr std::size_t kRandomSize = 32;  // Of rbar, and of a token's r.
 
@@ -30,10 +30,8 @@ class PublicKey {
   Bytes n() const { return n_; }
   Bytes rbar() const { return rbar_; }
 
-  const std::shared_ptr<const workloads::RsaKey>& for_devices() const { return for_devices_; }
-  const batch::Workload& workload(workloads::RsaKind kind) const {
-    return *workloads::RsaWorkload::of(kind, *for_devices_);
-  }
+  const std::shared_ptr<const rsa::RsaKey>& for_devices() const { return for_devices_; }
+  const engine::Workload& workload(rsa::RsaKind kind) const { return *rsa::RsaWorkload::of(kind, *for_devices_); }
 
   // h(index, value) and g(r). `out` is size() bytes long.
   void hash_field(MutableBytes out, std::size_t index, Bytes value) const;
@@ -50,10 +48,10 @@ class PublicKey {
   std::vector<std::uint8_t> rbar_;
   std::size_t field_count_;
   Modulus modulus_;
-  std::shared_ptr<const workloads::RsaKey> for_devices_;
+  std::shared_ptr<const rsa::RsaKey> for_devices_;
   Owned<EVP_MD> shake_;
   std::array<std::uint8_t, 32> id_{};
   Owned<BIGNUM> product_start_;  // R^(L + 1) mod n, which the L + 1 Montgomery multiplications of a product cancel.
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -9,7 +9,7 @@
 
 #include "core/base/lasting.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 // Sections share it, and fork and exit take it alone. They go first, or busy signers could keep them waiting for ever.
@@ -58,4 +58,4 @@ QuietSection::~QuietSection() {
   reopen();
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

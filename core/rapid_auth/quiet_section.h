@@ -2,7 +2,7 @@
 // inherit its locks, held for ever, and the other two would free the library under it.
 #pragma once
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 // Fork and exit wait for every one of these to end.
 class QuietSection {
@@ -21,4 +21,4 @@ class QuietSection {
   bool is_entered_;
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

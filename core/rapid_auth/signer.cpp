@@ -2,7 +2,7 @@
 
 #include "core/rapid_auth/stages.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 // Messages are signed some at a time, which bounds the tokens that are out of the pool, and the table of their unknown
@@ -47,12 +47,12 @@ Signer::Signer(EngineOfProcess engine, const EVP_PKEY& key, std::span<const conv
 }
 
 Signer::~Signer() {
-  if (Supply* last = supply_; last->generation == batch::process_generation()) delete last;
+  if (Supply* last = supply_; last->generation == engine::process_generation()) delete last;
 }
 
 Signer::Supply& Signer::supply() {
   Supply* known = supply_;
-  if (known->generation == batch::process_generation()) return *known;
+  if (known->generation == engine::process_generation()) return *known;
   auto fresh = std::make_unique<Supply>(*this);
   return supply_.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
@@ -121,4 +121,4 @@ std::optional<std::uint64_t> Signer::counter(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

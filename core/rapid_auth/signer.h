@@ -15,13 +15,13 @@
 #include "core/rapid_auth/messages.h"
 #include "core/rapid_auth/token_pool.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 // Thread-safe.
 class Signer {
  public:
   // The child of a fork has an engine of its own, so a signer asks for it each time.
-  using EngineOfProcess = batch::Engine& (*)();
+  using EngineOfProcess = engine::Engine& (*)();
 
   // The other arguments are convoy_ra_signer_new's, and have been checked against the limits. Throws a Refusal for a
   // bad key.
@@ -45,7 +45,7 @@ class Signer {
     std::atomic<std::uint64_t> signatures{0};
     std::atomic<std::uint64_t> pool_empty{0};
     std::atomic<std::uint64_t> unknown_values{0};
-    const unsigned generation = batch::process_generation();
+    const unsigned generation = engine::process_generation();
   };
 
   Supply& supply();
@@ -61,4 +61,4 @@ class Signer {
   std::atomic<Supply*> supply_{nullptr};
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

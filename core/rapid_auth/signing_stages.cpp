@@ -3,26 +3,26 @@
 
 #include "core/rapid_auth/stages.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 // Each message has a token, r and then g(r)^d, to itself. If a batch fails, the CPU multiplies the same token by the
 // same fields, so a token never meets a second message.
-class Products final : public batch::Task {
+class Products final : public engine::Task {
  public:
   Products(const PublicKey& key, std::span<convoy_ra_message* const> messages, Bytes tokens,
            std::span<const FieldTable::Entry* const> entries)
       : key_(key), messages_(messages), tokens_(tokens), entries_(entries) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override {
     std::vector<Bytes> factors = {token(index).subspan(kRandomSize)};
     factors.reserve(1 + key_.field_count());
     for (const FieldTable::Entry* entry : entries_of(index)) factors.emplace_back(entry->bytes);
-    return workloads::add_rsa_product(requests, key_.for_devices(), factors);
+    return rsa::add_rsa_product(requests, key_.for_devices(), factors);
   }
 
-  void decode(std::size_t index, const batch::Item& item) override {
-    workloads::read_rsa_result(item, start_signature(index));
+  void decode(std::size_t index, const engine::Item& item) override {
+    rsa::read_rsa_result(item, start_signature(index));
   }
 
   void compute(std::size_t index) override {
@@ -56,7 +56,7 @@ class Products final : public batch::Task {
 
 void draw_random(MutableBytes out) { require(RAND_priv_bytes_ex(nullptr, out.data(), out.size(), 0) > 0); }
 
-void offline_stage(batch::Engine& engine, const PrivateKey& private_key, const PublicKey& key, MutableBytes tokens) {
+void offline_stage(engine::Engine& engine, const PrivateKey& private_key, const PublicKey& key, MutableBytes tokens) {
   const std::size_t size = key.signature_size();
   for (std::size_t at = 0; at < tokens.size(); at += size) draw_random(tokens.subspan(at, kRandomSize));
   private_key.raise(engine, tokens.size() / size, key.modulus(), [&](std::size_t index) {
@@ -66,11 +66,11 @@ void offline_stage(batch::Engine& engine, const PrivateKey& private_key, const P
   });
 }
 
-void online_stage(batch::Engine& engine, const PublicKey& key, std::span<convoy_ra_message* const> messages,
+void online_stage(engine::Engine& engine, const PublicKey& key, std::span<convoy_ra_message* const> messages,
                   Bytes tokens, std::span<const FieldTable::Entry* const> entries, Shape shape) {
   Products task(key, messages, tokens, entries);
-  const batch::Workload& workload = key.workload(RsaKind::kProduct);
+  const engine::Workload& workload = key.workload(rsa::RsaKind::kProduct);
   shape == Shape::kSingle ? engine.run(workload, task) : engine.run_array(workload, task, messages.size());
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -10,7 +10,7 @@
 #include "core/engine/system.h"
 #include "core/rapid_auth/quiet_section.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 // Enough to keep a GPU's rate far above any signer's, and few enough that a fork does not wait long for a CPU.
@@ -116,4 +116,4 @@ bool TokenPool::add_some(std::unique_lock<std::mutex>& lock) {
   }
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

@@ -12,7 +12,7 @@
 #include "core/base/bytes.h"
 #include "core/engine/system.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 
 // Thread-safe. It belongs to the process that made it: a child must leave it alone and make its own.
 class TokenPool {
@@ -59,7 +59,7 @@ class TokenPool {
   bool has_refiller_ = false;  // Whether `refiller_` is still at work or waiting.
   bool is_refilling_ = false;
   bool is_closing_ = false;
-  std::optional<batch::Thread> refiller_;
+  std::optional<engine::Thread> refiller_;
 };
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

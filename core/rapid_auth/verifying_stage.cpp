@@ -1,7 +1,7 @@
 // The verifying stage.
 #include "core/rapid_auth/stages.h"
 
-namespace convoy::api::rapid_auth {
+namespace convoy::rapid_auth {
 namespace {
 
 // g(r), and then h(i, m) for each field.
@@ -27,19 +27,19 @@ class Hashes {
   std::vector<Bytes> each_;
 };
 
-class Verifications final : public batch::Task {
+class Verifications final : public engine::Task {
  public:
   Verifications(const PublicKey& key, std::span<const convoy_ra_message> messages, convoy_status* results)
       : key_(key), messages_(messages), results_(results) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override {
     const convoy_ra_message& message = messages_[index];
     return check(message) == CONVOY_OK &&
-           workloads::add_rsa_product_check(requests, key_.for_devices(), s_of(message), Hashes(key_, message).all());
+           rsa::add_rsa_product_check(requests, key_.for_devices(), s_of(message), Hashes(key_, message).all());
   }
 
-  void decode(std::size_t index, const batch::Item& item) override {
-    results_[index] = workloads::rsa_product_matched(item) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
+  void decode(std::size_t index, const engine::Item& item) override {
+    results_[index] = rsa::rsa_product_matched(item) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
   }
 
   bool was_typical(std::size_t index) const override { return results_[index] == CONVOY_OK; }
@@ -72,11 +72,11 @@ class Verifications final : public batch::Task {
 
 }  // namespace
 
-void verifying_stage(batch::Engine& engine, const PublicKey& key, std::span<const convoy_ra_message> messages,
+void verifying_stage(engine::Engine& engine, const PublicKey& key, std::span<const convoy_ra_message> messages,
                      convoy_status* results, Shape shape) {
   Verifications task(key, messages, results);
-  const batch::Workload& workload = key.workload(workloads::RsaKind::kProductCheck);
+  const engine::Workload& workload = key.workload(rsa::RsaKind::kProductCheck);
   shape == Shape::kSingle ? engine.run(workload, task) : engine.run_array(workload, task, messages.size());
 }
 
-}  // namespace convoy::api::rapid_auth
+}  // namespace convoy::rapid_auth

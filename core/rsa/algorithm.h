@@ -1,21 +1,27 @@
-// What RSA adds to the list of workloads.
+// What RSA adds to the lists of workloads and of CPU codes.
 #pragma once
 
 #include "core/algorithm.h"
+#include "core/rsa/cpu/code.h"
+#include "core/rsa/cpu/ifma.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
-inline Family rsa_family() {
-  Family family;
+inline ListedWorkloads workloads() {
+  ListedWorkloads listed;
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
     const bool is_power = kind == RsaKind::kPublic || kind == RsaKind::kPrivate;
     for (const std::size_t bits : kRsaClassBits) {
       if (const RsaWorkload* workload = RsaWorkload::of(kind, bits))
-        family.push_back({workload, is_power && bits == 2048});
+        listed.push_back({workload, is_power && bits == 2048});
     }
   }
-  return family;
+  return listed;
 }
 
-}  // namespace convoy::workloads
+inline VectorCodes vector_codes() { return {ifma_code(), avx2_code()}; }
+
+inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};
+
+}  // namespace convoy::rsa

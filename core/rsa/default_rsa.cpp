@@ -12,7 +12,7 @@
 #include "core/base/own_library.h"
 #include "core/base/shortage.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 namespace {
 
 // Enough for each of an array's threads to find its context again.
@@ -31,7 +31,7 @@ constexpr int (*kInits[])(EVP_PKEY_CTX*) = {EVP_PKEY_sign_init, EVP_PKEY_verify_
                                             EVP_PKEY_decrypt_init};
 
 // Signatures and encryption call the parameters that they share by the same names.
-bool apply(EVP_PKEY_CTX* context, workloads::PaddingSettings settings) {
+bool apply(EVP_PKEY_CTX* context, PaddingSettings settings) {
   const auto text = [](const char* name, const char* value) {
     return OSSL_PARAM_construct_utf8_string(name, const_cast<char*>(value), 0);
   };
@@ -166,4 +166,4 @@ std::optional<std::size_t> DefaultRsa::transform(EVP_PKEY* key, MutableBytes out
   return is_done ? std::optional(size) : std::nullopt;
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

@@ -11,7 +11,7 @@
 #include "core/base/owned.h"
 #include "core/rsa/padding.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 
 // One operation with one padding, under any number of keys. Thread-safe, leaves nothing on the error queue, and
 // throws if memory is short. It keeps the contexts that it used last, and so their keys, until it is destroyed.
@@ -20,7 +20,7 @@ class DefaultRsa {
   enum class Operation { kSign, kVerify, kEncrypt, kDecrypt };
 
   // `library` and what `settings` points to must outlive this.
-  DefaultRsa(Operation operation, const workloads::PaddingSettings& settings, OSSL_LIB_CTX* library)
+  DefaultRsa(Operation operation, const PaddingSettings& settings, OSSL_LIB_CTX* library)
       : operation_(operation), settings_(settings), library_(library) {}
 
   // Whether the key's type, its restrictions and the library's policy allow the operation with these settings.
@@ -53,10 +53,10 @@ class DefaultRsa {
   void keep_idle(Context context);
 
   const Operation operation_;
-  const workloads::PaddingSettings settings_;
+  const PaddingSettings settings_;
   OSSL_LIB_CTX* const library_;
   std::mutex mutex_;
   std::deque<Context> idle_;  // The latest first.
 };
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

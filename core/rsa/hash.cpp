@@ -6,7 +6,7 @@
 
 #include "core/base/owned.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 std::optional<Hash> Hash::fetch(OSSL_LIB_CTX* library, const char* name, const char* properties) {
   ERR_set_mark();
@@ -42,4 +42,4 @@ bool Hash::mask(MutableBytes target, Bytes seed) const {
   return target.empty();
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

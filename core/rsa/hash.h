@@ -13,7 +13,7 @@
 
 #include "core/base/bytes.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 // Thread-safe. A function that returns false has left OpenSSL's error on the queue.
 class Hash {
@@ -46,4 +46,4 @@ inline void require_hashed(bool succeeded) {
   if (!succeeded) throw std::runtime_error("a hash function failed");
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -7,7 +7,7 @@
 #include "core/base/number.h"
 #include "core/base/owned.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 using number::Word;
@@ -166,4 +166,4 @@ bool RsaKey::is_to_blame(Limbs input, Limbs blinding) const {
   return has_false_prime();
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -16,7 +16,7 @@
 #include "core/base/derived.h"
 #include "core/engine/request_buffer.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 // Keys, requests and results hold their numbers as devices read them: 32-bit limbs, least significant first.
 using Limbs = std::span<const std::uint32_t>;
@@ -39,7 +39,7 @@ struct RsaNumbers {
 };
 
 // Thread-safe. Making one costs a division, and for a private key up to a millisecond, so make it at the first offload.
-class RsaKey final : public batch::Key {
+class RsaKey final : public engine::Key {
  public:
   // The modulus, padded to a size class.
   struct Modulus {
@@ -90,4 +90,4 @@ class RsaKey final : public batch::Key {
   Derived<LimbVector> private_constants_;
 };
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -10,10 +10,8 @@
 #include "core/base/lasting.h"
 #include "core/base/number.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 namespace {
-
-using workloads::RsaKind;
 
 struct Entry {
   SecretVector<number::Word> numbers;
@@ -118,4 +116,4 @@ void keep_converted(const EVP_PKEY* key, RsaKind kind, Bytes numbers, SharedRsaK
   if (slot.claim(slot.owner & ~kBusy, owner)) slot.replace(owner, std::move(entry));
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

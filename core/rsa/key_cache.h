@@ -13,9 +13,9 @@
 
 #include "core/rsa/workload.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 
-using SharedRsaKey = std::shared_ptr<const workloads::RsaKey>;
+using SharedRsaKey = std::shared_ptr<const RsaKey>;
 
 // Beyond this many, counting a key's public and private forms apart, new entries displace old ones.
 inline constexpr std::size_t kMostCachedKeys = 4096;
@@ -30,9 +30,9 @@ bool thread_reports_frees();
 // that the conversion reads.
 
 // Null if there is none.
-SharedRsaKey find_converted(const EVP_PKEY* key, workloads::RsaKind kind, Bytes numbers);
+SharedRsaKey find_converted(const EVP_PKEY* key, RsaKind kind, Bytes numbers);
 
 // May do nothing.
-void keep_converted(const EVP_PKEY* key, workloads::RsaKind kind, Bytes numbers, SharedRsaKey converted);
+void keep_converted(const EVP_PKEY* key, RsaKind kind, Bytes numbers, SharedRsaKey converted);
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

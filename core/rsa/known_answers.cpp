@@ -7,7 +7,7 @@
 #include "core/rsa/samples.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 using Value = std::vector<std::uint8_t>;  // Big-endian, as long as the key.
@@ -81,7 +81,7 @@ const Samples& samples_of(std::size_t class_bits) {
 
 std::size_t RsaWorkload::known_answer_count() const { return kKnownAnswers; }
 
-void RsaWorkload::add_known_request(std::size_t number, batch::RequestBuffer& requests) const {
+void RsaWorkload::add_known_request(std::size_t number, engine::RequestBuffer& requests) const {
   const auto& [key, relations] = samples_of(class_bits_);
   const Relation& relation = relations.at(number);
   const std::vector<Bytes> factors(relation.factors.begin(), relation.factors.end());
@@ -97,7 +97,7 @@ void RsaWorkload::add_known_request(std::size_t number, batch::RequestBuffer& re
   }
 }
 
-bool RsaWorkload::is_known_answer(std::size_t number, const batch::Item& item) const {
+bool RsaWorkload::is_known_answer(std::size_t number, const engine::Item& item) const {
   if (kind_ == RsaKind::kProductCheck) return item.result_as<std::uint32_t>() == (number == 1 ? 0 : 1);
   const Relation& relation = samples_of(class_bits_).relations.at(number);
   Value result(class_bits_ / 8);
@@ -105,4 +105,4 @@ bool RsaWorkload::is_known_answer(std::size_t number, const batch::Item& item) c
   return result == (kind_ == RsaKind::kPrivate ? relation.root : relation.power);
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -10,14 +10,10 @@
 #include "core/base/shortage.h"
 #include "core/engine/secret_keys.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 namespace {
 
-using workloads::kRsaClassBits;
-using workloads::RsaKey;
-using workloads::RsaWorkload;
-
-// In the order of workloads::RsaNumbers.
+// In the order of RsaNumbers.
 constexpr std::array kNumberNames = {OSSL_PKEY_PARAM_RSA_N,           OSSL_PKEY_PARAM_RSA_E,
                                      OSSL_PKEY_PARAM_RSA_FACTOR1,     OSSL_PKEY_PARAM_RSA_FACTOR2,
                                      OSSL_PKEY_PARAM_RSA_EXPONENT1,   OSSL_PKEY_PARAM_RSA_EXPONENT2,
@@ -41,9 +37,9 @@ SharedRsaKey make_key(RsaKind kind, std::span<const OSSL_PARAM> given) {
     if (!OSSL_PARAM_get_BN(&given[i], &number)) throw std::bad_alloc();
     read[i].reset(number);
   }
-  const auto numbers = std::apply([](const auto&... each) { return workloads::RsaNumbers{each.get()...}; }, read);
+  const auto numbers = std::apply([](const auto&... each) { return RsaNumbers{each.get()...}; }, read);
   if (kind != RsaKind::kPrivate) return RsaKey::make_public(numbers);
-  return batch::wiped_after_last_use(RsaKey::make_private(numbers));
+  return engine::wiped_after_last_use(RsaKey::make_private(numbers));
 }
 
 }  // namespace
@@ -63,7 +59,7 @@ const LazyRsaKey::PublicSizes& LazyRsaKey::public_sizes() const {
     OSSL_PARAM wanted[] = {length_of(OSSL_PKEY_PARAM_RSA_N), length_of(OSSL_PKEY_PARAM_RSA_E), OSSL_PARAM_END};
     if (!get_quietly(wanted)) return {};
     const std::size_t n = length_in(wanted[0]);
-    const bool is_offloadable = 8 * n >= workloads::kRsaMinBits && length_in(wanted[1]) <= sizeof(std::uint64_t);
+    const bool is_offloadable = 8 * n >= kRsaMinBits && length_in(wanted[1]) <= sizeof(std::uint64_t);
     return {n, is_offloadable ? class_bits_for(n) : 0};
   });
 }
@@ -119,4 +115,4 @@ void LazyRsaKey::forget() {
   blinding_.reset();
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

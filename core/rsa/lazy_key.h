@@ -12,9 +12,7 @@
 #include "core/rsa/random_pool.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::api {
-
-using workloads::RsaKind;
+namespace convoy::rsa {
 
 // Thread-safe, leaves nothing on the error queue, and throws if memory is short. For any kind but kPrivate, only n and
 // e are read.
@@ -27,15 +25,15 @@ class LazyRsaKey {
   bool is_private() const;
 
   // Null if the key cannot be offloaded for this. Cheap, because it looks only at the lengths of the key's numbers.
-  const workloads::RsaWorkload* workload(RsaKind kind) const;
+  const RsaWorkload* workload(RsaKind kind) const;
 
   // The key for that workload. Null if there is none, or if the numbers turn out not to fit together. The first call
   // for kPrivate may take a millisecond.
   const SharedRsaKey& for_devices(RsaKind kind) const;
 
   // For the key's private operations.
-  const workloads::RandomPool& blinding() const {
-    return blinding_.get([] { return workloads::RandomPool(RAND_priv_bytes_ex); });
+  const RandomPool& blinding() const {
+    return blinding_.get([] { return RandomPool(RAND_priv_bytes_ex); });
   }
 
  protected:
@@ -65,7 +63,7 @@ class LazyRsaKey {
   Derived<std::size_t> private_class_bits_;
   Derived<SharedRsaKey> public_key_;
   Derived<SharedRsaKey> private_key_;
-  Derived<workloads::RandomPool> blinding_;
+  Derived<RandomPool> blinding_;
 };
 
 // An EVP_PKEY of any provider or type, or null. It is borrowed, and must not change meanwhile. Its converted
@@ -85,4 +83,4 @@ class LazyEvpKey final : public LazyRsaKey {
   bool is_cached_ = thread_reports_frees();
 };
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

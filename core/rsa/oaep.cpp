@@ -7,7 +7,7 @@
 
 #include "core/base/number.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 // All ones or all zeros.
@@ -98,4 +98,4 @@ std::shared_ptr<const EncryptionPadding> oaep_padding(const Hash& hash, const Ha
   return std::make_shared<Oaep>(mask_hash, Bytes(label_digest).first(hash.size()), library);
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -9,7 +9,7 @@
 #include "core/rsa/pkcs1.h"
 #include "core/rsa/pss.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 class UnpaddedSignature final : public SignaturePadding {
@@ -76,4 +76,4 @@ std::shared_ptr<const EncryptionPadding> encryption_padding(const PaddingSetting
   return hash && mask_hash ? oaep_padding(*hash, *mask_hash, settings.label, library) : nullptr;
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

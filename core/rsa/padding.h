@@ -10,7 +10,7 @@
 
 #include "core/base/bytes.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 // Immutable, and so thread-safe.
 class SignaturePadding {
@@ -69,4 +69,4 @@ std::shared_ptr<const SignaturePadding> signature_padding(const PaddingSettings&
                                                           const char* properties);
 std::shared_ptr<const EncryptionPadding> encryption_padding(const PaddingSettings& settings, OSSL_LIB_CTX* library);
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 // A block is 00, its type, at least eight bytes of filler, 00, and the payload.
@@ -153,4 +153,4 @@ std::shared_ptr<const EncryptionPadding> pkcs1_encryption_padding(OSSL_LIB_CTX* 
   return std::make_shared<Pkcs1Encryption>(library);
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

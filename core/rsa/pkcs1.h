@@ -4,7 +4,7 @@
 #include "core/rsa/hash.h"
 #include "core/rsa/padding.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 // For input of any length, which is signed as it is.
 std::shared_ptr<const SignaturePadding> pkcs1_signature_padding();
@@ -15,4 +15,4 @@ std::shared_ptr<const SignaturePadding> pkcs1_signature_padding(const Hash& hash
 // It cannot unpad. The default provider's defences against padding oracles differ by version, and are not imitated.
 std::shared_ptr<const EncryptionPadding> pkcs1_encryption_padding(OSSL_LIB_CTX* library);
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

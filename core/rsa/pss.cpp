@@ -8,7 +8,7 @@
 
 #include "core/rsa/random_pool.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 // RSA_PSS_SALTLEN_AUTO_DIGEST_MAX, which OpenSSL has from 3.1: a module built for 3.0 may be loaded by a later one.
@@ -103,4 +103,4 @@ std::shared_ptr<const SignaturePadding> pss_padding(const Hash& hash, const Hash
   return std::make_shared<Pss>(hash, mask_hash, salt_size, library);
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

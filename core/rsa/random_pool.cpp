@@ -7,7 +7,7 @@
 
 #include "core/base/lasting.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 using Counter = std::atomic<std::uint64_t>;
@@ -61,4 +61,4 @@ bool RandomPool::draw_pooled(MutableBytes out, OSSL_LIB_CTX* library) const {
   return has_enough;
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

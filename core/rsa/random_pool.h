@@ -11,7 +11,7 @@
 
 #include "core/base/bytes.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 // Thread-safe, and never waits. No byte is given out twice, in this process or in a fork of it, and each is wiped here
 // as it leaves.
@@ -39,4 +39,4 @@ class RandomPool {
   mutable std::array<std::uint8_t, 4096> bytes_;
 };
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

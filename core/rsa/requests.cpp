@@ -1,20 +1,17 @@
 #include "core/rsa/requests.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 
-using workloads::rsa_key_of;
-
-bool add_raw(batch::RequestBuffer& requests, const LazyRsaKey& key, RsaKind kind, Bytes input, OSSL_LIB_CTX* library) {
+bool add_raw(engine::RequestBuffer& requests, const LazyRsaKey& key, RsaKind kind, Bytes input, OSSL_LIB_CTX* library) {
   const SharedRsaKey& numbers = key.for_devices(kind);
   if (!numbers || input.size() != numbers->bytes()) return false;
-  if (kind == RsaKind::kPublic) return workloads::add_rsa_public(requests, numbers, input);
+  if (kind == RsaKind::kPublic) return add_rsa_public(requests, numbers, input);
   RsaBlock blinding(*numbers);
-  return key.blinding().draw(blinding.bytes(), library) &&
-         workloads::add_rsa_private(requests, numbers, input, blinding.bytes());
+  return key.blinding().draw(blinding.bytes(), library) && add_rsa_private(requests, numbers, input, blinding.bytes());
 }
 
-bool add_signing(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
-                 Bytes digest, OSSL_LIB_CTX* library) {
+bool add_signing(engine::RequestBuffer& requests, const LazyRsaKey& key, const SignaturePadding* padding, Bytes digest,
+                 OSSL_LIB_CTX* library) {
   if (!padding) return false;
   const SharedRsaKey& numbers = key.for_devices(RsaKind::kPrivate);
   if (!numbers || !padding->takes(digest.size(), numbers->bits())) return false;
@@ -23,7 +20,7 @@ bool add_signing(batch::RequestBuffer& requests, const LazyRsaKey& key, const wo
          add_raw(requests, key, RsaKind::kPrivate, block.bytes(), library);
 }
 
-bool add_verification(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
+bool add_verification(engine::RequestBuffer& requests, const LazyRsaKey& key, const SignaturePadding* padding,
                       Bytes signature, Bytes digest) {
   if (!padding) return false;
   const SharedRsaKey& numbers = key.for_devices(RsaKind::kPublic);
@@ -31,7 +28,7 @@ bool add_verification(batch::RequestBuffer& requests, const LazyRsaKey& key, con
          add_raw(requests, key, RsaKind::kPublic, signature, nullptr);
 }
 
-bool add_encryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
+bool add_encryption(engine::RequestBuffer& requests, const LazyRsaKey& key, const EncryptionPadding* padding,
                     Bytes message) {
   if (!padding) return false;
   const SharedRsaKey& numbers = key.for_devices(RsaKind::kPublic);
@@ -40,26 +37,26 @@ bool add_encryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const
   return padding->pad(block.bytes(), message) && add_raw(requests, key, RsaKind::kPublic, block.bytes(), nullptr);
 }
 
-bool add_decryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
+bool add_decryption(engine::RequestBuffer& requests, const LazyRsaKey& key, const EncryptionPadding* padding,
                     Bytes ciphertext, OSSL_LIB_CTX* library) {
   return padding && padding->can_unpad(key.bytes()) && add_raw(requests, key, RsaKind::kPrivate, ciphertext, library);
 }
 
-std::size_t read_block(std::uint8_t* out, const batch::Item& item) {
+std::size_t read_block(std::uint8_t* out, const engine::Item& item) {
   const std::size_t size = rsa_key_of(item).bytes();
-  workloads::read_rsa_result(item, {out, size});
+  read_rsa_result(item, {out, size});
   return size;
 }
 
-std::optional<std::size_t> read_plaintext(std::uint8_t* out, const batch::Item& item,
-                                          const workloads::EncryptionPadding& padding) {
+std::optional<std::size_t> read_plaintext(std::uint8_t* out, const engine::Item& item,
+                                          const EncryptionPadding& padding) {
   RsaBlock block(item);
   const auto [is_valid, size] = padding.unpad({out, block.bytes().size()}, block.bytes());
   return is_valid ? std::optional(size) : std::nullopt;
 }
 
-bool is_verified(const batch::Item& item, const workloads::SignaturePadding& padding, Bytes digest) {
+bool is_verified(const engine::Item& item, const SignaturePadding& padding, Bytes digest) {
   return padding.matches(RsaBlock(item).bytes(), rsa_key_of(item).bits(), digest);
 }
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

@@ -10,14 +10,14 @@
 #include "core/rsa/lazy_key.h"
 #include "core/rsa/padding.h"
 
-namespace convoy::api {
+namespace convoy::rsa {
 
 // A number as long as a modulus, big-endian, on the stack. It wipes itself.
 class RsaBlock {
  public:
-  explicit RsaBlock(const workloads::RsaKey& key) : size_(key.bytes()) {}
-  explicit RsaBlock(const batch::Item& answered) : RsaBlock(workloads::rsa_key_of(answered)) {
-    workloads::read_rsa_result(answered, bytes());
+  explicit RsaBlock(const RsaKey& key) : size_(key.bytes()) {}
+  explicit RsaBlock(const engine::Item& answered) : RsaBlock(rsa_key_of(answered)) {
+    read_rsa_result(answered, bytes());
   }
   RsaBlock(const RsaBlock&) = delete;
   ~RsaBlock() { wipe(bytes()); }
@@ -25,7 +25,7 @@ class RsaBlock {
   MutableBytes bytes() { return {storage_.data(), size_}; }
 
  private:
-  std::array<std::uint8_t, workloads::kRsaClassBits.back() / 8> storage_;
+  std::array<std::uint8_t, kRsaClassBits.back() / 8> storage_;
   std::size_t size_;
 };
 
@@ -33,22 +33,22 @@ class RsaBlock {
 // includes a null padding. A private operation is blinded with fresh bytes from `library`.
 
 // `kind` is kPublic or kPrivate. The input must be as long as the modulus, and below it.
-bool add_raw(batch::RequestBuffer& requests, const LazyRsaKey& key, RsaKind kind, Bytes input, OSSL_LIB_CTX* library);
+bool add_raw(engine::RequestBuffer& requests, const LazyRsaKey& key, RsaKind kind, Bytes input, OSSL_LIB_CTX* library);
 
-bool add_signing(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
-                 Bytes digest, OSSL_LIB_CTX* library);
-bool add_verification(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::SignaturePadding* padding,
+bool add_signing(engine::RequestBuffer& requests, const LazyRsaKey& key, const SignaturePadding* padding, Bytes digest,
+                 OSSL_LIB_CTX* library);
+bool add_verification(engine::RequestBuffer& requests, const LazyRsaKey& key, const SignaturePadding* padding,
                       Bytes signature, Bytes digest);
-bool add_encryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
+bool add_encryption(engine::RequestBuffer& requests, const LazyRsaKey& key, const EncryptionPadding* padding,
                     Bytes message);
-bool add_decryption(batch::RequestBuffer& requests, const LazyRsaKey& key, const workloads::EncryptionPadding* padding,
+bool add_decryption(engine::RequestBuffer& requests, const LazyRsaKey& key, const EncryptionPadding* padding,
                     Bytes ciphertext, OSSL_LIB_CTX* library);
 
 // `out` has room for a block. These two return the size of what they wrote.
-std::size_t read_block(std::uint8_t* out, const batch::Item& item);
-std::optional<std::size_t> read_plaintext(std::uint8_t* out, const batch::Item& item,
-                                          const workloads::EncryptionPadding& padding);
+std::size_t read_block(std::uint8_t* out, const engine::Item& item);
+std::optional<std::size_t> read_plaintext(std::uint8_t* out, const engine::Item& item,
+                                          const EncryptionPadding& padding);
 
-bool is_verified(const batch::Item& item, const workloads::SignaturePadding& padding, Bytes digest);
+bool is_verified(const engine::Item& item, const SignaturePadding& padding, Bytes digest);
 
-}  // namespace convoy::api
+}  // namespace convoy::rsa

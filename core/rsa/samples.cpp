@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 // For each size class, the offsets of seeds 0 and 1.
@@ -73,4 +73,4 @@ RsaSampleKey::RsaSampleKey(Owned<BIGNUM> first_prime, Owned<BIGNUM> second_prime
   qinv = inverse(q, p);
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

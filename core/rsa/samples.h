@@ -8,7 +8,7 @@
 #include "core/base/owned.h"
 #include "core/rsa/key.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 
 // An odd number of exactly this many bits, with the top two set and the rest scrambled, plus the offset.
 Owned<BIGNUM> rsa_sample_number(std::size_t bits, std::uint32_t seed, std::uint32_t offset = 0);
@@ -26,4 +26,4 @@ struct RsaSampleKey {
   Owned<BIGNUM> n, e, d, p, q, dp, dq, qinv;
 };
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -9,7 +9,7 @@
 #include "core/rsa/random_pool.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 constexpr std::size_t kSecretNumbers = 5;
@@ -32,7 +32,7 @@ bool draw_blinding(MutableLimbs blinding, const RsaKey& key) {
 
 }  // namespace
 
-bool RsaWorkload::admit(const batch::Item& item) const {
+bool RsaWorkload::admit(const engine::Item& item) const {
   if (!is_well_formed(item)) return false;
   const RsaKey& key = rsa_key_of(item);
   const MutableLimbs operands(&item.request_as<std::uint32_t>(), item.request.size() / 4);
@@ -51,7 +51,7 @@ std::size_t RsaWorkload::key_bytes() const {
   return bytes + sizeof(std::uint64_t) + (kind_ == RsaKind::kPrivate ? kSecretNumbers * bytes / 2 : 0);
 }
 
-void RsaWorkload::write_key(const batch::Key& key, MutableBytes out) const {
+void RsaWorkload::write_key(const engine::Key& key, MutableBytes out) const {
   const auto& rsa = static_cast<const RsaKey&>(key);
   auto next = out.begin();
   const auto write = [&](auto values) { next = std::ranges::copy(bytes_of(values), next).out; };
@@ -65,7 +65,7 @@ void RsaWorkload::write_key(const batch::Key& key, MutableBytes out) const {
   }
 }
 
-std::shared_ptr<const batch::Key> RsaWorkload::read_key(Bytes written) const {
+std::shared_ptr<const engine::Key> RsaWorkload::read_key(Bytes written) const {
   const std::size_t bytes = class_bits_ / 8;
   const auto read = [&](std::size_t size) {
     Owned<BIGNUM> number(BN_lebin2bn(written.data(), static_cast<int>(size), nullptr));
@@ -85,4 +85,4 @@ std::shared_ptr<const batch::Key> RsaWorkload::read_key(Bytes written) const {
   return key && of(kind_, *key) == this ? key : nullptr;
 }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

@@ -8,12 +8,12 @@
 #include "core/base/number.h"
 #include "core/operations.h"
 
-namespace convoy::workloads {
+namespace convoy::rsa {
 namespace {
 
 bool is_product(RsaKind kind) { return kind == RsaKind::kProduct || kind == RsaKind::kProductCheck; }
 
-batch::Workload::Traits traits_of(RsaKind kind, std::size_t class_bits) {
+engine::Workload::Traits traits_of(RsaKind kind, std::size_t class_bits) {
   const auto id = static_cast<std::uint16_t>(kFirstRsaId + 16 * static_cast<std::size_t>(kind) + class_bits / 1024);
   const std::string prefix = "rsa-" + std::to_string(class_bits);
   const std::size_t bytes = class_bits / 8;
@@ -48,13 +48,13 @@ bool are_factors(const RsaKey& key, std::span<const Bytes> factors) {
          std::ranges::all_of(factors, [&](Bytes factor) { return is_operand(key, factor); });
 }
 
-bool add_request(batch::RequestBuffer& requests, RsaKind kind, const std::shared_ptr<const RsaKey>& key, Bytes first,
+bool add_request(engine::RequestBuffer& requests, RsaKind kind, const std::shared_ptr<const RsaKey>& key, Bytes first,
                  std::span<const Bytes> others) {
   const RsaWorkload* workload = RsaWorkload::of(kind, *key);
   if (!workload || !is_operand(*key, first)) return false;
   const std::size_t length = workload->limbs();
   const std::size_t result_length = kind == RsaKind::kProductCheck ? 1 : length;
-  const batch::Item item = requests.add(4 * length * (1 + others.size()), 4 * result_length, key);
+  const engine::Item item = requests.add(4 * length * (1 + others.size()), 4 * result_length, key);
   std::uint32_t* operand = &item.request_as<std::uint32_t>();
   number::from_big_endian(MutableLimbs(operand, length), first);
   for (const Bytes other : others) number::from_big_endian(MutableLimbs(operand += length, length), other);
@@ -85,11 +85,11 @@ const RsaWorkload* RsaWorkload::of(RsaKind kind, const RsaKey& key) {
   return key.secrets() ? of(kind, key.secrets()->modulus.class_bits) : nullptr;
 }
 
-const RsaWorkload* RsaWorkload::from(const batch::Workload& workload) {
+const RsaWorkload* RsaWorkload::from(const engine::Workload& workload) {
   return dynamic_cast<const RsaWorkload*>(&workload);
 }
 
-bool RsaWorkload::is_well_formed(const batch::Item& item) const {
+bool RsaWorkload::is_well_formed(const engine::Item& item) const {
   const auto* key = dynamic_cast<const RsaKey*>(item.key);
   const std::size_t bytes = 4 * limbs();
   if (!key || of(kind_, *key) != this || item.request.size() % bytes != 0) return false;
@@ -107,34 +107,34 @@ double RsaWorkload::multiplications(std::uint64_t e, std::size_t operands) const
   return static_cast<double>(2 + count + operands);
 }
 
-double RsaWorkload::multiplications(const batch::Item& item) const {
+double RsaWorkload::multiplications(const engine::Item& item) const {
   return multiplications(rsa_key_of(item).e(), rsa_operands(item).size() / limbs());
 }
 
-double RsaWorkload::relative_cost(const batch::Item& item) const {
+double RsaWorkload::relative_cost(const engine::Item& item) const {
   return multiplications(item) / multiplications(65537, 2);
 }
 
-bool add_rsa_public(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input) {
+bool add_rsa_public(engine::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input) {
   return add_request(requests, RsaKind::kPublic, key, input, {});
 }
 
-bool add_rsa_private(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input,
+bool add_rsa_private(engine::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes input,
                      Bytes blinding) {
   return blinding.size() == key->bytes() && !key->has_false_prime() &&
          add_request(requests, RsaKind::kPrivate, key, input, {&blinding, 1});
 }
 
-bool add_rsa_product(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key,
+bool add_rsa_product(engine::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key,
                      std::span<const Bytes> factors) {
   return are_factors(*key, factors) && add_request(requests, RsaKind::kProduct, key, factors[0], factors.subspan(1));
 }
 
-bool add_rsa_product_check(batch::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes signature,
+bool add_rsa_product_check(engine::RequestBuffer& requests, const std::shared_ptr<const RsaKey>& key, Bytes signature,
                            std::span<const Bytes> factors) {
   return are_factors(*key, factors) && add_request(requests, RsaKind::kProductCheck, key, signature, factors);
 }
 
-void read_rsa_result(const batch::Item& item, MutableBytes out) { number::to_big_endian(out, rsa_result(item)); }
+void read_rsa_result(const engine::Item& item, MutableBytes out) { number::to_big_endian(out, rsa_result(item)); }
 
-}  // namespace convoy::workloads
+}  // namespace convoy::rsa

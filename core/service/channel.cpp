@@ -12,7 +12,7 @@
 namespace convoy::service {
 namespace {
 
-timespec timespec_of(batch::Seconds time) {
+timespec timespec_of(engine::Seconds time) {
   return {static_cast<time_t>(time), static_cast<long>((time - std::floor(time)) * 1e9)};
 }
 
@@ -20,7 +20,7 @@ timespec timespec_of(batch::Seconds time) {
 
 // The socket's own timeout costs less than a poll, but it may run over by an eighth, and by a tick of the clock. So it
 // covers only the first half of a wait, and no short one.
-Channel::Channel(std::unique_ptr<PrivateSocket> socket, batch::Seconds patience)
+Channel::Channel(std::unique_ptr<PrivateSocket> socket, engine::Seconds patience)
     : socket_(std::move(socket)), patience_(patience) {
   const timespec half = timespec_of(patience / 2);
   const timeval timeout{half.tv_sec, half.tv_nsec / 1000};
@@ -33,9 +33,9 @@ void Channel::wipe_message() noexcept {
   message_.clear();
 }
 
-Channel::Sent Channel::send(const batch::Workload& workload, batch::Call& call) {
+Channel::Sent Channel::send(const engine::Workload& workload, engine::Call& call) {
   is_secret_ = workload.traits().secret;
-  deadline_ = batch::now() + patience_;
+  deadline_ = engine::now() + patience_;
   message_.reserve(most_answer_bytes(call.requests));
   Sent sent = Sent::kTooLarge;
   if (write_requests(workload, call.requests, call.is_array_piece, message_)) {
@@ -46,8 +46,8 @@ Channel::Sent Channel::send(const batch::Workload& workload, batch::Call& call) 
   return sent;
 }
 
-bool Channel::receive(batch::Call& call, bool may_block, std::optional<Failure>& failure) noexcept {
-  const batch::Seconds now = batch::now();  // First, since the thread may be held up after it has looked.
+bool Channel::receive(engine::Call& call, bool may_block, std::optional<Failure>& failure) noexcept {
+  const engine::Seconds now = engine::now();  // First, since the thread may be held up after it has looked.
   message_.resize(most_answer_bytes(call.requests));
   const Received received = may_block ? wait_for_answer(now) : receive_message(socket_->descriptor(), message_);
   const bool is_whole = received.kind == Received::Kind::kMessage && received.size <= message_.size();
@@ -56,8 +56,8 @@ bool Channel::receive(batch::Call& call, bool may_block, std::optional<Failure>&
   wipe_message();
   if (received.kind != Received::Kind::kNothingYet) {
     if (!answered_at) failure = {Failure::Kind::kLost};
-    const batch::Seconds sent_at = deadline_ - patience_;
-    call.time_with_service = std::clamp(answered_at.value_or(0), sent_at, std::max(batch::now(), sent_at)) - sent_at;
+    const engine::Seconds sent_at = deadline_ - patience_;
+    call.time_with_service = std::clamp(answered_at.value_or(0), sent_at, std::max(engine::now(), sent_at)) - sent_at;
   } else if (now >= deadline_) {
     failure = {Failure::Kind::kSilent};
   } else {
@@ -67,8 +67,8 @@ bool Channel::receive(batch::Call& call, bool may_block, std::optional<Failure>&
   return true;
 }
 
-Received Channel::wait_for_answer(batch::Seconds now) noexcept {
-  const batch::Seconds left = std::max(deadline_ - now, 0.0);
+Received Channel::wait_for_answer(engine::Seconds now) noexcept {
+  const engine::Seconds left = std::max(deadline_ - now, 0.0);
   if (has_timeout_ && left > 0.8 * patience_) return wait_for_message(socket_->descriptor(), message_);
   pollfd readable{socket_->descriptor(), POLLIN};
   const timespec timeout = timespec_of(left);
@@ -78,7 +78,7 @@ Received Channel::wait_for_answer(batch::Seconds now) noexcept {
 
 // The timer of an earlier call is left running if this one should be over long before it ends. That saves a system
 // call.
-batch::Exchange::Descriptors Channel::descriptors() noexcept {
+engine::Exchange::Descriptors Channel::descriptors() noexcept {
   if (timer_ends_ < deadline_ - patience_ / 2) set_timer();
   return {socket_->descriptor(), socket_->timer()};
 }

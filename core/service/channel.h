@@ -14,30 +14,30 @@ namespace convoy::service {
 class Channel {
  public:
   // Each answer is due within `patience` of its call.
-  Channel(std::unique_ptr<PrivateSocket> socket, batch::Seconds patience);
+  Channel(std::unique_ptr<PrivateSocket> socket, engine::Seconds patience);
 
   // The call must have an outcome for each request.
   enum class Sent { kYes, kTooLarge, kLost };
-  Sent send(const batch::Workload& workload, batch::Call& call);
+  Sent send(const engine::Workload& workload, engine::Call& call);
 
   // Returns false if there is no answer yet, and still time for one. Otherwise the call has it, or there is a failure.
-  bool receive(batch::Call& call, bool may_block, std::optional<Failure>& failure) noexcept;
+  bool receive(engine::Call& call, bool may_block, std::optional<Failure>& failure) noexcept;
 
   bool has_timer() { return socket_->timer() >= 0; }
-  batch::Exchange::Descriptors descriptors() noexcept;  // Needs the timer.
+  engine::Exchange::Descriptors descriptors() noexcept;  // Needs the timer.
 
  private:
-  Received wait_for_answer(batch::Seconds now) noexcept;
+  Received wait_for_answer(engine::Seconds now) noexcept;
   void set_timer() noexcept;
   void wipe_message() noexcept;
 
   const std::unique_ptr<PrivateSocket> socket_;
-  const batch::Seconds patience_;
+  const engine::Seconds patience_;
   bool has_timeout_ = false;
   Message message_;
   bool is_secret_ = false;
-  batch::Seconds deadline_ = 0;
-  batch::Seconds timer_ends_ = 0;
+  engine::Seconds deadline_ = 0;
+  engine::Seconds timer_ends_ = 0;
 };
 
 }  // namespace convoy::service

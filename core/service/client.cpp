@@ -18,11 +18,11 @@
 namespace convoy::service {
 namespace {
 
-using batch::Reason;
-using batch::Seconds;
-using Phase = batch::Monitor::DevicePhase;
+using engine::Reason;
+using engine::Seconds;
+using Phase = engine::Monitor::DevicePhase;
 
-constexpr batch::Monitor::DeviceName kDeviceName = {"service"};
+constexpr engine::Monitor::DeviceName kDeviceName = {"service"};
 
 // Looking for a service that has gone costs a few system calls. One that turns this client away is asked less often.
 constexpr Seconds kRetryWhenAbsent = 0.05;
@@ -46,9 +46,9 @@ struct SystemCallGuard {
 
 }  // namespace
 
-class Client::ChannelExchange final : public batch::Exchange {
+class Client::ChannelExchange final : public engine::Exchange {
  public:
-  ChannelExchange(Client& client, const batch::Workload& workload, batch::Call& call)
+  ChannelExchange(Client& client, const engine::Workload& workload, engine::Call& call)
       : client_(client), workload_(workload), call_(call) {}
 
   ~ChannelExchange() override {
@@ -64,7 +64,7 @@ class Client::ChannelExchange final : public batch::Exchange {
     session_number_ = client_.session_number_;
     auto& sent_keys = client_.session_->sent_keys;
     for (std::size_t i = 0; workload_.key_bytes() > 0 && i < call_.requests.size(); ++i) {
-      client_.has_sent_keys_.store(true, batch::kRelaxed);
+      client_.has_sent_keys_.store(true, engine::kRelaxed);
       sent_keys.set(call_.requests[i].key->serial() % sent_keys.size());
     }
     lock.unlock();
@@ -107,15 +107,15 @@ class Client::ChannelExchange final : public batch::Exchange {
   }
 
   Client& client_;
-  const batch::Workload& workload_;
-  batch::Call& call_;
+  const engine::Workload& workload_;
+  engine::Call& call_;
   std::unique_ptr<Channel> channel_;
   std::uint64_t session_number_ = 0;
   bool is_over_ = false;
   bool is_reusable_ = false;  // Whether the channel has no answer still to come.
 };
 
-Client::Client(Connection& connection, const batch::Options& options, batch::Counters& counters,
+Client::Client(Connection& connection, const engine::Options& options, engine::Counters& counters,
                AfterAnswer after_answer)
     : connection_(connection), options_(options), counters_(counters), after_answer_(std::move(after_answer)) {}
 
@@ -128,7 +128,7 @@ bool Client::is_inherited() {
 
 // ---- Calls ----
 
-std::unique_ptr<batch::Exchange> Client::send(const batch::Workload& workload, batch::Call& call) {
+std::unique_ptr<engine::Exchange> Client::send(const engine::Workload& workload, engine::Call& call) {
   const SystemCallGuard guard;
   call.outcomes.assign(call.requests.size(), Reason::kFault);
   std::optional<Reason> refusal;
@@ -177,9 +177,9 @@ std::optional<Reason> Client::open_channel(std::unique_ptr<Channel>& channel) {
 // left unread. A caller who must offload every call waits for that, and any other does not.
 bool Client::has_service_caught_up() const {
   constexpr int kMostUnreadBytes = 24 << 10;  // The kernel counts about 800 for each message.
-  const Seconds end = batch::now() + (options_.offloads_every_call() ? options_.deadline : 0);
+  const Seconds end = engine::now() + (options_.offloads_every_call() ? options_.deadline : 0);
   for (int unread = 0; ioctl(session_->socket->descriptor(), SIOCOUTQ, &unread) == 0 && unread > kMostUnreadBytes;) {
-    if (batch::now() >= end) return false;
+    if (engine::now() >= end) return false;
     usleep(50);
   }
   return true;
@@ -221,7 +221,7 @@ void Client::forget_key(std::uint64_t serial) noexcept {
 
 // ---- Reports and offers ----
 
-batch::Offer Client::consult(const batch::Workload& workload, const batch::Demand& demand) try {
+engine::Offer Client::consult(const engine::Workload& workload, const engine::Demand& demand) try {
   constexpr std::size_t kSpareChannels = 16;  // For arrays, and for other workloads.
   const SystemCallGuard guard;
   if (is_inherited()) return {.refusal = Reason::kForked};
@@ -231,7 +231,7 @@ batch::Offer Client::consult(const batch::Workload& workload, const batch::Deman
 
   LastReport& last = session_->reports[workload.id()];
   if (!last.is_unanswered) report(workload, demand, last);
-  const Seconds now = batch::now();
+  const Seconds now = engine::now();
   std::size_t callers = 0;
   for (const auto& [id, each] : session_->reports)
     callers += now < each.reported_at + kOfferIsFreshFor ? each.callers : 0;
@@ -243,8 +243,8 @@ batch::Offer Client::consult(const batch::Workload& workload, const batch::Deman
   return {.refusal = Reason::kNoResources};
 }
 
-void Client::report(const batch::Workload& workload, const batch::Demand& demand, LastReport& last) {
-  const Seconds now = batch::now();
+void Client::report(const engine::Workload& workload, const engine::Demand& demand, LastReport& last) {
+  const Seconds now = engine::now();
   const Seconds interval = now - std::exchange(last.reported_at, now);
   const Seconds time_before = std::exchange(last.process_time, process_cpu_time());
   const Notice notice{.kind = Notice::Kind::kReport,
@@ -261,7 +261,7 @@ void Client::report(const batch::Workload& workload, const batch::Demand& demand
 // ---- The session ----
 
 bool Client::ensure_session() {
-  if (session_ || batch::now() < retry_at_) return session_.has_value();
+  if (session_ || engine::now() < retry_at_) return session_.has_value();
   Failure failure{};
   if (auto socket = connection_.open_session(failure)) {
     session_.emplace().socket = std::move(socket);
@@ -327,7 +327,7 @@ void Client::lose_session(Failure failure) noexcept {
 }
 
 void Client::note_failure(Failure failure) noexcept {
-  const Seconds now = batch::now();
+  const Seconds now = engine::now();
   const bool is_absent = failure.kind == Failure::Kind::kUnreachable || failure.kind == Failure::Kind::kLost;
   retry_at_ = failure.kind == Failure::Kind::kSilent ? after_silence_.after_failure(now)
                                                      : now + (is_absent ? kRetryWhenAbsent : kRetryWhenRefused);

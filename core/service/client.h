@@ -24,16 +24,18 @@ namespace convoy::service {
 
 // The child of a fork makes its own over the same connection. One that ran no fork handlers, as after _Fork, still has
 // this one and its sockets, and could read its parent's answers. So in any other process this sends and reads nothing.
-class Client final : public batch::Service {
+class Client final : public engine::Service {
  public:
-  using AfterAnswer = std::function<void(const batch::Workload&, batch::Call&)>;  // Must not throw.
+  using AfterAnswer = std::function<void(const engine::Workload&, engine::Call&)>;  // Must not throw.
 
-  Client(Connection& connection, const batch::Options& options, batch::Counters& counters,
+  Client(Connection& connection, const engine::Options& options, engine::Counters& counters,
          AfterAnswer after_answer = {});
 
-  batch::Offer consult(const batch::Workload& workload, const batch::Demand& demand) override;
-  std::size_t most_requests(const batch::Workload& workload) const override { return service::most_requests(workload); }
-  std::unique_ptr<batch::Exchange> send(const batch::Workload& workload, batch::Call& call) override;
+  engine::Offer consult(const engine::Workload& workload, const engine::Demand& demand) override;
+  std::size_t most_requests(const engine::Workload& workload) const override {
+    return service::most_requests(workload);
+  }
+  std::unique_ptr<engine::Exchange> send(const engine::Workload& workload, engine::Call& call) override;
   void forget_key(std::uint64_t serial) noexcept override;
 
   // Opens a session if there is none, and returns whether the service has answered it yet.
@@ -47,12 +49,12 @@ class Client final : public batch::Service {
 
   // The last report on a workload, and the last offer.
   struct LastReport {
-    batch::Seconds reported_at = 0;
-    batch::Seconds process_time = 0;
+    engine::Seconds reported_at = 0;
+    engine::Seconds process_time = 0;
     std::size_t callers = 0;
     bool is_unanswered = false;
-    batch::Offer offer;
-    batch::Seconds offered_at = 0;
+    engine::Offer offer;
+    engine::Seconds offered_at = 0;
   };
 
   struct Session {
@@ -71,24 +73,24 @@ class Client final : public batch::Service {
   std::optional<Failure> take_message(Bytes message);
   void lose_session(Failure failure) noexcept;
   void note_failure(Failure failure) noexcept;
-  batch::Reason why_unavailable() const;
-  void report(const batch::Workload& workload, const batch::Demand& demand, LastReport& last);
+  engine::Reason why_unavailable() const;
+  void report(const engine::Workload& workload, const engine::Demand& demand, LastReport& last);
   void close_idle_channels(std::size_t most_kept);
-  std::optional<batch::Reason> take_channel(std::unique_ptr<Channel>& channel);
-  std::optional<batch::Reason> open_channel(std::unique_ptr<Channel>& channel);
+  std::optional<engine::Reason> take_channel(std::unique_ptr<Channel>& channel);
+  std::optional<engine::Reason> open_channel(std::unique_ptr<Channel>& channel);
   bool has_service_caught_up() const;
 
   // These two take the lock. A channel that is not reusable is closed.
   void return_channel(std::uint64_t session_number, std::unique_ptr<Channel> channel, bool is_reusable) noexcept;
 
   // Gives up the channel's session, and returns what to count its call under.
-  batch::Reason lose_channel(std::uint64_t session_number, Failure failure) noexcept;
+  engine::Reason lose_channel(std::uint64_t session_number, Failure failure) noexcept;
 
   bool is_inherited();
 
   Connection& connection_;
-  const batch::Options& options_;
-  batch::Counters& counters_;
+  const engine::Options& options_;
+  engine::Counters& counters_;
   const AfterAnswer after_answer_;
   std::atomic<pid_t> process_{0};  // The first to use it, so that making it takes no system call.
 
@@ -97,8 +99,8 @@ class Client final : public batch::Service {
   std::optional<Session> session_;
   std::uint64_t session_number_ = 0;
   std::optional<Failure> failure_;
-  batch::Seconds retry_at_ = 0;
-  batch::Backoff after_silence_;
+  engine::Seconds retry_at_ = 0;
+  engine::Backoff after_silence_;
 };
 
 }  // namespace convoy::service

@@ -40,42 +40,43 @@ std::optional<Greeting> read_greeting(Bytes message);
 // Also nothing for a report whose figures are out of range.
 std::optional<Notice> read_notice(Bytes message);
 
-OfferMessage write_offer(const batch::Workload& workload, const batch::Offer& offer);
-std::optional<batch::Offer> read_offer(const OfferMessage& message);
+OfferMessage write_offer(const engine::Workload& workload, const engine::Offer& offer);
+std::optional<engine::Offer> read_offer(const OfferMessage& message);
 
 // The most in one message, whatever their sizes and keys.
-std::size_t most_requests(const batch::Workload& workload);
+std::size_t most_requests(const engine::Workload& workload);
 
 // Returns false if they are too many or too large for one message.
-bool write_requests(const batch::Workload& workload, batch::RequestBuffer& requests, bool is_array_piece, Message& out);
+bool write_requests(const engine::Workload& workload, engine::RequestBuffer& requests, bool is_array_piece,
+                    Message& out);
 
 // Gives the key with a serial, or null if the bytes are no key.
-using KeyFinder = std::function<std::shared_ptr<const batch::Key>(const batch::Workload&, std::uint64_t, Bytes)>;
+using KeyFinder = std::function<std::shared_ptr<const engine::Key>(const engine::Workload&, std::uint64_t, Bytes)>;
 
 // Reads no further than the RequestsHead.
 struct ReadHead {
-  const batch::Workload* workload;
+  const engine::Workload* workload;
   std::size_t count;
   bool is_array_piece;
 };
 std::optional<ReadHead> read_head(Bytes message);
 
 struct ReadRequests {
-  const batch::Workload* workload;
+  const engine::Workload* workload;
   bool is_array_piece;
   bool are_admitted;  // If not, they must be given to no back end.
 };
 
 // Copies them into the empty buffer, and validates the copy. Nothing if the message breaks the protocol.
-std::optional<ReadRequests> read_requests(Bytes message, const KeyFinder& find_key, batch::RequestBuffer& requests);
+std::optional<ReadRequests> read_requests(Bytes message, const KeyFinder& find_key, engine::RequestBuffer& requests);
 
-std::size_t most_answer_bytes(batch::RequestBuffer& requests);
-void write_answer(batch::RequestBuffer& requests, std::span<const batch::Outcome> outcomes, Message& out);
-Message write_refusal(std::size_t count, batch::Reason reason);
+std::size_t most_answer_bytes(engine::RequestBuffer& requests);
+void write_answer(engine::RequestBuffer& requests, std::span<const engine::Outcome> outcomes, Message& out);
+Message write_refusal(std::size_t count, engine::Reason reason);
 
 // Fills in the outcomes and the results. Returns when it was sent, by the service's clock. If the message breaks the
 // protocol, this returns and changes nothing.
-std::optional<batch::Seconds> read_answer(Bytes message, batch::RequestBuffer& requests,
-                                          std::span<batch::Outcome> outcomes);
+std::optional<engine::Seconds> read_answer(Bytes message, engine::RequestBuffer& requests,
+                                           std::span<engine::Outcome> outcomes);
 
 }  // namespace convoy::service

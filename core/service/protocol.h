@@ -17,12 +17,12 @@
 
 namespace convoy::service {
 
-// Goes up with any change to a message, to a workload's requests or keys, or to batch::Reason.
+// Goes up with any change to a message, to a workload's requests or keys, or to engine::Reason.
 inline constexpr std::uint32_t kVersion = 1;
 
 inline constexpr std::size_t kMostMessageBytes = 128 << 10;
-inline constexpr batch::Seconds kMostMessageWork = 0.05;  // By the workload's rough cost on one core.
-inline constexpr std::size_t kMostChannels = 512;         // Of one session.
+inline constexpr engine::Seconds kMostMessageWork = 0.05;  // By the workload's rough cost on one core.
+inline constexpr std::size_t kMostChannels = 512;          // Of one session.
 
 // Every version's Hello and Welcome start with this.
 struct Greeting {
@@ -49,18 +49,18 @@ struct Notice {
   std::uint32_t workload = 0;
   std::uint64_t key_serial = 0;
 
-  // A batch::Demand, the time that it covers, and the cores that the whole process used meanwhile.
+  // A engine::Demand, the time that it covers, and the cores that the whole process used meanwhile.
   std::uint64_t callers = 0;
   double calls_per_second = 0;
   double saved_cores = 0;
-  batch::Seconds interval = 0;
+  engine::Seconds interval = 0;
   double used_cores = 0;
 };
 
-// 0 for success, or one more than a batch::Reason.
+// 0 for success, or one more than a engine::Reason.
 using Status = std::uint8_t;
 
-// A batch::Offer.
+// A engine::Offer.
 struct OfferMessage {
   std::uint32_t workload;
   Status status;

@@ -196,7 +196,7 @@ CudaCards list_cards(const Driver& driver, int version, const Log& log) {
     // An A100 has the same ratio, but half the FP64 units for as many integer multipliers. Later cards are unmeasured.
     const bool has_fast_fp64 = capability == 90 && attribute(kSingleToDoubleRatio) == 2;
     cards.adapters.push_back({.name = name.data(),
-                              .route = workloads::kCuda,
+                              .route = kCuda,
                               .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
                               .is_cpu = false,
                               .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); },

@@ -24,7 +24,7 @@ void fail(const SharedLibrary& library, const char* function, Status status) {
   library.function<Status(Status, const char**)>("cuGetErrorName")(status, &name);
   const std::string problem = std::string(function) + " returned " + (name ? name : std::to_string(status));
   if (std::ranges::count(kSticky, status) + std::ranges::count(kUnloadable, status) > 0)
-    throw batch::FatalDeviceError(problem);
+    throw engine::FatalDeviceError(problem);
   throw std::runtime_error(problem);
 }
 

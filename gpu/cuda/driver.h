@@ -29,7 +29,7 @@ inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventBlockingSync = 1;
 inline constexpr unsigned kEventDisableTiming = 2;
 
-// Throws batch::FatalDeviceError for an error that lasts for the life of the process, and otherwise a runtime error.
+// Throws engine::FatalDeviceError for an error that lasts for the life of the process, and otherwise a runtime error.
 [[noreturn]] void fail(const SharedLibrary& library, const char* function, Status status);
 
 // Calling one checks its status. Destructors use `unchecked`.

@@ -13,10 +13,10 @@
 namespace convoy::gpu {
 namespace {
 
-using batch::Item;
+using engine::Item;
+using estate::EstateResult;
+using estate::EstateWorkload;
 using estate::kBlockSize;
-using workloads::EstateResult;
-using workloads::EstateWorkload;
 
 constexpr std::size_t kMostMessages = 1 << 14;  // The host is the bottleneck, and a batch this size stays in its cache.
 constexpr std::size_t kMostBytes = 64 << 20;    // Of requests and results. The staging takes about half of that.
@@ -105,13 +105,13 @@ class EstateProgram final : public Program {
     }
   }
 
-  void prepare(const batch::Workload& workload, Channel& /*channel*/) override {
+  void prepare(const engine::Workload& workload, Channel& /*channel*/) override {
     kernel_for(static_cast<const EstateWorkload&>(workload).job());
   }
 
-  void run(const batch::Workload& workload, std::span<Item> items, Channel& channel) override {
+  void run(const engine::Workload& workload, std::span<Item> items, Channel& channel) override {
     const estate::Job job = static_cast<const EstateWorkload&>(workload).job();
-    batch::RequestBuffer requests;
+    engine::RequestBuffer requests;
     std::vector<Item> canaries;
     if (job.opening) {
       for (const std::size_t number : EstateWorkload::kCanaries) workload.add_known_request(number, requests);
@@ -153,9 +153,9 @@ class EstateProgram final : public Program {
   Batch::Weights weights_;  // What checksum_term multiplies each position's word by.
 };
 
-std::size_t capacity(const batch::Workload& workload, const Adapter& /*adapter*/) {
-  const batch::Workload::Traits& traits = workload.traits();
-  return traits.operation == workloads::kEstate ? std::min(kMostMessages, kMostBytes / traits.item_bytes) : 0;
+std::size_t capacity(const engine::Workload& workload, const Adapter& /*adapter*/) {
+  const engine::Workload::Traits& traits = workload.traits();
+  return traits.operation == kEstate ? std::min(kMostMessages, kMostBytes / traits.item_bytes) : 0;
 }
 
 std::unique_ptr<Program> make(Runner& runner, const Adapter& /*adapter*/) {

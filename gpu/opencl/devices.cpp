@@ -60,7 +60,7 @@ int capability_of(const Loader& cl, cl_device_id device) {
 
 OpenClDevice describe_device(const Loader& cl, cl_device_id device) {
   Adapter adapter = {.name = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_NAME).data(),
-                     .route = workloads::kOpenCl,
+                     .route = kOpenCl,
                      .compute_units = describe<cl_uint>(cl, device, CL_DEVICE_MAX_COMPUTE_UNITS),
                      .is_cpu = (describe<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
                      .open = [cl, device] { return open_runner(cl, device); }};

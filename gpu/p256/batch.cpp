@@ -15,9 +15,9 @@
 namespace convoy::gpu {
 namespace {
 
-using workloads::P256KeyForm;
-using workloads::P256Request;
-using workloads::P256Verdict;
+using p256::P256KeyForm;
+using p256::P256Request;
+using p256::P256Verdict;
 
 static_assert(offsetof(p256_job, key.form) == offsetof(P256Request, key_form) &&
               offsetof(p256_job, key.nonce) == sizeof(P256Request));
@@ -28,7 +28,7 @@ static_assert(P256Verdict{P256_VALID} == P256Verdict::kValid &&
               P256Verdict{P256_INVALID_SIGNATURE} == P256Verdict::kInvalidSignature &&
               P256Verdict{P256_INVALID_KEY} == P256Verdict::kInvalidKey);
 
-constexpr P256Request kGoodCanary = workloads::kP256GeneratorRequest;
+constexpr P256Request kGoodCanary = p256::kP256GeneratorRequest;
 
 constexpr P256Request kBadCanary = [] {
   P256Request request = kGoodCanary;
@@ -83,7 +83,7 @@ p256_job p256_table_job(const P256KeyTable& table) {
   return job;
 }
 
-P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Reader& reader)
+P256Batch::P256Batch(std::span<p256_job> jobs, std::span<engine::Item> items, const P256KeyCache::Reader& reader)
     : jobs_(jobs), sent_(jobs.size()), first_nonce_(Channel::fresh_nonces(jobs.size())) {
   const std::size_t last = jobs.size() - 1;
   std::size_t front = 1;
@@ -109,7 +109,7 @@ P256Batch::P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, con
 }
 
 inline void P256Batch::pack(std::size_t place, const P256Request& request, const P256KeyTable* table,
-                            batch::Item* item) {
+                            engine::Item* item) {
   p256_job& job = jobs_[place];
   fill_job(job, request, first_nonce_ + static_cast<std::uint32_t>(place), table);
   sent_[place] = {numbers_checksum(request) + p256_labels_checksum(&job.key), item};
@@ -123,7 +123,7 @@ std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> r
     const p256_result result = results[place];
     const auto [checksum, item] = sent_[place];
     // A large batch has left the cache since it was packed.
-    if (const batch::Item* later = sent_[std::min(place + kLookahead, sent_.size() - 1)].item) {
+    if (const engine::Item* later = sent_[std::min(place + kLookahead, sent_.size() - 1)].item) {
       __builtin_prefetch(later->result.data());
     }
     if (result.checksum != checksum + p256_verdict_checksum(result.verdict, header.checksum)) {
@@ -133,7 +133,7 @@ std::vector<const P256Request*> P256Batch::unpack(std::span<const p256_result> r
       throw std::runtime_error("a P-256 sum left the curve: a table or the arithmetic is damaged");
     }
     if (item) {
-      item->result_as<workloads::P256Result>().verdict = P256Verdict{result.verdict};
+      item->result_as<p256::P256Result>().verdict = P256Verdict{result.verdict};
       if (place < new_keys_ && result.verdict != P256_INVALID_KEY)
         without_table.push_back(&item->request_as<const P256Request>());
     } else if (result.verdict != (place == 0 ? P256_VALID : P256_INVALID_SIGNATURE)) {

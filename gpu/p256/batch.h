@@ -22,23 +22,22 @@ class P256Batch {
   static constexpr std::size_t kCanaries = 2;
 
   // Fills `jobs`, which has room for the items and the canaries.
-  P256Batch(std::span<p256_job> jobs, std::span<batch::Item> items, const P256KeyCache::Reader& reader);
+  P256Batch(std::span<p256_job> jobs, std::span<engine::Item> items, const P256KeyCache::Reader& reader);
 
   // How many of the first jobs have no table.
   std::uint32_t new_keys() const { return new_keys_; }
 
   // Gives each item its verdict, and returns the requests that had a valid key with no table. Throws unless every
   // result can be trusted.
-  std::vector<const workloads::P256Request*> unpack(std::span<const p256_result> results,
-                                                    const p256_header& header) const;
+  std::vector<const p256::P256Request*> unpack(std::span<const p256_result> results, const p256_header& header) const;
 
  private:
   struct Sent {
     std::uint64_t checksum;
-    batch::Item* item;  // Null for a canary.
+    engine::Item* item;  // Null for a canary.
   };
 
-  void pack(std::size_t place, const workloads::P256Request& request, const P256KeyTable* table, batch::Item* item);
+  void pack(std::size_t place, const p256::P256Request& request, const P256KeyTable* table, engine::Item* item);
 
   std::span<p256_job> jobs_;
   std::vector<Sent> sent_;

@@ -7,8 +7,8 @@
 
 namespace convoy::gpu {
 
-using cpu::p256::FrequentKeys;
-using cpu::p256::PublicKey;
+using p256::FrequentKeys;
+using p256::PublicKey;
 
 P256KeyCache::Slot::Slot(const PublicKey& point, std::vector<std::uint32_t>& vacant_slots)
     : Entry(point), vacant(vacant_slots), table{point, vacant_slots.back(), Channel::fresh_nonces(1)} {
@@ -16,13 +16,13 @@ P256KeyCache::Slot::Slot(const PublicKey& point, std::vector<std::uint32_t>& vac
 }
 
 P256KeyCache::P256KeyCache(Limits limits)
-    : generator_{cpu::p256::kGenerator, 0, Channel::fresh_nonces(1)}, vacant_(limits.slots) {
+    : generator_{p256::kGenerator, 0, Channel::fresh_nonces(1)}, vacant_(limits.slots) {
   std::iota(vacant_.rbegin(), vacant_.rend(), 1);
   keys_.set_limits({.room = limits.slots, .first_size = 1, .earn = limits.earn, .period = limits.period});
 }
 
-void P256KeyCache::credit(cpu::p256::Requests requests) {
-  const std::vector<PublicKey> earned = keys_.credit(cpu::p256::best_curve(), requests, keys_.room());
+void P256KeyCache::credit(p256::Requests requests) {
+  const std::vector<PublicKey> earned = keys_.credit(p256::best_curve(), requests, keys_.room());
   if (earned.empty()) return;
   const std::scoped_lock lock(mutex_);
   earned_.insert(earned_.end(), earned.begin(), earned.end());
@@ -36,7 +36,7 @@ void P256KeyCache::build_earned(const std::function<void(std::span<const P256Key
 
   const FrequentKeys::Reader reader(keys_);
   std::vector<Slot*> slots;
-  std::vector<std::unique_lock<cpu::p256::TryLock>> claims;
+  std::vector<std::unique_lock<p256::TryLock>> claims;
   std::vector<P256KeyTable> tables;
   for (const PublicKey& key : earned) {
     auto* slot = static_cast<Slot*>(reader.find(key, 1));

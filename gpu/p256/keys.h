@@ -14,7 +14,7 @@
 namespace convoy::gpu {
 
 struct P256KeyTable {
-  cpu::p256::PublicKey key;
+  p256::PublicKey key;
   std::uint32_t slot;
   std::uint32_t seal;
 };
@@ -35,14 +35,14 @@ class P256KeyCache {
 
     const P256KeyTable& generator() const { return generator_; }
 
-    const P256KeyTable* find(const workloads::P256Request& request) const {
+    const P256KeyTable* find(const p256::P256Request& request) const {
       if (const auto* found = reader_.find(request)) return &static_cast<const Slot*>(found)->table;
-      return cpu::p256::has_key(request, generator_.key) ? &generator_ : nullptr;
+      return p256::has_key(request, generator_.key) ? &generator_ : nullptr;
     }
 
    private:
     const P256KeyTable& generator_;
-    cpu::p256::FrequentKeys::Reader reader_;
+    p256::FrequentKeys::Reader reader_;
   };
 
   explicit P256KeyCache(Limits limits);
@@ -51,15 +51,15 @@ class P256KeyCache {
   const P256KeyTable& generator() const { return generator_; }
 
   // Counts requests with valid keys that were verified without a table.
-  void credit(cpu::p256::Requests requests);
+  void credit(p256::Requests requests);
 
   // Gives slots to the keys that have earned them, and has `build` fill those. They are used once it has returned.
   void build_earned(const std::function<void(std::span<const P256KeyTable>)>& build);
 
  private:
   // Made and destroyed only within FrequentKeys::admit, or with the cache.
-  struct Slot final : cpu::p256::FrequentKeys::Entry {
-    Slot(const cpu::p256::PublicKey& point, std::vector<std::uint32_t>& vacant_slots);
+  struct Slot final : p256::FrequentKeys::Entry {
+    Slot(const p256::PublicKey& point, std::vector<std::uint32_t>& vacant_slots);
     ~Slot() override { vacant.push_back(table.slot); }
 
     std::vector<std::uint32_t>& vacant;
@@ -68,9 +68,9 @@ class P256KeyCache {
 
   const P256KeyTable generator_;
   std::mutex mutex_;
-  std::vector<cpu::p256::PublicKey> earned_;
+  std::vector<p256::PublicKey> earned_;
   std::vector<std::uint32_t> vacant_;
-  cpu::p256::FrequentKeys keys_;
+  p256::FrequentKeys keys_;
 };
 
 }  // namespace convoy::gpu

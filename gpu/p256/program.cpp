@@ -47,7 +47,7 @@ struct Settings {
   u32 key_slots = are_key_tables_forbidden
                       ? 0
                       : tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
-  u32 key_earn = tuned("P256_KEY_EARN", cpu::p256::kUsesThatEarnATable, 1, cpu::p256::UseCounts::kMost);
+  u32 key_earn = tuned("P256_KEY_EARN", p256::kUsesThatEarnATable, 1, p256::UseCounts::kMost);
   // Requests without a table, after which an unused table is idle.
   u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
   // The most lanes for one signature, and the threads on each multiprocessor that lanes may fill.
@@ -86,25 +86,25 @@ class P256Program final : public Program {
         settings_{adapter_},
         keys_({.slots = settings_.key_slots, .earn = settings_.key_earn, .period = settings_.key_period}) {}
 
-  void prepare(const batch::Workload& workload, Channel& channel) override {
+  void prepare(const engine::Workload& workload, Channel& channel) override {
     if (const std::scoped_lock lock(loading_); !generator_) load(channel);
     // The engine's self-test is a small batch, which CUDA spreads over lanes. So this one tries the form that all large
     // batches take.
-    batch::check_known_answers(workload, [&](std::span<batch::Item> items) { verify(items, 1, channel); });
+    engine::check_known_answers(workload, [&](std::span<engine::Item> items) { verify(items, 1, channel); });
   }
 
-  void run(const batch::Workload& /*workload*/, std::span<batch::Item> items, Channel& channel) override {
+  void run(const engine::Workload& /*workload*/, std::span<engine::Item> items, Channel& channel) override {
     keys_.build_earned(
         [&](std::span<const P256KeyTable> tables) { build(channel, *pool_, settings_.key_window, tables); });
     if ((requests_ += items.size()) >= settings_.widen_after && !widening_.test_and_set()) widen_generator(channel);
     const auto without_table = verify(items, lanes_for(items.size() + P256Batch::kCanaries), channel);
     keys_.credit(without_table);
-    cpu::p256::table_store().credit(without_table);
+    p256::table_store().credit(without_table);
   }
 
  private:
   // Returns what P256Batch::unpack does.
-  std::vector<const workloads::P256Request*> verify(std::span<batch::Item> items, u32 lanes, Channel& channel) {
+  std::vector<const p256::P256Request*> verify(std::span<engine::Item> items, u32 lanes, Channel& channel) {
     const Generator& generator = *generator_.load(std::memory_order_acquire);
     const std::size_t count = items.size() + P256Batch::kCanaries;
     const Input input(channel, count);
@@ -161,7 +161,7 @@ class P256Program final : public Program {
   // A wide table saves a tenth or more of each verification, but only a busy process repays its making and its memory.
   void widen_generator(Channel& channel) {
     const u32 window = settings_.generator_window;
-    const P256KeyTable table = {cpu::p256::kGenerator, 0, Channel::fresh_nonces(1)};
+    const P256KeyTable table = {p256::kGenerator, 0, Channel::fresh_nonces(1)};
     wide_buffer_ = runner_.allocate(kEntryBytes * p256_table_size(window));
     build(channel, *wide_buffer_, window, {&table, 1});
     wide_generator_ = {wide_buffer_.get(), window, table.seal};
@@ -200,8 +200,8 @@ class P256Program final : public Program {
   Generator wide_generator_{};
 };
 
-std::size_t capacity(const batch::Workload& workload, const Adapter& adapter) {
-  return workloads::is_p256(workload) ? adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries : 0;
+std::size_t capacity(const engine::Workload& workload, const Adapter& adapter) {
+  return p256::is_p256(workload) ? adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries : 0;
 }
 
 std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {

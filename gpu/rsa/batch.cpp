@@ -12,10 +12,10 @@
 namespace convoy::gpu {
 namespace {
 
-using workloads::Limbs;
-using workloads::MutableLimbs;
-using workloads::RsaKey;
-using workloads::RsaKind;
+using rsa::Limbs;
+using rsa::MutableLimbs;
+using rsa::RsaKey;
+using rsa::RsaKind;
 
 constexpr std::size_t kTaskWords = sizeof(rsa_task) / 4;
 constexpr std::size_t kReceiptWords = sizeof(rsa_receipt) / 4;
@@ -32,7 +32,7 @@ constexpr std::size_t kMostKeysExamined = 4;
 
 class Batch {
  public:
-  Batch(const workloads::RsaWorkload& workload, std::span<batch::Item> items, RsaKeyCache* cache, Channel& channel)
+  Batch(const rsa::RsaWorkload& workload, std::span<engine::Item> items, RsaKeyCache* cache, Channel& channel)
       : workload_(workload),
         limbs_(static_cast<std::uint32_t>(workload.limbs())),
         result_limbs_(workload.kind() == RsaKind::kProductCheck ? 0 : limbs_),
@@ -75,11 +75,11 @@ class Batch {
     std::size_t end = items_.size() * kTaskWords;
     std::size_t operand_words = 0;
     key_indexes_.reserve(items_.size());
-    for (const batch::Item& item : items_) {
-      const RsaKey* key = &workloads::rsa_key_of(item);
+    for (const engine::Item& item : items_) {
+      const RsaKey* key = &rsa::rsa_key_of(item);
       const auto [entry, is_new] = indexes.try_emplace(key, static_cast<std::uint32_t>(keys_.size()));
       key_indexes_.push_back(entry->second);
-      operand_words += workloads::rsa_operands(item).size();
+      operand_words += rsa::rsa_operands(item).size();
       if (!is_new) continue;
       if (const auto hit = lease_ ? lease_->find(*key) : std::nullopt) {
         keys_.push_back({key, true, hit->offset, hit->checksum});
@@ -107,7 +107,7 @@ class Batch {
     auto offset = static_cast<std::uint32_t>(first_operand_);
     sent_checksums_.reserve(items_.size());
     for (std::size_t i = 0; i < items_.size(); ++i) {
-      const Limbs operands = workloads::rsa_operands(items_[i]);
+      const Limbs operands = rsa::rsa_operands(items_[i]);
       const PlacedKey& key = keys_[key_indexes_[i]];
       rsa_task task{nonce++, key.offset, key.is_cached, offset, static_cast<std::uint32_t>(operands.size()) / limbs_};
       task.seal = rsa_task_seal(&task, limbs_);
@@ -161,9 +161,9 @@ class Batch {
   void excuse_failures(std::span<const rsa_receipt> receipts) const {
     std::size_t examined = 0;
     for (std::size_t i = 0; i < asked_.size() && examined < kMostKeysExamined; ++i) {
-      const RsaKey& key = workloads::rsa_key_of(asked_[i]);
+      const RsaKey& key = rsa::rsa_key_of(asked_[i]);
       if (receipts[i].verdict == 1 || key.has_false_prime()) continue;
-      const Limbs operands = workloads::rsa_operands(asked_[i]);
+      const Limbs operands = rsa::rsa_operands(asked_[i]);
       LaunchLimit::if_time_allows([&] {
         require(key.is_to_blame(operands.first(limbs_), operands.last(limbs_)),
                 "a result failed its check against the public key");
@@ -182,16 +182,16 @@ class Batch {
   void copy_result(std::size_t i, std::span<const rsa_receipt> receipts, Limbs results) const {
     const Limbs result =
         result_limbs_ ? results.subspan(i * result_limbs_, result_limbs_) : Limbs(&receipts[i].verdict, 1);
-    std::ranges::copy(result, workloads::rsa_result(items_[i]).begin());
+    std::ranges::copy(result, rsa::rsa_result(items_[i]).begin());
   }
 
-  const workloads::RsaWorkload& workload_;
+  const rsa::RsaWorkload& workload_;
   const std::uint32_t limbs_;
-  const std::size_t result_limbs_;  // 0 where the verdict is the result.
-  std::vector<batch::Item> items_;  // The caller's, and then any canaries.
-  const std::span<batch::Item> asked_;
+  const std::size_t result_limbs_;   // 0 where the verdict is the result.
+  std::vector<engine::Item> items_;  // The caller's, and then any canaries.
+  const std::span<engine::Item> asked_;
   Channel& channel_;
-  batch::RequestBuffer canaries_;
+  engine::RequestBuffer canaries_;
   std::optional<RsaKeyCache::Lease> lease_;
   SecretVector<PlacedKey> keys_;
   std::vector<std::uint32_t> key_indexes_;
@@ -201,7 +201,7 @@ class Batch {
 
 }  // namespace
 
-void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<batch::Item> items, const RsaLaunch& launch,
+void run_rsa_batch(const rsa::RsaWorkload& workload, std::span<engine::Item> items, const RsaLaunch& launch,
                    RsaKeyCache* cache, Channel& channel) {
   Batch(workload, items, cache, channel).run(launch);
 }

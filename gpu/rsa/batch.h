@@ -18,7 +18,7 @@ struct RsaLaunch {
 
 // Fills in every item's result, or throws and fills in none. Declines those whose key has a false prime. Private
 // operations need the cache, and others take null.
-void run_rsa_batch(const workloads::RsaWorkload& workload, std::span<batch::Item> items, const RsaLaunch& launch,
+void run_rsa_batch(const rsa::RsaWorkload& workload, std::span<engine::Item> items, const RsaLaunch& launch,
                    RsaKeyCache* cache, Channel& channel);
 
 }  // namespace convoy::gpu

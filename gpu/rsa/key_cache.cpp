@@ -7,7 +7,7 @@
 namespace convoy::gpu {
 namespace {
 
-const std::size_t kSlotWords = rsa_key_offset(RSA_KEY_NUMBERS, workloads::kRsaClassBits.back() / 32);
+const std::size_t kSlotWords = rsa_key_offset(RSA_KEY_NUMBERS, rsa::kRsaClassBits.back() / 32);
 const std::size_t kSlotBytes = 4 * kSlotWords;
 
 // Each upload is a call to the driver, so a batch with many new keys leaves most of them to later batches.
@@ -51,7 +51,7 @@ void RsaKeyCache::forget_dead_keys(Queue& queue) {
   for (const std::size_t index : dead) --slots_[index].users;
 }
 
-std::optional<RsaKeyCache::Hit> RsaKeyCache::Lease::find(const workloads::RsaKey& key) {
+std::optional<RsaKeyCache::Hit> RsaKeyCache::Lease::find(const rsa::RsaKey& key) {
   const std::lock_guard lock(cache_.mutex_);
   const auto found = cache_.slot_of_serial_.find(key.serial());
   if (found == cache_.slot_of_serial_.end()) return std::nullopt;
@@ -63,8 +63,7 @@ std::optional<RsaKeyCache::Hit> RsaKeyCache::Lease::find(const workloads::RsaKey
   return Hit{static_cast<std::uint32_t>(found->second * kSlotWords), slot.checksum};
 }
 
-void RsaKeyCache::Lease::offer(const workloads::RsaKey& key, workloads::Limbs packed, std::uint64_t checksum,
-                               Queue& queue) {
+void RsaKeyCache::Lease::offer(const rsa::RsaKey& key, rsa::Limbs packed, std::uint64_t checksum, Queue& queue) {
   if (uploads_ == kUploadsPerBatch) return;
   std::unique_lock lock(cache_.mutex_);
   if (cache_.slot_of_serial_.contains(key.serial())) return;

@@ -30,10 +30,10 @@ class RsaKeyCache {
     explicit Lease(RsaKeyCache& cache) : cache_(cache) {}
 
     const Buffer& buffer() const { return *cache_.buffer_; }
-    std::optional<Hit> find(const workloads::RsaKey& key);
+    std::optional<Hit> find(const rsa::RsaKey& key);
 
     // Queues a copy of the packed key, which must stay in pinned memory meanwhile, if there is room for it.
-    void offer(const workloads::RsaKey& key, workloads::Limbs packed, std::uint64_t checksum, Queue& queue);
+    void offer(const rsa::RsaKey& key, rsa::Limbs packed, std::uint64_t checksum, Queue& queue);
 
     // Call once the queue has finished and the batch is found good.
     void finish();
@@ -52,7 +52,7 @@ class RsaKeyCache {
 
  private:
   struct Slot {
-    std::weak_ptr<const batch::Key> key;
+    std::weak_ptr<const engine::Key> key;
     std::uint64_t serial = 0;  // 0 in an empty slot.
     std::uint64_t checksum = 0;
     std::uint64_t last_use = 0;

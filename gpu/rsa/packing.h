@@ -10,29 +10,28 @@
 namespace convoy::gpu {
 
 // The checksum's terms for consecutive words.
-inline std::uint64_t sum_words(workloads::Limbs words, std::uint32_t position) {
+inline std::uint64_t sum_words(rsa::Limbs words, std::uint32_t position) {
   std::uint64_t sum = 0;
   for (const std::uint32_t word : words) sum += checksum_term(position++, word);
   return sum;
 }
 
-inline std::size_t packed_key_words(const workloads::RsaWorkload& workload) {
-  const bool is_private = workload.kind() == workloads::RsaKind::kPrivate;
+inline std::size_t packed_key_words(const rsa::RsaWorkload& workload) {
+  const bool is_private = workload.kind() == rsa::RsaKind::kPrivate;
   return rsa_key_offset(is_private ? RSA_KEY_NUMBERS : RSA_KEY_PRIMES, static_cast<std::uint32_t>(workload.limbs()));
 }
 
 // Writes packed_key_words(workload) words, which include secrets only for private operations. Constant time.
-inline void pack_key(workloads::MutableLimbs out, const workloads::RsaWorkload& workload,
-                     const workloads::RsaKey& key) {
+inline void pack_key(rsa::MutableLimbs out, const rsa::RsaWorkload& workload, const rsa::RsaKey& key) {
   auto next = out.begin();
-  const auto append = [&](workloads::Limbs number) { next = std::ranges::copy(number, next).out; };
-  const auto append_less_one = [&](workloads::Limbs odd) {
+  const auto append = [&](rsa::Limbs number) { next = std::ranges::copy(number, next).out; };
+  const auto append_less_one = [&](rsa::Limbs odd) {
     *next++ = odd[0] - 1;
     append(odd.subspan(1));
   };
 
-  const workloads::RsaKey::Secrets* secrets = workload.kind() == workloads::RsaKind::kPrivate ? key.secrets() : nullptr;
-  const workloads::RsaKey::Modulus& modulus = secrets ? secrets->modulus : key.modulus();
+  const rsa::RsaKey::Secrets* secrets = workload.kind() == rsa::RsaKind::kPrivate ? key.secrets() : nullptr;
+  const rsa::RsaKey::Modulus& modulus = secrets ? secrets->modulus : key.modulus();
   *next++ = static_cast<std::uint32_t>(key.e());
   *next++ = static_cast<std::uint32_t>(key.e() >> 32);
   append(modulus.n);

@@ -18,8 +18,8 @@
 namespace convoy::gpu {
 namespace {
 
-using workloads::RsaKind;
-using workloads::RsaWorkload;
+using rsa::RsaKind;
+using rsa::RsaWorkload;
 
 constexpr std::size_t kWarpSize = 32;
 
@@ -72,18 +72,18 @@ class RsaProgram final : public Program {
         key_slots_(tuning("RSA_KEY_SLOTS", 1024, 1, 1 << 16)) {}
 
   // The engine's known answers make a small batch, so they would never reach the narrower forms.
-  void prepare(const batch::Workload& any_workload, Channel& channel) override {
+  void prepare(const engine::Workload& any_workload, Channel& channel) override {
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
     const std::vector<Form> forms = forms_of(workload, sharing_, has_fast_fp64_);
     launch_of(workload, forms.front());
     for (const Form& form : std::span(forms).subspan(1)) {
-      batch::check_known_answers(workload, [&](std::span<batch::Item> items) {
+      engine::check_known_answers(workload, [&](std::span<engine::Item> items) {
         run_rsa_batch(workload, items, launch_of(workload, form), cache_for(workload), channel);
       });
     }
   }
 
-  void run(const batch::Workload& any_workload, std::span<batch::Item> items, Channel& channel) override {
+  void run(const engine::Workload& any_workload, std::span<engine::Item> items, Channel& channel) override {
     if (items.empty()) return;
     const RsaWorkload& workload = *RsaWorkload::from(any_workload);
     run_rsa_batch(workload, items, launch_of(workload, form_for(workload, items.size())), cache_for(workload), channel);
@@ -146,7 +146,7 @@ class RsaProgram final : public Program {
 };
 
 // On a GPU, private operations fill the device twice over. The cheaper kinds need more to outweigh a launch.
-std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter) {
+std::size_t capacity(const engine::Workload& any_workload, const Adapter& adapter) {
   const RsaWorkload* workload = RsaWorkload::from(any_workload);
   if (!workload) return 0;
   constexpr std::size_t kMostBytes = std::size_t{256} << 20;
@@ -156,7 +156,7 @@ std::size_t capacity(const batch::Workload& any_workload, const Adapter& adapter
                   kMostBytes / workload->traits().item_bytes);
 }
 
-double effort(const batch::Workload& workload, const batch::Item& item) {
+double effort(const engine::Workload& workload, const engine::Item& item) {
   return static_cast<const RsaWorkload&>(workload).multiplications(item);
 }
 

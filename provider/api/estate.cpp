@@ -28,7 +28,7 @@ bool is_usable(const Message& one) {
 // A counting sort of the usable messages' indexes. It gathers each bucket, gives neighbouring GPU threads like lengths,
 // and makes the runs of equal lengths that a CPU takes side by side.
 std::vector<std::uint32_t> order_by_length(std::span<const Message> messages, convoy_status* results) {
-  constexpr std::size_t kOversized = workloads::kEstateBuckets.back() + 1;
+  constexpr std::size_t kOversized = estate::kEstateBuckets.back() + 1;
   const auto rank = [&](std::size_t i) { return std::min(messages[i].aad_size + messages[i].size, kOversized); };
   std::vector<std::uint32_t> ends(1);
   for (std::size_t i = 0; i < messages.size(); ++i) {
@@ -52,13 +52,13 @@ void run(estate::Job job, std::span<const Message> messages, convoy_status* resu
     return estate::have_same_lengths(one, messages[0]) && is_usable(one);
   };
   if (std::ranges::all_of(messages, is_like_first)) {
-    return EstateTask(job, messages.data(), results).run_array(runtime::engine(), messages.size());
+    return estate::EstateTask(job, messages.data(), results).run_array(runtime::engine(), messages.size());
   }
   const std::vector<std::uint32_t> order = order_by_length(messages, results);
-  const auto bucket_at = [&](std::uint32_t index) { return workloads::EstateWorkload::bucket_of(messages[index]); };
+  const auto bucket_at = [&](std::uint32_t index) { return estate::EstateWorkload::bucket_of(messages[index]); };
   for (auto first = order.begin(); first != order.end();) {
     const auto end = std::ranges::upper_bound(first, order.end(), bucket_at(*first), {}, bucket_at);
-    EstateTask(job, messages.data(), results, &*first).run_array(runtime::engine(), end - first);
+    estate::EstateTask(job, messages.data(), results, &*first).run_array(runtime::engine(), end - first);
     first = end;
   }
 }

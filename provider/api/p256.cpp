@@ -14,32 +14,32 @@
 namespace convoy::api {
 namespace {
 
-using workloads::P256Request;
-using workloads::P256Result;
-using workloads::P256Verdict;
+using p256::P256Request;
+using p256::P256Result;
+using p256::P256Verdict;
 
 convoy_status status_of(P256Verdict verdict) {
   if (verdict == P256Verdict::kValid) return CONVOY_OK;
   return verdict == P256Verdict::kInvalidKey ? CONVOY_BAD_KEY : CONVOY_BAD_SIGNATURE;
 }
 
-class Verifications final : public batch::Task {
+class Verifications final : public engine::Task {
  public:
   // The engine's item i is items[order[i]], or items[i] if no order is given.
   Verifications(convoy_signature_format format, const convoy_p256_item* items, convoy_status* results,
                 std::span<const std::uint32_t> order)
       : is_der_(format == CONVOY_SIGNATURE_DER), items_(items), results_(results), order_(order) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override {
     prefetch_after(index);
-    const batch::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
+    const engine::Item item = requests.add(sizeof(P256Request), sizeof(P256Result));
     P256Request& request = item.request_as<P256Request>();
     if (read(request, items_[place(index)]) == CONVOY_OK) return true;
     requests.remove_last();
     return false;
   }
 
-  void decode(std::size_t index, const batch::Item& item) override {
+  void decode(std::size_t index, const engine::Item& item) override {
     results_[place(index)] = status_of(item.result_as<P256Result>().verdict);
   }
 
@@ -48,9 +48,9 @@ class Verifications final : public batch::Task {
     P256Request request;
     const convoy_status status = read(request, items_[place(index)]);
     const convoy_status result = results_[place(index)] =
-        status == CONVOY_OK ? status_of(verify_by_default(request)) : status;
-    if (status == CONVOY_OK && result != CONVOY_BAD_KEY && workloads::is_signature_in_range(request)) {
-      cpu::p256::table_store().credit(request);
+        status == CONVOY_OK ? status_of(p256::verify_by_default(request)) : status;
+    if (status == CONVOY_OK && result != CONVOY_BAD_KEY && p256::is_signature_in_range(request)) {
+      p256::table_store().credit(request);
     }
   }
 
@@ -76,11 +76,10 @@ class Verifications final : public batch::Task {
       return CONVOY_BAD_ARGUMENT;
     }
     const Bytes signature(item.signature, item.signature_size);
-    if (!(is_der_ ? workloads::read_der_signature(request, signature)
-                  : workloads::read_raw_signature(request, signature)))
+    if (!(is_der_ ? p256::read_der_signature(request, signature) : p256::read_raw_signature(request, signature)))
       return CONVOY_MALFORMED;
-    if (!workloads::read_public_key(request, {item.public_key, item.public_key_size})) return CONVOY_BAD_KEY;
-    workloads::read_digest(request, {item.digest, item.digest_size});
+    if (!p256::read_public_key(request, {item.public_key, item.public_key_size})) return CONVOY_BAD_KEY;
+    p256::read_digest(request, {item.digest, item.digest_size});
     return CONVOY_OK;
   }
 
@@ -91,9 +90,9 @@ class Verifications final : public batch::Task {
 };
 
 // A GPU has tables of its own, and verifies about as fast as one core can sort.
-bool has_used_a_device(const batch::Engine& engine) {
+bool has_used_a_device(const engine::Engine& engine) {
   static constinit std::atomic<bool> has_used = false;
-  const auto is_use = [](const batch::Counters::Reading& each) {
+  const auto is_use = [](const engine::Counters::Reading& each) {
     return each.value > 0 && (each.name == "ecdsa_verify.cuda" || each.name == "ecdsa_verify.opencl");
   };
   if (!has_used && std::ranges::any_of(engine.counters(), is_use)) has_used = true;
@@ -103,15 +102,15 @@ bool has_used_a_device(const batch::Engine& engine) {
 // Verifies the stretch that the items begin with, and returns its length.
 std::size_t verify_stretch(convoy_signature_format format, std::span<const convoy_p256_item> items,
                            convoy_status* results, std::size_t done) {
-  batch::Engine& engine = runtime::engine();
-  cpu::p256::TableStore& tables = cpu::p256::table_store();
-  const bool looks_ahead = items.size() >= kFewestToGroup && tables.has_room() && !has_used_a_device(engine);
-  if (looks_ahead) items = items.first(std::min(items.size(), kMostToGroup));
-  const Stretch stretch = first_stretch(tables, items, done);
+  engine::Engine& engine = runtime::engine();
+  p256::TableStore& tables = p256::table_store();
+  const bool looks_ahead = items.size() >= p256::kFewestToGroup && tables.has_room() && !has_used_a_device(engine);
+  if (looks_ahead) items = items.first(std::min(items.size(), p256::kMostToGroup));
+  const p256::Stretch stretch = p256::first_stretch(tables, items, done);
   items = items.first(stretch.count);
-  const auto order = looks_ahead ? group_by_key(tables, items) : std::vector<std::uint32_t>();
+  const auto order = looks_ahead ? p256::group_by_key(tables, items) : std::vector<std::uint32_t>();
   Verifications verifications(format, items.data(), results, order);
-  engine.run_array(looks_ahead ? workload_for(tables, items) : stretch.workload, verifications, items.size());
+  engine.run_array(looks_ahead ? p256::workload_for(tables, items) : stretch.workload, verifications, items.size());
   return items.size();
 }
 

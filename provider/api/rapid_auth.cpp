@@ -8,6 +8,7 @@
 #include "provider/api/call.h"
 #include "provider/runtime/process.h"
 
+using namespace convoy;
 using namespace convoy::api;
 using rapid_auth::PublicKey;
 using rapid_auth::Shape;

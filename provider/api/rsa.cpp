@@ -17,7 +17,7 @@
 namespace convoy::api {
 namespace {
 
-using Operation = DefaultRsa::Operation;
+using Operation = rsa::DefaultRsa::Operation;
 
 static_assert(std::array{CONVOY_RSA_SALT_DIGEST, CONVOY_RSA_SALT_AUTO, CONVOY_RSA_SALT_MAX} ==
               std::array{RSA_PSS_SALTLEN_DIGEST, RSA_PSS_SALTLEN_AUTO, RSA_PSS_SALTLEN_MAX});
@@ -25,8 +25,8 @@ static_assert(std::array{CONVOY_RSA_SALT_DIGEST, CONVOY_RSA_SALT_AUTO, CONVOY_RS
 // A caller's scheme, once it has been checked.
 struct Scheme {
   Operation operation;
-  workloads::PaddingSettings settings;
-  std::optional<workloads::Hash> hash;
+  rsa::PaddingSettings settings;
+  std::optional<rsa::Hash> hash;
   OSSL_LIB_CTX* library;
 };
 
@@ -49,9 +49,9 @@ bool has_just_its_fields(const convoy_rsa_scheme& given, bool is_signature) {
   return (may_have_digest || !given.digest) && !given.mgf1_digest && given.label_size == 0;
 }
 
-std::optional<workloads::Hash> fetch_hash(OSSL_LIB_CTX* library, const char* name) {
+std::optional<rsa::Hash> fetch_hash(OSSL_LIB_CTX* library, const char* name) {
   const auto fetch_from = [&](OSSL_LIB_CTX* source) {
-    return unless_short_of_memory([&] { return workloads::Hash::fetch(source, name, nullptr); });
+    return unless_short_of_memory([&] { return rsa::Hash::fetch(source, name, nullptr); });
   };
   auto hash = fetch_from(library);
   if (!hash && fetch_from(rsa_library())) require_reason_to_lack(library);
@@ -67,9 +67,9 @@ std::optional<Scheme> read_scheme(Operation operation, const convoy_rsa_scheme& 
   OSSL_LIB_CTX* library = OSSL_LIB_CTX_set0_default(nullptr);
   const auto hash = given.digest ? fetch_hash(library, given.digest) : std::nullopt;
   if ((given.digest && !hash) || (given.mgf1_digest && !fetch_hash(library, given.mgf1_digest))) return std::nullopt;
-  const workloads::PaddingSettings settings = {mode, given.digest ? given.digest : "",
-                                               given.mgf1_digest ? given.mgf1_digest : "", given.salt_size,
-                                               Bytes(given.label, given.label_size)};
+  const rsa::PaddingSettings settings = {mode, given.digest ? given.digest : "",
+                                         given.mgf1_digest ? given.mgf1_digest : "", given.salt_size,
+                                         Bytes(given.label, given.label_size)};
   return Scheme{operation, settings, hash, library};
 }
 
@@ -78,7 +78,7 @@ class Verifications final : public RsaArray {
   Verifications(const Scheme& scheme, const convoy_rsa_verify_item* items, convoy_status* results)
       : RsaArray(scheme.operation, scheme.settings, scheme.library),
         hash_(scheme.hash),
-        padding_(workloads::signature_padding(scheme.settings, scheme.library, nullptr)),
+        padding_(rsa::signature_padding(scheme.settings, scheme.library, nullptr)),
         items_(items),
         results_(results) {}
 
@@ -88,7 +88,7 @@ class Verifications final : public RsaArray {
   Bytes digest(std::size_t index) const { return {items_[index].digest, items_[index].digest_size}; }
   Bytes signature(std::size_t index) const { return {items_[index].signature, items_[index].signature_size}; }
 
-  convoy_status check(const convoy_rsa_verify_item& item, const LazyEvpKey& key) const {
+  convoy_status check(const convoy_rsa_verify_item& item, const rsa::LazyEvpKey& key) const {
     if (!item.key || !is_span(item.digest, item.digest_size) || !is_span(item.signature, item.signature_size) ||
         (hash_ && item.digest_size != hash_->size())) {
       return CONVOY_BAD_ARGUMENT;
@@ -97,16 +97,16 @@ class Verifications final : public RsaArray {
     return item.signature_size == key.bytes() ? CONVOY_OK : CONVOY_MALFORMED;
   }
 
-  bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) override {
+  bool encode_item(std::size_t index, const rsa::LazyEvpKey& key, engine::RequestBuffer& requests) override {
     return check(items_[index], key) == CONVOY_OK &&
-           add_verification(requests, key, padding_.get(), signature(index), digest(index));
+           rsa::add_verification(requests, key, padding_.get(), signature(index), digest(index));
   }
 
-  void decode_item(std::size_t index, const batch::Item& item) override {
-    results_[index] = is_verified(item, *padding_, digest(index)) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
+  void decode_item(std::size_t index, const engine::Item& item) override {
+    results_[index] = rsa::is_verified(item, *padding_, digest(index)) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
   }
 
-  void compute_item(std::size_t index, const LazyEvpKey& key) override {
+  void compute_item(std::size_t index, const rsa::LazyEvpKey& key) override {
     convoy_status status = check(items_[index], key);
     if (status == CONVOY_OK && !fallback().verify(key.get(), signature(index), digest(index))) {
       status = fallback().accepts(key.get()) ? CONVOY_BAD_SIGNATURE : CONVOY_BAD_KEY;
@@ -114,8 +114,8 @@ class Verifications final : public RsaArray {
     results_[index] = status;
   }
 
-  std::optional<workloads::Hash> hash_;
-  std::shared_ptr<const workloads::SignaturePadding> padding_;
+  std::optional<rsa::Hash> hash_;
+  std::shared_ptr<const rsa::SignaturePadding> padding_;
   const convoy_rsa_verify_item* items_;
   convoy_status* results_;
 };
@@ -127,8 +127,8 @@ class Transformations final : public RsaArray {
       : RsaArray(scheme.operation, scheme.settings, scheme.library),
         operation_(scheme.operation),
         library_(scheme.library),
-        for_signing_(is_signing() ? workloads::signature_padding(scheme.settings, library_, nullptr) : nullptr),
-        for_encryption_(is_signing() ? nullptr : workloads::encryption_padding(scheme.settings, library_)),
+        for_signing_(is_signing() ? rsa::signature_padding(scheme.settings, library_, nullptr) : nullptr),
+        for_encryption_(is_signing() ? nullptr : rsa::encryption_padding(scheme.settings, library_)),
         items_(items),
         results_(results) {}
 
@@ -139,7 +139,7 @@ class Transformations final : public RsaArray {
   convoy_status status_of(std::size_t index) const override { return results_[index]; }
   Bytes input(std::size_t index) const { return {items_[index].input, items_[index].input_size}; }
 
-  convoy_status check(const convoy_rsa_item& item, const LazyEvpKey& key) const {
+  convoy_status check(const convoy_rsa_item& item, const rsa::LazyEvpKey& key) const {
     if (!item.key || !is_span(item.input, item.input_size) || !is_span(item.output, item.output_room)) {
       return CONVOY_BAD_ARGUMENT;
     }
@@ -154,20 +154,20 @@ class Transformations final : public RsaArray {
     results_[index] = size ? CONVOY_OK : failure;
   }
 
-  bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) override {
+  bool encode_item(std::size_t index, const rsa::LazyEvpKey& key, engine::RequestBuffer& requests) override {
     if (check(items_[index], key) != CONVOY_OK) return false;
-    if (is_signing()) return add_signing(requests, key, for_signing_.get(), input(index), library_);
-    if (is_decrypting()) return add_decryption(requests, key, for_encryption_.get(), input(index), library_);
-    return add_encryption(requests, key, for_encryption_.get(), input(index));
+    if (is_signing()) return rsa::add_signing(requests, key, for_signing_.get(), input(index), library_);
+    if (is_decrypting()) return rsa::add_decryption(requests, key, for_encryption_.get(), input(index), library_);
+    return rsa::add_encryption(requests, key, for_encryption_.get(), input(index));
   }
 
-  void decode_item(std::size_t index, const batch::Item& item) override {
+  void decode_item(std::size_t index, const engine::Item& item) override {
     std::uint8_t* output = items_[index].output;
-    finish(index, is_decrypting() ? read_plaintext(output, item, *for_encryption_) : read_block(output, item),
+    finish(index, is_decrypting() ? rsa::read_plaintext(output, item, *for_encryption_) : rsa::read_block(output, item),
            CONVOY_DECRYPTION_FAILED);
   }
 
-  void compute_item(std::size_t index, const LazyEvpKey& key) override {
+  void compute_item(std::size_t index, const rsa::LazyEvpKey& key) override {
     const convoy_status status = check(items_[index], key);
     if (status != CONVOY_OK) return finish(index, std::nullopt, status);
     const auto size = fallback().transform(key.get(), {items_[index].output, key.bytes()}, input(index));
@@ -175,8 +175,8 @@ class Transformations final : public RsaArray {
     finish(index, size, size && !is_decrypting() ? CONVOY_OK : reason_for_refusal(key));
   }
 
-  convoy_status reason_for_refusal(const LazyEvpKey& key) {
-    const bool lacks_secrets = kind() == RsaKind::kPrivate && !key.is_private();
+  convoy_status reason_for_refusal(const rsa::LazyEvpKey& key) {
+    const bool lacks_secrets = kind() == rsa::RsaKind::kPrivate && !key.is_private();
     if (lacks_secrets || !fallback().accepts(key.get())) return CONVOY_BAD_KEY;
     // Without one, OpenSSL can neither blind nor pad, and refuses any input.
     if (!RAND_get0_primary(library_)) throw std::runtime_error("the library context has no random generator");
@@ -185,8 +185,8 @@ class Transformations final : public RsaArray {
 
   Operation operation_;
   OSSL_LIB_CTX* library_;
-  std::shared_ptr<const workloads::SignaturePadding> for_signing_;
-  std::shared_ptr<const workloads::EncryptionPadding> for_encryption_;
+  std::shared_ptr<const rsa::SignaturePadding> for_signing_;
+  std::shared_ptr<const rsa::EncryptionPadding> for_encryption_;
   convoy_rsa_item* items_;
   convoy_status* results_;
 };

@@ -12,12 +12,13 @@ namespace {
 constexpr std::size_t kMostItems = std::size_t{1} << 18;
 constexpr std::size_t kMostKeys = 4096;
 
-using Operation = DefaultRsa::Operation;
+using Operation = rsa::DefaultRsa::Operation;
 
 }  // namespace
 
-RsaArray::RsaArray(Operation operation, const workloads::PaddingSettings& settings, OSSL_LIB_CTX* library)
-    : kind_(operation == Operation::kSign || operation == Operation::kDecrypt ? RsaKind::kPrivate : RsaKind::kPublic),
+RsaArray::RsaArray(Operation operation, const rsa::PaddingSettings& settings, OSSL_LIB_CTX* library)
+    : kind_(operation == Operation::kSign || operation == Operation::kDecrypt ? rsa::RsaKind::kPrivate
+                                                                              : rsa::RsaKind::kPublic),
       fallback_(operation, settings, library) {}
 
 void RsaArray::run(std::size_t count) {
@@ -45,7 +46,7 @@ void RsaArray::answer_gathered() {
     std::vector<Entry> entries;
     std::size_t count = 0;
   };
-  std::unordered_map<const batch::Workload*, Share> shares;
+  std::unordered_map<const engine::Workload*, Share> shares;
   for (auto& [key, group] : groups_) {
     Share& share = shares[group.key.workload(kind_)];
     for (const auto [first, end] : std::exchange(group.ranges, {})) {
@@ -72,9 +73,9 @@ bool RsaArray::is_accepted(EVP_PKEY* key) {
   return accepts_plain_keys_;
 }
 
-bool RsaArray::encode(std::size_t place, batch::RequestBuffer& requests) {
+bool RsaArray::encode(std::size_t place, engine::RequestBuffer& requests) {
   const Entry entry = entry_at(place);
-  const LazyEvpKey& key = entry.group->key;
+  const rsa::LazyEvpKey& key = entry.group->key;
   return entry.group->is_accepted.get([&] { return is_accepted(key.get()); }) &&
          encode_item(entry.index, key, requests);
 }

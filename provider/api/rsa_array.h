@@ -15,25 +15,25 @@
 
 namespace convoy::api {
 
-class RsaArray : private batch::Task {
+class RsaArray : private engine::Task {
  public:
   void run(std::size_t count);
 
  protected:
-  RsaArray(DefaultRsa::Operation operation, const workloads::PaddingSettings& settings, OSSL_LIB_CTX* library);
+  RsaArray(rsa::DefaultRsa::Operation operation, const rsa::PaddingSettings& settings, OSSL_LIB_CTX* library);
   ~RsaArray() = default;
 
   // May be null.
   virtual EVP_PKEY* key_of(std::size_t index) const = 0;
 
-  // As in batch::Task, with the caller's index. The first is asked only about keys that the default provider accepts.
-  virtual bool encode_item(std::size_t index, const LazyEvpKey& key, batch::RequestBuffer& requests) = 0;
-  virtual void decode_item(std::size_t index, const batch::Item& item) = 0;
-  virtual void compute_item(std::size_t index, const LazyEvpKey& key) = 0;
+  // As in engine::Task, with the caller's index. The first is asked only about keys that the default provider accepts.
+  virtual bool encode_item(std::size_t index, const rsa::LazyEvpKey& key, engine::RequestBuffer& requests) = 0;
+  virtual void decode_item(std::size_t index, const engine::Item& item) = 0;
+  virtual void compute_item(std::size_t index, const rsa::LazyEvpKey& key) = 0;
   virtual convoy_status status_of(std::size_t index) const = 0;
 
-  RsaKind kind() const { return kind_; }
-  DefaultRsa& fallback() { return fallback_; }
+  rsa::RsaKind kind() const { return kind_; }
+  rsa::DefaultRsa& fallback() { return fallback_; }
 
  private:
   // Neighbouring items that share a key.
@@ -45,7 +45,7 @@ class RsaArray : private batch::Task {
   struct Group {
     explicit Group(EVP_PKEY* evp_key) : key(evp_key) {}
 
-    LazyEvpKey key;
+    rsa::LazyEvpKey key;
     Derived<bool> is_accepted;
     std::vector<Range> ranges;
   };
@@ -62,13 +62,13 @@ class RsaArray : private batch::Task {
   void answer_gathered();
   bool is_accepted(EVP_PKEY* key);
 
-  bool encode(std::size_t place, batch::RequestBuffer& requests) final;
-  void decode(std::size_t place, const batch::Item& item) final { decode_item(entry_at(place).index, item); }
+  bool encode(std::size_t place, engine::RequestBuffer& requests) final;
+  void decode(std::size_t place, const engine::Item& item) final { decode_item(entry_at(place).index, item); }
   void compute(std::size_t place) final;
   bool was_typical(std::size_t place) const final { return status_of(entry_at(place).index) == CONVOY_OK; }
 
-  const RsaKind kind_;
-  DefaultRsa fallback_;
+  const rsa::RsaKind kind_;
+  rsa::DefaultRsa fallback_;
   std::atomic<bool> accepts_plain_keys_{false};
   std::unordered_map<EVP_PKEY*, Group> groups_;
   std::span<const Entry> entries_;  // What the engine is working on.

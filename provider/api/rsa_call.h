@@ -8,22 +8,20 @@
 
 namespace convoy::api {
 
-inline std::size_t operation_of(RsaKind kind) {
-  return kind == RsaKind::kPrivate ? workloads::kRsaPrivate : workloads::kRsaPublic;
-}
+inline std::size_t operation_of(rsa::RsaKind kind) { return kind == rsa::RsaKind::kPrivate ? kRsaPrivate : kRsaPublic; }
 
-// The three steps are a batch::Task's. `decode` and `compute` give the call's return value. A call that stays on the
+// The three steps are a engine::Task's. `decode` and `compute` give the call's return value. A call that stays on the
 // CPU pays for neither `encode` nor `decode`, so all preparation belongs in those. `key` is null for a call that is
 // known to be unsupported.
 template <class Encode, class Decode, class Compute>
-int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, const Decode& decode,
+int run_rsa_call(const rsa::LazyRsaKey* key, rsa::RsaKind kind, const Encode& encode, const Decode& decode,
                  const Compute& compute, bool may_pause = true) {
-  struct Call final : batch::Task {
+  struct Call final : engine::Task {
     Call(const Encode& first, const Decode& second, const Compute& third)
         : encode_step(first), decode_step(second), compute_step(third) {}
 
-    bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override { return encode_step(requests); }
-    void decode(std::size_t /*index*/, const batch::Item& item) override { result = decode_step(item); }
+    bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override { return encode_step(requests); }
+    void decode(std::size_t /*index*/, const engine::Item& item) override { result = decode_step(item); }
     void compute(std::size_t /*index*/) override { result = compute_step(); }
     bool was_typical(std::size_t /*index*/) const override { return result > 0; }
     bool may_pause() const override { return allows_pause; }
@@ -35,7 +33,7 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
     int result = 0;
   };
 
-  const batch::Workload* workload = key ? key->workload(kind) : nullptr;
+  const engine::Workload* workload = key ? key->workload(kind) : nullptr;
   if (!workload) {
     runtime::engine().count_unsupported(operation_of(kind));
     return compute();
@@ -47,7 +45,7 @@ int run_rsa_call(const LazyRsaKey* key, RsaKind kind, const Encode& encode, cons
 }
 
 // Without a workload, the calling thread computes every item.
-inline void run_rsa_array(const batch::Workload* workload, RsaKind kind, batch::Task& task, std::size_t count) {
+inline void run_rsa_array(const engine::Workload* workload, rsa::RsaKind kind, engine::Task& task, std::size_t count) {
   if (workload) return runtime::engine().run_array(*workload, task, count);
   runtime::engine().count_unsupported(operation_of(kind), count);
   task.compute_range(0, count);

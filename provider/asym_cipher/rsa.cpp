@@ -85,24 +85,24 @@ class RsaCipherContext final : public Wrapper<Free> {
   int encrypt(std::uint8_t* out, std::size_t* out_size, std::size_t room, const std::uint8_t* in, std::size_t in_size) {
     const auto ask_default = [&] { return forward<Encrypt>(out, out_size, room, in, in_size); };
     if (!out) return ask_default();
-    const auto encode = [&](batch::RequestBuffer& requests) {
-      return room >= key()->bytes() && api::add_encryption(requests, *key(), padding(), {in, in_size});
+    const auto encode = [&](engine::RequestBuffer& requests) {
+      return room >= key()->bytes() && rsa::add_encryption(requests, *key(), padding(), {in, in_size});
     };
-    const auto decode = [&](const batch::Item& item) {
-      *out_size = api::read_block(out, item);
+    const auto decode = [&](const engine::Item& item) {
+      *out_size = rsa::read_block(out, item);
       return 1;
     };
-    return run_rsa_call(key(), workloads::RsaKind::kPublic, encode, decode, ask_default);
+    return api::run_rsa_call(key(), rsa::RsaKind::kPublic, encode, decode, ask_default);
   }
 
   int decrypt(std::uint8_t* out, std::size_t* out_size, std::size_t room, const std::uint8_t* in, std::size_t in_size) {
     const auto ask_default = [&] { return forward<Decrypt>(out, out_size, room, in, in_size); };
     if (!out) return ask_default();
-    const auto encode = [&](batch::RequestBuffer& requests) {
-      return room >= key()->bytes() && api::add_decryption(requests, *key(), padding(), {in, in_size}, library_);
+    const auto encode = [&](engine::RequestBuffer& requests) {
+      return room >= key()->bytes() && rsa::add_decryption(requests, *key(), padding(), {in, in_size}, library_);
     };
-    const auto decode = [&](const batch::Item& item) {
-      const auto size = api::read_plaintext(out, item, *padding());
+    const auto decode = [&](const engine::Item& item) {
+      const auto size = rsa::read_plaintext(out, item, *padding());
       if (size) {
         *out_size = *size;
         return 1;
@@ -113,18 +113,18 @@ class RsaCipherContext final : public Wrapper<Free> {
     // Looking first costs little beside a private operation, and keeps TLS key exchanges from posing as concurrent
     // callers.
     const bool is_supported = key() && padding() && padding()->can_unpad(key()->bytes());
-    return run_rsa_call(is_supported ? key() : nullptr, workloads::RsaKind::kPrivate, encode, decode, ask_default);
+    return api::run_rsa_call(is_supported ? key() : nullptr, rsa::RsaKind::kPrivate, encode, decode, ask_default);
   }
 
-  const api::LazyRsaKey* key() const { return ManagedRsaKey::from(key_.get()); }
+  const rsa::LazyRsaKey* key() const { return ManagedRsaKey::from(key_.get()); }
 
   // Null if only the default provider can answer.
-  const workloads::EncryptionPadding* padding() {
+  const rsa::EncryptionPadding* padding() {
     if (!padding_) padding_ = read_padding();
     return padding_->get();
   }
 
-  std::shared_ptr<const workloads::EncryptionPadding> read_padding() const {
+  std::shared_ptr<const rsa::EncryptionPadding> read_padding() const {
     int mode = 0;
     std::array<char, 64> digest{};
     std::array<char, 64> mask_digest{};
@@ -137,13 +137,13 @@ class RsaCipherContext final : public Wrapper<Free> {
         OSSL_PARAM_END,
     };
     if (forward<GetParameters>(wanted) != 1 || !OSSL_PARAM_modified(&wanted[0])) return nullptr;
-    return workloads::encryption_padding({mode, digest.data(), mask_digest.data(), 0, {label, wanted[0].return_size}},
-                                         library_);
+    return rsa::encryption_padding({mode, digest.data(), mask_digest.data(), 0, {label, wanted[0].return_size}},
+                                   library_);
   }
 
   OSSL_LIB_CTX* library_;
   std::shared_ptr<Key> key_;
-  std::optional<std::shared_ptr<const workloads::EncryptionPadding>> padding_;
+  std::optional<std::shared_ptr<const rsa::EncryptionPadding>> padding_;
 };
 
 }  // namespace

@@ -122,7 +122,7 @@ int EstateContext::crypt(std::uint8_t* output, Bytes input) {
   const estate::Message message = {key_->data(), nonce_->data(), aad_.data(),  aad_.size(),
                                    input.data(), output,         input.size(), tag_.data()};
   convoy_status result = CONVOY_NOT_DONE;
-  api::EstateTask(job_, &message, &result).run_one(runtime::engine());
+  estate::EstateTask(job_, &message, &result).run_one(runtime::engine());
   phase_ = result == CONVOY_OK ? Phase::kDone : Phase::kForged;
   aad_.clear();
   return phase_ == Phase::kDone ? 1 : raise_forged();

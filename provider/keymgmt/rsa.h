@@ -7,12 +7,12 @@
 
 namespace convoy::provider {
 
-class ManagedRsaKey final : public Key, public api::LazyRsaKey {
+class ManagedRsaKey final : public Key, public rsa::LazyRsaKey {
  public:
   using Key::Key;
 
   // Takes null.
-  static const api::LazyRsaKey* from(const Key* key) { return static_cast<const ManagedRsaKey*>(key); }
+  static const rsa::LazyRsaKey* from(const Key* key) { return static_cast<const ManagedRsaKey*>(key); }
 
   void changed() override { forget(); }
 

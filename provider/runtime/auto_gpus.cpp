@@ -55,7 +55,7 @@ std::vector<gpu::Adapter> nvidia_gpus_through_cuda(const gpu::Log& log) {
     throw;
   } catch (const std::runtime_error& problem) {
     const std::vector<gpu::Adapter> all = every_gpu(log);
-    if (all.empty() || all.front().route == workloads::kCuda) throw;  // The second, if the failure has passed.
+    if (all.empty() || all.front().route == kCuda) throw;  // The second, if the failure has passed.
     log(std::string("CUDA is passed over: ") + problem.what());
     return {};
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/vector_codes.h"
+#include "core/algorithms.h"
 #include "gpu/cuda/cuda.h"
 #include "gpu/gpu_device.h"
 #include "gpu/opencl/devices.h"
@@ -25,23 +25,23 @@ std::vector<gpu::Adapter> opencl_gpus_or_else_cpus(const gpu::Log& log) {
 struct Definition {
   GpuSearch gpus = nullptr;             // What it offers when `backend` names it.
   std::array<GpuSearch, 2> for_auto{};  // What it offers to `auto`, in searches that run side by side.
-  std::vector<const batch::VectorCode*> (*codes)() = nullptr;
+  std::vector<const engine::VectorCode*> (*codes)() = nullptr;
 };
 
 // By route.
 constexpr auto kBackends = std::to_array<Definition>({
     {.gpus = cuda_gpus, .for_auto = {nvidia_gpus_through_cuda}},
     {.gpus = opencl_gpus_or_else_cpus, .for_auto = {other_vendors_gpus, nvidia_gpus_through_opencl}},
-    {.codes = cpu::vector_codes},
+    {.codes = vector_codes},
 });
-static_assert(kBackends.size() == workloads::kBackendNames.size());
+static_assert(kBackends.size() == kBackendNames.size());
 
 bool allows(Backend backend, std::size_t route) { return backend == Backend::kAuto || backend == backend_of(route); }
 
 // Takes those of the search's GPUs that are on the route and whose indexes the settings choose.
-batch::Finder finder(GpuSearch search, std::size_t route, const Settings& settings) {
+engine::Finder finder(GpuSearch search, std::size_t route, const Settings& settings) {
   const auto find = [search, route, indexes = settings.devices, log = settings.engine.log] {
-    std::vector<std::unique_ptr<batch::Device>> devices;
+    std::vector<std::unique_ptr<engine::Device>> devices;
     std::vector<gpu::Adapter> adapters = search(log);
     for (std::size_t index = 0; index < adapters.size(); ++index) {
       if (adapters[index].route == route && (indexes.empty() || std::ranges::count(indexes, index) > 0)) {
@@ -70,17 +70,17 @@ std::vector<gpu::Adapter> gpu_adapters(Backend backend) {
   return search ? search([](const std::string&) {}) : std::vector<gpu::Adapter>();
 }
 
-std::vector<batch::Finder> finders_for(const Settings& settings) {
+std::vector<engine::Finder> finders_for(const Settings& settings) {
   if (!settings.service.empty()) return {};
-  std::vector<batch::Finder> finders;
+  std::vector<engine::Finder> finders;
   for (std::size_t route = 0; route < kBackends.size(); ++route) {
     for (const GpuSearch search : searches_for(route, settings)) finders.push_back(finder(search, route, settings));
   }
   return finders;
 }
 
-std::vector<const batch::VectorCode*> vector_codes_for(const Settings& settings) {
-  std::vector<const batch::VectorCode*> codes;
+std::vector<const engine::VectorCode*> vector_codes_for(const Settings& settings) {
+  std::vector<const engine::VectorCode*> codes;
   for (std::size_t route = 0; route < kBackends.size(); ++route) {
     if (!kBackends[route].codes || !allows(settings.backend, route)) continue;
     std::ranges::copy(kBackends[route].codes(), std::back_inserter(codes));

@@ -16,9 +16,9 @@ std::vector<gpu::Adapter> gpu_adapters(Backend backend);
 
 // A finder for each family of devices that the settings allow, so that a driver that fails or hangs holds up no other.
 // They tell the engine's log of what they pass over. A service's client has none.
-std::vector<batch::Finder> finders_for(const Settings& settings);
+std::vector<engine::Finder> finders_for(const Settings& settings);
 
 // Convoy's own CPU code for this processor, if the settings allow it.
-std::vector<const batch::VectorCode*> vector_codes_for(const Settings& settings);
+std::vector<const engine::VectorCode*> vector_codes_for(const Settings& settings);
 
 }  // namespace convoy::runtime

@@ -62,7 +62,7 @@ void watch_for_last_thread() {
   static std::atomic<pid_t> watched{0};
   if (watched.exchange(getpid()) == getpid()) return;
   try {
-    const batch::Thread detached(exit_after_application_threads);
+    const engine::Thread detached(exit_after_application_threads);
   } catch (const std::exception&) {
     watched = 0;
     throw;
@@ -76,8 +76,8 @@ void after_search() {
   watch_for_last_thread();
 }
 
-std::vector<std::unique_ptr<batch::Device>> search(const batch::Finder& finder) {
-  std::vector<std::unique_ptr<batch::Device>> devices;
+std::vector<std::unique_ptr<engine::Device>> search(const engine::Finder& finder) {
+  std::vector<std::unique_ptr<engine::Device>> devices;
   try {
     devices = finder.find();
   } catch (const std::exception&) {
@@ -85,16 +85,16 @@ std::vector<std::unique_ptr<batch::Device>> search(const batch::Finder& finder) 
     throw;
   }
   after_search();
-  if (!devices.empty() && devices.front()->traits().route == workloads::kOpenCl) may_use_opencl = true;
+  if (!devices.empty() && devices.front()->traits().route == kOpenCl) may_use_opencl = true;
   return devices;
 }
 
 }  // namespace
 
-void prepare_for_exit(batch::Backends& backends, const Settings& settings) {
-  if (settings.backend == backend_of(workloads::kOpenCl)) may_use_opencl = true;
+void prepare_for_exit(engine::Backends& backends, const Settings& settings) {
+  if (settings.backend == backend_of(kOpenCl)) may_use_opencl = true;
   backends.after_self_test = stop_before_handlers_so_far;
-  for (batch::Finder& finder : backends.finders) finder.find = [bare = finder] { return search(bare); };
+  for (engine::Finder& finder : backends.finders) finder.find = [bare = finder] { return search(bare); };
 }
 
 void prepare_thread_for_exit() {

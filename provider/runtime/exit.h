@@ -8,7 +8,7 @@
 namespace convoy::runtime {
 
 // Adds to the back ends what must happen as their drivers start. It makes no system call until one does.
-void prepare_for_exit(batch::Backends& backends, const Settings& settings);
+void prepare_for_exit(engine::Backends& backends, const Settings& settings);
 
 // For each thread that uses the engine, since any of them may call exit.
 void prepare_thread_for_exit();

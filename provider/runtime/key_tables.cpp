@@ -14,9 +14,9 @@ void configure_key_tables(const Settings& settings) {
 }
 
 void give_room_to_cpu_tables(const Settings& settings) {
-  const bool is_enabled = settings.engine.is_enabled(workloads::kEcdsaVerify);
-  if (is_enabled && std::ranges::count(vector_codes_for(settings), &cpu::p256::verifier()) > 0) {
-    cpu::p256::table_store().set_room(settings.table_memory);
+  const bool is_enabled = settings.engine.is_enabled(kEcdsaVerify);
+  if (is_enabled && std::ranges::count(vector_codes_for(settings), &p256::verifier()) > 0) {
+    p256::table_store().set_room(settings.table_memory);
   }
 }
 

@@ -34,7 +34,7 @@ class FirstThread {
   static void wait_for_end() {
     std::uint32_t alive = kAlive;
     state.compare_exchange_strong(alive, kAwaited);
-    while (state == kAwaited) batch::sleep_on(state, kAwaited);
+    while (state == kAwaited) engine::sleep_on(state, kAwaited);
   }
 
  private:
@@ -42,12 +42,12 @@ class FirstThread {
 
   static void watch_this_one() { state = has_key && pthread_setspecific(key, &key) == 0 ? kAlive : kEnded; }
   static void announce_end(void* /*value*/) {
-    if (state.exchange(kEnded) == kAwaited) batch::wake_sleepers(state, 1);
+    if (state.exchange(kEnded) == kAwaited) engine::wake_sleepers(state, 1);
   }
 
   static inline pthread_key_t key = 0;
   static inline bool has_key = false;
-  static inline batch::Futex state{kEnded};
+  static inline engine::Futex state{kEnded};
 };
 
 [[gnu::constructor]] void watch_loading_thread() { FirstThread::watch(); }
@@ -69,7 +69,7 @@ bool is_ours_or_ended(pid_t thread) {
     const std::string_view text(line.data(), std::strcspn(line.data(), "\n"));
     const std::string_view value = text.substr(text.find('\t') + 1);
     if (text.starts_with("Name:")) {
-      has_our_name = value == batch::Thread::kName || value == "cuda-EvtHandlr" || value.starts_with("cuda0000");
+      has_our_name = value == engine::Thread::kName || value == "cuda-EvtHandlr" || value.starts_with("cuda0000");
     } else if (text.starts_with("State:") && value.starts_with('Z')) {
       return true;
     } else if (text.starts_with("SigBlk:")) {

@@ -21,16 +21,16 @@ namespace {
 
 // An engine, and the fork that it belongs to. No lock guards these, since a fork may come while one is held.
 struct ProcessEngine {
-  batch::Engine engine;
+  engine::Engine engine;
   const ProcessEngine* parent;
   bool has_lost_gpus;
-  unsigned generation = batch::process_generation();
+  unsigned generation = engine::process_generation();
 };
 
 std::atomic<const Settings*> process_settings{nullptr};
 std::atomic<ProcessEngine*> latest{nullptr};
 
-bool is_current(const ProcessEngine* process) { return process && process->generation == batch::process_generation(); }
+bool is_current(const ProcessEngine* process) { return process && process->generation == engine::process_generation(); }
 
 void report_at_exit() {
   const CancellationDeferred deferred;
@@ -46,11 +46,11 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
   if (!process_settings) configure_without_provider();
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
-  batch::Backends backends{finders_for(settings), vector_codes_for(settings), workloads::kVector};
-  if (settings.backend == backend_of(workloads::kVector)) backends.without_device = batch::Reason::kUnsupported;
+  engine::Backends backends{finders_for(settings), vector_codes_for(settings), kVector};
+  if (settings.backend == backend_of(kVector)) backends.without_device = engine::Reason::kUnsupported;
   if (has_lost_gpus) {
-    std::erase_if(backends.finders, [](const batch::Finder& finder) { return !finder.survives_fork; });
-    backends.without_device = batch::Reason::kForked;
+    std::erase_if(backends.finders, [](const engine::Finder& finder) { return !finder.survives_fork; });
+    backends.without_device = engine::Reason::kForked;
   }
   if (is_client(settings)) {
     use_service(backends, settings);
@@ -74,7 +74,7 @@ void configure(Settings settings) {
   auto first = std::make_unique<const Settings>(std::move(settings));
   const Settings* none = nullptr;
   if (!process_settings.compare_exchange_strong(none, first.get())) return;
-  batch::on_secret_key_gone = forget_key;
+  engine::on_secret_key_gone = forget_key;
   open_stats(first->stats);
   if (is_client(*first)) connect_to_service(*first);
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);
@@ -84,7 +84,7 @@ void configure(Settings settings) {
   configure_key_tables(*process_settings.load());
 }
 
-batch::Engine& engine() {
+engine::Engine& engine() {
   ProcessEngine* process = latest.load(std::memory_order_acquire);
   if (!is_current(process)) {
     std::unique_ptr<ProcessEngine> fresh(succeed(process));
@@ -98,7 +98,7 @@ const std::vector<std::string>& counter_names() {
   static Lasting<std::vector<std::string>> names;
   return names.get([] {
     std::vector<std::string> list;
-    const auto blank = std::make_unique<batch::Counters>(Settings().engine);
+    const auto blank = std::make_unique<engine::Counters>(Settings().engine);
     for (auto& counter : blank->read()) list.push_back(std::move(counter.name));
     return list;
   });

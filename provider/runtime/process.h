@@ -14,7 +14,7 @@ void configure(Settings settings);
 
 // Without an earlier `configure` this calls `configure_without_provider`, and may throw BadSetting. The child of a fork
 // gets an engine of its own, with counters that start at 0. Engines are never destroyed.
-batch::Engine& engine();
+engine::Engine& engine();
 
 // In the order of `engine().counters()`. Needs no engine.
 const std::vector<std::string>& counter_names();

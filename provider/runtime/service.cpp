@@ -23,15 +23,15 @@ service::Connection& connection(const Settings& settings) {
 }
 
 // A key earns its table here as it would on any other route, and its calls then stay in this process.
-void credit_key_tables(const batch::Workload& workload, batch::Call& call) noexcept try {
-  cpu::p256::TableStore& tables = cpu::p256::table_store();
-  if (!workloads::is_p256(workload) || !tables.has_room()) return;
-  std::vector<const workloads::P256Request*> without_table;
+void credit_key_tables(const engine::Workload& workload, engine::Call& call) noexcept try {
+  p256::TableStore& tables = p256::table_store();
+  if (!p256::is_p256(workload) || !tables.has_room()) return;
+  std::vector<const p256::P256Request*> without_table;
   for (std::size_t i = 0; i < call.requests.size(); ++i) {
-    const batch::Item item = call.requests[i];
-    const auto& request = item.request_as<workloads::P256Request>();
-    const bool has_valid_key = call.outcomes[i].is_offloaded() &&
-                               item.result_as<workloads::P256Result>().verdict != workloads::P256Verdict::kInvalidKey;
+    const engine::Item item = call.requests[i];
+    const auto& request = item.request_as<p256::P256Request>();
+    const bool has_valid_key =
+        call.outcomes[i].is_offloaded() && item.result_as<p256::P256Result>().verdict != p256::P256Verdict::kInvalidKey;
     if (has_valid_key && !tables.has_table(request)) without_table.push_back(&request);
   }
   if (!without_table.empty()) tables.credit(without_table);
@@ -52,19 +52,19 @@ void connect_to_service(const Settings& settings) {
   log_to_stderr("the service at " + settings.service + " " + failure->describe() + ", so nothing is sent to it");
 }
 
-void use_service(batch::Backends& backends, const Settings& settings) {
-  backends.make_service = [&settings](const batch::Options& options, batch::Counters& counters) {
+void use_service(engine::Backends& backends, const Settings& settings) {
+  backends.make_service = [&settings](const engine::Options& options, engine::Counters& counters) {
     return std::make_unique<service::Client>(connection(settings), options, counters, credit_key_tables);
   };
 }
 
 // A driver that fails is passed over if another has a GPU. If none has, the search fails, and is repeated.
-void become_service(batch::Backends& backends, const Settings& settings) {
+void become_service(engine::Backends& backends, const Settings& settings) {
   const auto find = [&settings, finders = std::exchange(backends.finders, {}),
                      codes = std::exchange(backends.vector_codes, {})] {
-    std::vector<std::unique_ptr<batch::Device>> devices;
+    std::vector<std::unique_ptr<engine::Device>> devices;
     std::exception_ptr failure;
-    for (const batch::Finder& finder : finders) {
+    for (const engine::Finder& finder : finders) {
       try {
         std::ranges::move(finder.find(), std::back_inserter(devices));
       } catch (const std::exception&) {
@@ -74,7 +74,7 @@ void become_service(batch::Backends& backends, const Settings& settings) {
     if (devices.empty() && failure) std::rethrow_exception(failure);
     if (!devices.empty() || codes.empty()) return devices;
     give_room_to_cpu_tables(settings);
-    devices.push_back(batch::make_vector_device(codes, workloads::kVector));
+    devices.push_back(engine::make_vector_device(codes, kVector));
     return devices;
   };
   backends.finders = {{.find = find, .survives_fork = false}};

@@ -12,9 +12,9 @@ bool is_client(const Settings& settings);
 // Connects now, before the program enters a chroot or gives up its privileges. Once in a process and all its forks.
 void connect_to_service(const Settings& settings);
 
-void use_service(batch::Backends& backends, const Settings& settings);
+void use_service(engine::Backends& backends, const Settings& settings);
 
 // A service has no callers to run the vector code, so that becomes its device where there is no GPU.
-void become_service(batch::Backends& backends, const Settings& settings);
+void become_service(engine::Backends& backends, const Settings& settings);
 
 }  // namespace convoy::runtime

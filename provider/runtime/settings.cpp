@@ -63,14 +63,14 @@ constexpr std::array<char, 256> listed(std::string_view before, std::span<const 
   return text;
 }
 
-constexpr auto kBackendValues = listed("auto, ", workloads::kBackendNames, ", ", " or none");
-constexpr auto kOperationsValues = listed("all, none, or a list of ", workloads::kOperationNames, " and ", "");
+constexpr auto kBackendValues = listed("auto, ", kBackendNames, ", ", " or none");
+constexpr auto kOperationsValues = listed("all, none, or a list of ", kOperationNames, " and ", "");
 
 bool parse_backend(std::string_view value, Settings& settings) {
   const std::string word = folded(value);
   if (word == "cpu") throw AmbiguousValue("Convoy's own CPU code is vector, and none leaves everything to OpenSSL's");
   if (word == "service") throw AmbiguousValue("To use the service, give its socket in the setting `service`");
-  const auto route = choice(word, workloads::kBackendNames);
+  const auto route = choice(word, kBackendNames);
   settings.backend = route ? backend_of(*route) : means_none(word) ? Backend::kNone : Backend::kAuto;
   return route || word == "auto" || ((means_none(word) || means_yes(word)) && !is_number(word));
 }
@@ -84,7 +84,7 @@ bool parse_operations(std::string_view value, Settings& settings) {
   settings.engine.enabled_operations = 0;
   return means_none(list) || each_word(list, [&](std::string_view word) {
            if (word == "rsa") throw AmbiguousValue("Only rsa_private sends private keys to a device, so name which");
-           const auto operation = choice(word, workloads::kOperationNames);
+           const auto operation = choice(word, kOperationNames);
            if (operation) settings.engine.enabled_operations |= 1U << *operation;
            return operation.has_value();
          });
@@ -125,9 +125,9 @@ bool parse_wait_descriptor(std::string_view value, Settings& settings) {
 
 bool parse_pause_jobs(std::string_view value, Settings& settings) {
   const std::string word = folded(value);
-  if (word == "always" || means_yes(word)) settings.engine.pausing = batch::Pausing::kAlways;
-  if (word == "never" || means_no(word)) settings.engine.pausing = batch::Pausing::kNever;
-  return word == "auto" || settings.engine.pausing != batch::Pausing::kAuto;
+  if (word == "always" || means_yes(word)) settings.engine.pausing = engine::Pausing::kAlways;
+  if (word == "never" || means_no(word)) settings.engine.pausing = engine::Pausing::kNever;
+  return word == "auto" || settings.engine.pausing != engine::Pausing::kAuto;
 }
 
 bool parse_table_memory(std::string_view value, Settings& settings) {

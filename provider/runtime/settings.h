@@ -18,7 +18,7 @@
 namespace convoy::runtime {
 
 // A back end has the name and the number of its route. These two values follow those.
-enum class Backend : std::size_t { kAuto = workloads::kBackendNames.size(), kNone };
+enum class Backend : std::size_t { kAuto = kBackendNames.size(), kNone };
 constexpr Backend backend_of(std::size_t route) { return static_cast<Backend>(route); }
 
 struct Settings {
@@ -29,7 +29,7 @@ struct Settings {
   std::string live_stats;               // Empty, or an absolute path.
   std::string service;                  // Empty, or the absolute path of its socket.
   std::optional<uid_t> service_user;
-  batch::Options engine{workloads::kOperationNames, workloads::kRouteNames};
+  engine::Options engine{kOperationNames, kRouteNames};
 };
 
 void log_to_stderr(const std::string& event);

@@ -86,7 +86,7 @@ void open_stats(const std::string& destination) {
   if (!destination.empty()) stats_file(destination);
 }
 
-void write_stats(const std::string& destination, std::span<const batch::Counters::Reading> counters) {
+void write_stats(const std::string& destination, std::span<const engine::Counters::Reading> counters) {
   const StatsFile& file = stats_file(destination);
   std::string line = "{";
   for (const auto& [name, value] : counters) line += '"' + name + "\":" + std::to_string(value) + ',';

@@ -13,6 +13,6 @@ void open_stats(const std::string& destination);
 
 // Appends to the file that `open_stats` was given, or to "stderr". While the descriptor is still that file's, the only
 // system calls are fstat and write. If the file cannot be written, the line goes to stderr after the reason.
-void write_stats(const std::string& destination, std::span<const batch::Counters::Reading> counters);
+void write_stats(const std::string& destination, std::span<const engine::Counters::Reading> counters);
 
 }  // namespace convoy::runtime

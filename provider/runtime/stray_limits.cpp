@@ -15,7 +15,7 @@ namespace {
 
 bool names_an_operation(const std::string& list) {
   return std::ranges::any_of(words_of(list), [](const std::string& word) {
-    return std::ranges::find(workloads::kOperationNames, word) != workloads::kOperationNames.end();
+    return std::ranges::find(kOperationNames, word) != kOperationNames.end();
   });
 }
 

@@ -12,9 +12,9 @@
 namespace convoy::provider {
 namespace {
 
-using workloads::P256Request;
-using workloads::P256Result;
-using workloads::P256Verdict;
+using p256::P256Request;
+using p256::P256Result;
+using p256::P256Verdict;
 
 class EcdsaContext final : public SignatureContext {
  public:
@@ -25,14 +25,14 @@ class EcdsaContext final : public SignatureContext {
   // Whatever is malformed or out of range is left to the default provider, for the sake of its exact return value and
   // errors. Fills all but the digest.
   bool read(P256Request& request, Bytes signature) const {
-    return workloads::read_der_signature(request, signature) && workloads::is_signature_in_range(request) &&
-           workloads::read_public_key(request, ec_key().public_point());
+    return p256::read_der_signature(request, signature) && p256::is_signature_in_range(request) &&
+           p256::read_public_key(request, ec_key().public_point());
   }
 
   bool read_digest(P256Request& request, Subject& subject) {
     const auto digest = subject.digest();
     if (!digest || !takes_digest_of_size(digest->size())) return false;
-    workloads::read_digest(request, *digest);
+    p256::read_digest(request, *digest);
     return true;
   }
 
@@ -58,33 +58,31 @@ class EcdsaContext final : public SignatureContext {
   std::optional<std::size_t> digest_size_;  // 0 for any.
 };
 
-class Verification final : public batch::Task {
+class Verification final : public engine::Task {
  public:
   Verification(EcdsaContext& context, Bytes signature, Subject& subject)
       : context_(context),
         subject_(subject),
         is_readable_(context.read(request_, signature)),
-        has_table_(is_readable_ && cpu::p256::table_store().has_table(request_)) {}
+        has_table_(is_readable_ && p256::table_store().has_table(request_)) {}
 
-  const batch::Workload& workload() const {
-    return has_table_ ? workloads::p256_verify_frequent() : workloads::p256_verify();
-  }
+  const engine::Workload& workload() const { return has_table_ ? p256::p256_verify_frequent() : p256::p256_verify(); }
   int result() const { return result_; }
 
-  bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
+  bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override {
     if (!is_readable_ || !context_.read_digest(request_, subject_)) return false;
     requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = request_;
     return true;
   }
 
-  void decode(std::size_t /*index*/, const batch::Item& item) override {
+  void decode(std::size_t /*index*/, const engine::Item& item) override {
     result_ = item.result_as<P256Result>().verdict == P256Verdict::kValid ? 1 : 0;
   }
 
   // The other routes count their own uses of a key.
   void compute(std::size_t /*index*/) override {
     result_ = subject_.ask_default();
-    if (is_readable_ && !has_table_) cpu::p256::table_store().credit(request_);
+    if (is_readable_ && !has_table_) p256::table_store().credit(request_);
   }
 
   bool was_typical(std::size_t /*index*/) const override { return result_ == 1; }
@@ -101,10 +99,10 @@ class Verification final : public batch::Task {
 // An exception would become 0, which is ECDSA's verdict on a signature and not its failure.
 int EcdsaContext::verify(Bytes signature, Subject& subject) try {
   if (!may_offload(Purpose::kVerify)) {
-    runtime::engine().count_unsupported(workloads::kEcdsaVerify);
+    runtime::engine().count_unsupported(kEcdsaVerify);
     return subject.ask_default();
   }
-  batch::Engine& engine = runtime::engine();
+  engine::Engine& engine = runtime::engine();
   Verification verification(*this, signature, subject);
   engine.run(verification.workload(), verification);
   return verification.result();

@@ -37,51 +37,50 @@ class RsaSignatureContext final : public SignatureContext {
   using SignatureContext::SignatureContext;
 
  private:
-  const api::LazyRsaKey* rsa_key() const { return ManagedRsaKey::from(key()); }
+  const rsa::LazyRsaKey* rsa_key() const { return ManagedRsaKey::from(key()); }
 
   bool may_offload(Purpose purpose) const override {
-    return key() &&
-           rsa_key()->workload(purpose == Purpose::kSign ? workloads::RsaKind::kPrivate : workloads::RsaKind::kPublic);
+    return key() && rsa_key()->workload(purpose == Purpose::kSign ? rsa::RsaKind::kPrivate : rsa::RsaKind::kPublic);
   }
 
   int sign(Output signature, Subject& subject) override {
-    const auto encode = [&](batch::RequestBuffer& requests) {
+    const auto encode = [&](engine::RequestBuffer& requests) {
       if (signature.room < rsa_key()->bytes() || !padding()) return false;
       const auto digest = subject.digest();
-      return digest && api::add_signing(requests, *rsa_key(), padding(), *digest, library());
+      return digest && rsa::add_signing(requests, *rsa_key(), padding(), *digest, library());
     };
-    const auto decode = [&](const batch::Item& item) {
-      *signature.size = api::read_block(signature.data, item);
+    const auto decode = [&](const engine::Item& item) {
+      *signature.size = rsa::read_block(signature.data, item);
       return 1;
     };
     // HAProxy signs the certificates that it generates while it holds a lock.
     const bool may_pause = !subject.is_der_sequence();
     const auto ask_default = [&] { return subject.ask_default(); };
-    return run_rsa_call(rsa_key(), workloads::RsaKind::kPrivate, encode, decode, ask_default, may_pause);
+    return api::run_rsa_call(rsa_key(), rsa::RsaKind::kPrivate, encode, decode, ask_default, may_pause);
   }
 
   int verify(Bytes signature, Subject& subject) override {
     std::optional<Bytes> digest;
-    const auto encode = [&](batch::RequestBuffer& requests) {
+    const auto encode = [&](engine::RequestBuffer& requests) {
       if (padding()) digest = subject.digest();
-      return digest && api::add_verification(requests, *rsa_key(), padding(), signature, *digest);
+      return digest && rsa::add_verification(requests, *rsa_key(), padding(), signature, *digest);
     };
-    const auto decode = [&](const batch::Item& item) {
-      return api::is_verified(item, *padding(), *digest) ? 1 : reject();
+    const auto decode = [&](const engine::Item& item) {
+      return rsa::is_verified(item, *padding(), *digest) ? 1 : reject();
     };
-    return run_rsa_call(rsa_key(), workloads::RsaKind::kPublic, encode, decode, [&] { return subject.ask_default(); });
+    return api::run_rsa_call(rsa_key(), rsa::RsaKind::kPublic, encode, decode, [&] { return subject.ask_default(); });
   }
 
   int recover(Output digest, Bytes signature) override {
     const auto ask_default = [&] { return SignatureContext::recover(digest, signature); };
     if (!digest.data) return ask_default();
-    const auto encode = [&](batch::RequestBuffer& requests) {
+    const auto encode = [&](engine::RequestBuffer& requests) {
       const auto needed = padding() ? padding()->room_to_recover(rsa_key()->bytes()) : std::nullopt;
       return needed && digest.room >= *needed &&
-             api::add_raw(requests, *rsa_key(), workloads::RsaKind::kPublic, signature, library());
+             rsa::add_raw(requests, *rsa_key(), rsa::RsaKind::kPublic, signature, library());
     };
-    const auto decode = [&](const batch::Item& item) {
-      api::RsaBlock block(item);
+    const auto decode = [&](const engine::Item& item) {
+      rsa::RsaBlock block(item);
       const auto found = padding()->recover(block.bytes());
       if (!found) return reject();
       if (found->empty()) return ask_default();  // Some versions take this for success, and some for failure.
@@ -89,7 +88,7 @@ class RsaSignatureContext final : public SignatureContext {
       *digest.size = found->size();
       return 1;
     };
-    return run_rsa_call(rsa_key(), workloads::RsaKind::kPublic, encode, decode, ask_default);
+    return api::run_rsa_call(rsa_key(), rsa::RsaKind::kPublic, encode, decode, ask_default);
   }
 
   void parameters_changed() override { padding_.reset(); }
@@ -120,17 +119,17 @@ class RsaSignatureContext final : public SignatureContext {
   }
 
   // Null if only the default provider can answer.
-  const workloads::SignaturePadding* padding() {
+  const rsa::SignaturePadding* padding() {
     if (!padding_) {
       ContextSettings now;
       if (!read(now)) return nullptr;
-      padding_ = workloads::signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size},
-                                              library(), properties());
+      padding_ = rsa::signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size}, library(),
+                                        properties());
     }
     return padding_->get();
   }
 
-  std::optional<std::shared_ptr<const workloads::SignaturePadding>> padding_;
+  std::optional<std::shared_ptr<const rsa::SignaturePadding>> padding_;
 };
 
 }  // namespace

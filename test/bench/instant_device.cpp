@@ -6,15 +6,15 @@
 namespace convoy::test {
 namespace {
 
-using workloads::P256Verdict;
+using p256::P256Verdict;
 
 // It gets through its self-test by asking which verdict each known answer has.
-class InstantStream final : public batch::Stream {
+class InstantStream final : public engine::Stream {
  public:
-  void prepare(const batch::Workload& /*workload*/) override { is_in_self_test_ = true; }
+  void prepare(const engine::Workload& /*workload*/) override { is_in_self_test_ = true; }
 
-  void run(const batch::Workload& workload, std::span<batch::Item> items) override {
-    for (batch::Item& item : items) item.result_as<P256Verdict>() = P256Verdict::kValid;
+  void run(const engine::Workload& workload, std::span<engine::Item> items) override {
+    for (engine::Item& item : items) item.result_as<P256Verdict>() = P256Verdict::kValid;
     for (std::size_t i = 0; is_in_self_test_ && i < items.size(); ++i) {
       for (const auto verdict : {P256Verdict::kInvalidSignature, P256Verdict::kInvalidKey}) {
         if (!workload.is_known_answer(i, items[i])) items[i].result_as<P256Verdict>() = verdict;
@@ -27,13 +27,13 @@ class InstantStream final : public batch::Stream {
   bool is_in_self_test_ = false;
 };
 
-struct InstantDevice final : batch::Device {
-  Traits traits() const override { return {"instant", workloads::kCuda, false}; }
-  std::size_t capacity(const batch::Workload& workload) const override {
-    return workload.traits().operation == workloads::kEcdsaVerify ? 16384 : 0;
+struct InstantDevice final : engine::Device {
+  Traits traits() const override { return {"instant", kCuda, false}; }
+  std::size_t capacity(const engine::Workload& workload) const override {
+    return workload.traits().operation == kEcdsaVerify ? 16384 : 0;
   }
-  std::vector<std::unique_ptr<batch::Stream>> open() override {
-    std::vector<std::unique_ptr<batch::Stream>> streams(4);
+  std::vector<std::unique_ptr<engine::Stream>> open() override {
+    std::vector<std::unique_ptr<engine::Stream>> streams(4);
     for (auto& stream : streams) stream = std::make_unique<InstantStream>();
     return streams;
   }
@@ -41,11 +41,11 @@ struct InstantDevice final : batch::Device {
 
 }  // namespace
 
-std::vector<batch::Finder> instant_finders(const runtime::Settings& settings) asm("__wrap_" FINDERS_FOR);
+std::vector<engine::Finder> instant_finders(const runtime::Settings& settings) asm("__wrap_" FINDERS_FOR);
 
-std::vector<batch::Finder> instant_finders(const runtime::Settings& /*settings*/) {
+std::vector<engine::Finder> instant_finders(const runtime::Settings& /*settings*/) {
   const auto find = [] {
-    std::vector<std::unique_ptr<batch::Device>> devices;
+    std::vector<std::unique_ptr<engine::Device>> devices;
     devices.push_back(std::make_unique<InstantDevice>());
     return devices;
   };

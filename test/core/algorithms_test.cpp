@@ -9,7 +9,7 @@
 
 #include "core/operations.h"
 
-namespace convoy::workloads {
+namespace convoy {
 namespace {
 
 // Add to this, and never change what is there: other processes and releases know a workload by its id.
@@ -36,17 +36,17 @@ std::map<std::size_t, std::string> released_ids() {
 
 TEST(WorkloadList, IdsAreUniqueAndStayAsTheyAre) {
   std::map<std::size_t, std::string> names;
-  for (const batch::Workload* workload : all_workloads()) {
+  for (const engine::Workload* workload : all_workloads()) {
     EXPECT_TRUE(names.emplace(workload->id(), workload->traits().name).second) << workload->traits().name;
-    EXPECT_LT(workload->id(), batch::kMostWorkloads);
+    EXPECT_LT(workload->id(), engine::kMostWorkloads);
   }
   EXPECT_EQ(names, released_ids());
 }
 
 TEST(WorkloadList, AnIdFindsItsWorkloadOrNone) {
   const auto released = released_ids();
-  for (std::size_t id = 0; id <= batch::kMostWorkloads; ++id) {
-    const batch::Workload* found = workload_with_id(id);
+  for (std::size_t id = 0; id <= engine::kMostWorkloads; ++id) {
+    const engine::Workload* found = workload_with_id(id);
     EXPECT_EQ(found ? found->traits().name : "", released.contains(id) ? released.at(id) : "") << id;
   }
   EXPECT_EQ(workload_with_id(1 << 16), nullptr);
@@ -54,18 +54,18 @@ TEST(WorkloadList, AnIdFindsItsWorkloadOrNone) {
 
 TEST(WorkloadList, TypicalOnesCoverEveryOperation) {
   std::set<std::size_t> operations;
-  for (const batch::Workload* workload : typical_workloads()) operations.insert(workload->traits().operation);
+  for (const engine::Workload* workload : typical_workloads()) operations.insert(workload->traits().operation);
   EXPECT_EQ(operations.size(), kOperationNames.size());
 }
 
-void expect_damaged_sizes_refused(const batch::Workload& workload, const batch::Item& item) {
-  for (const auto part : {&batch::Item::request, &batch::Item::result}) {
+void expect_damaged_sizes_refused(const engine::Workload& workload, const engine::Item& item) {
+  for (const auto part : {&engine::Item::request, &engine::Item::result}) {
     const MutableBytes whole = item.*part;
     std::vector<std::uint8_t> longer(whole.begin(), whole.end());
     longer.resize(whole.size() + workload.traits().item_bytes + 16);
     for (const std::size_t size : {std::size_t{0}, whole.size() - 1, whole.size() - 4, whole.size() + 1,
                                    whole.size() + 16, whole.size() + workload.traits().item_bytes}) {
-      batch::Item damaged = item;
+      engine::Item damaged = item;
       damaged.*part = MutableBytes(longer).first(size);
       EXPECT_FALSE(workload.is_well_formed(damaged)) << size << " bytes in place of " << whole.size();
     }
@@ -73,13 +73,13 @@ void expect_damaged_sizes_refused(const batch::Workload& workload, const batch::
 }
 
 TEST(WorkloadList, ValidatorsAcceptKnownRequestsAndRefuseDamagedOnes) {
-  for (const batch::Workload* workload : all_workloads()) {
+  for (const engine::Workload* workload : all_workloads()) {
     ASSERT_GT(workload->known_answer_count(), 0U);
     for (std::size_t number = 0; number < workload->known_answer_count(); ++number) {
       SCOPED_TRACE(workload->traits().name + ", request " + std::to_string(number));
-      batch::RequestBuffer requests;
+      engine::RequestBuffer requests;
       workload->add_known_request(number, requests);
-      const batch::Item item = requests[0];
+      const engine::Item item = requests[0];
       EXPECT_TRUE(workload->is_well_formed(item));
       EXPECT_LE(item.request.size() + item.result.size(), workload->traits().item_bytes);
       expect_damaged_sizes_refused(*workload, item);
@@ -89,4 +89,4 @@ TEST(WorkloadList, ValidatorsAcceptKnownRequestsAndRefuseDamagedOnes) {
 }
 
 }  // namespace
-}  // namespace convoy::workloads
+}  // namespace convoy

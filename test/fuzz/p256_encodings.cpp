@@ -13,8 +13,8 @@ namespace {
 
 using Encoding = std::vector<std::uint8_t>;
 
-bool is_number(const workloads::P256Number& ours, const BIGNUM* theirs) {
-  workloads::P256Number bytes{};
+bool is_number(const p256::P256Number& ours, const BIGNUM* theirs) {
+  p256::P256Number bytes{};
   return BN_bn2binpad(theirs, bytes.data(), sizeof bytes) > 0 && bytes == ours;
 }
 
@@ -28,8 +28,8 @@ void compare_signature(Bytes der) {
                         BN_num_bits(ECDSA_SIG_get0_r(theirs.get())) <= 256 &&
                         BN_num_bits(ECDSA_SIG_get0_s(theirs.get())) <= 256;
 
-  workloads::P256Request ours{};
-  check(workloads::read_der_signature(ours, der) == is_taken, "the same signatures are taken");
+  p256::P256Request ours{};
+  check(p256::read_der_signature(ours, der) == is_taken, "the same signatures are taken");
   if (!is_taken) return;
   check(is_number(ours.r, ECDSA_SIG_get0_r(theirs.get())) && is_number(ours.s, ECDSA_SIG_get0_s(theirs.get())),
         "r and s are the same");
@@ -44,8 +44,8 @@ const EC_GROUP* curve() {
 void compare_point(Bytes encoded) {
   const Owned<EC_POINT> theirs(EC_POINT_new(curve()));
   const bool is_point = EC_POINT_oct2point(curve(), theirs.get(), encoded.data(), encoded.size(), nullptr) == 1;
-  workloads::P256Request ours{};
-  if (!workloads::read_public_key(ours, encoded)) {
+  p256::P256Request ours{};
+  if (!p256::read_public_key(ours, encoded)) {
     return check(!is_point || encoded[0] == 0 || encoded[0] >= POINT_CONVERSION_HYBRID, "every usual point is taken");
   }
   Encoding again = {static_cast<std::uint8_t>(ours.key_form)};

@@ -9,7 +9,7 @@
 namespace convoy::test {
 namespace {
 
-using api::rapid_auth::PublicKey;
+using rapid_auth::PublicKey;
 
 std::vector<std::uint8_t> nearly_a_key(Input& input) {
   constexpr std::string_view kHead("CONVOYRA\0\1", 10);
@@ -18,7 +18,7 @@ std::vector<std::uint8_t> nearly_a_key(Input& input) {
   key.insert(key.end(), {static_cast<std::uint8_t>(size >> 8), static_cast<std::uint8_t>(size)});
   key.insert(key.end(), size, input.byte());
   key.insert(key.end(), {0, 1, 0, 1});
-  key.insert(key.end(), api::rapid_auth::kRandomSize, 9);
+  key.insert(key.end(), rapid_auth::kRandomSize, 9);
   key.insert(key.end(), {static_cast<std::uint8_t>(input.byte() / 200), input.byte()});
   input.spoil(key);
   if (input.byte() % 4 == 3) key.resize(input.byte() * (key.size() + 8) / 255);

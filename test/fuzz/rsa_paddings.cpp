@@ -13,7 +13,7 @@ namespace convoy::test {
 namespace {
 
 using Block = std::vector<std::uint8_t>;
-using workloads::PaddingSettings;
+using rsa::PaddingSettings;
 using Initialise = int(EVP_PKEY_CTX*);
 using Transform = int(EVP_PKEY_CTX*, std::uint8_t*, std::size_t*, const std::uint8_t*, std::size_t);
 
@@ -46,7 +46,7 @@ std::optional<Block> by_default(EVP_PKEY* key, Initialise* initialise, Transform
 void compare_signature(EVP_PKEY* key, const PaddingSettings& settings, Input& input) {
   const std::size_t bits = EVP_PKEY_get_bits(key);
   const Block digest(*settings.digest ? EVP_MD_get_size(EVP_get_digestbyname(settings.digest)) : 1 + input.byte(), 7);
-  const auto padding = workloads::signature_padding(settings, nullptr, nullptr);
+  const auto padding = rsa::signature_padding(settings, nullptr, nullptr);
   Block block(EVP_PKEY_get_size(key));
   if (!padding || !padding->takes(digest.size(), bits)) return;
   check(padding->pad(block, bits, digest), "what is taken is padded");
@@ -67,11 +67,11 @@ void compare_signature(EVP_PKEY* key, const PaddingSettings& settings, Input& in
 
 // The block is spoilt beneath its masks, where a change is not spread over all of it.
 void compare_oaep(EVP_PKEY* key, const PaddingSettings& settings, Input& input) {
-  const auto padding = workloads::encryption_padding(settings, nullptr);
+  const auto padding = rsa::encryption_padding(settings, nullptr);
   Block block(EVP_PKEY_get_size(key));
   const std::uint8_t filling = input.byte();
   if (!padding->pad(block, Block(input.byte() % 100, filling))) return;
-  const auto mask_hash = workloads::Hash::fetch(nullptr, settings.mask_digest, nullptr);
+  const auto mask_hash = rsa::Hash::fetch(nullptr, settings.mask_digest, nullptr);
   const MutableBytes seed = MutableBytes(block).subspan(1, EVP_MD_get_size(EVP_get_digestbyname(settings.digest)));
   const MutableBytes data = MutableBytes(block).subspan(1 + seed.size());
   check(mask_hash->mask(seed, data) && mask_hash->mask(data, seed), "a block can be unmasked");

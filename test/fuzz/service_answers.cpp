@@ -10,12 +10,12 @@
 namespace convoy::test {
 namespace {
 
-using batch::Outcome;
-using batch::Reason;
+using engine::Outcome;
+using engine::Reason;
 
 void fuzz_offer(Input& input) {
-  const batch::Offer valid{std::nullopt, "a GPU", {{1e-3, 1e-6}, 4096}, 0, {32, 1000, 2, 1}};
-  const service::OfferMessage written = service::write_offer(workloads::p256_verify(), valid);
+  const engine::Offer valid{std::nullopt, "a GPU", {{1e-3, 1e-6}, 4096}, 0, {32, 1000, 2, 1}};
+  const service::OfferMessage written = service::write_offer(p256::p256_verify(), valid);
   const Bytes bytes = service::bytes_of_message(written);
   service::Message message(bytes.begin(), bytes.end());
   input.spoil(message);
@@ -26,11 +26,11 @@ void fuzz_offer(Input& input) {
 }
 
 void fuzz_answer(Input& input) {
-  batch::RequestBuffer requests;
+  engine::RequestBuffer requests;
   std::vector<Outcome> sent;
   for (int count = 1 + input.byte() % 4; count > 0; --count) {
     requests.add(16, input.byte() % 32);
-    sent.push_back(input.byte() % 2 ? Outcome::route(workloads::kCuda) : Reason::kOverloaded);
+    sent.push_back(input.byte() % 2 ? Outcome::route(kCuda) : Reason::kOverloaded);
   }
   service::Message message;
   service::write_answer(requests, sent, message);
@@ -41,8 +41,7 @@ void fuzz_answer(Input& input) {
   const bool is_read = service::read_answer(message, requests, outcomes).has_value();
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     check(is_read == (outcomes[i] != Reason::kForked), "every outcome is filled in, or none");
-    check(!outcomes[i].is_offloaded() || outcomes[i] == Outcome::route(workloads::kService),
-          "the route is the service");
+    check(!outcomes[i].is_offloaded() || outcomes[i] == Outcome::route(kService), "the route is the service");
     check(outcomes[i].is_offloaded() || std::ranges::count(requests[i].result, 0) == std::ssize(requests[i].result),
           "only an answered request gets a result");
   }

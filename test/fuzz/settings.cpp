@@ -18,7 +18,7 @@ void fuzz(Input input) {
   } catch (const runtime::BadSetting& refusal) {
     return check(std::string_view(refusal.what()).starts_with(name + " is \"" + value), "a refusal names its cause");
   }
-  const batch::Options& engine = settings.engine;
+  const engine::Options& engine = settings.engine;
   check(!value.empty(), "an empty value is refused");
   const std::string word = runtime::folded(value);
   check(engine.enabled_operations != 0 || word == "none" || runtime::means_no(word), "some operation is enabled");

@@ -44,7 +44,7 @@ struct Variable {
 // All that a setting can change, but for the log.
 auto effect_of(const std::map<std::string, std::string>& section) {
   const Settings settings = read(section);
-  const batch::Options& engine = settings.engine;
+  const engine::Options& engine = settings.engine;
   return std::tuple(settings.backend, settings.devices, settings.table_memory, settings.stats, settings.live_stats,
                     engine.enabled_operations, engine.crossover, engine.max_wait, engine.max_gpu_load, engine.deadline,
                     engine.share_descriptor, engine.pausing);
@@ -70,7 +70,7 @@ TEST(Settings, EveryOneIsRead) {
                                   {"pause_jobs", "never"},
                                   {"table_memory", "3"},
                                   {"stats", "counts.json"}});
-  EXPECT_EQ(settings.backend, runtime::backend_of(workloads::kOpenCl));
+  EXPECT_EQ(settings.backend, runtime::backend_of(kOpenCl));
   EXPECT_EQ(settings.engine.enabled_operations, 0b1001U);
   EXPECT_EQ(settings.devices, (std::vector<std::size_t>{2, 0}));
   EXPECT_EQ(settings.engine.crossover, 64U);
@@ -78,8 +78,8 @@ TEST(Settings, EveryOneIsRead) {
   EXPECT_EQ(settings.engine.max_gpu_load, 0.3);
   EXPECT_EQ(settings.engine.deadline, 0.25);
   EXPECT_TRUE(settings.engine.share_descriptor);
-  EXPECT_EQ(settings.engine.pausing, batch::Pausing::kNever);
-  EXPECT_EQ(read({{"pause_jobs", "always"}}).engine.pausing, batch::Pausing::kAlways);
+  EXPECT_EQ(settings.engine.pausing, engine::Pausing::kNever);
+  EXPECT_EQ(read({{"pause_jobs", "always"}}).engine.pausing, engine::Pausing::kAlways);
   EXPECT_EQ(settings.table_memory, 3U << 20);
   EXPECT_TRUE(settings.stats.starts_with("/") && settings.stats.ends_with("/counts.json"));
 }
@@ -168,7 +168,7 @@ TEST(Settings, VariableOverridesTheFileUnlessEmpty) {
   const Variable backend("CONVOY_BACKEND", "");
   const Settings settings = read({{"crossover", "8"}, {"backend", "cuda"}});
   EXPECT_FALSE(settings.engine.crossover);
-  EXPECT_EQ(settings.backend, runtime::backend_of(workloads::kCuda));
+  EXPECT_EQ(settings.backend, runtime::backend_of(kCuda));
 }
 
 TEST(Settings, BadValueIsNamedWithWhatTheSettingTakes) {

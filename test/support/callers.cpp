@@ -96,7 +96,7 @@ void in_threads(std::size_t count, const std::function<void(std::size_t)>& body,
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  for (const batch::Seconds end = batch::now() + 30; batch::now() < end; usleep(1000)) {
+  for (const engine::Seconds end = engine::now() + 30; engine::now() < end; usleep(1000)) {
     if (condition()) return true;
   }
   return false;

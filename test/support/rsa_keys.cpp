@@ -23,7 +23,7 @@ bool is_usable_prime(const BIGNUM* p, BN_CTX* context) {
 }
 
 std::uint32_t prime_offset(std::size_t bits, std::uint32_t seed) {
-  if (const std::uint32_t stored = workloads::rsa_sample_prime_offset(bits, seed)) return stored;
+  if (const std::uint32_t stored = rsa::rsa_sample_prime_offset(bits, seed)) return stored;
 
   static std::mutex mutex;
   static std::map<std::pair<std::size_t, std::uint32_t>, std::uint32_t> found = {
@@ -35,7 +35,7 @@ std::uint32_t prime_offset(std::size_t bits, std::uint32_t seed) {
   if (is_new) {
     const Owned<BN_CTX> context(BN_CTX_new());
     std::uint32_t& offset = entry->second;
-    while (!is_usable_prime(workloads::rsa_sample_number(bits, seed, offset).get(), context.get())) offset += 2;
+    while (!is_usable_prime(rsa::rsa_sample_number(bits, seed, offset).get(), context.get())) offset += 2;
   }
   return entry->second;
 }
@@ -43,7 +43,7 @@ std::uint32_t prime_offset(std::size_t bits, std::uint32_t seed) {
 }  // namespace
 
 Owned<BIGNUM> rsa_prime(std::size_t bits, std::uint32_t seed) {
-  return workloads::rsa_sample_number(bits, seed, prime_offset(bits, seed));
+  return rsa::rsa_sample_number(bits, seed, prime_offset(bits, seed));
 }
 
 RsaTestKey rsa_key(std::size_t bits, std::uint64_t e, std::uint32_t variant) {

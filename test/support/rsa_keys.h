@@ -10,8 +10,8 @@
 
 namespace convoy::test {
 
-// Has the BIGNUMs n, e, d, p, q, dp, dq and qinv, and numbers() for workloads::RsaKey's factories.
-using RsaTestKey = workloads::RsaSampleKey;
+// Has the BIGNUMs n, e, d, p, q, dp, dq and qinv, and numbers() for rsa::RsaKey's factories.
+using RsaTestKey = rsa::RsaSampleKey;
 
 // A prime with its top two bits set, so that the bits of a product add up. For seeds 0 and 1, those that rsa_key needs
 // at the sizes listed there are stored. Others are searched for once per process: about 0.05 s at 1,024 bits, 0.5 s at

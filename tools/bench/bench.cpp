@@ -29,13 +29,13 @@ std::vector<Benchmark> benchmarks() {
   add("p256-fresh-context-1000-keys", "The same, under one of 1,000 keys", bench_ecdsa, EcdsaWork{kKey, 1000});
   add("p256-imported-keys", "Verifying under a new key, imported beforehand", bench_ecdsa, EcdsaWork{kContext});
   add("p256-vanishing-keys", "The same, but a key stays just until it has earned a table", bench_ecdsa,
-      EcdsaWork{.caller = kContext, .uses = cpu::p256::kUsesThatEarnATable});
+      EcdsaWork{.caller = kContext, .uses = p256::kUsesThatEarnATable});
   add("p256-forgeries", "Refusing a signature under one of 64 keys", bench_ecdsa,
       EcdsaWork{.caller = kContext, .keys = 64, .is_forged = true});
-  for (const std::size_t bits : workloads::kRsaClassBits) {
-    add(formatted("rsa%zu-private", bits), "Signing without padding, under one key", bench_rsa,
-        workloads::RsaKind::kPrivate, bits);
-    add(formatted("rsa%zu-public", bits), "Encrypting likewise, with e = 65537", bench_rsa, workloads::RsaKind::kPublic,
+  for (const std::size_t bits : rsa::kRsaClassBits) {
+    add(formatted("rsa%zu-private", bits), "Signing without padding, under one key", bench_rsa, rsa::RsaKind::kPrivate,
+        bits);
+    add(formatted("rsa%zu-public", bits), "Encrypting likewise, with e = 65537", bench_rsa, rsa::RsaKind::kPublic,
         bits);
   }
   const char* sealing = "Sealing 80 bytes, with a key and a nonce of their own";

@@ -20,9 +20,9 @@ namespace {
 
 struct alignas(64) Caller {
   void call_until(Seconds end) {
-    for (Seconds start = batch::now(); start < end || (is_first && timing.latencies.empty()); start = finished) {
+    for (Seconds start = engine::now(); start < end || (is_first && timing.latencies.empty()); start = finished) {
       const bool is_right = (*call)();
-      finished = batch::now();
+      finished = engine::now();
       timing.add(finished - start, is_right);
     }
   }
@@ -120,7 +120,7 @@ Seconds Timing::percentile(double share) {
 
 Timing time_alone(const Call& call, Seconds duration) {
   Caller caller{&call, true};
-  caller.call_until(batch::now() + duration);
+  caller.call_until(engine::now() + duration);
   return std::move(caller.timing);
 }
 
@@ -146,11 +146,11 @@ Timing time_threads(std::span<const Call> calls, Seconds duration) {
     }
   } catch (const std::system_error& problem) {
     finished.count_down(std::ssize(callers) - std::ssize(threads));
-    release(batch::now());
+    release(engine::now());
     throw std::system_error(problem.code(), formatted("cannot start %zu threads", calls.size()));
   }
   started.wait();
-  const Seconds start = batch::now();
+  const Seconds start = engine::now();
   release(start + duration);
   return merged(callers, start);
 }
@@ -165,7 +165,7 @@ Timing time_jobs(std::span<const Call> calls, Seconds duration) {
   std::vector<EventLoop::Job> jobs;
   jobs.reserve(callers.size());
   EventLoop loop;
-  const Seconds start = batch::now();
+  const Seconds start = engine::now();
   for (Caller& caller : callers) loop.start(jobs.emplace_back(EventLoop::Job{&caller, start + duration}));
   loop.finish_all();
   return merged(callers, start);

@@ -11,7 +11,7 @@
 
 namespace convoy::tools::bench {
 
-using batch::Seconds;
+using engine::Seconds;
 
 // Does a caller's next operation, and returns whether the answer was right. Must not throw, and must fit a job's stack.
 using Call = std::function<bool()>;

@@ -8,7 +8,7 @@ namespace {
 // Lets the copies finish before each launch, and the launch before anything else.
 class TimedQueue final : public gpu::Queue {
  public:
-  TimedQueue(std::unique_ptr<gpu::Queue> queue, batch::Seconds& spent) : queue_(std::move(queue)), spent_(spent) {}
+  TimedQueue(std::unique_ptr<gpu::Queue> queue, engine::Seconds& spent) : queue_(std::move(queue)), spent_(spent) {}
 
   void upload(gpu::Buffer& to, std::size_t offset, Bytes from) override { queue_->upload(to, offset, from); }
   void download(MutableBytes to, const gpu::Buffer& from, std::size_t offset) override {
@@ -20,20 +20,21 @@ class TimedQueue final : public gpu::Queue {
   void launch(const gpu::Kernel& kernel, gpu::LaunchShape shape, std::initializer_list<const gpu::Buffer*> buffers,
               std::uint32_t count) override {
     queue_->finish();
-    const batch::Seconds start = batch::now();
+    const engine::Seconds start = engine::now();
     queue_->launch(kernel, shape, buffers, count);
     queue_->finish();
-    spent_ += batch::now() - start;
+    spent_ += engine::now() - start;
   }
 
  private:
   std::unique_ptr<gpu::Queue> queue_;
-  batch::Seconds& spent_;
+  engine::Seconds& spent_;
 };
 
 class TimedRunner final : public gpu::Runner {
  public:
-  TimedRunner(std::unique_ptr<gpu::Runner> runner, batch::Seconds& spent) : runner_(std::move(runner)), spent_(spent) {}
+  TimedRunner(std::unique_ptr<gpu::Runner> runner, engine::Seconds& spent)
+      : runner_(std::move(runner)), spent_(spent) {}
 
   std::unique_ptr<gpu::Buffer> allocate(std::size_t size) override { return runner_->allocate(size); }
   std::unique_ptr<gpu::PinnedMemory> allocate_pinned(std::size_t size) override {
@@ -48,22 +49,22 @@ class TimedRunner final : public gpu::Runner {
 
  private:
   std::unique_ptr<gpu::Runner> runner_;
-  batch::Seconds& spent_;
+  engine::Seconds& spent_;
 };
 
-gpu::Adapter timed(gpu::Adapter adapter, batch::Seconds& spent) {
+gpu::Adapter timed(gpu::Adapter adapter, engine::Seconds& spent) {
   adapter.open = [open = std::move(adapter.open), &spent] { return std::make_unique<TimedRunner>(open(), spent); };
   return adapter;
 }
 
 }  // namespace
 
-KernelClock::KernelClock(const gpu::Adapter& adapter, const batch::Workload& workload)
+KernelClock::KernelClock(const gpu::Adapter& adapter, const engine::Workload& workload)
     : workload_(workload), device_(timed(adapter, spent_)), streams_(device_.open()) {
-  batch::self_test(*streams_.front(), workload, capacity());
+  engine::self_test(*streams_.front(), workload, capacity());
 }
 
-batch::Seconds KernelClock::run(std::span<batch::Item> items) {
+engine::Seconds KernelClock::run(std::span<engine::Item> items) {
   spent_ = 0;
   streams_.front()->run(workload_, items);
   return spent_;

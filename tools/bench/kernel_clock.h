@@ -13,20 +13,20 @@ namespace convoy::tools::bench {
 class KernelClock {
  public:
   // Opens the device for itself, and throws unless it passes the workload's self-test.
-  KernelClock(const gpu::Adapter& adapter, const batch::Workload& workload);
+  KernelClock(const gpu::Adapter& adapter, const engine::Workload& workload);
   KernelClock(const KernelClock&) = delete;
 
-  batch::Device::Traits traits() const { return device_.traits(); }
+  engine::Device::Traits traits() const { return device_.traits(); }
   std::size_t capacity() const { return device_.capacity(workload_); }
 
   // Runs a batch as the engine would, and returns the time that its launches took.
-  batch::Seconds run(std::span<batch::Item> items);
+  engine::Seconds run(std::span<engine::Item> items);
 
  private:
-  const batch::Workload& workload_;
-  batch::Seconds spent_ = 0;
+  const engine::Workload& workload_;
+  engine::Seconds spent_ = 0;
   gpu::GpuDevice device_;
-  std::vector<std::unique_ptr<batch::Stream>> streams_;
+  std::vector<std::unique_ptr<engine::Stream>> streams_;
 };
 
 }  // namespace convoy::tools::bench

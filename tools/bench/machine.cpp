@@ -33,7 +33,7 @@ std::string processor_name() {
 Device describe_service(const runtime::Settings& settings) {
   ServiceProbe service(settings);
   if (const auto problem = service.problem()) throw std::runtime_error(problem->cause + ". " + problem->cure);
-  for (const batch::Workload* workload : workloads::typical_workloads()) {
+  for (const engine::Workload* workload : typical_workloads()) {
     if (const auto device = service.device_for(*workload)) return describe_device(*device);
   }
   throw std::runtime_error("the service has no device");
@@ -41,19 +41,19 @@ Device describe_service(const runtime::Settings& settings) {
 
 }  // namespace
 
-Device describe_device(const batch::Device::Traits& traits) {
-  const bool is_cpu_code = traits.route == workloads::kVector || traits.name == batch::kVectorDeviceName;
+Device describe_device(const engine::Device::Traits& traits) {
+  const bool is_cpu_code = traits.route == kVector || traits.name == engine::kVectorDeviceName;
   const Hardware otherwise = is_cpu_code ? Hardware::kCpu : Hardware::kStandIn;
-  return {traits.name, std::string(workloads::kRouteNames[traits.route]), is_gpu(traits) ? Hardware::kGpu : otherwise};
+  return {traits.name, std::string(kRouteNames[traits.route]), is_gpu(traits) ? Hardware::kGpu : otherwise};
 }
 
 Machine describe_machine(const runtime::Settings& settings) {
-  Machine machine{processor_name(), batch::available_cores(), OpenSSL_version(OPENSSL_VERSION)};
+  Machine machine{processor_name(), engine::available_cores(), OpenSSL_version(OPENSSL_VERSION)};
   if (runtime::is_client(settings)) machine.devices.push_back(describe_service(settings));
-  for (const batch::Finder& finder : runtime::finders_for(settings)) {
+  for (const engine::Finder& finder : runtime::finders_for(settings)) {
     for (const auto& device : finder.find()) machine.devices.push_back(describe_device(device->traits()));
   }
-  for (const batch::VectorCode* code : runtime::vector_codes_for(settings)) {
+  for (const engine::VectorCode* code : runtime::vector_codes_for(settings)) {
     if (std::ranges::count(machine.devices, code->name(), &Device::name) > 0) continue;
     machine.devices.push_back(describe_device(traits_of(*code)));
   }

@@ -14,7 +14,7 @@
 
 namespace convoy::tools::bench {
 
-using batch::Seconds;
+using engine::Seconds;
 
 // The way by which work reaches the arithmetic. Figures of different paths are never mixed.
 enum class Path : std::size_t { kBaseline, kAlone, kJobs, kThreads, kArray, kKernel };

@@ -43,7 +43,7 @@ void add_routes(const Counters& grown, const Machine& machine, Row& row) {
   for (const auto& [name, count] : grown) {
     const std::string last = name.substr(name.find('.') + 1);
     if (last == "batches") row.batches += count;
-    if (count > 0 && (last == "cpu" || std::ranges::count(workloads::kRouteNames, last))) row.routes[last] += count;
+    if (count > 0 && (last == "cpu" || std::ranges::count(kRouteNames, last))) row.routes[last] += count;
   }
   for (const Device& device : machine.devices) {
     if (row.routes.contains(device.route)) row.hardware = std::max(row.hardware, device.hardware);
@@ -165,8 +165,8 @@ void Session::compare(const Call& without, const Call& with) {
   Contender plain{without}, convoy{with};
   std::vector<double> ratios;
   std::mt19937 coin;  // A fixed order could keep step with the scheduler.
-  const Seconds end = batch::now() + kRowsPerComparison * options_.seconds;
-  while (ratios.empty() || batch::now() < end) {
+  const Seconds end = engine::now() + kRowsPerComparison * options_.seconds;
+  while (ratios.empty() || engine::now() < end) {
     const bool is_plain_first = coin() % 2 == 0;
     const double first = (is_plain_first ? plain : convoy).round();
     const double second = (is_plain_first ? convoy : plain).round();
@@ -181,14 +181,14 @@ void Session::wait_for_devices(const std::function<void()>& work) const {
   show_progress("starting the devices");
   const auto is_device = [](const Device& device) { return device.hardware != Hardware::kCpu; };
   const bool has_device = std::ranges::any_of(report_.machine.devices, is_device) && !settings_.engine.crossover;
-  for (const Seconds start = batch::now(); batch::now() < start + settings_.engine.start_deadline;) {
+  for (const Seconds start = engine::now(); engine::now() < start + settings_.engine.start_deadline;) {
     const Counters before = read_counters();
     work();
     const Counters grown = grown_since(before);
     refuse_faults(grown);
     Row round{};
     add_routes(grown, report_.machine, round);
-    const bool awaits_device = has_device && round.hardware == Hardware::kCpu && batch::now() < start + kGrace;
+    const bool awaits_device = has_device && round.hardware == Hardware::kCpu && engine::now() < start + kGrace;
     if (grown.at("cpu_because.starting") == 0 && !awaits_device) return;
   }
   throw std::runtime_error("the devices did not start in time");

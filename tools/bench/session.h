@@ -56,7 +56,7 @@ class Session {
   std::string place_;
 };
 
-Device describe_device(const batch::Device::Traits& traits);
+Device describe_device(const engine::Device::Traits& traits);
 Machine describe_machine(const runtime::Settings& settings);
 
 }  // namespace convoy::tools::bench

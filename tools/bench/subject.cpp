@@ -49,9 +49,9 @@ class Suite {
     start_devices();
     sweep(Path::kArray, session_.options().sizes, [&](const Row& row) {
       const auto run = repeated(row.size, [&](Range range, Timing& timing) {
-        const Seconds start = batch::now();
+        const Seconds start = engine::now();
         subject_.run_array(range);
-        const Seconds time = batch::now() - start;
+        const Seconds time = engine::now() - start;
         timing.add(time, subject_.check_array(range));
       });
       return session_.measure(row, row.size, run, reference_for(row));
@@ -138,8 +138,8 @@ class Suite {
     grow_pool(count);
     return [this, count, once = std::move(once)](Seconds duration) {
       Timing timing;
-      const Seconds end = batch::now() + duration;
-      while (timing.latencies.empty() || batch::now() < end) once(next_range(count), timing);
+      const Seconds end = engine::now() + duration;
+      while (timing.latencies.empty() || engine::now() < end) once(next_range(count), timing);
       return timing;
     };
   }
@@ -147,7 +147,7 @@ class Suite {
   void run_batch(KernelClock& clock, Range range, Timing& timing) {
     requests_.clear();
     for (std::size_t i = 0; i < range.count; ++i) subject_.add_request(range.first + i, requests_);
-    std::vector<batch::Item> items(range.count);
+    std::vector<engine::Item> items(range.count);
     for (std::size_t i = 0; i < range.count; ++i) items[i] = requests_[i];
     const Seconds time = clock.run(items);
     bool is_right = true;
@@ -158,7 +158,7 @@ class Suite {
   // Each size's rate says whether the next is worth waiting for.
   void sweep(Path path, const std::vector<std::size_t>& sizes, const std::function<Row(const Row&)>& measure) {
     const Seconds patience = std::max(1.0, kPatience * session_.options().seconds);
-    double rate = batch::kForever;
+    double rate = engine::kForever;
     for (const std::size_t size : sizes) {
       const std::string what = name_of(path) + " from " + with_commas(size) + " at once";
       const Seconds expected = static_cast<double>(size) / rate;
@@ -169,7 +169,7 @@ class Suite {
       const Row row = measure({.path = path, .size = size});
       // Callers that compute for themselves do not queue, so they stop on time however many there are.
       const bool is_queued = path == Path::kArray || row.is_mostly_offloaded();
-      rate = is_queued ? row.rate : batch::kForever;
+      rate = is_queued ? row.rate : engine::kForever;
     }
   }
 
@@ -178,7 +178,7 @@ class Suite {
   std::size_t pool_ = 0;
   std::size_t next_ = 0;
   bool has_started_ = false;
-  batch::RequestBuffer requests_;
+  engine::RequestBuffer requests_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ class Subject {
 
   virtual ~Subject() = default;
 
-  virtual const batch::Workload& workload() const = 0;
+  virtual const engine::Workload& workload() const = 0;
   virtual bool is_in_default_provider() const { return true; }
   virtual std::vector<Baseline> other_baselines() = 0;
 
@@ -56,8 +56,8 @@ class Subject {
   virtual bool check_array(Range range) = 0;
 
   // For a device that is driven directly.
-  virtual void add_request(std::size_t index, batch::RequestBuffer& requests) = 0;
-  virtual bool is_answer(std::size_t index, const batch::Item& item) = 0;
+  virtual void add_request(std::size_t index, engine::RequestBuffer& requests) = 0;
+  virtual bool is_answer(std::size_t index, const engine::Item& item) = 0;
 };
 
 // Takes the rows of every path that the options ask for.

@@ -39,19 +39,19 @@ auto before_deadline(const runtime::Settings& settings, Work work) {
 }
 
 // The provider tests any other before its first batch.
-std::vector<const batch::Workload*> workloads_to_test(const runtime::Settings& settings) {
-  std::vector<const batch::Workload*> all = workloads::typical_workloads();
+std::vector<const engine::Workload*> workloads_to_test(const runtime::Settings& settings) {
+  std::vector<const engine::Workload*> all = typical_workloads();
   std::erase_if(
-      all, [&](const batch::Workload* workload) { return !settings.engine.is_enabled(workload->traits().operation); });
+      all, [&](const engine::Workload* workload) { return !settings.engine.is_enabled(workload->traits().operation); });
   return all;
 }
 
-DeviceFinding finding_for(const batch::Device::Traits& device, bool is_chosen) {
-  return {device.name, std::string(workloads::kRouteNames[device.route]), is_gpu(device), is_chosen};
+DeviceFinding finding_for(const engine::Device::Traits& device, bool is_chosen) {
+  return {device.name, std::string(kRouteNames[device.route]), is_gpu(device), is_chosen};
 }
 
 // Records the outcome, and returns whether it passed.
-bool run_self_test(DeviceFinding& finding, const batch::Workload& workload, const std::function<void()>& run,
+bool run_self_test(DeviceFinding& finding, const engine::Workload& workload, const std::function<void()>& run,
                    const char* cure, std::vector<Problem>& problems) {
   SelfTest& test = finding.self_tests.emplace_back(SelfTest{workload.traits().name});
   try {
@@ -64,15 +64,15 @@ bool run_self_test(DeviceFinding& finding, const batch::Workload& workload, cons
   }
 }
 
-void test_device(const runtime::Settings& settings, const std::shared_ptr<batch::Device>& device,
+void test_device(const runtime::Settings& settings, const std::shared_ptr<engine::Device>& device,
                  Diagnosis& diagnosis) {
   DeviceFinding& finding = diagnosis.devices.emplace_back(finding_for(device->traits(), true));
-  const auto streams = std::make_shared<std::vector<std::unique_ptr<batch::Stream>>>();
-  for (const batch::Workload* workload : workloads_to_test(settings)) {
+  const auto streams = std::make_shared<std::vector<std::unique_ptr<engine::Stream>>>();
+  for (const engine::Workload* workload : workloads_to_test(settings)) {
     if (device->capacity(*workload) == 0) continue;
     const auto test = [device, streams, workload] {
       if (streams->empty()) *streams = device->open();
-      batch::self_test(*streams->front(), *workload, device->capacity(*workload));
+      engine::self_test(*streams->front(), *workload, device->capacity(*workload));
     };
     const auto run = [&] { before_deadline(settings, test); };
     const char* const cure = "Check the card and its driver. Meanwhile the CPU answers in its place";
@@ -82,9 +82,9 @@ void test_device(const runtime::Settings& settings, const std::shared_ptr<batch:
 
 // Codes for the same instructions share a name, and are shown as one.
 void test_vector_codes(const runtime::Settings& settings, Diagnosis& diagnosis) {
-  const std::vector<const batch::VectorCode*> codes = runtime::vector_codes_for(settings);
-  for (const batch::Workload* workload : workloads_to_test(settings)) {
-    const batch::VectorCode* code = batch::first_code_for(codes, *workload);
+  const std::vector<const engine::VectorCode*> codes = runtime::vector_codes_for(settings);
+  for (const engine::Workload* workload : workloads_to_test(settings)) {
+    const engine::VectorCode* code = engine::first_code_for(codes, *workload);
     if (!code) continue;
     auto finding = std::ranges::find(diagnosis.devices, code->name(), &DeviceFinding::name);
     if (finding == diagnosis.devices.end()) {
@@ -101,12 +101,12 @@ void test_service(const runtime::Settings& settings, Diagnosis& diagnosis) {
   if (const auto problem = service.problem()) return diagnosis.problems.push_back(*problem);
   const char* const cure = "Read the service's log. Meanwhile the CPU answers in its place";
   try {
-    for (const batch::Workload* workload : workloads_to_test(settings)) {
+    for (const engine::Workload* workload : workloads_to_test(settings)) {
       const auto device = service.device_for(*workload);
       if (!device) continue;
       if (diagnosis.devices.empty()) diagnosis.devices.push_back(finding_for(*device, true));
-      const auto run = [&](std::span<batch::Item> items) { service.run(*workload, items); };
-      const auto test = [&] { batch::check_known_answers(*workload, run); };
+      const auto run = [&](std::span<engine::Item> items) { service.run(*workload, items); };
+      const auto test = [&] { engine::check_known_answers(*workload, run); };
       if (!run_self_test(diagnosis.devices.front(), *workload, test, cure, diagnosis.problems)) return;
     }
   } catch (const std::runtime_error& problem) {
@@ -138,7 +138,7 @@ std::set<std::string> test_gpus(runtime::Settings settings, Diagnosis& diagnosis
     const std::lock_guard lock(logged->mutex);
     logged->events.insert(event);
   };
-  for (const batch::Finder& finder : runtime::finders_for(settings)) {
+  for (const engine::Finder& finder : runtime::finders_for(settings)) {
     try {
       for (auto& device : before_deadline(settings, finder.find)) test_device(settings, std::move(device), diagnosis);
     } catch (const std::exception& problem) {
@@ -175,7 +175,7 @@ std::string cache_folder() {
 
 Problem no_device(const runtime::Settings& settings) {
   const std::string cause = "no device matches the settings `backend` and `devices`";
-  const int error = settings.backend == runtime::backend_of(workloads::kOpenCl) ? error_in_filling(cache_folder()) : 0;
+  const int error = settings.backend == runtime::backend_of(kOpenCl) ? error_in_filling(cache_folder()) : 0;
   if (error == 0) return {"no_device", cause, "Install the device's driver, or leave both settings out"};
   return {"no_device",
           cause + ", and OpenCL's cache folder " + cache_folder() + " cannot be written: " + std::strerror(error),
@@ -201,7 +201,7 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
   const bool drivers_work = std::ranges::count(diagnosis.problems, kDriverFailed, &Problem::name) == 0;
   if (drivers_work && diagnosis.devices.size() > 1) put_in_order(settings, diagnosis.devices);
   const bool has_gpu = !diagnosis.devices.empty();
-  if (std::ranges::count(diagnosis.devices, workloads::kRouteNames[workloads::kOpenCl], &DeviceFinding::route) > 0) {
+  if (std::ranges::count(diagnosis.devices, kRouteNames[kOpenCl], &DeviceFinding::route) > 0) {
     diagnosis.notes.emplace_back(
         "while OpenCL's driver loads or compiles, `exit` may crash in a thread that has not called Convoy. Programs "
         "that use `convoy serve` load no driver");
@@ -212,7 +212,7 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
                           ? settings.devices.empty() || has_gpu
                           : settings.backend == Backend::kNone || !diagnosis.devices.empty();
   if (drivers_work && !is_met) diagnosis.problems.push_back(no_device(settings));
-  for (std::size_t route = 0; route < workloads::kBackendNames.size(); ++route) {
+  for (std::size_t route = 0; route < kBackendNames.size(); ++route) {
     list_others(settings, runtime::backend_of(route), diagnosis);
   }
 }

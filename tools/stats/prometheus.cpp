@@ -58,7 +58,7 @@ class Exposition {
  private:
   void add_program(const std::string& labels, const ProgramTotals& program) {
     for (std::size_t operation = 0; operation < program.calls.size(); ++operation) {
-      add_calls(labels + label("operation", workloads::kOperationNames[operation]), program.calls[operation]);
+      add_calls(labels + label("operation", kOperationNames[operation]), program.calls[operation]);
     }
     for (const BatchTotals& batches : program.batches()) {
       const std::string of_batches = labels + label("operation", batches.operation) + label("route", batches.route);
@@ -75,19 +75,18 @@ class Exposition {
   // Zeros too, since a rule cannot compare a series that is absent.
   void add_calls(const std::string& labels, std::span<const std::uint64_t> by_outcome) {
     std::uint64_t on_cpu = 0;
-    for (std::size_t reason = 0; reason < batch::kReasonNames.size(); ++reason) {
-      reasons_.add(labels + label("reason", batch::kReasonNames[reason]), by_outcome[reason]);
+    for (std::size_t reason = 0; reason < engine::kReasonNames.size(); ++reason) {
+      reasons_.add(labels + label("reason", engine::kReasonNames[reason]), by_outcome[reason]);
       on_cpu += by_outcome[reason];
     }
-    for (std::size_t route = 0; route < workloads::kRouteNames.size(); ++route) {
-      calls_.add(labels + label("route", workloads::kRouteNames[route]),
-                 by_outcome[batch::Outcome::route(route).index()]);
+    for (std::size_t route = 0; route < kRouteNames.size(); ++route) {
+      calls_.add(labels + label("route", kRouteNames[route]), by_outcome[engine::Outcome::route(route).index()]);
     }
     calls_.add(labels + label("route", "cpu"), on_cpu);
   }
 
   void add_device(const std::string& labels, const DeviceTotals& device) {
-    for (const std::string_view phase : std::span(batch::Monitor::kPhaseNames).subspan(1)) {
+    for (const std::string_view phase : std::span(engine::Monitor::kPhaseNames).subspan(1)) {
       states_.add(labels + label("state", phase), device.processes.contains(phase) ? device.processes.at(phase) : 0);
     }
     errors_.add(labels, device.errors);

@@ -51,7 +51,7 @@ std::string line_of_growth(const ProgramTotals& program, const ProgramTotals& ea
       const std::uint64_t now = program.calls[operation][outcome];
       const std::uint64_t grown = now - std::min(now, earlier.calls[operation][outcome]);
       all += grown;
-      if (outcome >= batch::kReasonNames.size()) offloaded += grown;
+      if (outcome >= engine::kReasonNames.size()) offloaded += grown;
     }
   }
   return "  in the last second: " + with_commas(all) + " calls, " + with_commas(offloaded) + " offloaded\n";

@@ -79,8 +79,8 @@ void add_up(const live::Holdings& record, const live::Program& program, ProgramT
   std::uint64_t phases = record.phases;
   for (std::size_t device = 0; phases != 0; ++device, phases >>= live::Holdings::kPhaseBits) {
     const std::size_t phase = phases & live::Holdings::kPhaseMask;
-    if (phase == 0 || phase >= batch::Monitor::kPhaseNames.size()) continue;
-    ++total.devices[runtime::printable(program.devices[device])].processes[batch::Monitor::kPhaseNames[phase]];
+    if (phase == 0 || phase >= engine::Monitor::kPhaseNames.size()) continue;
+    ++total.devices[runtime::printable(program.devices[device])].processes[engine::Monitor::kPhaseNames[phase]];
   }
 }
 
@@ -121,10 +121,10 @@ double Distribution::bound_for(double share) const {
 }
 
 Counters ProgramTotals::counters() const {
-  batch::Counters replayed(runtime::Settings().engine);
+  engine::Counters replayed(runtime::Settings().engine);
   for (std::size_t operation = 0; operation < live::kOperations; ++operation) {
     for (std::size_t outcome = 0; outcome < live::kOutcomes; ++outcome) {
-      replayed.count_calls(operation, static_cast<batch::Reason>(outcome), calls[operation][outcome]);
+      replayed.count_calls(operation, static_cast<engine::Reason>(outcome), calls[operation][outcome]);
     }
   }
   Counters named;
@@ -139,7 +139,7 @@ std::vector<BatchTotals> ProgramTotals::batches() const {
   for (std::size_t operation = 0; operation < live::kOperations; ++operation) {
     for (std::size_t route = 0; route < live::kRoutes; ++route) {
       if (batch_sizes[operation][route].count() == 0) continue;
-      all.push_back({std::string(workloads::kOperationNames[operation]), std::string(workloads::kRouteNames[route]),
+      all.push_back({std::string(kOperationNames[operation]), std::string(kRouteNames[route]),
                      batch_sizes[operation][route], waits[operation][route]});
     }
   }

@@ -25,7 +25,7 @@ HWY_BEFORE_NAMESPACE();
 #include "core/p256/cpu/curve_over.h"
 #include "core/p256/cpu/lane_field.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -105,16 +105,14 @@ struct Avx2 {
 constexpr CurveOver<LaneField<Avx2>> kAvx2Curve;
 
 }  // namespace
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256
 
 HWY_AFTER_NAMESPACE();
 
-const convoy::cpu::p256::Curve* convoy::cpu::p256::avx2_curve() {
-  return __builtin_cpu_supports("avx2") ? &kAvx2Curve : nullptr;
-}
+const convoy::p256::Curve* convoy::p256::avx2_curve() { return __builtin_cpu_supports("avx2") ? &kAvx2Curve : nullptr; }
 
 #else
 
-const convoy::cpu::p256::Curve* convoy::cpu::p256::avx2_curve() { return nullptr; }
+const convoy::p256::Curve* convoy::p256::avx2_curve() { return nullptr; }
 
 #endif

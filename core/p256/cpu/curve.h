@@ -7,11 +7,11 @@
 
 #include "core/p256/cpu/numbers.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // A point that is known to be on the curve.
 struct PublicKey {
-  workloads::P256Number x, y;
+  P256Number x, y;
 
   friend bool operator==(const PublicKey&, const PublicKey&) = default;
 };
@@ -94,4 +94,4 @@ const Curve* avx2_curve();
 
 inline const Curve& best_curve() { return avx2_curve() ? *avx2_curve() : word_curve(); }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -10,7 +10,7 @@
 #include "core/p256/cpu/curve.h"
 #include "core/p256/cpu/formulas.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 template <class Field>
 class CurveOver final : public Curve {
@@ -346,4 +346,4 @@ class CurveOver final : public Curve {
   }
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // No formula tests for special cases. An addition of equal or opposite points makes z or zz 0, and every later doubling
 // or addition keeps it 0, so the caller need only look at the end. They are not inlined, so that their temporaries
@@ -121,4 +121,4 @@ struct Formulas {
   }
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

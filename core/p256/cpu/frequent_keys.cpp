@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 // Of one batch. A GPU answers requests faster than several threads could share out counts for them all.
@@ -161,4 +161,4 @@ std::size_t FrequentKeys::free_retired() {
   return waiting;
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

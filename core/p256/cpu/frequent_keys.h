@@ -14,14 +14,14 @@
 #include "core/p256/cpu/readers.h"
 #include "core/p256/cpu/use_counts.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // A first table costs the host a little over two of the default provider's verifications, so keys that vanish as soon
 // as they have earned one lose about an eighth.
 inline constexpr unsigned kUsesThatEarnATable = 16;
 
 // Devices are timed on this key, so it must stay as slow as the new keys that it stands for.
-inline bool is_timing_key(const P256Request& request) { return request.key_x == workloads::kP256NewKeyRequest.key_x; }
+inline bool is_timing_key(const P256Request& request) { return request.key_x == kP256NewKeyRequest.key_x; }
 
 // Thread-safe and fork-safe. No function waits: what cannot be done now is refused, and is asked for again at the key's
 // next use. Time is counted in misses, which are uses that wanted a table and had none.
@@ -112,7 +112,7 @@ class FrequentKeys {
 
  private:
   // Salted with addresses, which the system randomises, so that nobody can choose keys that collide.
-  std::uint64_t hash(const workloads::P256Number& x, bool has_odd_y) const {
+  std::uint64_t hash(const P256Number& x, bool has_odd_y) const {
     const auto mix = [](Word a, Word b) {
       const number::DoubleWord product = number::DoubleWord{a} * b;
       return static_cast<Word>(product) ^ static_cast<Word>(product >> 64);
@@ -166,4 +166,4 @@ class FrequentKeys {
   } lap_;
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -2,7 +2,7 @@
 
 #include "core/p256/cpu/word_field.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 constexpr U256 kRSquared = power_of_two(2 * WordField::kRadixBits, kP);
@@ -58,4 +58,4 @@ std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests r
   return keys;
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -9,14 +9,11 @@
 #include "core/p256/cpu/curve.h"
 #include "core/p256/known_requests.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
-using workloads::P256KeyForm;
-using workloads::P256Request;
 using Requests = std::span<const P256Request* const>;
 
-inline constexpr PublicKey kGenerator = {workloads::kP256GeneratorRequest.key_x,
-                                         workloads::kP256GeneratorRequest.key_y};
+inline constexpr PublicKey kGenerator = {kP256GeneratorRequest.key_x, kP256GeneratorRequest.key_y};
 
 inline bool has_odd_y(const PublicKey& key) { return (key.y.back() & 1) != 0; }
 
@@ -35,4 +32,4 @@ inline bool has_key(const P256Request& request, const PublicKey& key) {
 // Each request's point, or nothing if its key is not one on the curve.
 std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests requests);
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -5,7 +5,7 @@
 #include "core/p256/cpu/curve.h"
 #include "core/p256/cpu/limbs.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // An element is nine signed limbs of 29 bits, in Montgomery's form with R = 2^261, and is not kept below p. It is
 // *carried* if its first eight limbs are in [0, 2^29), as they are after `load` and every multiplication. Sums and
@@ -225,4 +225,4 @@ class LaneField {
   };
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -7,7 +7,7 @@
 
 #include "core/p256/cpu/numbers.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 inline constexpr std::size_t kLimbs = 9;
 inline constexpr int kLimbBits = 29;
@@ -35,4 +35,4 @@ inline constexpr std::int32_t kLimbMask = (1 << kLimbBits) - 1;
   return reduced({low[0], low[1], low[2], low[3]}, static_cast<std::int64_t>(carry + sign), kP);
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

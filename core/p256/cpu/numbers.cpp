@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 constexpr int kSteps = 62;
@@ -138,4 +138,4 @@ void divide_all(const U256& numerator, std::span<U256> values, const Modulus& pr
   values[0] = quotient;
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

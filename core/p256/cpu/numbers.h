@@ -9,7 +9,7 @@
 #include "core/base/number.h"
 #include "core/p256/encoding.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 using number::Word;
 using U256 = number::Number<4>;
@@ -17,12 +17,12 @@ using Modulus = number::Montgomery<4>;
 
 // p = 2^256 - 2^224 + 2^192 + 2^96 - 1. The curve is y^2 = x^3 - 3x + b modulo p, and has n points.
 inline constexpr U256 kP = {0xFFFFFFFFFFFFFFFF, 0x00000000FFFFFFFF, 0, 0xFFFFFFFF00000001};
-inline constexpr U256 kN = workloads::kP256Order;
+inline constexpr U256 kN = kP256Order;
 inline constexpr U256 kB = {0x3BCE3C3E27D2604B, 0x651D06B0CC53B0F6, 0xB3EBBD55769886BC, 0x5AC635D8AA3A93E7};
 inline constexpr Modulus kModP(kP);
 inline constexpr Modulus kModN(kN);
 
-inline U256 number_of(const workloads::P256Number& bytes) {
+inline U256 number_of(const P256Number& bytes) {
   U256 value;
   number::from_big_endian(value, bytes);
   return value;
@@ -60,4 +60,4 @@ U256 divide(const U256& numerator, const U256& value, const Modulus& prime);
 // as long as `values`.
 void divide_all(const U256& numerator, std::span<U256> values, const Modulus& prime, U256* scratch);
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -8,13 +8,13 @@
 
 #include "core/engine/system.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // A lock that can only be tried. The child of a fork finds it free, so what it guards must be usable at every step.
 class TryLock {
  public:
   bool try_lock() {
-    const unsigned process = batch::process_generation() + 1;
+    const unsigned process = engine::process_generation() + 1;
     unsigned holder = holder_.load(std::memory_order_relaxed);
     return holder != process && holder_.compare_exchange_strong(holder, process, std::memory_order_acquire);
   }
@@ -36,7 +36,7 @@ class Readers {
   class Visit {
    public:
     explicit Visit(Readers& readers)
-        : count_(readers.stripes_[batch::thread_ordinal() % kStripes].counts[readers.epoch() % 2]) {
+        : count_(readers.stripes_[engine::thread_ordinal() % kStripes].counts[readers.epoch() % 2]) {
       const std::uint64_t none = no_readers();
       std::uint64_t seen = count_.load(std::memory_order_relaxed);
       while (!count_.compare_exchange_weak(seen, (seen < none ? none : seen) + 1)) {
@@ -67,10 +67,10 @@ class Readers {
     std::array<Count, 2> counts{};
   };
 
-  static std::uint64_t no_readers() { return std::uint64_t{batch::process_generation()} << 32; }
+  static std::uint64_t no_readers() { return std::uint64_t{engine::process_generation()} << 32; }
 
   std::array<Stripe, kStripes> stripes_{};
   std::atomic<std::uint64_t> epoch_ = 0;
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 // As many as share an inversion. More would gain little, and their scratch would outgrow the allocator's heap.
@@ -139,4 +139,4 @@ void SingleRows::write_terms(std::size_t key, const U256& scalar, Term* terms, s
   write_digits<false>(kLayout, &entries_[key * row_size(kSingleRowWidth)], scalar, terms, stride);
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

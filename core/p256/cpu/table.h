@@ -7,7 +7,7 @@
 
 #include "core/p256/cpu/curve.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // Digits are odd and signed, so none is 0. A row holds 1, 3, 5 ... 2^width - 1 times its digit's place value.
 constexpr std::size_t row_size(unsigned width) { return std::size_t{1} << (width - 1); }
@@ -53,4 +53,4 @@ class SingleRows {
   std::unique_ptr<Point[]> entries_;
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -6,7 +6,7 @@
 #include <new>
 #include <vector>
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 // A step of building takes about as long as four of the default provider's verifications.
@@ -43,7 +43,7 @@ constinit Undying undying;
 }  // namespace
 
 TableStore::Reader::Reader(TableStore& store, std::size_t verifications) : reader_(store.keys_) {
-  if (const auto* wide = static_cast<const KeyTable*>(reader_.find(workloads::kP256GeneratorRequest))) {
+  if (const auto* wide = static_cast<const KeyTable*>(reader_.find(kP256GeneratorRequest))) {
     generator_ = &wide->table;
     return;
   }
@@ -181,4 +181,4 @@ bool TableStore::admit(const PublicKey& key, Layout layout) {
 
 TableStore& table_store() { return undying.store; }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

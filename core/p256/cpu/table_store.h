@@ -11,7 +11,7 @@
 #include "core/p256/cpu/frequent_keys.h"
 #include "core/p256/cpu/table.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // 50 KiB, so that a thousand keys fit the default room, and 512 KiB for a key that stays busy.
 inline constexpr Layout kFirstKeyLayout = {52};
@@ -111,4 +111,4 @@ class TableStore {
 // The process's, which is never destroyed.
 TableStore& table_store();
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // Thread-safe, though a race may lose a use. A key is known only by its hash, so two may share a count. Either accident
 // merely changes when a table is built.
@@ -56,4 +56,4 @@ class UseCounts {
   std::array<Bucket, 1024> buckets_{};
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

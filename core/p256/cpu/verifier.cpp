@@ -8,11 +8,8 @@
 #include "core/base/lasting.h"
 #include "core/p256/encoding.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
-
-using workloads::P256Result;
-using workloads::P256Verdict;
 
 constexpr std::size_t kMostTerms = kFirstKeyLayout.rows + kFirstGeneratorLayout.rows;
 constexpr U256 kRModN = power_of_two(256, kN);
@@ -21,7 +18,7 @@ constexpr U256 kXOfTwiceG = {0xA60B48FC47669978, 0xC08969E277F21B35, 0x8A5238030
 // A request whose key is valid, and whose r and s are in range. It is valid if the x of u1 * G + u2 * key is r modulo
 // n.
 struct Signature {
-  batch::Item* item;
+  engine::Item* item;
   const Table* table;  // Null for a new key.
   std::size_t key;     // For a new key: its place among those of the batch.
   U256 r, u1, u2;
@@ -48,9 +45,9 @@ struct Signature {
   }
 };
 
-void answer(batch::Item& item, P256Verdict verdict) { item.result_as<P256Result>().verdict = verdict; }
+void answer(engine::Item& item, P256Verdict verdict) { item.result_as<P256Result>().verdict = verdict; }
 
-void answer(batch::Item& item, Match match) {
+void answer(engine::Item& item, Match match) {
   item.declined = match == Match::kUnknown;
   answer(item, match == Match::kYes ? P256Verdict::kValid : P256Verdict::kInvalidSignature);
 }
@@ -68,7 +65,7 @@ class Batch {
   Batch(const Curve& curve, TableStore::Reader& tables) : curve_(curve), tables_(tables) {}
 
   // Returns the requests that had a valid key with no table.
-  [[gnu::noinline]] std::vector<const P256Request*> verify(std::span<batch::Item> items) {
+  [[gnu::noinline]] std::vector<const P256Request*> verify(std::span<engine::Item> items) {
     std::vector<const P256Request*> without_table = take(items);
     if (signatures_.empty()) return {};
     set_scalars();
@@ -88,7 +85,7 @@ class Batch {
 
  private:
   // Answers the items that need no point arithmetic, and keeps the rest.
-  std::vector<const P256Request*> take(std::span<batch::Item> items) {
+  std::vector<const P256Request*> take(std::span<engine::Item> items) {
     std::vector<const P256Request*> unknown, without_table;
     std::array<const Table*, kFullBatch> tables;
     for (std::size_t i = 0; i < items.size(); ++i) {
@@ -104,7 +101,7 @@ class Batch {
       const std::optional<PublicKey>* key = tables[i] ? nullptr : &*next_decoded++;
       if (key && !*key) {
         answer(items[i], P256Verdict::kInvalidKey);
-      } else if (!workloads::is_signature_in_range(request)) {
+      } else if (!is_signature_in_range(request)) {
         answer(items[i], P256Verdict::kInvalidSignature);
       } else {
         signatures_.push_back({&items[i], tables[i], new_keys_.size()});
@@ -184,9 +181,9 @@ class Batch {
 };
 
 // The way of a lone call, which allocates nothing. Returns false if the item must go as a batch.
-[[gnu::noinline]] bool verify_quickly(const Curve& curve, TableStore::Reader& tables, batch::Item& item) {
+[[gnu::noinline]] bool verify_quickly(const Curve& curve, TableStore::Reader& tables, engine::Item& item) {
   Signature signature = {&item, tables.find(item.request_as<const P256Request>())};
-  if (!signature.table || !workloads::is_signature_in_range(signature.request())) return false;
+  if (!signature.table || !is_signature_in_range(signature.request())) return false;
   signature.set_scalars(divide(kRModN, number_of(signature.request().s), kModN));
   signature.match = match_alone(curve, tables.generator(), signature);
   const bool is_refuted =
@@ -201,20 +198,20 @@ struct Uses {
   std::optional<PublicKey> busy_key;
 };
 
-Uses verify(TableStore& store, std::span<batch::Item> items) {
+Uses verify(TableStore& store, std::span<engine::Item> items) {
   TableStore::Reader tables(store, items.size());
   if (items.size() == 1 && verify_quickly(store.curve(), tables, items[0])) return {{}, tables.busy_key()};
   return {Batch(store.curve(), tables).verify(items), tables.busy_key()};
 }
 
 struct KnownAnswer {
-  const batch::Workload* workload;
+  const engine::Workload* workload;
   std::size_t number;
 };
 
 bool are_answered(TableStore& store, std::span<const KnownAnswer> known) {
-  batch::RequestBuffer requests;
-  std::vector<batch::Item> items(known.size());
+  engine::RequestBuffer requests;
+  std::vector<engine::Item> items(known.size());
   for (const auto& [workload, number] : known) workload->add_known_request(number, requests);
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
   verify(store, items);
@@ -229,16 +226,16 @@ constinit Lasting<Verifier> process_verifier;
 }  // namespace
 
 // In 64-bit words a new key is no faster than in the default provider's assembly.
-batch::VectorCode::Shape Verifier::shape(const batch::Workload& workload) const {
+engine::VectorCode::Shape Verifier::shape(const engine::Workload& workload) const {
   const std::size_t lanes = store_.curve().lanes();
-  if (&workload == &workloads::p256_verify_frequent()) return {1, kFullBatch, lanes > 1 ? 16.0 : 6.0};
-  if (&workload == &workloads::p256_verify() && lanes > 1) return {lanes, kFullBatch, 3.3};
+  if (&workload == &p256_verify_frequent()) return {1, kFullBatch, lanes > 1 ? 16.0 : 6.0};
+  if (&workload == &p256_verify() && lanes > 1) return {lanes, kFullBatch, 3.3};
   return {};
 }
 
 // So that no call stalls, the batch that has paid for the self-test builds no table.
-void Verifier::run(const batch::Workload& /*workload*/, std::span<batch::Item> items) const {
-  bool is_after_test = tester_.load(std::memory_order_relaxed) == batch::thread_ordinal() + 1;
+void Verifier::run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const {
+  bool is_after_test = tester_.load(std::memory_order_relaxed) == engine::thread_ordinal() + 1;
   if (is_after_test) tester_ = 0;
   for (; !items.empty(); is_after_test = false) {
     const auto some = items.first(std::min(items.size(), kFullBatch));
@@ -252,21 +249,21 @@ void Verifier::run(const batch::Workload& /*workload*/, std::span<batch::Item> i
 
 // Either workload may be given any request, so this takes every path: the known answers of both in one batch, with
 // enough under a table to share inversions, and then a valid and an invalid one alone.
-void Verifier::self_test(const batch::Workload& /*workload*/) const {
-  const batch::Workload& frequent = workloads::p256_verify_frequent();
+void Verifier::self_test(const engine::Workload& /*workload*/) const {
+  const engine::Workload& frequent = p256_verify_frequent();
   std::vector<KnownAnswer> known(8);
   for (std::size_t i = 0; i < known.size(); ++i) known[i] = {&frequent, i % 3};
-  for (const batch::Workload* workload : {&frequent, &workloads::p256_verify()}) {
+  for (const engine::Workload* workload : {&frequent, &p256_verify()}) {
     for (std::size_t i = 0; i < workload->known_answer_count(); ++i) known.push_back({workload, i});
   }
   if (!are_answered(store_, known) || !are_answered(store_, {&known[0], 1}) || !are_answered(store_, {&known[1], 1})) {
     throw std::runtime_error("wrong answer in the self-test of P-256 on " + name());
   }
-  tester_ = batch::thread_ordinal() + 1;
+  tester_ = engine::thread_ordinal() + 1;
 }
 
-const batch::VectorCode& verifier() {
+const engine::VectorCode& verifier() {
   return process_verifier.get([] { return Verifier(table_store()); });
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -7,21 +7,21 @@
 #include "core/engine/vector_code.h"
 #include "core/p256/cpu/table_store.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // Larger batches would share their inversions more widely, but their points would outgrow the second-level cache.
 inline constexpr std::size_t kFullBatch = 32;
 
 // Declines a request if one of its additions meets equal or opposite points, which takes a key or a digest made for
 // the purpose. A whole sum at infinity is not declined, but refused.
-class Verifier final : public batch::VectorCode {
+class Verifier final : public engine::VectorCode {
  public:
   explicit Verifier(TableStore& store) : store_(store) {}
 
   std::string name() const override { return store_.curve().name(); }
-  Shape shape(const batch::Workload& workload) const override;
-  void run(const batch::Workload& workload, std::span<batch::Item> items) const override;
-  void self_test(const batch::Workload& workload) const override;
+  Shape shape(const engine::Workload& workload) const override;
+  void run(const engine::Workload& workload, std::span<engine::Item> items) const override;
+  void self_test(const engine::Workload& workload) const override;
 
  private:
   TableStore& store_;
@@ -30,6 +30,6 @@ class Verifier final : public batch::VectorCode {
 };
 
 // Over the process's tables.
-const batch::VectorCode& verifier();
+const engine::VectorCode& verifier();
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

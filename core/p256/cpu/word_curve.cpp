@@ -2,11 +2,11 @@
 #include "core/p256/cpu/curve_over.h"
 #include "core/p256/cpu/word_field.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 const Curve& word_curve() {
   static constexpr CurveOver<WordField> kCurve;
   return kCurve;
 }
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

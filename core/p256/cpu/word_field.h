@@ -6,7 +6,7 @@
 
 #include "core/p256/cpu/curve.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 
 // Every function takes and gives values below p, in Montgomery's form with R = 2^256. The output may be any input.
 struct WordField {
@@ -73,4 +73,4 @@ struct WordField {
   }
 };
 
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

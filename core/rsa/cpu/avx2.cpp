@@ -13,7 +13,7 @@
 
 #include "core/rsa/cpu/montgomery.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 namespace {
 
 struct Avx2 {
@@ -66,7 +66,7 @@ void look_up(std::size_t length, Row* out, const Row* table, std::size_t entries
 }
 
 }  // namespace
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa
 
 #ifdef __clang__
 #pragma clang attribute pop
@@ -74,13 +74,13 @@ void look_up(std::size_t length, Row* out, const Row* table, std::size_t entries
 #pragma GCC pop_options
 #endif
 
-const convoy::cpu::rsa::Multiplier* convoy::cpu::rsa::avx2_multiplier() {
+const convoy::rsa::Multiplier* convoy::rsa::avx2_multiplier() {
   static constexpr Multiplier kAvx2 = {Columns<Avx2>::multiply, Columns<Avx2>::square, Columns<Avx2>::reduce, look_up};
   return __builtin_cpu_supports("avx2") ? &kAvx2 : nullptr;
 }
 
 #else
 
-const convoy::cpu::rsa::Multiplier* convoy::cpu::rsa::avx2_multiplier() { return nullptr; }
+const convoy::rsa::Multiplier* convoy::rsa::avx2_multiplier() { return nullptr; }
 
 #endif

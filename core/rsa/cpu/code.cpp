@@ -7,36 +7,34 @@
 #include "core/rsa/samples.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 namespace {
 
-using batch::Item;
-using workloads::RsaKind;
-using workloads::RsaWorkload;
+using engine::Item;
 
 std::span<Item> group_at(std::span<Item> items, std::size_t first) {
   return items.subspan(first, std::min(kLanes, items.size() - first));
 }
 
 void decline_or_throw(Item& failed) {
-  const Limbs operands = workloads::rsa_operands(failed);
+  const Limbs operands = rsa_operands(failed);
   const std::size_t length = operands.size() / 2;
-  if (!workloads::rsa_key_of(failed).is_to_blame(operands.first(length), operands.last(length))) {
+  if (!rsa_key_of(failed).is_to_blame(operands.first(length), operands.last(length))) {
     throw std::runtime_error("a private RSA result failed its check");
   }
   failed.declined = true;
 }
 
 // The known answers all have one exponent. Here each lane has its own, and raises 2 to it without reaching n.
-void check_mixed_exponents(const batch::VectorCode& code) {
-  constexpr std::size_t kBits = workloads::kRsaClassBits.front();
+void check_mixed_exponents(const engine::VectorCode& code) {
+  constexpr std::size_t kBits = kRsaClassBits.front();
   constexpr PerLane<std::size_t> kExponents = {1, 3, 6, 1001};
   constexpr std::uint8_t kTwo[] = {2};
-  const Owned<BIGNUM> n = workloads::rsa_sample_number(kBits, 0), e(BN_new());
-  batch::RequestBuffer requests;
+  const Owned<BIGNUM> n = rsa_sample_number(kBits, 0), e(BN_new());
+  engine::RequestBuffer requests;
   for (const std::size_t exponent : kExponents) {
     if (!e || !BN_set_word(e.get(), exponent)) throw std::bad_alloc();
-    workloads::add_rsa_public(requests, workloads::RsaKey::make_public({n.get(), e.get()}), kTwo);
+    add_rsa_public(requests, RsaKey::make_public({n.get(), e.get()}), kTwo);
   }
   PerLane<Item> items;
   for (std::size_t lane = 0; lane < kLanes; ++lane) items[lane] = requests[lane];
@@ -52,7 +50,7 @@ void check_mixed_exponents(const batch::VectorCode& code) {
 
 }  // namespace
 
-batch::VectorCode::Shape Code::shape(const batch::Workload& workload) const {
+engine::VectorCode::Shape Code::shape(const engine::Workload& workload) const {
   const RsaWorkload* rsa = RsaWorkload::from(workload);
   // Private requests are checked kLanes at a time. Public ones are short enough for the scratch space to count.
   if (rsa && rsa->kind() == RsaKind::kPrivate) return {PrivateOperation::kSideBySide, kLanes, 1.8};
@@ -60,14 +58,14 @@ batch::VectorCode::Shape Code::shape(const batch::Workload& workload) const {
   return {};
 }
 
-void Code::run(const batch::Workload& workload, std::span<Item> items) const {
+void Code::run(const engine::Workload& workload, std::span<Item> items) const {
   const RsaWorkload& rsa = *RsaWorkload::from(workload);
   const TraceWiper wiper;
   if (rsa.kind() == RsaKind::kPrivate) return run_private(rsa.class_bits(), items, nullptr);
   run_public(rsa.class_bits(), items);
 }
 
-void Code::self_test(const batch::Workload& workload) const {
+void Code::self_test(const engine::Workload& workload) const {
   VectorCode::self_test(workload);
   check_mixed_exponents(*this);
 }
@@ -89,10 +87,10 @@ void Code::run_private(std::size_t class_bits, std::span<Item> items, Exponentia
   }
 }
 
-const batch::VectorCode* avx2_code() {
+const engine::VectorCode* avx2_code() {
   static Lasting<Code> code;
   const Multiplier* multiplier = avx2_multiplier();
   return multiplier ? &code.get([&] { return Code(*multiplier); }) : nullptr;
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -4,12 +4,10 @@
 
 #include "core/rsa/cpu/limbs.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 namespace {
 
 using number::Word;
-using workloads::LimbVector;
-using workloads::RsaKey;
 using Number = SecretVector<Word>;
 
 std::size_t length_of(Limbs modulus) { return length_for(32 * modulus.size()); }
@@ -126,4 +124,4 @@ PrivateConstants private_constants(const RsaKey& key) {
   return {reader.modulus(secrets.modulus.n), {reader.prime(secrets.p), reader.prime(secrets.q)}};
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

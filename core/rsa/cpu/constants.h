@@ -5,9 +5,7 @@
 
 #include "core/rsa/key.h"
 
-namespace convoy::cpu::rsa {
-
-using workloads::Limbs;
+namespace convoy::rsa {
 
 // Views into the key, which last as long as it does. All but the first are in the lanes' short limbs.
 struct ModulusConstants {
@@ -27,7 +25,7 @@ struct PrivateConstants {
   std::array<PrimeConstants, 2> primes;
 };
 
-ModulusConstants public_constants(const workloads::RsaKey& key);
-PrivateConstants private_constants(const workloads::RsaKey& key);
+ModulusConstants public_constants(const RsaKey& key);
+PrivateConstants private_constants(const RsaKey& key);
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

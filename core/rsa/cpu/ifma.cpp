@@ -13,12 +13,11 @@
 #include "core/rsa/cpu/traces.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 namespace {
 
 using number::MutableWords;
 using number::Word;
-using workloads::RsaWorkload;
 
 constexpr std::size_t kIfmaLanes = 8;
 static_assert(kIfmaLanes == 2 * kLanes);
@@ -103,13 +102,13 @@ class CryptoMb final : public Exponentiator {
 }  // namespace
 
 // Shorter primes would be padded to 1,024 bits, and cost eight times what they should.
-batch::VectorCode::Shape IfmaCode::shape(const batch::Workload& workload) const {
+engine::VectorCode::Shape IfmaCode::shape(const engine::Workload& workload) const {
   const RsaWorkload* rsa = RsaWorkload::from(workload);
-  if (!rsa || rsa->kind() != workloads::RsaKind::kPrivate || rsa->class_bits() < 2 * kBitsStep) return {};
+  if (!rsa || rsa->kind() != RsaKind::kPrivate || rsa->class_bits() < 2 * kBitsStep) return {};
   return {kIfmaLanes / 2, kIfmaLanes, 2.5};
 }
 
-void IfmaCode::run(const batch::Workload& workload, std::span<batch::Item> items) const {
+void IfmaCode::run(const engine::Workload& workload, std::span<engine::Item> items) const {
   const std::size_t class_bits = RsaWorkload::from(workload)->class_bits();
   const TraceWiper wiper;
   CryptoMb crypto_mb(class_bits);
@@ -117,11 +116,11 @@ void IfmaCode::run(const batch::Workload& workload, std::span<batch::Item> items
 }
 
 // `run` would put a wrong result right, and so hide a library that does not work at all. Each path is tested alone.
-void IfmaCode::self_test(const batch::Workload& workload) const {
+void IfmaCode::self_test(const engine::Workload& workload) const {
   const std::size_t class_bits = RsaWorkload::from(workload)->class_bits();
-  batch::check_known_answers(
+  engine::check_known_answers(
       workload,
-      [&](std::span<batch::Item> items) {
+      [&](std::span<engine::Item> items) {
         CryptoMb crypto_mb(class_bits);
         if (std::make_unique<PrivateOperation>(multiplier(), class_bits)->run(items, &crypto_mb) != 0) {
           throw std::runtime_error("crypto_mb got a known answer wrong");
@@ -133,7 +132,7 @@ void IfmaCode::self_test(const batch::Workload& workload) const {
 
 // Asking crypto_mb costs several CPUID instructions, which a virtual machine traps, so it comes last. Processors with
 // only the 256-bit AVX-IFMA run some of the library, but not all that is needed here.
-const batch::VectorCode* ifma_code() {
+const engine::VectorCode* ifma_code() {
   static Lasting<IfmaCode> code;
   const Multiplier* multiplier = avx2_multiplier();
   if (!multiplier || !__builtin_cpu_supports("avx512ifma") || mbx_get_algo_info(MBX_ALGO_EXP) != MBX_WIDTH_MB8) {
@@ -142,10 +141,10 @@ const batch::VectorCode* ifma_code() {
   return &code.get([&] { return IfmaCode(*multiplier); });
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa
 
 #else
 
-const convoy::batch::VectorCode* convoy::cpu::rsa::ifma_code() { return nullptr; }
+const convoy::engine::VectorCode* convoy::rsa::ifma_code() { return nullptr; }
 
 #endif

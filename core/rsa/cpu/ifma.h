@@ -4,7 +4,7 @@
 
 #include "core/rsa/cpu/code.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 // Defined only in a build with crypto_mb.
 class IfmaCode final : public Code {
@@ -12,12 +12,12 @@ class IfmaCode final : public Code {
   using Code::Code;
 
   std::string name() const override { return "AVX-512 IFMA"; }
-  Shape shape(const batch::Workload& workload) const override;
-  void run(const batch::Workload& workload, std::span<batch::Item> items) const override;
-  void self_test(const batch::Workload& workload) const override;
+  Shape shape(const engine::Workload& workload) const override;
+  void run(const engine::Workload& workload, std::span<engine::Item> items) const override;
+  void self_test(const engine::Workload& workload) const override;
 };
 
 // Null without crypto_mb, or if the processor cannot run it.
-const batch::VectorCode* ifma_code();
+const engine::VectorCode* ifma_code();
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -7,7 +7,7 @@
 #include "core/base/number.h"
 #include "core/rsa/cpu/multiplier.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 // At least 57 bits of a little-endian number, from this one up. Those beyond its end are zeros.
 inline number::Word bits_from(Bytes value, std::size_t position) {
@@ -46,4 +46,4 @@ inline void get(number::MutableWords out, std::span<const Row> rows, std::size_t
   }
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

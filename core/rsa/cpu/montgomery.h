@@ -10,7 +10,7 @@
 
 #include "core/rsa/cpu/multiplier.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 // A double-length number whose columns add up products, and carry only when they must.
 template <class Lanes>
@@ -216,4 +216,4 @@ class Columns {
   std::size_t end_used_ = 0;
 };
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 inline constexpr std::size_t kLanes = 4;
 
@@ -56,4 +56,4 @@ static_assert(3 * 3 <= std::size_t{1} << kSpareBits, "3n * 3n / R must not excee
 // Null if the processor lacks AVX2.
 const Multiplier* avx2_multiplier();
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -5,7 +5,7 @@
 
 #include "core/base/bytes.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 extern "C" void convoy_call_on_stack(const void* argument, void (*function)(const void*), void* top);
 
@@ -30,4 +30,4 @@ class OwnStack {
   SecretVector<Frame> frames_;
 };
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

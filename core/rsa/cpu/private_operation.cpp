@@ -4,13 +4,12 @@
 #include "core/rsa/cpu/limbs.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 namespace {
 
-using batch::Item;
+using engine::Item;
 using number::MutableWords;
 using number::Word;
-using workloads::rsa_key_of;
 
 // Once the powers are taken, the first kLanes wide numbers hold the results, and these are scratch space.
 constexpr std::size_t kFirstSpare = kLanes, kSecondSpare = kLanes + 1;
@@ -120,7 +119,7 @@ void PrivateOperation::combine(std::size_t request, Limbs n) {
 Word PrivateOperation::check_and_release(std::span<const Item> items) {
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
     const std::size_t request = lane % items.size();
-    const workloads::RsaKey& key = rsa_key_of(items[request]);
+    const RsaKey& key = rsa_key_of(items[request]);
     check_.set(lane, private_constants(key).modulus, key.e(), bytes_of(wide_number(request)));
   }
   check_.raise();
@@ -141,4 +140,4 @@ Word PrivateOperation::check_and_release(std::span<const Item> items) {
   return failures;
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

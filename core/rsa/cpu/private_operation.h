@@ -7,7 +7,7 @@
 #include "core/engine/request_buffer.h"
 #include "core/rsa/cpu/public_operation.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 // Other code that takes the long powers, which are nearly all of the work. It need not be trusted to be right.
 class Exponentiator {
@@ -33,7 +33,7 @@ class PrivateOperation {
   PrivateOperation(const Multiplier& multiplier, std::size_t class_bits);
 
   // Answers 1 to kLanes requests. Returns a bit for each whose result failed its check, and leaves its item untouched.
-  number::Word run(std::span<const batch::Item> items, Exponentiator* exponentiator = nullptr);
+  number::Word run(std::span<const engine::Item> items, Exponentiator* exponentiator = nullptr);
 
  private:
   // Two requests, as their residues modulo each of their primes.
@@ -45,11 +45,11 @@ class PrivateOperation {
     PerLane<PrimeConstants> primes;
   };
 
-  static void blind(Pair& pair, std::span<const batch::Item> items);
+  static void blind(Pair& pair, std::span<const engine::Item> items);
   void raise_with(Exponentiator& exponentiator, std::size_t requests);
   static void unblind(Pair& pair);
   void combine(std::size_t request, Limbs n);
-  number::Word check_and_release(std::span<const batch::Item> items);
+  number::Word check_and_release(std::span<const engine::Item> items);
 
   number::MutableWords wide_number(std::size_t index) {
     return std::span(wide_numbers_).subspan(index * words_, words_);
@@ -62,4 +62,4 @@ class PrivateOperation {
   SecretVector<number::Word> wide_numbers_;  // 2 * kLanes numbers as long as the modulus.
 };
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -3,7 +3,7 @@
 #include "core/rsa/cpu/limbs.h"
 #include "core/rsa/workload.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 PublicOperation::PublicOperation(const Multiplier& multiplier, std::size_t class_bits)
     : ring_(multiplier, class_bits),
@@ -12,10 +12,10 @@ PublicOperation::PublicOperation(const Multiplier& multiplier, std::size_t class
       powers_(ring_.make_residues()),
       words_(class_bits / 64) {}
 
-void PublicOperation::run(std::span<const batch::Item> items) {
+void PublicOperation::run(std::span<const engine::Item> items) {
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    const batch::Item& item = items[lane % items.size()];
-    const workloads::RsaKey& key = workloads::rsa_key_of(item);
+    const engine::Item& item = items[lane % items.size()];
+    const RsaKey& key = rsa_key_of(item);
     set(lane, public_constants(key), key.e(), item.request);
   }
   raise();
@@ -40,4 +40,4 @@ number::Words PublicOperation::power(std::size_t lane) {
   return words_;
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -6,7 +6,7 @@
 #include "core/engine/request_buffer.h"
 #include "core/rsa/cpu/ring.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 // For keys of one size class, which must outlive it. Timing shows the exponents, and nothing of the numbers.
 class PublicOperation {
@@ -14,7 +14,7 @@ class PublicOperation {
   PublicOperation(const Multiplier& multiplier, std::size_t class_bits);
 
   // Answers 1 to kLanes requests.
-  void run(std::span<const batch::Item> items);
+  void run(std::span<const engine::Item> items);
 
   // The same in steps: set every lane to a little-endian number, raise them, and read any. What `power` returns lasts
   // until its next call.
@@ -29,4 +29,4 @@ class PublicOperation {
   SecretVector<number::Word> words_;
 };
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -5,7 +5,7 @@
 
 #include "core/rsa/cpu/limbs.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 namespace {
 
 using number::Word;
@@ -118,4 +118,4 @@ void Ring::raise_to_secret(Residues& value, const PerLane<Limbs>& exponents) {
   }
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

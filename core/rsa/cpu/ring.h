@@ -8,7 +8,7 @@
 #include "core/rsa/cpu/constants.h"
 #include "core/rsa/cpu/multiplier.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 template <class T>
 using PerLane = std::array<T, kLanes>;
@@ -61,4 +61,4 @@ class Ring {
   SecretVector<number::Word> words_;
 };
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

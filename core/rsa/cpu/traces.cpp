@@ -2,7 +2,7 @@
 
 #include "core/base/bytes.h"
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 TraceWiper::~TraceWiper() {
 #ifdef __x86_64__
@@ -19,4 +19,4 @@ TraceWiper::~TraceWiper() {
   wipe(stack);
 }
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace convoy::cpu::rsa {
+namespace convoy::rsa {
 
 // RSA's frames, below the function that holds the TraceWiper, fit in this.
 inline constexpr std::size_t kWipedStackBytes = 4096;
@@ -14,4 +14,4 @@ struct TraceWiper {
   [[gnu::noinline]] ~TraceWiper();
 };
 
-}  // namespace convoy::cpu::rsa
+}  // namespace convoy::rsa

@@ -7,12 +7,12 @@
 
 #include "core/service/server/limits.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 class Backlog {
  public:
   struct Amount {
-    static Amount of(batch::Seconds time, std::size_t size) {
+    static Amount of(engine::Seconds time, std::size_t size) {
       return {static_cast<std::int64_t>(1e9 * time), static_cast<std::int64_t>(size)};
     }
 
@@ -20,7 +20,7 @@ class Backlog {
     std::int64_t bytes;
   };
 
-  Backlog(BacklogLimit limit, batch::Seconds deadline) : limit_(Amount::of(limit.time * deadline, limit.bytes)) {}
+  Backlog(BacklogLimit limit, engine::Seconds deadline) : limit_(Amount::of(limit.time * deadline, limit.bytes)) {}
 
   bool is_empty() const { return bytes_ == 0; }
   bool is_full(int times = 1) const {
@@ -39,4 +39,4 @@ class Backlog {
   std::atomic<std::int64_t> bytes_{0};
 };
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

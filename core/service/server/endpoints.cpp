@@ -11,7 +11,7 @@
 #include "core/service/messages.h"
 #include "core/service/sockets.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 namespace {
 
 using service::bytes_of_message;
@@ -20,7 +20,7 @@ using service::Notice;
 std::atomic<std::size_t> unanswered_calls{0};
 
 // One message of requests, from its reading to its answer. All that the answer needs is allocated beforehand.
-class ChannelCall final : public batch::ServedCall {
+class ChannelCall final : public engine::ServedCall {
  public:
   ChannelCall() = default;
   ChannelCall(const ChannelCall&) = delete;
@@ -28,7 +28,7 @@ class ChannelCall final : public batch::ServedCall {
     if (channel_) channel_->end_call();
   }
 
-  void begin(std::shared_ptr<Channel> channel, batch::Seconds device_time, std::size_t message_size) {
+  void begin(std::shared_ptr<Channel> channel, engine::Seconds device_time, std::size_t message_size) {
     answer_.reserve(service::most_answer_bytes(requests));
     channel_ = std::move(channel);
     channel_->begin_call(Backlog::Amount::of(device_time, message_size + answer_.capacity()));
@@ -83,10 +83,10 @@ bool Session::handle(Bytes message, ClientSocket passed) {
 }
 
 bool Session::answer_report(const Notice& report) {
-  const batch::Seconds now = batch::now();
-  const batch::Workload& workload = *workloads::workload_with_id(report.workload);
+  const engine::Seconds now = engine::now();
+  const engine::Workload& workload = *workload_with_id(report.workload);
   host_.survey.add(number, report, now);
-  const batch::Offer offer = host_.engine.make_offer(workload, host_.survey.load_of(workload.id(), now));
+  const engine::Offer offer = host_.engine.make_offer(workload, host_.survey.load_of(workload.id(), now));
   return service::send_message(socket(), bytes_of_message(service::write_offer(workload, offer))) != EAGAIN;
 }
 
@@ -99,20 +99,20 @@ void Session::on_close() {
 // neighbours.
 bool Channel::is_over_a_limit() const {
   return session_->backlog.is_full() || user()->backlog.is_full(session_->backlog.is_empty() ? 2 : 1) ||
-         !user()->may_make_keys(batch::now());
+         !user()->may_make_keys(engine::now());
 }
 
 bool Channel::handle(Bytes message, ClientSocket passed) {
   if (passed || is_unanswered_) return false;
-  if (is_over_a_limit()) return hand_back(message, batch::Reason::kOverloaded);
-  const auto find_key = [&](const batch::Workload& workload, std::uint64_t serial, Bytes written) {
+  if (is_over_a_limit()) return hand_back(message, engine::Reason::kOverloaded);
+  const auto find_key = [&](const engine::Workload& workload, std::uint64_t serial, Bytes written) {
     const bool is_enabled = host_.options.is_enabled(workload.traits().operation);
     return is_enabled ? session_->keys.find_or_make(workload, serial, written) : nullptr;
   };
   const auto call = std::make_shared<ChannelCall>();
   const auto read = service::read_requests(message, find_key, call->requests);
   if (!read) return false;
-  if (!read->are_admitted) return hand_back(message, batch::Reason::kUnsupported);
+  if (!read->are_admitted) return hand_back(message, engine::Reason::kUnsupported);
 
   call->is_array_piece = read->is_array_piece;
   call->begin(std::static_pointer_cast<Channel>(shared_from_this()),
@@ -121,7 +121,7 @@ bool Channel::handle(Bytes message, ClientSocket passed) {
   return true;
 }
 
-bool Channel::hand_back(Bytes message, batch::Reason reason) {
+bool Channel::hand_back(Bytes message, engine::Reason reason) {
   const auto head = service::read_head(message);
   if (!head) return false;
   host_.engine.count_handed_back(head->workload->traits().operation, reason, head->count);
@@ -148,4 +148,4 @@ void Channel::send_answer(Bytes answer) const {
   if (service::send_message(socket(), answer) != 0) shutdown(socket(), SHUT_RDWR);
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -12,14 +12,14 @@
 #include "core/service/server/session_keys.h"
 #include "core/service/server/user.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 class Endpoint;
 
 // What endpoints use of the server.
 class Host {
  public:
-  Host(batch::Engine& its_engine, const batch::Options& its_options) : engine(its_engine), options(its_options) {}
+  Host(engine::Engine& its_engine, const engine::Options& its_options) : engine(its_engine), options(its_options) {}
 
   // Starts to read its messages, unless its user has too many sockets. It is closed with its parent.
   virtual void add(std::shared_ptr<Endpoint> endpoint, Endpoint* parent) = 0;
@@ -27,9 +27,9 @@ class Host {
   // For what a client can cause, and so must not be able to fill the log with.
   virtual void log_rarely(const std::string& event) = 0;
 
-  batch::Engine& engine;
-  const batch::Options& options;
-  HostSurvey survey{batch::available_cores()};
+  engine::Engine& engine;
+  const engine::Options& options;
+  HostSurvey survey{engine::available_cores()};
 
  protected:
   ~Host() = default;
@@ -56,7 +56,7 @@ class Endpoint : public std::enable_shared_from_this<Endpoint> {
   std::uint64_t number = 0;
   std::uint64_t parent_number = 0;
   std::set<std::uint64_t> children;
-  batch::Seconds deferred_since = batch::kForever;
+  engine::Seconds deferred_since = engine::kForever;
 
  protected:
   Host& host_;
@@ -105,7 +105,7 @@ class Channel final : public Endpoint {
   void send_answer(Bytes answer) const;
 
  private:
-  bool hand_back(Bytes message, batch::Reason reason);
+  bool hand_back(Bytes message, engine::Reason reason);
 
   const std::shared_ptr<Session> session_;
   std::atomic<bool> is_unanswered_{false};
@@ -115,4 +115,4 @@ class Channel final : public Endpoint {
 // In all the channels.
 std::size_t calls_in_flight();
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

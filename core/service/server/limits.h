@@ -7,7 +7,7 @@
 #include "core/engine/system.h"
 #include "core/service/protocol.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 // Of requests that have been read and not yet answered. Their time is the device's, as a part of the deadline.
 struct BacklogLimit {
@@ -29,6 +29,6 @@ inline constexpr std::size_t kUserSockets = 16'384;
 
 // Keys are made on the one thread that reads every client's messages. Each user has a token bucket of that time.
 inline constexpr double kKeyMakingRate = 0.5;
-inline constexpr batch::Seconds kKeyMakingBurst = 0.1;
+inline constexpr engine::Seconds kKeyMakingBurst = 0.1;
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

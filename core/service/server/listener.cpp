@@ -16,7 +16,7 @@
 #include "core/service/server/passed_sockets.h"
 #include "core/service/sockets.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 namespace {
 
 constexpr int kPassedSocket = 3;
@@ -129,4 +129,4 @@ Listener::Peer Listener::peer_of(int connection) const {
                         std::ranges::count(groups_of_peer(connection), file.st_gid) > 0};
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

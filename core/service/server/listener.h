@@ -8,7 +8,7 @@
 
 #include "core/service/server/owned_descriptor.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 class Listener {
  public:
@@ -38,4 +38,4 @@ class Listener {
   struct stat file_ {};
 };
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

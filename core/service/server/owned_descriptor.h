@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 class Descriptor {
  public:
@@ -36,4 +36,4 @@ inline int checked(int result, const std::string& problem) {
   return result;
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

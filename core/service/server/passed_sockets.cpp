@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 namespace {
 
 using Kind = service::Received::Kind;
@@ -50,4 +50,4 @@ Delivery receive_with_descriptors(int carrier, MutableBytes buffer) {
   return delivery;
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -7,7 +7,7 @@
 #include "core/service/server/owned_descriptor.h"
 #include "core/service/sockets.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 struct Delivery {
   service::Received received;
@@ -22,4 +22,4 @@ bool is_end_of_a_pair(int socket);
 // One of the options at the level SOL_SOCKET whose value is an int, or -1.
 int socket_option(int socket, int name);
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -5,10 +5,10 @@
 #include "core/engine/secret_keys.h"
 #include "core/operations.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 namespace {
 
-bool is_written_as(const batch::Workload& workload, const batch::Key& key, Bytes written) {
+bool is_written_as(const engine::Workload& workload, const engine::Key& key, Bytes written) {
   SecretVector<std::uint8_t> own(written.size());
   workload.write_key(key, own);
   return CRYPTO_memcmp(own.data(), written.data(), own.size()) == 0;
@@ -16,21 +16,21 @@ bool is_written_as(const batch::Workload& workload, const batch::Key& key, Bytes
 
 }  // namespace
 
-std::shared_ptr<const batch::Key> ProgramKeys::find_or_make(const batch::Workload& workload, Bytes written) {
+std::shared_ptr<const engine::Key> ProgramKeys::find_or_make(const engine::Workload& workload, Bytes written) {
   if (keys_.size() > 2 * size_after_sweep_) {
     std::erase_if(keys_, [](const auto& entry) { return entry.second.expired(); });
     size_after_sweep_ = keys_.size();
   }
-  const Bytes start = written.first(batch::Workload::kPublicKeyStart);
-  std::weak_ptr<const batch::Key>& known = keys_[{workload.id(), {start.begin(), start.end()}}];
+  const Bytes start = written.first(engine::Workload::kPublicKeyStart);
+  std::weak_ptr<const engine::Key>& known = keys_[{workload.id(), {start.begin(), start.end()}}];
   if (auto key = known.lock(); key && is_written_as(workload, *key, written)) return key;
 
-  const batch::Seconds began = batch::now();
-  std::shared_ptr<const batch::Key> key = workload.read_key(written);
-  if (workload.traits().operation == workloads::kRsaPrivate) key = batch::wiped_after_last_use(std::move(key));
-  user_.charge_for_key(began, batch::now());
+  const engine::Seconds began = engine::now();
+  std::shared_ptr<const engine::Key> key = workload.read_key(written);
+  if (workload.traits().operation == kRsaPrivate) key = engine::wiped_after_last_use(std::move(key));
+  user_.charge_for_key(began, engine::now());
   known = key;
   return key;
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -11,7 +11,7 @@
 #include "core/engine/workload.h"
 #include "core/service/server/user.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 // It keeps no key alive, and gives one only to a request that has brought the whole of it.
 class ProgramKeys {
@@ -19,12 +19,13 @@ class ProgramKeys {
   explicit ProgramKeys(User& user) : user_(user) {}
 
   // Null if the bytes are no key.
-  std::shared_ptr<const batch::Key> find_or_make(const batch::Workload& workload, Bytes written);
+  std::shared_ptr<const engine::Key> find_or_make(const engine::Workload& workload, Bytes written);
 
  private:
   User& user_;
-  std::map<std::pair<std::size_t, std::string>, std::weak_ptr<const batch::Key>> keys_;  // By workload and first bytes.
+  std::map<std::pair<std::size_t, std::string>, std::weak_ptr<const engine::Key>>
+      keys_;  // By workload and first bytes.
   std::size_t size_after_sweep_ = 0;
 };
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

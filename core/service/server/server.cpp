@@ -14,7 +14,7 @@
 
 #include "core/service/server/passed_sockets.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 namespace {
 
 using service::Received;
@@ -30,7 +30,7 @@ struct WipedAfterUse {
 
 }  // namespace
 
-Server::Server(const Listener& listener, batch::Engine& served, const batch::Options& served_options,
+Server::Server(const Listener& listener, engine::Engine& served, const engine::Options& served_options,
                std::size_t most_descriptors)
     : Host(served, served_options),
       listener_(listener),
@@ -57,7 +57,7 @@ void Server::run(int stop) {
       if (event.data.u64 == kStopNumber) return;
       event.data.u64 == kListenerNumber ? accept_connections() : on_event(event.data.u64, event.events);
     }
-    if (has_deferred && batch::now() >= resumes_at_) resume_deferred();
+    if (has_deferred && engine::now() >= resumes_at_) resume_deferred();
     let_requests_gather(ready.size());
   }
   throw std::runtime_error("every device is lost for good, so the service must be started again");
@@ -66,9 +66,9 @@ void Server::run(int stop) {
 // Waking this thread costs a client more than its message does. While many calls are in flight and more keep coming, a
 // pause lets it take several at once, and is short beside the time that their batch gathers for.
 void Server::let_requests_gather(std::size_t just_read) {
-  constexpr batch::Seconds kPause = 40e-6;
+  constexpr engine::Seconds kPause = 40e-6;
   constexpr std::size_t kManyCalls = 16;
-  const batch::Seconds now = batch::now();
+  const engine::Seconds now = engine::now();
   const bool are_coming_fast = now < std::exchange(last_round_at_, now) + kPause * static_cast<double>(just_read) / 2;
   if (!are_coming_fast || just_read >= kManyCalls || calls_in_flight() < kManyCalls) return;
   std::this_thread::sleep_for(std::chrono::duration<double>(std::min(kPause, options.max_wait / 4)));
@@ -103,7 +103,7 @@ void Server::on_event(std::uint64_t number, std::uint32_t events) try {
   if ((events & (EPOLLHUP | EPOLLERR)) != 0) return remove(number);
   if (!must_defer(*endpoint)) return read_message(*endpoint);
   deferred_.push_back(number);
-  endpoint->deferred_since = batch::now();
+  endpoint->deferred_since = engine::now();
   watch(EPOLL_CTL_MOD, endpoint->socket(), number, 0);
 } catch (const std::bad_alloc&) {
   remove(number);
@@ -112,12 +112,12 @@ void Server::on_event(std::uint64_t number, std::uint32_t events) try {
 // A message may bring hundreds of descriptors, so none is read while its user has too many.
 bool Server::must_defer(const Endpoint& endpoint) const {
   if (endpoint.user()->is_over_its_sockets()) return true;
-  return endpoint.is_over_a_limit() && batch::now() < endpoint.deferred_since + kLongestDeferral * options.deadline;
+  return endpoint.is_over_a_limit() && engine::now() < endpoint.deferred_since + kLongestDeferral * options.deadline;
 }
 
 // In the order in which they came, but past those that must still wait.
 void Server::resume_deferred() {
-  resumes_at_ = batch::now() + kResumeMilliseconds * 1e-3;
+  resumes_at_ = engine::now() + kResumeMilliseconds * 1e-3;
   if (std::exchange(is_listener_deferred_, false)) {
     watch(EPOLL_CTL_MOD, listener_.descriptor(), kListenerNumber, EPOLLIN);
   }
@@ -125,7 +125,7 @@ void Server::resume_deferred() {
     const std::shared_ptr<Endpoint> endpoint = find(number);
     if (!endpoint) return true;
     if (must_defer(*endpoint)) return false;
-    endpoint->deferred_since = batch::kForever;
+    endpoint->deferred_since = engine::kForever;
     watch(EPOLL_CTL_MOD, endpoint->socket(), number, EPOLLIN);
     read_message(*endpoint);
     return true;
@@ -189,10 +189,10 @@ bool Server::watch(int operation, int socket, std::uint64_t number, std::uint32_
 }
 
 void Server::log_rarely(const std::string& event) {
-  const batch::Seconds now = batch::now();
+  const engine::Seconds now = engine::now();
   if (now < logged_at_ + 1) return;
   logged_at_ = now;
   options.say({event});
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

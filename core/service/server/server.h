@@ -16,12 +16,12 @@
 #include "core/service/server/endpoints.h"
 #include "core/service/server/listener.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 class Server final : private Host {
  public:
   // The options are the engine's.
-  Server(const Listener& listener, batch::Engine& served, const batch::Options& served_options,
+  Server(const Listener& listener, engine::Engine& served, const engine::Options& served_options,
          std::size_t most_descriptors);
   Server(const Server&) = delete;
   ~Server();
@@ -54,9 +54,9 @@ class Server final : private Host {
 
   std::deque<std::uint64_t> deferred_;  // Endpoints whose next messages wait, unread, in their sockets.
   bool is_listener_deferred_ = false;
-  batch::Seconds resumes_at_ = 0;
-  batch::Seconds last_round_at_ = 0;
-  batch::Seconds logged_at_ = -batch::kForever;
+  engine::Seconds resumes_at_ = 0;
+  engine::Seconds last_round_at_ = 0;
+  engine::Seconds logged_at_ = -engine::kForever;
 };
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

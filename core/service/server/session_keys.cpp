@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
-std::shared_ptr<const batch::Key> SessionKeys::find_or_make(const batch::Workload& workload, std::uint64_t serial,
-                                                            Bytes written) {
+std::shared_ptr<const engine::Key> SessionKeys::find_or_make(const engine::Workload& workload, std::uint64_t serial,
+                                                             Bytes written) {
   if (const auto known = entries_.find({serial, workload.id()}); known != entries_.end()) {
     known->second.last_use = ++uses_;
     return known->second.key;
   }
-  std::shared_ptr<const batch::Key> key = program_.find_or_make(workload, written);
+  std::shared_ptr<const engine::Key> key = program_.find_or_make(workload, written);
   if (!key) return nullptr;
 
   if (!entries_.empty() && (entries_.size() >= kSessionKeys || user_.keys >= kUserKeys)) {
@@ -26,7 +26,7 @@ std::shared_ptr<const batch::Key> SessionKeys::find_or_make(const batch::Workloa
 
 void SessionKeys::forget(std::uint64_t serial) {
   const std::size_t before = entries_.size();
-  entries_.erase(entries_.lower_bound({serial, 0}), entries_.lower_bound({serial, batch::kMostWorkloads}));
+  entries_.erase(entries_.lower_bound({serial, 0}), entries_.lower_bound({serial, engine::kMostWorkloads}));
   user_.keys -= before - entries_.size();
 }
 
@@ -35,4 +35,4 @@ void SessionKeys::clear() {
   entries_.clear();
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -9,7 +9,7 @@
 #include "core/engine/workload.h"
 #include "core/service/server/program_keys.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 // Beyond its limits it drops the key that was used longest ago. The next request brings that again.
 class SessionKeys {
@@ -17,7 +17,8 @@ class SessionKeys {
   SessionKeys(User& user, ProgramKeys& program) : user_(user), program_(program) {}
 
   // Null if the bytes are no key.
-  std::shared_ptr<const batch::Key> find_or_make(const batch::Workload& workload, std::uint64_t serial, Bytes written);
+  std::shared_ptr<const engine::Key> find_or_make(const engine::Workload& workload, std::uint64_t serial,
+                                                  Bytes written);
 
   // A key is wiped once no session holds it, and the last request that uses it has been answered.
   void forget(std::uint64_t serial);
@@ -25,7 +26,7 @@ class SessionKeys {
 
  private:
   struct Entry {
-    std::shared_ptr<const batch::Key> key;
+    std::shared_ptr<const engine::Key> key;
     std::uint64_t last_use;
   };
 
@@ -35,4 +36,4 @@ class SessionKeys {
   std::uint64_t uses_ = 0;
 };
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <exception>
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
-void User::charge_for_key(batch::Seconds start, batch::Seconds end) {
+void User::charge_for_key(engine::Seconds start, engine::Seconds end) {
   bucket_is_full_at_ = std::max(bucket_is_full_at_, start) + (end - start) / kKeyMakingRate;
 }
 
@@ -16,13 +16,13 @@ void User::close_later(Descriptor socket) noexcept {
   try {
     const std::lock_guard lock(mutex_);
     if (to_close_.size() >= kLongestQueue) {
-      const batch::Thread closer([user = shared_from_this(), own = std::make_shared<Descriptor>(std::move(socket))] {
+      const engine::Thread closer([user = shared_from_this(), own = std::make_shared<Descriptor>(std::move(socket))] {
         *own = Descriptor();
         --user->sockets_;
       });
       return;
     }
-    if (!is_closing_) const batch::Thread closer([user = shared_from_this()] { user->close_all(); });
+    if (!is_closing_) const engine::Thread closer([user = shared_from_this()] { user->close_all(); });
     is_closing_ = true;
     to_close_.push_back(std::move(socket));
   } catch (const std::exception&) {
@@ -42,4 +42,4 @@ void User::close_all() {
   is_closing_ = false;
 }
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

@@ -11,17 +11,17 @@
 #include "core/service/server/backlog.h"
 #include "core/service/server/owned_descriptor.h"
 
-namespace convoy::tools::serve {
+namespace convoy::server {
 
 class User : public std::enable_shared_from_this<User> {
  public:
-  User(std::size_t most_sockets, batch::Seconds deadline)
+  User(std::size_t most_sockets, engine::Seconds deadline)
       : backlog(kUserBacklog, deadline), most_sockets_(most_sockets) {}
 
   bool is_over_its_sockets() const { return sockets_ > most_sockets_; }
 
-  bool may_make_keys(batch::Seconds now) const { return bucket_is_full_at_ <= now + kKeyMakingBurst / kKeyMakingRate; }
-  void charge_for_key(batch::Seconds start, batch::Seconds end);
+  bool may_make_keys(engine::Seconds now) const { return bucket_is_full_at_ <= now + kKeyMakingBurst / kKeyMakingRate; }
+  void charge_for_key(engine::Seconds start, engine::Seconds end);
 
   Backlog backlog;
   std::size_t keys = 0;
@@ -34,7 +34,7 @@ class User : public std::enable_shared_from_this<User> {
 
   const std::size_t most_sockets_;
   std::atomic<std::size_t> sockets_{0};
-  batch::Seconds bucket_is_full_at_ = 0;
+  engine::Seconds bucket_is_full_at_ = 0;
 
   std::mutex mutex_;
   std::vector<Descriptor> to_close_;
@@ -63,4 +63,4 @@ class ClientSocket {
   std::shared_ptr<User> user_;
 };
 
-}  // namespace convoy::tools::serve
+}  // namespace convoy::server

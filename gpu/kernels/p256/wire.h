@@ -4,7 +4,7 @@
 #include "gpu/kernels/checksum.h"
 #include "gpu/kernels/p256/u256.h"
 
-/* These match workloads::P256KeyForm and P256Verdict. */
+/* These match p256::P256KeyForm and P256Verdict. */
 enum { P256_COMPRESSED_EVEN = 2, P256_COMPRESSED_ODD = 3, P256_UNCOMPRESSED = 4 };
 enum { P256_VALID = 1, P256_INVALID_SIGNATURE = 2, P256_INVALID_KEY = 3, P256_DAMAGED = 4 };
 

@@ -20,9 +20,9 @@ namespace convoy::runtime::live {
 
 // Raise this with any change to the layout, but for one in the next three numbers.
 inline constexpr int kVersion = 1;
-inline constexpr std::size_t kOperations = workloads::kOperationNames.size();
-inline constexpr std::size_t kRoutes = workloads::kRouteNames.size();
-inline constexpr std::size_t kOutcomes = batch::kReasonNames.size() + kRoutes;
+inline constexpr std::size_t kOperations = kOperationNames.size();
+inline constexpr std::size_t kRoutes = kRouteNames.size();
+inline constexpr std::size_t kOutcomes = engine::kReasonNames.size() + kRoutes;
 
 using Cell = std::atomic<std::uint64_t>;
 static_assert(Cell::is_always_lock_free);

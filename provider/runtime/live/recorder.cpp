@@ -15,7 +15,7 @@
 namespace convoy::runtime::live {
 namespace {
 
-std::size_t route_of(batch::Outcome route) { return route.index() - batch::kReasonNames.size(); }
+std::size_t route_of(engine::Outcome route) { return route.index() - engine::kReasonNames.size(); }
 
 std::uint64_t seconds_since_boot() {
   timespec time{};
@@ -23,7 +23,7 @@ std::uint64_t seconds_since_boot() {
   return time.tv_sec;
 }
 
-class Recorder final : public batch::Monitor {
+class Recorder final : public engine::Monitor {
  public:
   explicit Recorder(Segment& segment)
       : segment_(segment), index_(segment.names.index_of(program_name())), program_(segment.programs[index_]) {
@@ -37,17 +37,17 @@ class Recorder final : public batch::Monitor {
     phases_ = 0;
   }
 
-  void count_calls(std::size_t operation, batch::Outcome outcome, std::uint64_t calls) noexcept override {
+  void count_calls(std::size_t operation, engine::Outcome outcome, std::uint64_t calls) noexcept override {
     shard().calls[operation][outcome.index()].fetch_add(calls, std::memory_order_relaxed);
     if (!is_counted_ && !is_counted_.exchange(true)) ++program_.processes;
     publish_holdings();
   }
 
-  void count_batch(std::size_t operation, batch::Outcome route, std::size_t size) noexcept override {
+  void count_batch(std::size_t operation, engine::Outcome route, std::size_t size) noexcept override {
     shard().batch_sizes[operation][route_of(route)].add(size);
   }
 
-  void count_wait(std::size_t operation, batch::Outcome route, batch::Seconds wait) noexcept override {
+  void count_wait(std::size_t operation, engine::Outcome route, engine::Seconds wait) noexcept override {
     program_.waits[operation][route_of(route)].add(std::llround(std::max(wait, 0.0) * 1e6));
   }
 
@@ -70,7 +70,7 @@ class Recorder final : public batch::Monitor {
   }
 
  private:
-  Shard& shard() { return program_.shards[(process_id() + batch::thread_ordinal()) % program_.shards.size()]; }
+  Shard& shard() { return program_.shards[(process_id() + engine::thread_ordinal()) % program_.shards.size()]; }
   Holdings& record_of(std::uint64_t ticket) { return segment_.holdings[ticket % segment_.holdings.size()]; }
 
   std::size_t index_of(DeviceName device) {
@@ -115,7 +115,7 @@ class Recorder final : public batch::Monitor {
   Segment& segment_;
   const std::size_t index_;
   Program& program_;
-  const cpu::p256::TableStore& tables_ = cpu::p256::table_store();
+  const p256::TableStore& tables_ = p256::table_store();
 
   std::atomic<bool> is_counted_ = true;  // Not a child that has made no call, which may be about to exec.
   std::atomic<std::uint64_t> ticket_ = 0;
@@ -145,10 +145,10 @@ Recorder* start_once(std::atomic<Recorder*>& recorder, const std::string& folder
 
 }  // namespace
 
-std::vector<batch::Monitor*> start_recording(const std::string& folder) {
+std::vector<engine::Monitor*> start_recording(const std::string& folder) {
   const char* for_run = secure_getenv(kRunVariable);
-  std::vector<batch::Monitor*> monitors = {start_once(recorders[0], folder),
-                                           start_once(recorders[1], for_run ? for_run : "")};
+  std::vector<engine::Monitor*> monitors = {start_once(recorders[0], folder),
+                                            start_once(recorders[1], for_run ? for_run : "")};
   std::erase(monitors, nullptr);
   return monitors;
 }

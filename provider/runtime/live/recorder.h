@@ -13,6 +13,6 @@ inline constexpr const char* kRunVariable = "CONVOY_RUN_COUNTERS";
 
 // A monitor for the folder, unless that is empty, and one for `convoy run`. They last for good, and serve the children
 // of forks. This makes all their system calls. A folder that cannot be used is reported on stderr and left out.
-std::vector<batch::Monitor*> start_recording(const std::string& folder);
+std::vector<engine::Monitor*> start_recording(const std::string& folder);
 
 }  // namespace convoy::runtime::live

@@ -11,7 +11,7 @@ from .rig import Json, Outcome, Rig, overall
 from .suite import Test, hardware_tests
 
 # The folders whose tests check the kernels' numbers. If those are wrong, little else is worth reading.
-ARITHMETIC = ("p256", "rsa_kernels", "estate")
+ARITHMETIC = ("p256", "rsa", "estate")
 MOST_CASES_NAMED = 5
 
 # A small batch takes the kernels that share a request among lanes, and a large one those that do not.

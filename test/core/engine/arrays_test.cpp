@@ -58,11 +58,11 @@ TEST(Arrays, ItemThatOnlyTheCpuCanTakeGoesThereAlone) {
 TEST(Arrays, NoKeyOutlivesTheCall) {
   struct KeyedSquare : Squares {
     using Squares::Squares;
-    bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
+    bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override {
       requests.add(8, 8, key).request_as<std::uint64_t>() = 3;
       return true;
     }
-    std::shared_ptr<const batch::Key> key = std::make_shared<batch::Key>();
+    std::shared_ptr<const engine::Key> key = std::make_shared<engine::Key>();
   };
   Rig rig;
   for (int round = 0; round < 200; ++round) {
@@ -134,7 +134,7 @@ TEST(Arrays, WithoutADeviceTheCoresShareTheWork) {
 TEST(Arrays, ExceptionInATaskReachesTheCaller) {
   struct Throwing final : Squares {
     using Squares::Squares;
-    void decode(std::size_t, const batch::Item&) override { throw std::bad_alloc(); }
+    void decode(std::size_t, const engine::Item&) override { throw std::bad_alloc(); }
   };
   Rig rig;
   Throwing task(1, 100'000);

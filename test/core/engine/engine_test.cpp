@@ -29,16 +29,16 @@ TEST(Engine, MeasuredCrossoverFindsAQuickDeviceForJobsThreadsAndArrays) {
   struct SlowSquares final : Squares {
     using Squares::Squares;
     void compute(std::size_t index) override {
-      for (const batch::Seconds end = batch::thread_cpu_time() + 200e-6; batch::thread_cpu_time() < end;) {
+      for (const engine::Seconds end = engine::thread_cpu_time() + 200e-6; engine::thread_cpu_time() < end;) {
       }
       Squares::compute(index);
     }
   };
   for (const std::string way : {"jobs", "threads", "arrays"}) {
     Rig rig(test_options());
-    const batch::Seconds end = batch::now() + 60;
+    const engine::Seconds end = engine::now() + 60;
     const auto keep_calling = [&](std::size_t first) {
-      while (rig["square.fake"] < 2000 && batch::now() < end) {
+      while (rig["square.fake"] < 2000 && engine::now() < end) {
         SlowSquares task(first, way == "arrays" ? 200 : 1);
         way == "arrays" ? rig.engine.run_array(rig.workload, task, 200) : rig.engine.run(rig.workload, task);
         EXPECT_TRUE(task.are_right());
@@ -79,7 +79,7 @@ TEST(Engine, WhatADeviceCannotTakeIsUnsupported) {
 }
 
 TEST(Engine, DisabledOperationNeverReachesADevice) {
-  batch::Options options = test_options(1);
+  engine::Options options = test_options(1);
   options.enabled_operations = 0;
   Rig rig(options);
   EXPECT_TRUE(rig.square(3));
@@ -124,7 +124,7 @@ TEST(Engine, DeviceIsNotRetriedAfterAFatalError) {
 }
 
 TEST(Engine, HungBatchIsRedoneAndItsLateAnswerIgnored) {
-  batch::Options options = test_options(1);
+  engine::Options options = test_options(1);
   options.deadline = 0.2;
   Rig rig(options);
   ASSERT_TRUE(rig.comes_back());
@@ -138,7 +138,7 @@ TEST(Engine, HungBatchIsRedoneAndItsLateAnswerIgnored) {
 }
 
 TEST(Engine, DriverThatHangsOnLoadingHoldsUpNeitherCallersNorExit) {
-  batch::Options options = test_options(1);
+  engine::Options options = test_options(1);
   options.start_deadline = 0.05;
   Rig rig(options);
   rig.device->search.shut();
@@ -188,7 +188,7 @@ TEST(Engine, DeadKeysAreWipedWithoutAnotherBatch) {
 
 TEST(Engine, IdleDeviceIsClosedAndItsThreadsEndUntilItIsWantedAgain) {
   const auto threads = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
-  batch::Options options = test_options(1);
+  engine::Options options = test_options(1);
   options.idle_limit = 0.05;
   Rig rig(options);
   std::thread([] {}).join();  // A sanitizer starts its own thread with the first.
@@ -206,7 +206,7 @@ TEST(Engine, HangingFamilyOfDevicesDoesNotDelayAnother) {
   Rig hanging;
   Rig sound;
   hanging.device->search.shut();
-  batch::Engine engine(test_options(1), {.finders = {finder_of(hanging.device), finder_of(sound.device)}});
+  engine::Engine engine(test_options(1), {.finders = {finder_of(hanging.device), finder_of(sound.device)}});
   Squares task(3);
   engine.run(sound.workload, task);
   EXPECT_TRUE(task.are_right());
@@ -215,7 +215,7 @@ TEST(Engine, HangingFamilyOfDevicesDoesNotDelayAnother) {
 }
 
 TEST(Engine, SelfTestUnderALoadLimitHoldsUpNoOtherWorkload) {
-  batch::Options options = test_options(1);
+  engine::Options options = test_options(1);
   options.max_gpu_load = 0.5;
   static const SquareWorkload another(50e-6, 16, 1);
   Rig rig(options);
@@ -236,9 +236,9 @@ TEST(Counters, HaveRoomForAnyNumberOfOperationsAndRoutes) {
   names.reserve(20);
   for (int i = 0; i < 20; ++i) names.push_back("n" + std::to_string(i));
   const std::vector<std::string_view> views(names.begin(), names.end());
-  batch::Counters counters({.operation_names = views, .route_names = views});
-  counters.count_calls(19, batch::Outcome::route(19), 5);
-  counters.count_batch(18, batch::Outcome::route(19), 5);
+  engine::Counters counters({.operation_names = views, .route_names = views});
+  counters.count_calls(19, engine::Outcome::route(19), 5);
+  counters.count_batch(18, engine::Outcome::route(19), 5);
   for (const auto& [name, value] : counters.read()) {
     EXPECT_EQ(value, name == "n19.n19" ? 5U : name == "n18.batches" ? 1U : 0U) << name;
   }

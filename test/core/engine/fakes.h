@@ -15,26 +15,26 @@
 namespace convoy::test {
 
 // One operation, "square". Its routes are "fake" for devices, and "vector".
-batch::Options test_options(std::optional<std::size_t> crossover = std::nullopt);
+engine::Options test_options(std::optional<std::size_t> crossover = std::nullopt);
 
-class SquareWorkload final : public batch::Workload {
+class SquareWorkload final : public engine::Workload {
  public:
-  explicit SquareWorkload(batch::Seconds cpu_seconds, std::size_t item_bytes = 16, std::uint16_t id = 0)
+  explicit SquareWorkload(engine::Seconds cpu_seconds, std::size_t item_bytes = 16, std::uint16_t id = 0)
       : Workload({id, "square", 0, cpu_seconds, item_bytes, false}) {}
 
-  bool is_well_formed(const batch::Item& item) const override { return item.request.size() == 8; }
+  bool is_well_formed(const engine::Item& item) const override { return item.request.size() == 8; }
   std::size_t known_answer_count() const override { return 2; }
-  void add_known_request(std::size_t number, batch::RequestBuffer& requests) const override;
-  bool is_known_answer(std::size_t number, const batch::Item& item) const override;
+  void add_known_request(std::size_t number, engine::RequestBuffer& requests) const override;
+  bool is_known_answer(std::size_t number, const engine::Item& item) const override;
 };
 
 // Squares first + index. The device takes only numbers below 2^32.
-class Squares : public batch::Task {
+class Squares : public engine::Task {
  public:
   explicit Squares(std::uint64_t first, std::size_t count = 1) : first_(first), results_(count) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override;
-  void decode(std::size_t index, const batch::Item& item) override {
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override;
+  void decode(std::size_t index, const engine::Item& item) override {
     results_[index] += item.result_as<std::uint64_t>();
   }
   void compute(std::size_t index) override { results_[index] += (first_ + index) * (first_ + index); }
@@ -64,13 +64,13 @@ class Gate {
   std::size_t held_ = 0;
 };
 
-std::uint64_t counter_of(const batch::Engine& engine, const std::string& name);
-void square_items(std::span<batch::Item> items);
+std::uint64_t counter_of(const engine::Engine& engine, const std::string& name);
+void square_items(std::span<engine::Item> items);
 
 // An engine with one fake device.
 class Rig {
  public:
-  explicit Rig(batch::Options options = test_options(1), std::size_t item_bytes = 16);
+  explicit Rig(engine::Options options = test_options(1), std::size_t item_bytes = 16);
   ~Rig();
 
   bool square(std::uint64_t number);
@@ -100,10 +100,10 @@ class Rig {
   };
 
   const std::shared_ptr<Behaviour> device = std::make_shared<Behaviour>();
-  const batch::Workload& workload;
-  batch::Engine engine;
+  const engine::Workload& workload;
+  engine::Engine engine;
 };
 
-batch::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does);
+engine::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does);
 
 }  // namespace convoy::test

@@ -17,8 +17,8 @@ bool is_readable(int descriptor) {
 // The parameter is whether a thread's jobs share a descriptor.
 class Jobs : public testing::TestWithParam<bool> {
  protected:
-  static batch::Options options(std::size_t crossover = 1) {
-    batch::Options chosen = test_options(crossover);
+  static engine::Options options(std::size_t crossover = 1) {
+    engine::Options chosen = test_options(crossover);
     chosen.share_descriptor = GetParam();
     return chosen;
   }
@@ -40,12 +40,12 @@ TEST_P(Jobs, ThousandOnOneThreadEachGetTheirOwnAnswer) {
 }
 
 TEST_P(Jobs, HiddenJobsAreFoundByPausingToLook) {
-  batch::Options patient = options(50);
+  engine::Options patient = options(50);
   patient.max_wait = 0.05;  // So that 50 can join even under a sanitizer.
   Rig gathering(patient);
-  const batch::Seconds end = batch::now() + 30;
+  const engine::Seconds end = engine::now() + 30;
   in_jobs(100, [&](std::size_t i) {
-    while (gathering["square.fake"] == 0 && batch::now() < end) EXPECT_TRUE(gathering.square(i));
+    while (gathering["square.fake"] == 0 && engine::now() < end) EXPECT_TRUE(gathering.square(i));
   });
   EXPECT_GE(gathering.device->largest_batch, 50U);
 }
@@ -164,13 +164,13 @@ TEST_P(Jobs, CallThatMayNotPauseWaitsAsAThreadWhereEveryCallIsOffloaded) {
 }
 
 TEST_P(Jobs, PausingOptionOverrulesTheTask) {
-  batch::Options chosen = options();
-  chosen.pausing = batch::Pausing::kNever;
+  engine::Options chosen = options();
+  chosen.pausing = engine::Pausing::kNever;
   Rig never(chosen);
   EXPECT_TRUE(ends_without_pausing(never, Squares(7)));
   EXPECT_EQ(never["square.fake"], 1U);
 
-  chosen.pausing = batch::Pausing::kAlways;
+  chosen.pausing = engine::Pausing::kAlways;
   Rig always(chosen);
   EXPECT_FALSE(ends_without_pausing(always, SquaresUnderALock(7)));
   EXPECT_EQ(always["square.fake"], 1U);
@@ -202,12 +202,12 @@ TEST_P(Jobs, SecondJobOnTheContextOfAPausedOneNeverGetsItsAnswer) {
 TEST_P(Jobs, ExceptionLeavesNoKeyInTheContext) {
   struct Throwing : Squares {
     using Squares::Squares;
-    bool encode(std::size_t /*index*/, batch::RequestBuffer& requests) override {
+    bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override {
       requests.add(8, 8, key).request_as<std::uint64_t>() = 3;
       return true;
     }
-    void decode(std::size_t /*index*/, const batch::Item& /*item*/) override { throw std::bad_alloc(); }
-    std::shared_ptr<const batch::Key> key = std::make_shared<batch::Key>();
+    void decode(std::size_t /*index*/, const engine::Item& /*item*/) override { throw std::bad_alloc(); }
+    std::shared_ptr<const engine::Key> key = std::make_shared<engine::Key>();
   } task(3);
   Job job([&] { EXPECT_THROW(rig.engine.run(rig.workload, task), std::bad_alloc); });
   job.finish();
@@ -223,7 +223,7 @@ TEST_P(Jobs, DescriptorIsClosedWithItsContext) {
 }
 
 TEST_P(Jobs, JobCallsAgainWhileItsHungBatchIsStillOut) {
-  batch::Options impatient = options();
+  engine::Options impatient = options();
   impatient.deadline = 0.2;
   Rig hanging(impatient);
   ASSERT_TRUE(hanging.comes_back());

@@ -71,7 +71,7 @@ TEST(Memory, LastingShortageOnWorkersAndTheWatchdogLeavesTheCpuToAnswer) {
     allocations_before_failure = spared;
     do_workers_stay_short = true;
     {
-      batch::Options options = test_options(1);
+      engine::Options options = test_options(1);
       options.deadline = 0.02;
       Rig rig(options);
       Rig hanging(options);

@@ -224,7 +224,7 @@ TEST(Routing, NumericCrossoverIsTheSmallestBatch) {
 class LoadLimit : public testing::TestWithParam<std::optional<std::size_t>> {
  protected:
   static Simulation::Setup limited_to(double load) {
-    batch::Options options = test_options(GetParam());
+    engine::Options options = test_options(GetParam());
     options.max_gpu_load = load;
     return {.gpus = {kFastGpu}, .options = options};
   }
@@ -282,7 +282,7 @@ TEST(DeviceLife, IdleDeviceIsClosedAndOpensAgainUnderDemand) {
 }
 
 TEST(DeviceLife, DeviceThatNeverWinsIsClosedAndStaysClosed) {
-  batch::Options options = test_options();
+  engine::Options options = test_options();
   options.idle_limit = 1;
   Simulation simulation({.gpus = {kUselessGpu}, .options = options});
   simulation.set_jobs(1000);

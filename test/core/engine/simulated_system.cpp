@@ -13,8 +13,8 @@
 namespace convoy {
 namespace {
 
-using batch::Futex;
-using batch::Seconds;
+using engine::Futex;
+using engine::Seconds;
 
 constexpr Seconds kTimeSlice = 3e-3;
 constexpr Seconds kWakingDelay = 1e-6;
@@ -93,7 +93,7 @@ void run_fibre() {
   std::exchange(self.body, nullptr)();
   leave_core();
   *self.has_ended = 1;
-  batch::wake_sleepers(*self.has_ended, INT_MAX);
+  engine::wake_sleepers(*self.has_ended, INT_MAX);
 }
 
 }  // namespace
@@ -131,7 +131,7 @@ void sleep_for(Seconds duration) {
 
 }  // namespace test::simulated
 
-namespace batch {
+namespace engine {
 
 Seconds now() { return machine.now; }
 Seconds thread_cpu_time() { return machine.running->cpu_time; }
@@ -186,5 +186,5 @@ void wake_sleepers(Futex& word, int most) {
   }
 }
 
-}  // namespace batch
+}  // namespace engine
 }  // namespace convoy

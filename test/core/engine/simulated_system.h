@@ -9,15 +9,15 @@
 namespace convoy::test::simulated {
 
 // What it costs a core that a thread goes to sleep and is woken.
-inline constexpr batch::Seconds kContextSwitches = 5e-6;
+inline constexpr engine::Seconds kContextSwitches = 5e-6;
 
 // These are for the test's own thread. `start` needs every earlier thread to have ended.
 void start(std::size_t cores);
-void run_for(batch::Seconds duration);
+void run_for(engine::Seconds duration);
 std::size_t thread_count();
 
 // These are for simulated threads. Computing takes a core, for which the thread may have to queue.
-void compute_for(batch::Seconds duration);
-void sleep_for(batch::Seconds duration);
+void compute_for(engine::Seconds duration);
+void sleep_for(engine::Seconds duration);
 
 }  // namespace convoy::test::simulated

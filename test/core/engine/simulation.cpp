@@ -10,13 +10,13 @@
 namespace convoy::test {
 namespace {
 
-using batch::Item;
-using batch::now;
-using batch::Workload;
+using engine::Item;
+using engine::now;
+using engine::Workload;
 
 bool is_frequent(const Workload& workload) { return workload.id() == 1; }
 
-class GpuStream final : public batch::Stream {
+class GpuStream final : public engine::Stream {
  public:
   explicit GpuStream(SimulatedGpu& gpu) : gpu_(gpu) {}
 
@@ -36,16 +36,16 @@ class GpuStream final : public batch::Stream {
   SimulatedGpu& gpu_;
 };
 
-class Gpu final : public batch::Device {
+class Gpu final : public engine::Device {
  public:
   explicit Gpu(SimulatedGpu& gpu) : gpu_(gpu) {}
 
   Traits traits() const override { return {"simulated", 0, false}; }
   std::size_t capacity(const Workload& /*workload*/) const override { return 16384; }
-  std::vector<std::unique_ptr<batch::Stream>> open() override {
+  std::vector<std::unique_ptr<engine::Stream>> open() override {
     ++gpu_.openings;
     simulated::sleep_for(gpu_.start_up);
-    std::vector<std::unique_ptr<batch::Stream>> streams(4);
+    std::vector<std::unique_ptr<engine::Stream>> streams(4);
     for (auto& stream : streams) stream = std::make_unique<GpuStream>(gpu_);
     return streams;
   }
@@ -54,7 +54,7 @@ class Gpu final : public batch::Device {
   SimulatedGpu& gpu_;
 };
 
-class Lanes final : public batch::VectorCode {
+class Lanes final : public engine::VectorCode {
  public:
   explicit Lanes(const double& slowness) : slowness_(slowness) {}
 
@@ -77,7 +77,7 @@ class Verifications final : public Squares {
  public:
   Verifications(std::size_t count, bool is_malformed) : Squares(5, count), is_malformed_(is_malformed) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override {
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override {
     if (index % 64 == 63) simulated::compute_for(64 * 40e-9);
     return !is_malformed_ && Squares::encode(index, requests);
   }
@@ -106,31 +106,31 @@ Seconds Simulation::Tally::percentile(double share) {
 Simulation::Simulation(const Setup& setup) : gpus(setup.gpus.begin(), setup.gpus.end()), setup_(setup) {
   in_jobs(1, [](std::size_t) {});  // Its first use raises the limit on descriptors.
   simulated::start(setup.cores);
-  batch::Options options = setup.options;
+  engine::Options options = setup.options;
   options.cores = setup.cores;
   engine_.emplace(options, backends(setup));
 }
 
 Simulation::~Simulation() {
   stop_calling();
-  const batch::Thread ending([this] {
-    batch::wake_sleepers(job_events_, 1);
-    for (batch::Thread& caller : callers_) caller.join();
+  const engine::Thread ending([this] {
+    engine::wake_sleepers(job_events_, 1);
+    for (engine::Thread& caller : callers_) caller.join();
     engine_.reset();
   });
   simulated::run_for(3600);
   EXPECT_EQ(simulated::thread_count(), 0U);
 }
 
-batch::Backends Simulation::backends(const Setup& setup) {
+engine::Backends Simulation::backends(const Setup& setup) {
   const auto find = [this] {
     ++searches;
-    std::vector<std::unique_ptr<batch::Device>> devices;
+    std::vector<std::unique_ptr<engine::Device>> devices;
     devices.reserve(gpus.size());
     for (SimulatedGpu& gpu : gpus) devices.push_back(std::make_unique<Gpu>(gpu));
     return devices;
   };
-  batch::Backends all{.finders = {{find, false}}, .vector_route = 1};
+  engine::Backends all{.finders = {{find, false}}, .vector_route = 1};
   vector_code_ = std::make_unique<Lanes>(vector_slowness);
   if (setup.has_vector_code) all.vector_codes.push_back(vector_code_.get());
   return all;
@@ -194,13 +194,13 @@ void Simulation::start_job(bool repeats) {
 void Simulation::make_ready(Job& job) {
   ready_jobs_.push_back(&job);
   ++job_events_;
-  batch::wake_sleepers(job_events_, 1);
+  engine::wake_sleepers(job_events_, 1);
 }
 
 void Simulation::run_event_loop() {
   while (!is_stopping_ || jobs_ > 0) {
     if (ready_jobs_.empty()) {
-      batch::sleep_on(job_events_, job_events_, now() + 1);
+      engine::sleep_on(job_events_, job_events_, now() + 1);
       continue;
     }
     Job* job = ready_jobs_.front();

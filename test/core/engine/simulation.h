@@ -13,7 +13,7 @@
 
 namespace convoy::test {
 
-using batch::Seconds;
+using engine::Seconds;
 
 // Batches overlap their fixed time, and share the arithmetic units. A frequent key needs a fifth of both.
 struct SimulatedGpu {
@@ -41,7 +41,7 @@ class Simulation {
     std::size_t cores = 1;
     double frequent_share = 0;   // Of the calls, under a key with a table.
     double malformed_share = 0;  // Of the calls, which the default provider refuses at once.
-    batch::Options options = test_options();
+    engine::Options options = test_options();
   };
 
   struct Tally {
@@ -84,23 +84,23 @@ class Simulation {
   void start_job(bool repeats);
   void make_ready(Job& job);
   void run_event_loop();
-  batch::Backends backends(const Setup& setup);
+  engine::Backends backends(const Setup& setup);
 
   const Setup setup_;
   const SquareWorkload new_keys_{kDefaultCost, 168, 0};
   const SquareWorkload frequent_keys_{kDefaultCost, 168, 1};
-  std::unique_ptr<batch::VectorCode> vector_code_;
-  std::optional<batch::Engine> engine_;
+  std::unique_ptr<engine::VectorCode> vector_code_;
+  std::optional<engine::Engine> engine_;
   std::mt19937 random_;
   std::vector<Seconds> latencies_;
 
   std::deque<Job*> ready_jobs_;
-  batch::Futex job_events_{0};
+  engine::Futex job_events_{0};
   bool has_event_loop_ = false;
   std::size_t jobs_ = 0;
   std::size_t repeating_jobs_ = 0;
   std::size_t wanted_jobs_ = 0;
-  std::vector<batch::Thread> callers_;
+  std::vector<engine::Thread> callers_;
   bool is_stopping_ = false;
 };
 

@@ -10,16 +10,16 @@
 namespace convoy::test {
 namespace {
 
-struct FakeLanes final : batch::VectorCode {
+struct FakeLanes final : engine::VectorCode {
   std::string name() const override { return "fake lanes"; }
-  Shape shape(const batch::Workload& /*workload*/) const override { return {4, 8, 3}; }
-  void run(const batch::Workload& /*workload*/, std::span<batch::Item> items) const override {
+  Shape shape(const engine::Workload& /*workload*/) const override { return {4, 8, 3}; }
+  void run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const override {
     gate.pass();
     if (is_short_of_memory) throw std::bad_alloc();
     if (fails) throw std::runtime_error("a result failed its check");
     if (items.size() > largest_batch) largest_batch = items.size();
     square_items(items);
-    for (batch::Item& item : items) {
+    for (engine::Item& item : items) {
       item.declined = declines_odd && item.request_as<std::uint64_t>() % 2 == 1;
       if (is_wrong || item.declined) ++item.result_as<std::uint64_t>();
     }
@@ -33,8 +33,8 @@ struct FakeLanes final : batch::VectorCode {
 // The parameter is whether a thread's jobs share a descriptor.
 class VectorBatches : public testing::TestWithParam<bool> {
  protected:
-  static batch::Options options() {
-    batch::Options chosen = test_options(1);
+  static engine::Options options() {
+    engine::Options chosen = test_options(1);
     chosen.share_descriptor = GetParam();
     return chosen;
   }
@@ -68,7 +68,7 @@ class VectorBatches : public testing::TestWithParam<bool> {
 
   const SquareWorkload workload{50e-6};
   FakeLanes lanes;
-  batch::Engine engine{options(), {.vector_codes = {&lanes}, .vector_route = 1}};
+  engine::Engine engine{options(), {.vector_codes = {&lanes}, .vector_route = 1}};
 };
 
 INSTANTIATE_TEST_SUITE_P(Descriptor, VectorBatches, testing::Bool(),

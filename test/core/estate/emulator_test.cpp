@@ -11,7 +11,7 @@ namespace convoy::test {
 namespace {
 
 using emulator::Fault;
-using workloads::EstateWorkload;
+using estate::EstateWorkload;
 
 class EstateOnEmulator : public testing::TestWithParam<EstateVariant> {
  protected:
@@ -21,9 +21,9 @@ class EstateOnEmulator : public testing::TestWithParam<EstateVariant> {
   Crypt on_device() {
     return [this](estate::Job job, std::span<const estate::Message> messages, std::uint8_t* verdicts) {
       const EstateWorkload& workload = EstateWorkload::of(job, 0);
-      batch::RequestBuffer requests;
+      engine::RequestBuffer requests;
       for (const estate::Message& message : messages) workload.encode(message, requests);
-      std::vector<batch::Item> items(requests.size());
+      std::vector<engine::Item> items(requests.size());
       for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
       streams_[0]->prepare(workload);
       streams_[0]->run(workload, items);
@@ -63,7 +63,7 @@ class EstateOnEmulator : public testing::TestWithParam<EstateVariant> {
 
   const estate::Variant variant_ = GetParam().id;
   gpu::GpuDevice device_{gpu::cuda_adapters().at(0)};
-  const std::vector<std::unique_ptr<batch::Stream>> streams_ = device_.open();
+  const std::vector<std::unique_ptr<engine::Stream>> streams_ = device_.open();
 };
 
 TEST_P(EstateOnEmulator, TakesTheSamePathForAnyKeysAndMessages) {

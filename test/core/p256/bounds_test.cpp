@@ -11,7 +11,7 @@
 #include "core/p256/cpu/lane_field.h"
 #include "core/p256/cpu/verifier.h"
 
-namespace convoy::cpu::p256 {
+namespace convoy::p256 {
 namespace {
 
 // The true values that any lane may hold. A machine's Wide holds them modulo 2^64, so it may wrap until it is read.
@@ -148,4 +148,4 @@ TEST_F(P256Bounds, TheProofFailsWhereItShould) {
 }
 
 }  // namespace
-}  // namespace convoy::cpu::p256
+}  // namespace convoy::p256

@@ -7,7 +7,12 @@
 #include <functional>
 #include <set>
 
+#include "core/p256/workload.h"
 #include "test/core/p256/number.h"
+
+namespace convoy::dropping_p256 {
+using p256::P256Number, p256::P256Request;
+}
 
 namespace convoy::test {
 namespace {
@@ -57,7 +62,7 @@ class DroppingDoubleWord {
 namespace convoy::test {
 namespace {
 
-using namespace cpu::dropping_p256;
+using namespace dropping_p256;
 
 // One lane, as far as the field's arithmetic needs it.
 struct DroppingLane {
@@ -107,7 +112,7 @@ class P256Carries : public testing::Test {
   }
 
   static Number value_of(const U256& words) {
-    workloads::P256Number bytes;
+    p256::P256Number bytes;
     dropping_number::to_big_endian(bytes, words);
     return Number(bytes);
   }

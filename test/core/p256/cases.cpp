@@ -11,10 +11,10 @@
 
 namespace convoy::test {
 
-using workloads::P256KeyForm;
-using workloads::P256Number;
-using workloads::P256Request;
-using workloads::P256Verdict;
+using p256::P256KeyForm;
+using p256::P256Number;
+using p256::P256Request;
+using p256::P256Verdict;
 
 P256Cases p256_constructed_cases() {
   P256Cases cases = p256_edge_cases();

@@ -14,8 +14,8 @@ namespace convoy::test {
 
 struct P256Case {
   std::string name;
-  workloads::P256Request request;
-  workloads::P256Verdict verdict;
+  p256::P256Request request;
+  p256::P256Verdict verdict;
 };
 
 using P256Cases = std::vector<P256Case>;
@@ -47,14 +47,14 @@ std::optional<P256Cases> p256_v2x_cases();
 P256Case spoilt(Random& random, P256Case valid);
 
 // Another valid signature under the same key, which must be valid. This needs no private key, as the digest is free.
-P256Case p256_case_with_key_of(Random& random, const workloads::P256Request& request);
+P256Case p256_case_with_key_of(Random& random, const p256::P256Request& request);
 
 // The request's parts as OpenSSL takes them. The key is null if it is invalid.
-Data encoded_key(const workloads::P256Request& request);
-Data der_signature(const workloads::P256Request& request);
-Owned<EVP_PKEY> public_key(const workloads::P256Request& request, OSSL_LIB_CTX* library = nullptr,
+Data encoded_key(const p256::P256Request& request);
+Data der_signature(const p256::P256Request& request);
+Owned<EVP_PKEY> public_key(const p256::P256Request& request, OSSL_LIB_CTX* library = nullptr,
                            const char* properties = "provider=default");
 
-workloads::P256Verdict default_provider_verdict(const workloads::P256Request& request);
+p256::P256Verdict default_provider_verdict(const p256::P256Request& request);
 
 }  // namespace convoy::test

@@ -12,7 +12,7 @@
 namespace convoy::test {
 namespace {
 
-using workloads::P256Verdict;
+using p256::P256Verdict;
 
 std::uint64_t from_environment(const char* name, std::uint64_t fallback) {
   const char* text = std::getenv(name);
@@ -52,7 +52,7 @@ class Signatures {
  private:
   struct Signer {
     Number secret;
-    workloads::P256Request request;
+    p256::P256Request request;
     Owned<EVP_PKEY_CTX> verifier;
   };
   struct Nonce {
@@ -73,7 +73,7 @@ class Signatures {
   }
 
   // Some words are all zeros or all ones.
-  void fill(workloads::P256Number& digest) {
+  void fill(p256::P256Number& digest) {
     for (std::size_t i = 0; i < digest.size(); i += 8) {
       const std::uint64_t word = random_() % 8 == 0 ? 0 - random_() % 2 : random_();
       std::memcpy(&digest[i], &word, sizeof word);
@@ -94,8 +94,8 @@ TEST(P256Comparison, EveryVerdictIsTheDefaultProviders) {
   // With no tables; with room for some, but not for the generator's wide one; and with room for most.
   std::vector<std::unique_ptr<CpuRig>> rigs;
   for (const std::size_t room : {0, 4 << 20, 24 << 20})
-    rigs.push_back(std::make_unique<CpuRig>(cpu::p256::best_curve(), room));
-  rigs.push_back(std::make_unique<CpuRig>(cpu::p256::word_curve(), 24 << 20));
+    rigs.push_back(std::make_unique<CpuRig>(p256::best_curve(), room));
+  rigs.push_back(std::make_unique<CpuRig>(p256::word_curve(), 24 << 20));
 
   std::uint64_t done = 0, valid = 0;
   while (done < count) {

@@ -8,8 +8,8 @@
 namespace convoy::test {
 namespace {
 
-using enum workloads::P256Verdict;
-using workloads::P256KeyForm;
+using enum p256::P256Verdict;
+using p256::P256KeyForm;
 using Named = std::pair<const char*, Number>;
 
 // The first point on the curve from this x, going in steps.
@@ -33,7 +33,7 @@ class EdgeCases {
 
  private:
   // The request whose sum is this point, whatever r claims: the key is solved from (digest * G + r * key) / s.
-  workloads::P256Request reaching(const CurvePoint& sum, const Number& digest, const Number& r, const Number& s) const {
+  p256::P256Request reaching(const CurvePoint& sum, const Number& digest, const Number& r, const Number& s) const {
     const Number r_inverse = r.inverse(n_);
     return request_of(digest, r, s, curve_sum(0 - digest * r_inverse, s * r_inverse, sum).value());
   }

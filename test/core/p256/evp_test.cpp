@@ -12,7 +12,7 @@
 namespace convoy::test {
 namespace {
 
-using workloads::P256Verdict;
+using p256::P256Verdict;
 
 enum class Callers { kJobs, kThreads };
 
@@ -41,8 +41,8 @@ class P256Evp : public testing::TestWithParam<Callers> {
     GetParam() == Callers::kJobs ? in_jobs(cases.size(), verify) : in_threads(cases.size(), verify, 256);
     take_errors();
 
-    const std::uint64_t out_of_range = std::ranges::count_if(
-        cases, [](const P256Case& next) { return !workloads::is_signature_in_range(next.request); });
+    const std::uint64_t out_of_range =
+        std::ranges::count_if(cases, [](const P256Case& next) { return !p256::is_signature_in_range(next.request); });
     const std::uint64_t declined = counted["cpu_because.confirmation"];
     EXPECT_LE(declined, route() == "vector" ? most_declined : 0);
     EXPECT_EQ(counted["cpu_because.unsupported"], out_of_range);

@@ -15,9 +15,9 @@
 namespace convoy::test {
 namespace {
 
-using cpu::p256::FrequentKeys;
-using cpu::p256::PublicKey;
-using workloads::P256Request;
+using p256::FrequentKeys;
+using p256::P256Request;
+using p256::PublicKey;
 
 class P256FrequentKeys : public testing::Test {
  protected:
@@ -30,7 +30,7 @@ class P256FrequentKeys : public testing::Test {
   static PublicKey point_of(const P256Request& request) { return {request.key_x, request.key_y}; }
 
   std::vector<PublicKey> credit(const P256Request& request, std::size_t times) {
-    return keys_.credit(cpu::p256::word_curve(), std::vector(times, &request), 8);
+    return keys_.credit(p256::word_curve(), std::vector(times, &request), 8);
   }
 
   // Returns whether the key now has a table of that size.
@@ -44,7 +44,7 @@ class P256FrequentKeys : public testing::Test {
   }
 
   bool use(const P256Request& request) { return FrequentKeys::Reader(keys_).find(request) != nullptr; }
-  void pass_a_period() { credit(workloads::kP256NewKeyRequest, 2 * kPeriod); }
+  void pass_a_period() { credit(p256::kP256NewKeyRequest, 2 * kPeriod); }
 
   FrequentKeys keys_;
   Random random_{4};
@@ -64,8 +64,8 @@ TEST_F(P256FrequentKeys, NeitherAnInvalidKeyNorTheKeyThatTimesDevicesEarnsAnythi
   P256Request off_the_curve = first_;
   off_the_curve.key_y[3] ^= 1;
   EXPECT_TRUE(credit(off_the_curve, 20).empty());
-  batch::RequestBuffer known;
-  workloads::p256_verify().add_known_request(0, known);
+  engine::RequestBuffer known;
+  p256::p256_verify().add_known_request(0, known);
   EXPECT_TRUE(credit(known[0].request_as<P256Request>(), 20).empty());
 }
 
@@ -76,12 +76,12 @@ TEST_F(P256FrequentKeys, KeysAreComparedWhole) {
   for (std::size_t byte = 0; byte < 64; ++byte) {
     P256Request other = first_;
     (byte < 32 ? other.key_x : other.key_y).at(byte % 32) ^= 2;
-    EXPECT_FALSE(cpu::p256::has_key(other, point_of(first_)) || use(other)) << byte;
+    EXPECT_FALSE(p256::has_key(other, point_of(first_)) || use(other)) << byte;
   }
   for (const std::uint32_t form : {0, 1, 2, 3, 5, 6, 7}) {
     P256Request other = first_;
-    other.key_form = workloads::P256KeyForm{form};
-    EXPECT_EQ(cpu::p256::has_key(other, point_of(first_)), other.key_form == first_compressed_.key_form) << form;
+    other.key_form = p256::P256KeyForm{form};
+    EXPECT_EQ(p256::has_key(other, point_of(first_)), other.key_form == first_compressed_.key_form) << form;
   }
 }
 
@@ -180,7 +180,7 @@ TEST_F(P256FrequentKeys, TheChildOfAForkIsNotHeldUpByItsParentsReadersOrWriter) 
 }
 
 TEST(P256UseCounts, AKeyIsCountedThroughAFloodOfOthersWhichEarnNothing) {
-  const auto counts = std::make_unique<cpu::p256::UseCounts>();
+  const auto counts = std::make_unique<p256::UseCounts>();
   Random random(5);
   for (int gone = 0; gone < 20'000; ++gone) {
     const std::uint64_t key = random();
@@ -192,8 +192,8 @@ TEST(P256UseCounts, AKeyIsCountedThroughAFloodOfOthersWhichEarnNothing) {
     count = counts->add(frequent);
     for (int other = 0; other < 200; ++other) most_of_others = std::max(most_of_others, counts->add(random()));
   }
-  EXPECT_GE(count, cpu::p256::kUsesThatEarnATable);
-  EXPECT_LT(most_of_others, cpu::p256::kUsesThatEarnATable);
+  EXPECT_GE(count, p256::kUsesThatEarnATable);
+  EXPECT_LT(most_of_others, p256::kUsesThatEarnATable);
 }
 
 }  // namespace

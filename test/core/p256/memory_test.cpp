@@ -59,7 +59,7 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { st
 namespace convoy::test {
 namespace {
 
-using workloads::P256Verdict;
+using p256::P256Verdict;
 
 convoy_status verify(const P256Case& each, long passing) {
   const Data key = encoded_key(each.request), signature = der_signature(each.request);
@@ -90,11 +90,11 @@ TEST(P256ShortOfMemory, TheDefaultProvidersFailureIsNoVerdict) {
 
 TEST(P256ShortOfMemory, OurOwnCodeThrowsOrAnswersAndThenRecovers) {
   Random random(2);
-  const P256Cases cases(cpu::p256::kUsesThatEarnATable, p256_random_cases(random, 2)[1]);
+  const P256Cases cases(p256::kUsesThatEarnATable, p256_random_cases(random, 2)[1]);
   const long allocations = in_convoy.fail_each([&](long passing) {
-    const auto rig = std::make_unique<CpuRig>(cpu::p256::best_curve(), 1 << 20);
+    const auto rig = std::make_unique<CpuRig>(p256::best_curve(), 1 << 20);
     CpuRig::Batch batch(cases);
-    in_convoy.during(passing, [&] { rig->verifier.run(workloads::p256_verify(), batch.items); });
+    in_convoy.during(passing, [&] { rig->verifier.run(p256::p256_verify(), batch.items); });
     EXPECT_TRUE(std::exchange(in_convoy.has_thrown, false) || batch.judge(cases).errors.empty()) << passing;
     EXPECT_TRUE(rig->earn(cases[0].request)) << passing;
     EXPECT_EQ(rig->failures(cases), "") << passing;
@@ -105,10 +105,10 @@ TEST(P256ShortOfMemory, OurOwnCodeThrowsOrAnswersAndThenRecovers) {
 TEST(P256ShortOfMemory, TablesThatAreBuiltAheadAreRightOrUnused) {
   Random random(4);
   const P256Cases cases = p256_random_cases(random, 2);
-  const std::array<cpu::p256::TableStore::Wanted, 2> wanted = {
-      {{cases[0].request, cpu::p256::kMiddleKeyLayout}, {cases[1].request, cpu::p256::kFirstKeyLayout}}};
+  const std::array<p256::TableStore::Wanted, 2> wanted = {
+      {{cases[0].request, p256::kMiddleKeyLayout}, {cases[1].request, p256::kFirstKeyLayout}}};
   const long allocations = in_convoy.fail_each([&](long passing) {
-    const auto rig = std::make_unique<CpuRig>(cpu::p256::best_curve(), 1 << 20);
+    const auto rig = std::make_unique<CpuRig>(p256::best_curve(), 1 << 20);
     in_convoy.during(passing, [&] { rig->store.build_ahead(rig->store.admit_ahead(wanted)); });
     EXPECT_FALSE(std::exchange(in_convoy.has_thrown, false)) << passing;
     EXPECT_EQ(rig->failures(cases), "") << passing;
@@ -121,10 +121,10 @@ TEST(P256ShortOfMemory, TablesThatAreBuiltAheadAreRightOrUnused) {
 TEST(P256ShortOfMemory, ALoneCallUnderATableAllocatesNothing) {
   Random random(3);
   const P256Cases cases = p256_random_cases(random, 1);
-  const auto rig = std::make_unique<CpuRig>(cpu::p256::best_curve(), 1 << 20);
+  const auto rig = std::make_unique<CpuRig>(p256::best_curve(), 1 << 20);
   ASSERT_TRUE(rig->earn(cases[0].request));
   CpuRig::Batch batch(cases);
-  in_convoy.during(0, [&] { rig->verifier.run(workloads::p256_verify(), batch.items); });
+  in_convoy.during(0, [&] { rig->verifier.run(p256::p256_verify(), batch.items); });
   EXPECT_FALSE(in_convoy.has_failed);
   EXPECT_EQ(batch.judge(cases).errors, "");
 }

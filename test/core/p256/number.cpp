@@ -51,8 +51,8 @@ Number Number::from_hex(const char* hex) { return Number(test::from_hex(hex)); }
 Number Number::power_of_two(int exponent) { return result_of(BN_set_bit, exponent); }
 Number Number::random_below(Random& random, const Number& limit) { return Number(random_data(random, 40)) % limit; }
 
-workloads::P256Number Number::bytes() const {
-  workloads::P256Number out;
+p256::P256Number Number::bytes() const {
+  p256::P256Number out;
   require(!BN_is_negative(get()) && BN_bn2binpad(get(), out.data(), static_cast<int>(out.size())) > 0);
   return out;
 }

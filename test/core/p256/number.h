@@ -20,7 +20,7 @@ class Number {
   static Number power_of_two(int exponent);
   static Number random_below(Random& random, const Number& limit);
 
-  workloads::P256Number bytes() const;
+  p256::P256Number bytes() const;
   std::string hex() const;
   bool is_odd() const { return BN_is_odd(get()); }
   Number inverse(const Number& modulus) const;

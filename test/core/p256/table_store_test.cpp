@@ -14,8 +14,6 @@
 namespace convoy::test {
 namespace {
 
-namespace p256 = cpu::p256;
-
 constexpr std::size_t kDefaultRoom = 64 << 20;
 
 class P256TableStore : public testing::Test {
@@ -45,7 +43,7 @@ TEST_F(P256TableStore, EveryKeyOfABatchEarnsATableWithinSixteenUsesThoughNotAllI
 
 TEST_F(P256TableStore, TheBatchThatPaidForTheSelfTestBuildsNothing) {
   const P256Cases cases(p256::kUsesThatEarnATable, p256_random_cases(random_, 1)[0]);
-  rig_.verifier.self_test(workloads::p256_verify());
+  rig_.verifier.self_test(p256::p256_verify());
   EXPECT_EQ(rig_.failures(cases), "");
   EXPECT_EQ(rig_.store.bytes(), 0);
   EXPECT_EQ(rig_.failures({cases[0]}), "");
@@ -70,7 +68,7 @@ TEST_F(P256TableStore, ABusyKeyAndTheGeneratorGetWiderTables) {
   for (int round = 0; round < 125; ++round) ASSERT_EQ(rig_.failures(cases), "");
   EXPECT_EQ(rig_.rows_for(cases[0].request), p256::kWideKeyLayout.rows);
   rig_.widen_generator();
-  EXPECT_EQ(rig_.rows_for(workloads::kP256GeneratorRequest), p256::kWideGeneratorLayout.rows);
+  EXPECT_EQ(rig_.rows_for(p256::kP256GeneratorRequest), p256::kWideGeneratorLayout.rows);
   EXPECT_EQ(rig_.failures(cases), "");
 }
 
@@ -145,7 +143,7 @@ TEST(P256TableRoom, TablesComeAndGoWhileOtherThreadsReadThem) {
 
 class P256KeyGroups : public P256TableStore {
  protected:
-  void append(const workloads::P256Request& request, std::size_t uses) {
+  void append(const p256::P256Request& request, std::size_t uses) {
     const Data& key = keys_.emplace_back(encoded_key(request));
     items_.insert(items_.end(), uses, {.public_key = key.data(), .public_key_size = key.size()});
     std::ranges::shuffle(items_, random_);
@@ -159,18 +157,18 @@ TEST_F(P256KeyGroups, EachKeyGetsTheTableThatItsUsesPayFor) {
   const P256Cases signers = p256_random_cases(random_, 4);
   const std::array<std::size_t, 4> uses = {15, 16, 127, 128};
   for (std::size_t i = 0; i < 4; ++i) append(signers[i].request, uses[i]);
-  api::group_by_key(rig_.store, items_);
+  p256::group_by_key(rig_.store, items_);
   const std::array rows = {0U, p256::kFirstKeyLayout.rows, p256::kFirstKeyLayout.rows, p256::kMiddleKeyLayout.rows};
   for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(rig_.rows_for(signers[i].request), rows[i]) << uses[i];
   EXPECT_EQ(rig_.failures(signers), "");
-  api::group_by_key(rig_.store, items_);
+  p256::group_by_key(rig_.store, items_);
   EXPECT_EQ(rig_.store.tables(), 3);
   EXPECT_TRUE(rig_.earn(signers[3].request, p256::kWideKeyLayout));
 }
 
 TEST_F(P256KeyGroups, TheOrderHoldsEveryItemOnceAndEachKeysTogether) {
   for (const P256Case& signer : p256_random_cases(random_, 4)) append(signer.request, 100);
-  const std::vector<std::uint32_t> order = api::group_by_key(rig_.store, items_);
+  const std::vector<std::uint32_t> order = p256::group_by_key(rig_.store, items_);
   ASSERT_EQ(std::set(order.begin(), order.end()).size(), items_.size());
   int changes = 0;
   for (std::size_t i = 1; i < order.size(); ++i) {
@@ -180,14 +178,13 @@ TEST_F(P256KeyGroups, TheOrderHoldsEveryItemOnceAndEachKeysTogether) {
 }
 
 TEST_F(P256KeyGroups, BadKeysAndTheTimingKeyGetNoTable) {
-  workloads::P256Request off_curve = p256_random_cases(random_, 1)[0].request;
+  p256::P256Request off_curve = p256_random_cases(random_, 1)[0].request;
   off_curve.key_y[0] ^= 1;
-  for (const auto& each : {off_curve, workloads::kP256NewKeyRequest, workloads::kP256GeneratorRequest})
-    append(each, 200);
+  for (const auto& each : {off_curve, p256::kP256NewKeyRequest, p256::kP256GeneratorRequest}) append(each, 200);
   const Data too_short = {2, 1};
   items_.insert(items_.end(), 200, {.public_key = too_short.data(), .public_key_size = too_short.size()});
   items_.insert(items_.end(), 200, {.public_key = nullptr, .public_key_size = 65});
-  EXPECT_EQ(api::group_by_key(rig_.store, items_).size(), items_.size());
+  EXPECT_EQ(p256::group_by_key(rig_.store, items_).size(), items_.size());
   EXPECT_EQ(rig_.store.bytes(), 0);
 }
 
@@ -195,7 +192,7 @@ TEST_F(P256KeyGroups, ASmallRoomHoldsFirstTablesForTheBusiest) {
   CpuRig rig(p256::best_curve(), 110 << 10);  // For two.
   const P256Cases signers = p256_random_cases(random_, 40);
   for (std::size_t i = 0; i < signers.size(); ++i) append(signers[i].request, 128 + i);
-  api::group_by_key(rig.store, items_);
+  p256::group_by_key(rig.store, items_);
   EXPECT_EQ(rig.store.tables(), 2);
   EXPECT_LE(rig.store.bytes(), 110 << 10);
   EXPECT_TRUE(rig.store.has_table(signers[38].request) && rig.store.has_table(signers[39].request));
@@ -209,9 +206,9 @@ TEST_F(P256KeyGroups, EveryKeyTakesThePlaceOfAnIdleTable) {
     items_.clear();
     const P256Cases signers = p256_random_cases(random_, 32);
     for (const P256Case& signer : signers) append(signer.request, 500);
-    api::group_by_key(rig.store, items_);
+    p256::group_by_key(rig.store, items_);
     for (const P256Case& signer : signers) ASSERT_TRUE(rig.store.has_table(signer.request)) << round;
-    for (int miss = 0; miss < 400; ++miss) rig.store.credit(workloads::kP256NewKeyRequest);
+    for (int miss = 0; miss < 400; ++miss) rig.store.credit(p256::kP256NewKeyRequest);
   }
 }
 
@@ -230,8 +227,8 @@ class P256Stretches : public P256TableStore {
   std::vector<long> stretches() {
     std::vector<long> lengths;
     for (std::size_t done = 0; done < items_.size(); done += std::abs(lengths.back())) {
-      const api::Stretch next = api::first_stretch(rig_.store, std::span(items_).subspan(done), done);
-      lengths.push_back(static_cast<long>(next.count) * (&next.workload == &workloads::p256_verify() ? -1 : 1));
+      const p256::Stretch next = p256::first_stretch(rig_.store, std::span(items_).subspan(done), done);
+      lengths.push_back(static_cast<long>(next.count) * (&next.workload == &p256::p256_verify() ? -1 : 1));
     }
     return lengths;
   }

@@ -13,10 +13,9 @@
 namespace convoy::test {
 namespace {
 
-namespace p256 = cpu::p256;
 using p256::Layout;
 using p256::Match;
-using workloads::P256Verdict;
+using p256::P256Verdict;
 
 constexpr std::size_t kAmpleRoom = 1 << 30;
 
@@ -382,7 +381,7 @@ TEST(P256Division, IsRightForRandomAndExtremeValues) {
 
 TEST(P256SelfTest, NoticesAFaultInAnyFunctionOfTheCurve) {
   for (const p256::Curve* curve : p256_curves()) {
-    for (const batch::Workload* workload : {&workloads::p256_verify(), &workloads::p256_verify_frequent()}) {
+    for (const engine::Workload* workload : {&p256::p256_verify(), &p256::p256_verify_frequent()}) {
       WatchedCurve watched(*curve);
       EXPECT_NO_THROW(CpuRig(watched, 0).verifier.self_test(*workload));
       for (int function = WatchedCurve::kRoots; function <= WatchedCurve::kDoubling; ++function) {
@@ -420,8 +419,8 @@ TEST(P256Stack, NoPathTakesMoreThanSixKilobytes) {
       const auto rig = std::make_unique<CpuRig>(*curve, kAmpleRoom);
       CpuRig::Batch batch(cases);
       used = stack_used_by([&] {
-        rig->verifier.self_test(workloads::p256_verify());
-        for (int round = 0; round < 300; ++round) rig->verifier.run(workloads::p256_verify(), batch.items);
+        rig->verifier.self_test(p256::p256_verify());
+        for (int round = 0; round < 300; ++round) rig->verifier.run(p256::p256_verify(), batch.items);
       });
       EXPECT_EQ(batch.judge(cases).errors, "");
     }

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kBlockSize = 256;
 
 // Nothing for an invalid block. Sets `was_secret` to false if the verdict did not come out marked.
-std::optional<Data> unpad(const workloads::EncryptionPadding& padding, Data block, bool leak, bool& was_secret) {
+std::optional<Data> unpad(const rsa::EncryptionPadding& padding, Data block, bool leak, bool& was_secret) {
   Data message(block.size());
   VALGRIND_MAKE_MEM_UNDEFINED(block.data(), block.size());
   auto verdict = padding.unpad(message, block);
@@ -30,8 +30,8 @@ std::optional<Data> unpad(const workloads::EncryptionPadding& padding, Data bloc
 }
 
 bool is_right_in_constant_time(bool leak) {
-  const auto oaep = workloads::encryption_padding({RSA_PKCS1_OAEP_PADDING, "SHA256"}, nullptr);
-  const auto pkcs1 = workloads::encryption_padding({RSA_PKCS1_PADDING}, nullptr);
+  const auto oaep = rsa::encryption_padding({RSA_PKCS1_OAEP_PADDING, "SHA256"}, nullptr);
+  const auto pkcs1 = rsa::encryption_padding({RSA_PKCS1_PADDING}, nullptr);
   bool is_right = true;
   bool was_secret = true;
   for (const std::size_t size : {0, 33, 190}) {

@@ -61,23 +61,23 @@ TEST_F(RsaOnEmulator, KeyWithAFalsePrimeMovesToTheCpuAndTheDeviceStays) {
 // By this clock, each examination of a key takes a second. The batch is split, since none has been timed before.
 TEST_F(RsaOnEmulator, SlowExaminationsOfFalsePrimesAreBoundedForTheWholeBatch) {
   const RsaTestKey numbers = key_with_a_false_prime();
-  std::vector<std::shared_ptr<const workloads::RsaKey>> keys(6);
-  batch::RequestBuffer requests;
+  std::vector<std::shared_ptr<const rsa::RsaKey>> keys(6);
+  engine::RequestBuffer requests;
   for (auto& key : keys) {
-    key = workloads::RsaKey::make_private(numbers.numbers());
-    ASSERT_TRUE(workloads::add_rsa_private(requests, key, Data(key->bytes(), 1), Data(key->bytes(), 2)));
+    key = rsa::RsaKey::make_private(numbers.numbers());
+    ASSERT_TRUE(rsa::add_rsa_private(requests, key, Data(key->bytes(), 1), Data(key->bytes(), 2)));
   }
-  std::vector<batch::Item> items(keys.size());
+  std::vector<engine::Item> items(keys.size());
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
 
-  const auto examined = [&] { return std::ranges::count_if(keys, &workloads::RsaKey::has_false_prime); };
-  gpu::GpuDevice device(gpu::cuda_adapters().at(0), [&] { return static_cast<batch::Seconds>(examined()); });
+  const auto examined = [&] { return std::ranges::count_if(keys, &rsa::RsaKey::has_false_prime); };
+  gpu::GpuDevice device(gpu::cuda_adapters().at(0), [&] { return static_cast<engine::Seconds>(examined()); });
   const std::string usual_aim = std::to_string(gpu::tuning("LAUNCH_MS", 100, 1, 600'000));
   setenv("CONVOY_TUNE_LAUNCH_MS", "100", 1);
   const auto streams = device.open();
   setenv("CONVOY_TUNE_LAUNCH_MS", usual_aim.c_str(), 1);
-  streams.at(0)->run(*workloads::RsaWorkload::of(workloads::RsaKind::kPrivate, *keys[0]), items);
-  EXPECT_TRUE(std::ranges::all_of(items, &batch::Item::declined));
+  streams.at(0)->run(*rsa::RsaWorkload::of(rsa::RsaKind::kPrivate, *keys[0]), items);
+  EXPECT_TRUE(std::ranges::all_of(items, &engine::Item::declined));
   EXPECT_EQ(examined(), 1);
 }
 

@@ -16,19 +16,19 @@
 namespace convoy::test {
 namespace {
 
-using workloads::RsaKind;
+using rsa::RsaKind;
 
 constexpr std::size_t kBytes = 128;
 
 // The blinding value of a request to sign the same input as every other.
-Data next_blinding(const api::LazyRsaKey& key) {
-  batch::RequestBuffer requests;
-  if (!api::add_raw(requests, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
+Data next_blinding(const rsa::LazyRsaKey& key) {
+  engine::RequestBuffer requests;
+  if (!rsa::add_raw(requests, key, RsaKind::kPrivate, Data(kBytes, 1), reference_library())) return {};
   const Bytes blinding = requests[0].request.last(kBytes);
   return {blinding.begin(), blinding.end()};
 }
 
-Data next_blinding_in_child(const api::LazyRsaKey& key) {
+Data next_blinding_in_child(const rsa::LazyRsaKey& key) {
   int ends[2];
   if (pipe(ends) != 0) return {};
   const pid_t child = fork();
@@ -46,7 +46,7 @@ Data next_blinding_in_child(const api::LazyRsaKey& key) {
 
 TEST(RsaBlinding, NoTwoRequestsShareAValueAcrossJobsThreadsOrForks) {
   const auto evp_key = rsa_pkey(rsa_key(1024), reference_library());
-  const api::LazyEvpKey key(evp_key.get());
+  const rsa::LazyEvpKey key(evp_key.get());
   std::vector<Data> values(200);
   in_jobs(100, [&](std::size_t i) { values[i] = next_blinding(key); });
   in_threads(100, [&](std::size_t i) { values[100 + i] = next_blinding(key); });
@@ -61,8 +61,8 @@ TEST(RsaBlinding, NoTwoRequestsShareAValueAcrossJobsThreadsOrForks) {
 }
 
 // What one call of the batch API would compute with.
-api::SharedRsaKey converted(EVP_PKEY* key, RsaKind kind = RsaKind::kPrivate) {
-  return api::LazyEvpKey(key).for_devices(kind);
+rsa::SharedRsaKey converted(EVP_PKEY* key, RsaKind kind = RsaKind::kPrivate) {
+  return rsa::LazyEvpKey(key).for_devices(kind);
 }
 
 TEST(RsaKeyCache, AKeyIsConvertedOnceAndWipedWhenItIsFreed) {
@@ -107,10 +107,10 @@ TEST(RsaKeyCache, NothingIsKeptUnderADefaultLibraryThatWouldNotReportFrees) {
 // An array's helper threads have the global default, whatever the caller's is.
 TEST(RsaKeyCache, TheCallersDefaultLibraryDecidesWhicheverThreadConverts) {
   auto key = rsa_pkey(rsa_key(1024), reference_library());
-  std::weak_ptr<const workloads::RsaKey> secret;
+  std::weak_ptr<const rsa::RsaKey> secret;
   OSSL_LIB_CTX* const usual = OSSL_LIB_CTX_set0_default(reference_library());
   {
-    const api::LazyEvpKey lazy(key.get());
+    const rsa::LazyEvpKey lazy(key.get());
     std::thread([&] { secret = lazy.for_devices(RsaKind::kPrivate); }).join();
     EXPECT_FALSE(secret.expired());
   }
@@ -120,10 +120,10 @@ TEST(RsaKeyCache, TheCallersDefaultLibraryDecidesWhicheverThreadConverts) {
 }
 
 TEST(RsaKeyCache, StaysBoundedAndRightWhileThreadsShareReplaceAndFreeKeys) {
-  constexpr std::size_t kThreads = 4, kEach = api::kMostCachedKeys / 3;
+  constexpr std::size_t kThreads = 4, kEach = rsa::kMostCachedKeys / 3;
   const auto shared = rsa_pkey(rsa_key(1024), nullptr);
   std::vector<Owned<EVP_PKEY>> keys(kThreads * kEach);
-  std::vector<std::weak_ptr<const workloads::RsaKey>> forms(keys.size());
+  std::vector<std::weak_ptr<const rsa::RsaKey>> forms(keys.size());
   in_threads(kThreads, [&](std::size_t thread) {
     RsaTestKey numbers = rsa_key(1024);
     for (std::size_t i = thread * kEach; i < (thread + 1) * kEach; ++i) {
@@ -139,8 +139,8 @@ TEST(RsaKeyCache, StaysBoundedAndRightWhileThreadsShareReplaceAndFreeKeys) {
   const auto count_kept = [&] {
     return static_cast<std::size_t>(std::ranges::count_if(forms, [](const auto& form) { return !form.expired(); }));
   };
-  EXPECT_LE(count_kept(), api::kMostCachedKeys);
-  EXPECT_GT(count_kept(), api::kMostCachedKeys / 2);
+  EXPECT_LE(count_kept(), rsa::kMostCachedKeys);
+  EXPECT_GT(count_kept(), rsa::kMostCachedKeys / 2);
   keys.clear();
   EXPECT_EQ(count_kept(), 0U);
 }

@@ -4,12 +4,12 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 add_executable(bare_service bare_service.cpp)
-target_link_libraries(bare_service PRIVATE convoy_provider)
+target_link_libraries(bare_service PRIVATE convoy_serve)
 set_target_properties(bare_service PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test)
 
 if(CONVOY_TESTS_VECTOR)
   convoy_gtest(service SOURCES rig.cpp client_test.cpp mock_test.cpp server_test.cpp
-               LIBRARIES traffic rsa_calls convoy_provider ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+               LIBRARIES traffic rsa_calls convoy convoy_provider ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
   add_dependencies(service_test bare_service)
   convoy_add_test(service_restarts COMMAND service_test --gtest_filter=*KilledAndRestarted LABELS slow
                   ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0 CONVOY_TEST_RESTARTS=100)

@@ -272,7 +272,7 @@ TEST_F(Client, OnlyTheCallsInFlightWaitForAStoppedService) {
       const Counted counted;
       EXPECT_TRUE(way(*traffic));
       // A job that is answered in one step has not waited.
-      for (const batch::Seconds end = batch::now() + 0.3; batch::now() < end;) {
+      for (const engine::Seconds end = engine::now() + 0.3; engine::now() < end;) {
         EXPECT_TRUE(Job([&] { EXPECT_TRUE(traffic->call(1)); }).step());
       }
       EXPECT_TRUE(counted.on_cpu("rsa_private", counted["rsa_private.cpu"], "fault"));

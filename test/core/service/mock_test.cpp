@@ -9,13 +9,13 @@
 namespace convoy::test {
 namespace {
 
-using batch::HostLoad;
-using batch::Offer;
+using engine::HostLoad;
+using engine::Offer;
 
 // 64 processes that keep 4 cores busy, and need 0.2 ms of their time for each call.
 constexpr HostLoad kBusyHost{.callers = 64, .calls_per_second = 20'000, .used_cores = 4, .utilisation = 1};
 
-Offer gpu_with_latency(batch::Seconds latency, HostLoad host = {}) {
+Offer gpu_with_latency(engine::Seconds latency, HostLoad host = {}) {
   return {std::nullopt, "a GPU", {{latency, 1e-8}, 4096}, 0, host};
 }
 
@@ -37,7 +37,7 @@ void with_mock(const MockService::Script& script, const std::function<void(MockS
 }
 
 void verify_for_a_while(const Traffic& traffic) {
-  for (const batch::Seconds end = batch::now() + 0.2; batch::now() < end;) EXPECT_TRUE(traffic.call(0));
+  for (const engine::Seconds end = engine::now() + 0.2; engine::now() < end;) EXPECT_TRUE(traffic.call(0));
 }
 
 TEST(ServiceRouting, LoneCallerOffloadsWhenTheHostAsAWholeHasEnough) {
@@ -163,7 +163,7 @@ TEST(ServiceOffer, ServerGainsOnlyWithEnoughWorkers) {
 }
 
 TEST(ServiceOffer, CallThatIsASliverOfItsCallersWorkIsNotWorthWaitingFor) {
-  const auto gains = [](batch::Seconds turn) {
+  const auto gains = [](engine::Seconds turn) {
     return gpu_with_latency(1e-3, {256, 2 / turn, 2, 1}).raises_throughput(0.5e-3, 1.1);
   };
   EXPECT_TRUE(gains(2e-3));

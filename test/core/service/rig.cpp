@@ -143,7 +143,7 @@ Descriptor RawClient::open_channel() const {
   return open_through(session, bytes_of_message(Notice{.kind = Notice::Kind::kChannel}));
 }
 
-batch::Offer RawClient::consult(const batch::Workload& workload, Notice report) const {
+engine::Offer RawClient::consult(const engine::Workload& workload, Notice report) const {
   report.kind = Notice::Kind::kReport;
   report.workload = static_cast<std::uint32_t>(workload.id());
   EXPECT_EQ(service::send_message(session.get(), bytes_of_message(report)), 0);
@@ -151,14 +151,14 @@ batch::Offer RawClient::consult(const batch::Workload& workload, Notice report) 
   return service::read_offer(message.value()).value();
 }
 
-Data message_of(const batch::Workload& workload, batch::RequestBuffer& requests) {
+Data message_of(const engine::Workload& workload, engine::RequestBuffer& requests) {
   service::Message message;
   EXPECT_TRUE(service::write_requests(workload, requests, requests.size() > 1, message));
   return {message.begin(), message.end()};
 }
 
-Data known_requests(const batch::Workload& workload, std::size_t count) {
-  batch::RequestBuffer requests;
+Data known_requests(const engine::Workload& workload, std::size_t count) {
+  engine::RequestBuffer requests;
   while (requests.size() < count) workload.add_known_request(0, requests);
   return message_of(workload, requests);
 }
@@ -169,12 +169,12 @@ std::optional<Data> ask(const Descriptor& channel, Bytes message) {
 
 std::optional<Data> next_answer(const Descriptor& channel) {
   std::optional<Data> answer = next_message(channel);
-  if (answer) answer->resize(answer->size() - sizeof(batch::Seconds));
+  if (answer) answer->resize(answer->size() - sizeof(engine::Seconds));
   return answer;
 }
 
 Data with_the_time(Data answer) {
-  std::ranges::copy(bytes_of_message(batch::now()), std::back_inserter(answer));
+  std::ranges::copy(bytes_of_message(engine::now()), std::back_inserter(answer));
   return answer;
 }
 
@@ -209,7 +209,7 @@ void MockService::serve() {
         sockets.emplace_back(kConnection, accept(socket, nullptr, nullptr));
         continue;
       }
-      tools::serve::Delivery delivery = tools::serve::receive_with_descriptors(socket, buffer);
+      server::Delivery delivery = server::receive_with_descriptors(socket, buffer);
       const Bytes message = Bytes(buffer).first(delivery.received.size);
       Descriptor passed = delivery.descriptors.empty() ? Descriptor() : std::move(delivery.descriptors[0]);
       if (message.empty()) {
@@ -223,7 +223,7 @@ void MockService::serve() {
       } else if (passed) {
         sockets.emplace_back(kChannel, std::move(passed));
       } else if (const auto notice = service::read_notice(message); notice && notice->kind == Notice::Kind::kReport) {
-        const batch::Workload& workload = *workloads::workload_with_id(notice->workload);
+        const engine::Workload& workload = *workload_with_id(notice->workload);
         service::send_message(socket, bytes_of_message(service::write_offer(workload, script_.offer)));
       }
     }

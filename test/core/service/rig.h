@@ -21,7 +21,7 @@
 
 namespace convoy::test {
 
-using tools::serve::Descriptor;
+using server::Descriptor;
 
 // Holds a socket, and is removed by the process that made it.
 class SocketFolder {
@@ -71,7 +71,7 @@ class RawClient {
 
   void open_session_through(const Descriptor& other_connection);
   Descriptor open_channel() const;
-  batch::Offer consult(const batch::Workload& workload, service::Notice report = {}) const;
+  engine::Offer consult(const engine::Workload& workload, service::Notice report = {}) const;
 
   Descriptor connection;
   Descriptor session;
@@ -79,8 +79,8 @@ class RawClient {
 };
 
 // The message for the workload's known request 0, so many times.
-Data known_requests(const batch::Workload& workload, std::size_t count = 1);
-Data message_of(const batch::Workload& workload, batch::RequestBuffer& requests);
+Data known_requests(const engine::Workload& workload, std::size_t count = 1);
+Data message_of(const engine::Workload& workload, engine::RequestBuffer& requests);
 
 // Sends a message, and gives the answer without its time.
 std::optional<Data> ask(const Descriptor& channel, Bytes message);
@@ -92,7 +92,7 @@ class MockService : public SocketFolder {
  public:
   struct Script {
     service::Welcome welcome{.is_admitted = 1};
-    batch::Offer offer;
+    engine::Offer offer;
     std::function<Data(Bytes)> answer;
   };
 

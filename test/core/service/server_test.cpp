@@ -18,15 +18,15 @@
 namespace convoy::test {
 namespace {
 
+using rsa::RsaKind;
+using rsa::RsaWorkload;
 using service::bytes_of_message;
 using service::ItemHead;
 using service::Notice;
 using service::RequestsHead;
-using workloads::RsaKind;
-using workloads::RsaWorkload;
 
 const Data kValid = {0, 1, 0, 0, 0};
-const Data kRefused = {static_cast<std::uint8_t>(batch::Outcome(batch::Reason::kUnsupported).index() + 1)};
+const Data kRefused = {static_cast<std::uint8_t>(engine::Outcome(engine::Reason::kUnsupported).index() + 1)};
 constexpr std::size_t kKeyOffset = sizeof(RequestsHead) + sizeof(ItemHead);
 
 const RsaWorkload& signing() { return *RsaWorkload::of(RsaKind::kPrivate, 1024); }
@@ -39,8 +39,8 @@ Data changed(Data message, std::size_t offset, Plain value) {
 
 // A private operation on 7, under a key whose serial is 1.
 Data signing_under(const RsaTestKey& numbers) {
-  batch::RequestBuffer requests;
-  const auto key = workloads::RsaKey::make_private(numbers.numbers());
+  engine::RequestBuffer requests;
+  const auto key = rsa::RsaKey::make_private(numbers.numbers());
   EXPECT_TRUE(add_rsa_private(requests, key, Data{7}, Data(key->bytes(), 9)));
   return changed(message_of(*RsaWorkload::of(RsaKind::kPrivate, *key), requests), kKeyOffset - 8, std::uint64_t{1});
 }
@@ -64,17 +64,17 @@ class Server : public testing::Test {
 
   RunningService service_;
   const RawClient client_{service_.path()};
-  const Data verification_ = known_requests(workloads::p256_verify());
+  const Data verification_ = known_requests(p256::p256_verify());
 };
 
 TEST(ServiceMessages, EveryWorkloadsKnownRequestsArriveWholeAndAreAdmitted) {
-  const auto read_key = [](const batch::Workload& workload, std::uint64_t, Bytes key) {
+  const auto read_key = [](const engine::Workload& workload, std::uint64_t, Bytes key) {
     return workload.read_key(key);
   };
-  for (const batch::Workload* workload : workloads::all_workloads()) {
+  for (const engine::Workload* workload : all_workloads()) {
     const auto* rsa = RsaWorkload::from(*workload);
     if (rsa && rsa->class_bits() > 3072) continue;  // Their keys take long to make.
-    batch::RequestBuffer sent, received;
+    engine::RequestBuffer sent, received;
     workload->add_known_request(0, sent);
     const auto read = service::read_requests(message_of(*workload, sent), read_key, received);
     ASSERT_TRUE(read && read->workload == workload && read->are_admitted) << workload->traits().name;
@@ -86,25 +86,25 @@ TEST(ServiceMessages, EveryWorkloadsKnownRequestsArriveWholeAndAreAdmitted) {
 }
 
 TEST(ServiceMessages, PublicOperationUnderAPrivateKeyCarriesNoSecret) {
-  const auto key = workloads::RsaKey::make_private(rsa_key(1024).numbers());
-  batch::RequestBuffer requests;
+  const auto key = rsa::RsaKey::make_private(rsa_key(1024).numbers());
+  engine::RequestBuffer requests;
   ASSERT_TRUE(add_rsa_public(requests, key, Data{7}));
   EXPECT_EQ(message_of(*RsaWorkload::of(RsaKind::kPublic, *key), requests).size(), kKeyOffset + 128 + 8 + 128);
 }
 
 TEST(ServiceMessages, EstatesPaddingIsNotTheClientsToChoose) {
-  const auto& sealing = workloads::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
-  batch::RequestBuffer requests;
+  const auto& sealing = estate::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
+  engine::RequestBuffer requests;
   sealing.add_known_request(1, requests);
-  const batch::Item item = requests[0];
+  const engine::Item item = requests[0];
   const std::string clean = to_hex(item.request);
-  item.request.back() = item.request_as<workloads::EstateRequest>().tag[0] = item.request.front() = 1;
+  item.request.back() = item.request_as<estate::EstateRequest>().tag[0] = item.request.front() = 1;
   EXPECT_TRUE(sealing.admit(item));
   EXPECT_EQ(to_hex(item.request), clean);
 }
 
 TEST_F(Server, ClosesAChannelThatBreaksTheProtocol) {
-  const Data array = known_requests(workloads::p256_verify(), 2);
+  const Data array = known_requests(p256::p256_verify(), 2);
   Data longer = verification_;
   longer.push_back(0);
   for (const Data& message :
@@ -194,7 +194,7 @@ TEST_F(Server, ServesAnyNumberOfKeysInBoundedMemory) {
       ASSERT_EQ(ask(channel, under_another_modulus).value().size(), 257);
     }
   };
-  use_new_keys(2 * tools::serve::kSessionKeys);
+  use_new_keys(2 * server::kSessionKeys);
   const std::size_t before = service_.resident_bytes();
   use_new_keys(kIsSanitized ? 0 : 3000);
   EXPECT_LT(service_.resident_bytes(), before + (1 << 20));
@@ -217,8 +217,8 @@ std::chrono::milliseconds time_to_answer(const Data& message) {
 // Each flood is worth twice the deadline. The second has an exponent that makes each request six times as dear.
 TEST(ServiceLimits, FloodIsHandedBackWhileAnotherClientIsServed) {
   const RsaWorkload& dear = *RsaWorkload::of(RsaKind::kPublic, 8192);
-  batch::RequestBuffer requests;
-  const auto key = workloads::RsaKey::make_public(rsa_key(8192, kLargestExponent).numbers());
+  engine::RequestBuffer requests;
+  const auto key = rsa::RsaKey::make_public(rsa_key(8192, kLargestExponent).numbers());
   while (requests.size() < service::most_requests(dear)) ASSERT_TRUE(add_rsa_public(requests, key, Data{7}));
   EXPECT_NEAR(dear.relative_cost(requests[0]), 5.5, 0.5);
   const RsaWorkload& usual = *RsaWorkload::of(RsaKind::kPrivate, 3072);
@@ -231,7 +231,7 @@ TEST(ServiceLimits, FloodIsHandedBackWhileAnotherClientIsServed) {
     std::vector<Descriptor> flood(200);
     for (Descriptor& channel : flood) channel = flooder.open_channel();
     for (const Descriptor& channel : flood) ASSERT_EQ(service::send_message(channel.get(), piece), 0);
-    EXPECT_EQ(ask(lone, known_requests(workloads::p256_verify())), kValid);
+    EXPECT_EQ(ask(lone, known_requests(p256::p256_verify())), kValid);
     const auto is_handed_back = [](const Descriptor& channel) { return next_message(channel).value().front() != 0; };
     const auto handed_back = std::ranges::count_if(flood, is_handed_back);
     EXPECT_TRUE(handed_back > 100 && handed_back < 200) << handed_back;
@@ -263,7 +263,7 @@ TEST_F(Server, IsNotHeldUpByADescriptorThatTakesLongToClose) {
 }
 
 TEST_F(Server, CutsOffAClientThatOpensTooManyChannelsOrReadsNoAnswers) {
-  std::vector<Descriptor> channels(tools::serve::kSessionChannels + 1);
+  std::vector<Descriptor> channels(server::kSessionChannels + 1);
   for (Descriptor& channel : channels) channel = client_.open_channel();
   EXPECT_EQ(next_message(client_.session), std::nullopt);
 
@@ -298,7 +298,7 @@ TEST_F(Server, OffersTheLoadOfAllItsClientsUntilTheyStopOrLeave) {
   const Notice report{.callers = 1, .calls_per_second = 100, .saved_cores = 0.25, .used_cores = 0.5};
   std::vector<RawClient> clients;
   while (clients.size() < 8) clients.emplace_back(service_.path());
-  batch::Offer offer;
+  engine::Offer offer;
   ASSERT_TRUE(eventually([&] {
     for (const RawClient& client : clients) offer = client.consult(signing(), report);
     return offer.host.callers == 8;
@@ -310,8 +310,8 @@ TEST_F(Server, OffersTheLoadOfAllItsClientsUntilTheyStopOrLeave) {
   clients.erase(clients.begin() + 4, clients.end());
   EXPECT_TRUE(eventually([&] { return client_.consult(signing()).host.callers == 0; }));
 
-  const auto& sealing = workloads::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
-  EXPECT_EQ(client_.consult(sealing).refusal, batch::Reason::kNoDevice);
+  const auto& sealing = estate::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
+  EXPECT_EQ(client_.consult(sealing).refusal, engine::Reason::kNoDevice);
 }
 
 TEST_F(Server, NoReportsAddUpToAnOfferThatAClientWouldRefuse) {
@@ -322,15 +322,15 @@ TEST_F(Server, NoReportsAddUpToAnOfferThatAClientWouldRefuse) {
     first.consult(signing(), wild);
     return second.consult(signing(), wild).host.callers == 2 * service::kMostChannels;
   }));
-  EXPECT_LE(client_.consult(signing()).host.calls_per_second * tools::serve::kUserSockets, 1e11);
+  EXPECT_LE(client_.consult(signing()).host.calls_per_second * server::kUserSockets, 1e11);
 }
 
 TEST(ServiceSettings, OperationThatTheServiceDoesNotAllowIsHandedBack) {
   const RunningService service(Variables{{"OPERATIONS", "ecdsa_verify"}});
   const RawClient client(service.path());
-  EXPECT_EQ(client.consult(signing()).refusal, batch::Reason::kNoDevice);
+  EXPECT_EQ(client.consult(signing()).refusal, engine::Reason::kNoDevice);
   EXPECT_EQ(ask(client.open_channel(), known_requests(signing())), kRefused);
-  EXPECT_EQ(ask(client.open_channel(), known_requests(workloads::p256_verify())), kValid);
+  EXPECT_EQ(ask(client.open_channel(), known_requests(p256::p256_verify())), kValid);
 }
 
 }  // namespace

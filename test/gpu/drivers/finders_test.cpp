@@ -50,7 +50,7 @@ class StandInDrivers : public testing::Test {
     });
   }
 
-  static Names found_by(const batch::Finder& finder) {
+  static Names found_by(const engine::Finder& finder) {
     Names names;
     for (const auto& device : finder.find()) names.push_back(device->traits().name);
     return names;
@@ -59,7 +59,7 @@ class StandInDrivers : public testing::Test {
   // A finder that throws gives "failed".
   Names found() const {
     Names names;
-    for (const batch::Finder& finder : finders_) {
+    for (const engine::Finder& finder : finders_) {
       try {
         std::ranges::move(found_by(finder), std::back_inserter(names));
       } catch (const std::runtime_error&) {
@@ -82,7 +82,7 @@ class StandInDrivers : public testing::Test {
   bool has_started(const std::string& name) const { return std::filesystem::exists(path_of(name + ".started")); }
 
   std::string folder_ = testing::TempDir() + "convoy-drivers-XXXXXX";
-  std::vector<batch::Finder> finders_;
+  std::vector<engine::Finder> finders_;
   std::string log_;
 };
 
@@ -205,7 +205,7 @@ TEST(CudaErrors, OnlyThoseThatLastAreFatal) {
     try {
       gpu::cuda::fail(library, "cuLaunchKernel", status);
     } catch (const std::runtime_error& error) {
-      return dynamic_cast<const batch::FatalDeviceError*>(&error) != nullptr;
+      return dynamic_cast<const engine::FatalDeviceError*>(&error) != nullptr;
     }
   };
   for (const int status : {200, 209, 222, 226, 700, 702, 719, 721, 810, 911}) EXPECT_TRUE(is_fatal(status)) << status;

@@ -13,12 +13,12 @@
 namespace convoy::test {
 namespace {
 
-using batch::Seconds;
+using engine::Seconds;
 
 constexpr Seconds kAim = 0.1;
 
 // The length of a modelled request is its effort.
-double effort_of(const batch::Workload& /*workload*/, const batch::Item& item) {
+double effort_of(const engine::Workload& /*workload*/, const engine::Item& item) {
   return static_cast<double>(item.request.size());
 }
 
@@ -31,13 +31,13 @@ struct ModelledDevice {
 
   // Returns the launches, having checked that they hold each request once.
   std::vector<Launch> run(const std::vector<std::size_t>& efforts,
-                          const batch::Workload& workload = workloads::p256_verify()) {
+                          const engine::Workload& workload = p256::p256_verify()) {
     std::vector<std::uint8_t> memory(std::ranges::max(efforts));
-    std::vector<batch::Item> items(efforts.size());
+    std::vector<engine::Item> items(efforts.size());
     for (std::size_t i = 0; i < items.size(); ++i) items[i].request = MutableBytes(memory).first(efforts[i]);
     std::vector<Launch> launches;
     std::size_t done = 0;
-    limit.split(workload, items, effort_of, [&](std::span<batch::Item> piece) {
+    limit.split(workload, items, effort_of, [&](std::span<engine::Item> piece) {
       EXPECT_EQ(piece.data(), items.data() + done);
       Seconds time = std::exchange(delay, 0);
       for (std::size_t at = 0; at < piece.size(); at += width) {
@@ -82,14 +82,14 @@ TEST(LaunchLimit, NoLaunchOfASlowDeviceOverrunsByMoreThanAWaveAndLittleIsWasted)
 }
 
 TEST(LaunchLimit, HostWorkIsBoundedForEachBatchAndDoesNotShrinkItsLaunches) {
-  const auto launches_with = [](batch::Seconds host_work, int expected_runs) {
-    batch::Seconds now = 0;
+  const auto launches_with = [](engine::Seconds host_work, int expected_runs) {
+    engine::Seconds now = 0;
     gpu::LaunchLimit limit(1, 1, [&] { return now; });
-    std::vector<batch::Item> items(64);
+    std::vector<engine::Item> items(64);
     std::vector<std::size_t> sizes;
     for (int round = 0; round < 2; ++round) {
       int runs = 0;
-      limit.split(workloads::p256_verify(), items, nullptr, [&](std::span<batch::Item> piece) {
+      limit.split(p256::p256_verify(), items, nullptr, [&](std::span<engine::Item> piece) {
         sizes.push_back(piece.size());
         now += static_cast<double>(piece.size()) / 8;
         if (host_work == 0) return;
@@ -115,8 +115,7 @@ TEST(LaunchLimit, AFastDeviceSoonTakesWholeBatches) {
 TEST(LaunchLimit, EachWorkloadStartsFromOneRequest) {
   ModelledDevice device{64, 0.001};
   device.run(requests(1000));
-  EXPECT_EQ(device.run(requests(1000), *workloads::RsaWorkload::of(workloads::RsaKind::kPrivate, 8192)).front().count,
-            1);
+  EXPECT_EQ(device.run(requests(1000), *rsa::RsaWorkload::of(rsa::RsaKind::kPrivate, 8192)).front().count, 1);
 }
 
 TEST(LaunchLimit, LightRequestsDoNotVouchForHeavyOnes) {

@@ -172,17 +172,17 @@ TEST(OpenClDevice, SplitsABatchThatWouldRunForLongAndAnswersAllOfIt) {
     launches.push_back(*threads);
     return driver().clEnqueueNDRangeKernel(queue, kernel, rank, offset, threads, rest...);
   };
-  gpu::GpuDevice device({"slow", workloads::kOpenCl, 1, true, [&] { return open_runner(watched, first_device()); }},
+  gpu::GpuDevice device({"slow", kOpenCl, 1, true, [&] { return open_runner(watched, first_device()); }},
                         [] { return std::accumulate(launches.begin(), launches.end(), 0.0) / 1000; });
 
-  const batch::Workload& workload = *workloads::RsaWorkload::of(workloads::RsaKind::kPublic, 2048);
-  batch::RequestBuffer requests;
-  std::vector<batch::Item> items(500);
+  const engine::Workload& workload = *rsa::RsaWorkload::of(rsa::RsaKind::kPublic, 2048);
+  engine::RequestBuffer requests;
+  std::vector<engine::Item> items(500);
   for (std::size_t i = 0; i < items.size(); ++i) workload.add_known_request(0, requests);
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
   device.open().front()->run(workload, items);
 
-  for (const batch::Item& item : items) ASSERT_TRUE(workload.is_known_answer(0, item));
+  for (const engine::Item& item : items) ASSERT_TRUE(workload.is_known_answer(0, item));
   EXPECT_EQ(launches.front(), 2);  // One is a canary.
   EXPECT_LE(std::ranges::max(launches), 102);
   EXPECT_LE(launches.size(), 8);

@@ -27,7 +27,7 @@ void invert_verdict(MutableBytes results, std::size_t job) {
 class P256Damage : public testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    if (GetParam() > 1 && adapter_.route != workloads::kCuda) GTEST_SKIP() << "only CUDA has a latency form";
+    if (GetParam() > 1 && adapter_.route != kCuda) GTEST_SKIP() << "only CUDA has a latency form";
     rig_.emplace(adapter_, Tuning{{"LANES", GetParam()}, {"KEY_EARN", 1}, {"KEY_SLOTS", 2}});
   }
 
@@ -99,7 +99,7 @@ TEST_P(P256Damage, ACanaryWithTheWrongVerdictIsNoticedThoughItsChecksumIsRight) 
 }
 
 TEST_P(P256Damage, TheKernelForLargeBatchesMustPassEachKnownAnswerFirst) {
-  for (std::size_t job = 1; job <= workloads::p256_verify().known_answer_count(); ++job) {
+  for (std::size_t job = 1; job <= p256::p256_verify().known_answer_count(); ++job) {
     rig_->after_download = [&](MutableBytes results) { invert_verdict(results, job); };
     EXPECT_THROW(rig_->prepare(), std::runtime_error) << job;
     EXPECT_EQ(rig_->launches.back().kernel, "p256_verify");

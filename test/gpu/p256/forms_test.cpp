@@ -11,7 +11,7 @@
 namespace convoy::test {
 namespace {
 
-using workloads::P256Verdict;
+using p256::P256Verdict;
 
 struct Form {
   bool key_tables;
@@ -41,7 +41,7 @@ class P256Form : public testing::TestWithParam<Form> {};
 TEST_P(P256Form, GivesEveryConstructedAndRandomCaseItsVerdict) {
   const auto [key_tables, schedule] = GetParam();
   const gpu::Adapter adapter = p256_adapter_under_test();
-  if (schedule.lanes > 1 && adapter.route != workloads::kCuda) GTEST_SKIP() << "only CUDA has a latency form";
+  if (schedule.lanes > 1 && adapter.route != kCuda) GTEST_SKIP() << "only CUDA has a latency form";
   Random random(schedule.lanes);
   P256Cases cases = p256_edge_cases();
   std::ranges::copy(p256_collision_cases(schedule), std::back_inserter(cases));
@@ -56,8 +56,8 @@ TEST_P(P256Form, GivesEveryConstructedAndRandomCaseItsVerdict) {
   EXPECT_EQ(launch.kernel, schedule.lanes > 1 ? "p256_verify_lanes" : "p256_verify");
   EXPECT_EQ(launch.header.lanes, schedule.lanes);
   // The generator always has a table, and the second canary goes with it.
-  const auto under_generator = std::ranges::count_if(
-      cases, [](const P256Case& next) { return cpu::p256::has_key(next.request, cpu::p256::kGenerator); });
+  const auto under_generator =
+      std::ranges::count_if(cases, [](const P256Case& next) { return p256::has_key(next.request, p256::kGenerator); });
   EXPECT_EQ(launch.header.new_keys, key_tables ? invalid_keys + 1 : launch.count - under_generator - 1);
   EXPECT_EQ(key_tables ? launch.header.slot_window : launch.header.new_key_window, schedule.key_window);
   EXPECT_EQ(launch.header.generator_window, schedule.generator_window);
@@ -85,14 +85,13 @@ TEST(P256Cases, HaveTheDefaultProvidersVerdicts) {
 }
 
 TEST(P256Cases, KnownAnswersAreTheDefaultProviders) {
-  const batch::Workload& workload = workloads::p256_verify();
-  batch::RequestBuffer requests;
+  const engine::Workload& workload = p256::p256_verify();
+  engine::RequestBuffer requests;
   for (std::size_t number = 0; number < workload.known_answer_count(); ++number) {
     workload.add_known_request(number, requests);
-    const batch::Item item = requests[number];
+    const engine::Item item = requests[number];
     EXPECT_FALSE(workload.is_known_answer(number, item));
-    item.result_as<workloads::P256Result>().verdict =
-        default_provider_verdict(item.request_as<workloads::P256Request>());
+    item.result_as<p256::P256Result>().verdict = default_provider_verdict(item.request_as<p256::P256Request>());
     EXPECT_TRUE(workload.is_known_answer(number, item)) << number;
   }
 }

@@ -86,7 +86,7 @@ class HostRunner final : public gpu::Runner {
 }  // namespace
 
 gpu::Adapter p256_host_adapter() {
-  return {"the host", workloads::kOpenCl, 1, true, [] { return std::make_unique<HostRunner>(); }};
+  return {"the host", kOpenCl, 1, true, [] { return std::make_unique<HostRunner>(); }};
 }
 
 gpu::Adapter p256_adapter_under_test() {

@@ -13,7 +13,7 @@
 namespace convoy::test {
 namespace {
 
-using workloads::P256Request;
+using p256::P256Request;
 
 class P256KeyCache : public testing::Test {
  protected:
@@ -72,7 +72,7 @@ TEST(P256Tables, AreEarnedByValidKeysWhateverTheVerdictsAndServeBothForms) {
   Rig rig(p256_adapter_under_test(), {{"KEY_EARN", 4}});
   Random random(5);
   const P256Case valid = p256_random_cases(random, 1)[0];
-  P256Case off_the_curve = {"off the curve", valid.request, workloads::P256Verdict::kInvalidKey};
+  P256Case off_the_curve = {"off the curve", valid.request, p256::P256Verdict::kInvalidKey};
   off_the_curve.request.key_y[5] ^= 1;
   EXPECT_FALSE(has_table_after(rig, off_the_curve, 8));
   EXPECT_FALSE(has_table_after(rig, spoilt(random, valid), 1));
@@ -83,13 +83,13 @@ TEST(P256Tables, AreEarnedByValidKeysWhateverTheVerdictsAndServeBothForms) {
 
 TEST(P256Tables, TheRequestsThatTimeADeviceCostWhatTheirWorkloadsDo) {
   Rig rig(p256_adapter_under_test(), {{"KEY_EARN", 1}});
-  const auto first_known = [](const batch::Workload& workload) {
-    batch::RequestBuffer requests;
+  const auto first_known = [](const engine::Workload& workload) {
+    engine::RequestBuffer requests;
     workload.add_known_request(0, requests);
-    return P256Case{"known", requests[0].request_as<P256Request>(), workloads::P256Verdict::kValid};
+    return P256Case{"known", requests[0].request_as<P256Request>(), p256::P256Verdict::kValid};
   };
-  EXPECT_FALSE(has_table_after(rig, first_known(workloads::p256_verify()), 20));
-  EXPECT_EQ(rig.errors({first_known(workloads::p256_verify_frequent())}), "");
+  EXPECT_FALSE(has_table_after(rig, first_known(p256::p256_verify()), 20));
+  EXPECT_EQ(rig.errors({first_known(p256::p256_verify_frequent())}), "");
   EXPECT_EQ(rig.launches.back().header.new_keys, 0);
 }
 
@@ -129,10 +129,10 @@ TEST(P256Program, SpreadsOnlySmallBatchesOverLanesAndTakesAFullOne) {
   adapter.compute_units = 1;
   Rig rig(adapter, {});
   Random random(7);
-  const P256Cases cases = p256_random_cases(random, gpu::p256_program().capacity(workloads::p256_verify(), adapter));
+  const P256Cases cases = p256_random_cases(random, gpu::p256_program().capacity(p256::p256_verify(), adapter));
   for (const auto& [size, lanes] : {std::pair<std::size_t, u32>{1, 16}, {14, 8}, {30, 4}, {31, 1}, {cases.size(), 1}}) {
     EXPECT_EQ(rig.errors({cases.end() - size, cases.end()}), "");
-    EXPECT_EQ(rig.launches.back().header.lanes, adapter.route == workloads::kCuda ? lanes : 1) << size;
+    EXPECT_EQ(rig.launches.back().header.lanes, adapter.route == kCuda ? lanes : 1) << size;
   }
 }
 

@@ -11,7 +11,7 @@ std::span<const Module> p256_probe_modules();
 namespace convoy::test {
 namespace {
 
-using workloads::P256Number;
+using p256::P256Number;
 using Operands = std::array<Number, 4>;
 
 constexpr std::size_t kCases = 2048;

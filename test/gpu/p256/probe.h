@@ -25,8 +25,8 @@ class Probe {
  private:
   const gpu::Kernel& kernel_;
   gpu::Channel channel_;
-  std::vector<workloads::P256Number> operands_;  // Little-endian, like the results.
-  std::vector<workloads::P256Number> expected_;
+  std::vector<p256::P256Number> operands_;  // Little-endian, like the results.
+  std::vector<p256::P256Number> expected_;
 };
 
 }  // namespace convoy::test

@@ -9,8 +9,8 @@
 
 namespace convoy::test {
 
-using workloads::P256Request;
-using workloads::P256Result;
+using p256::P256Request;
+using p256::P256Result;
 
 class Rig::SpyQueue final : public gpu::Queue {
  public:
@@ -75,15 +75,15 @@ Rig::Rig(const gpu::Adapter& adapter, const Tuning& tuning)
   prepare();
 }
 
-void Rig::prepare() { program_->prepare(workloads::p256_verify(), *channel_); }
+void Rig::prepare() { program_->prepare(p256::p256_verify(), *channel_); }
 
 std::string Rig::errors(const P256Cases& cases, gpu::Channel& channel) {
-  batch::RequestBuffer requests;
+  engine::RequestBuffer requests;
   for (const P256Case& next : cases)
     requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = next.request;
-  std::vector<batch::Item> items(cases.size());
+  std::vector<engine::Item> items(cases.size());
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
-  program_->run(workloads::p256_verify(), items, channel);
+  program_->run(p256::p256_verify(), items, channel);
   std::string errors;
   for (std::size_t i = 0; i < items.size(); ++i) {
     const auto verdict = items[i].result_as<P256Result>().verdict;
@@ -97,8 +97,7 @@ void Rig::earn_tables(const P256Cases& cases) {
   Random random(2);
   P256Cases earning;
   for (const P256Case& next : cases) {
-    if (next.verdict != workloads::P256Verdict::kInvalidKey)
-      earning.push_back(p256_case_with_key_of(random, next.request));
+    if (next.verdict != p256::P256Verdict::kInvalidKey) earning.push_back(p256_case_with_key_of(random, next.request));
   }
   for (int round = 0; round < 2; ++round) {
     if (const std::string wrong = errors(earning); !wrong.empty()) throw std::logic_error(wrong);

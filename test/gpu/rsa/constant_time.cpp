@@ -13,7 +13,7 @@
 namespace convoy::test {
 namespace {
 
-using namespace workloads;
+using namespace rsa;
 
 void mark_secret(Limbs number) { VALGRIND_MAKE_MEM_UNDEFINED(number.data(), number.size_bytes()); }
 
@@ -26,9 +26,9 @@ bool is_marked(const std::uint32_t& limb) {
 // Runs the first known request, with its operands and the private key secret.
 bool answers_in_constant_time(RsaKind kind, bool in_group, bool leak) {
   const RsaWorkload& workload = *RsaWorkload::of(kind, kHostKernelBits);
-  batch::RequestBuffer requests;
+  engine::RequestBuffer requests;
   workload.add_known_request(0, requests);
-  const batch::Item item = requests[0];
+  const engine::Item item = requests[0];
   const RsaKey::Secrets& secrets = *rsa_key_of(item).secrets();
   mark_secret(rsa_operands(item));
   for (const auto* number : {&secrets.p, &secrets.q, &secrets.dp, &secrets.dq, &secrets.p_unit, &secrets.q_unit}) {

@@ -15,7 +15,7 @@ namespace convoy::test {
 namespace {
 
 using emulator::Fault;
-using workloads::Limbs;
+using rsa::Limbs;
 
 class RsaEmulator : public testing::Test {
  protected:
@@ -196,14 +196,14 @@ TEST_F(RsaEmulator, OperandsAndResultsAreGoneAfterTheirBatch) {
   for (const RsaKind kind : kKinds) {
     Requests requests = request_of(kind, key);
     rig.check(requests);
-    const batch::Item item = requests.items()[0];
-    const Limbs operands = workloads::rsa_operands(item);
+    const engine::Item item = requests.items()[0];
+    const Limbs operands = rsa::rsa_operands(item);
     if (kind == RsaKind::kProductCheck) {  // Nothing in it is secret, which shows that the search works.
       EXPECT_GT(search(operands.first(64)).device, 0);
       EXPECT_GT(search(operands.first(64)).pinned, 0);
       continue;
     }
-    for (const Limbs secret : {operands.first(64), operands.last(64), Limbs(workloads::rsa_result(item))}) {
+    for (const Limbs secret : {operands.first(64), operands.last(64), Limbs(rsa::rsa_result(item))}) {
       EXPECT_EQ(search(secret).total(), 0);
     }
   }
@@ -249,7 +249,7 @@ TEST_F(RsaEmulator, ABatchGetsTheWidestFormThatFits) {
   for (const std::size_t count : {1, 2, 3, 4, 5, 8, 9, 16}) {
     Requests requests;
     for (std::size_t i = 0; i < count; ++i) requests.add_private(key, key.random(random_));
-    std::vector<batch::Item> items = requests.items();
+    std::vector<engine::Item> items = requests.items();
     convoy_emulator_reset();
     program->run(requests.workload(), items, rig.channel());
     requests.expect_right_answers();
@@ -279,7 +279,7 @@ class RsaKeyMemory : public RsaEmulator {
   }
 
   std::optional<Key> key_{rsa_key(2048)};
-  const workloads::RsaKey::Secrets secrets_ = *key_->offloaded()->secrets();
+  const rsa::RsaKey::Secrets secrets_ = *key_->offloaded()->secrets();
   std::optional<Rig> rig_{std::in_place, Form::kNarrow, 1};
 };
 
@@ -319,7 +319,7 @@ TEST_F(RsaKeyMemory, ClosingTheDeviceWipesLiveKeysAndFailedBatches) {
   EXPECT_TRUE(is_refused(*rig_, requests));
   rig_.reset();
   expect_copies(0);
-  EXPECT_EQ(search(workloads::rsa_operands(requests.items()[0]).last(64)).total(), 0);
+  EXPECT_EQ(search(rsa::rsa_operands(requests.items()[0]).last(64)).total(), 0);
 }
 
 }  // namespace

@@ -65,9 +65,9 @@ void run_threads(u32 count, std::function<void()> kernel) {
 
 namespace convoy::test {
 
-std::vector<std::uint32_t> run_host_group(const workloads::RsaWorkload& workload, const std::uint32_t* input,
+std::vector<std::uint32_t> run_host_group(const rsa::RsaWorkload& workload, const std::uint32_t* input,
                                           rsa_receipt* output) {
-  using workloads::RsaKind;
+  using rsa::RsaKind;
   const auto team_size = static_cast<u32>(workload.limbs() / RSA_OWN_LIMBS);
   const u32 shape = RSA_SHAPE_REQUEST + team_size;
   local_memory = {};

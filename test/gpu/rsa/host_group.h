@@ -12,7 +12,7 @@
 namespace convoy::test {
 
 // Runs a batch of one request on one team, and returns the local memory that it leaves. That starts as zeros.
-std::vector<std::uint32_t> run_host_group(const workloads::RsaWorkload& workload, const std::uint32_t* input,
+std::vector<std::uint32_t> run_host_group(const rsa::RsaWorkload& workload, const std::uint32_t* input,
                                           rsa_receipt* output);
 
 }  // namespace convoy::test

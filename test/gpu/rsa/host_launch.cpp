@@ -15,24 +15,24 @@
 
 namespace convoy::test {
 
-using workloads::RsaKind;
+using rsa::RsaKind;
 
 static_assert(32 * RSA_OWN_LIMBS == kHostKernelBits);
 
-HostLaunch::HostLaunch(const workloads::RsaWorkload& workload, const batch::Item& item)
+HostLaunch::HostLaunch(const rsa::RsaWorkload& workload, const engine::Item& item)
     : workload_(workload),
       kind_(workload.kind()),
       item_(item),
       output_((sizeof(rsa_receipt) + 4 * workload.limbs()) / 8) {
   const auto limbs = static_cast<u32>(workload.limbs());
-  const workloads::Limbs operands = workloads::rsa_operands(item);
+  const rsa::Limbs operands = rsa::rsa_operands(item);
   const u32 key_offset = sizeof(rsa_task) / 4;
   const auto operand_offset = static_cast<u32>(key_offset + gpu::packed_key_words(workload));
   rsa_task task = {1, key_offset, 0, operand_offset, static_cast<u32>(operands.size() / limbs)};
   task.seal = rsa_task_seal(&task, limbs);
   input_.resize(operand_offset + operands.size());
   std::memcpy(input_.data(), &task, sizeof task);
-  gpu::pack_key(std::span(input_).subspan(key_offset), workload, workloads::rsa_key_of(item));
+  gpu::pack_key(std::span(input_).subspan(key_offset), workload, rsa::rsa_key_of(item));
   std::ranges::copy(operands, &input_[operand_offset]);
 }
 

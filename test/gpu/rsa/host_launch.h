@@ -13,7 +13,7 @@ inline constexpr std::size_t kHostKernelBits = 2048;
 
 class HostLaunch {
  public:
-  HostLaunch(const workloads::RsaWorkload& workload, const batch::Item& item);
+  HostLaunch(const rsa::RsaWorkload& workload, const engine::Item& item);
 
   // These two run the one-thread form, which needs a workload of kHostKernelBits.
   void run();
@@ -25,9 +25,9 @@ class HostLaunch {
   void deliver() const;
 
  private:
-  const workloads::RsaWorkload& workload_;
-  workloads::RsaKind kind_;
-  batch::Item item_;
+  const rsa::RsaWorkload& workload_;
+  rsa::RsaKind kind_;
+  engine::Item item_;
   std::vector<std::uint32_t> input_;
   std::vector<std::uint64_t> output_;
 };

@@ -30,7 +30,7 @@ std::deque<Key> public_keys(std::size_t class_bits, Random& random) {
 
 void check_in_every_form(Requests& requests) {
   for (const Form form : Rig::forms(requests.workload().kind(), requests.workload().class_bits())) {
-    for (const batch::Item& item : requests.items()) std::ranges::fill(item.result, 0xEE);
+    for (const engine::Item& item : requests.items()) std::ranges::fill(item.result, 0xEE);
     Rig(form).check(requests);
   }
 }
@@ -55,7 +55,7 @@ TEST_P(RsaClass, PublicOperationsMixKeysExponentsAndExtremeOperands) {
 }
 
 TEST_P(RsaClass, PrivateOperationsAreRightAtTheTopOfTheClassAndJustAboveTheLast) {
-  const auto below = std::ranges::find(workloads::kRsaClassBits, bits_);
+  const auto below = std::ranges::find(rsa::kRsaClassBits, bits_);
   const Key full(rsa_key(bits_));
   const Key sparse(rsa_key(bits_ == 1024 ? 768 : bits_ == 8192 ? 8191 : below[-1] + 1, 3));
   requests_.add_private(full, full.random(random_));
@@ -71,7 +71,7 @@ class RsaProduct : public RsaClass {};
 TEST_P(RsaProduct, MixesKeysAndCountsOfFactors) {
   const std::deque<Key> keys = public_keys(bits_, random_);
   for (const Key& key : keys) {
-    std::vector<Data> factors(&key == &keys[5] ? workloads::kRsaMaxFactors : 1 + random_() % 9);
+    std::vector<Data> factors(&key == &keys[5] ? rsa::kRsaMaxFactors : 1 + random_() % 9);
     for (Data& factor : factors) factor = factors.size() > 9 ? key.random(random_) : key.extreme(random_);
     requests_.add_product(key, factors);
   }
@@ -116,9 +116,9 @@ TEST_P(RsaProduct, CheckAcceptsOnlyTheRootOfTheWholeProduct) {
     }
   }
   check_in_every_form(requests_);
-  const std::vector<batch::Item> items = requests_.items();
-  EXPECT_TRUE(workloads::rsa_product_matched(items[0]));
-  EXPECT_FALSE(workloads::rsa_product_matched(items[1]));
+  const std::vector<engine::Item> items = requests_.items();
+  EXPECT_TRUE(rsa::rsa_product_matched(items[0]));
+  EXPECT_FALSE(rsa::rsa_product_matched(items[1]));
 }
 
 INSTANTIATE_TEST_SUITE_P(Small, RsaProduct, testing::Values(2048, 3072), testing::PrintToStringParamName());
@@ -167,10 +167,10 @@ TEST(RsaPrivate, UnequalPrimesRunInALargerClass) {
 
 std::vector<bool> declined_in(Requests& requests) {
   Rig rig;
-  std::vector<batch::Item> items = requests.items();
+  std::vector<engine::Item> items = requests.items();
   rig.program().run(requests.workload(), items, rig.channel());
   std::vector<bool> declined;
-  for (const batch::Item& item : items) {
+  for (const engine::Item& item : items) {
     declined.push_back(item.declined);
     EXPECT_EQ(item.declined, std::ranges::all_of(item.result, [](std::uint8_t byte) { return byte == 0xEE; }));
   }
@@ -191,8 +191,8 @@ TEST(RsaFalsePrime, CostsOnlyItsOwnRequestsAndTheKeyIsNotTakenAgain) {
   EXPECT_EQ(declined_in(requests), (std::vector{false, true, true, true, true, true, false}));
 
   const auto is_taken = [&](const Key& key) {
-    batch::RequestBuffer another;
-    return workloads::add_rsa_private(another, key.offloaded(), key.number(2), key.random(random));
+    engine::RequestBuffer another;
+    return rsa::add_rsa_private(another, key.offloaded(), key.number(2), key.random(random));
   };
   EXPECT_TRUE(is_taken(good));
   EXPECT_FALSE(is_taken(bad[0]));
@@ -285,7 +285,7 @@ TEST(RsaOneThreadForm, LeavesNoNumberInItsPrivateMemory) {
       std::vector<std::uint32_t> stack = launch.run_and_keep_stack();
       launch.deliver();
       requests.expect_right_answers();
-      const workloads::RsaKey::Modulus& modulus = key.offloaded()->modulus();
+      const rsa::RsaKey::Modulus& modulus = key.offloaded()->modulus();
       for (const auto* number : {&modulus.n, &modulus.r_squared}) {
         for (const std::uint32_t public_limb : *number) std::ranges::replace(stack, public_limb, 0U);
       }
@@ -337,11 +337,11 @@ TEST(RsaSmallest, PrivateOperationIsRight) {
 TEST(RsaProgram, GivesTheKnownAnswersOfEveryKind) {
   Rig rig(Form::kWide);
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
-    const workloads::RsaWorkload& workload = *workloads::RsaWorkload::of(kind, 2048);
+    const rsa::RsaWorkload& workload = *rsa::RsaWorkload::of(kind, 2048);
     rig.program().prepare(workload, rig.channel());
-    batch::RequestBuffer requests;
+    engine::RequestBuffer requests;
     for (std::size_t i = 0; i < workload.known_answer_count(); ++i) workload.add_known_request(i, requests);
-    std::vector<batch::Item> items(requests.size());
+    std::vector<engine::Item> items(requests.size());
     for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
     rig.program().run(workload, items, rig.channel());
     for (std::size_t i = 0; i < items.size(); ++i) EXPECT_TRUE(workload.is_known_answer(i, items[i]));

@@ -13,8 +13,8 @@
 namespace convoy::test {
 namespace {
 
-using workloads::RsaKey;
-using workloads::RsaWorkload;
+using rsa::RsaKey;
+using rsa::RsaWorkload;
 
 Owned<BIGNUM> bignum(Bytes bytes) {
   return Owned<BIGNUM>(BN_bin2bn(bytes.data(), static_cast<int>(bytes.size()), nullptr));
@@ -107,28 +107,28 @@ void Requests::expect(bool was_added, RsaKind kind, const Key& key, Data value) 
 }
 
 void Requests::add_public(const Key& key, const Data& x) {
-  expect(workloads::add_rsa_public(requests_, key.offloaded(), x), RsaKind::kPublic, key, key.raised_to_e(x));
+  expect(rsa::add_rsa_public(requests_, key.offloaded(), x), RsaKind::kPublic, key, key.raised_to_e(x));
 }
 
 void Requests::add_private(const Key& key, const Data& x) { add_private(key, x, random_data(random_, x.size())); }
 
 void Requests::add_private(const Key& key, const Data& x, const Data& blinding) {
-  expect(workloads::add_rsa_private(requests_, key.offloaded(), x, blinding), RsaKind::kPrivate, key, x);
+  expect(rsa::add_rsa_private(requests_, key.offloaded(), x, blinding), RsaKind::kPrivate, key, x);
 }
 
 void Requests::add_product(const Key& key, const std::vector<Data>& factors) {
   const std::vector<Bytes> views(factors.begin(), factors.end());
-  expect(workloads::add_rsa_product(requests_, key.offloaded(), views), RsaKind::kProduct, key, key.product(factors));
+  expect(rsa::add_rsa_product(requests_, key.offloaded(), views), RsaKind::kProduct, key, key.product(factors));
 }
 
 void Requests::add_product_check(const Key& key, const Data& signature, const std::vector<Data>& factors) {
   const std::vector<Bytes> views(factors.begin(), factors.end());
-  expect(workloads::add_rsa_product_check(requests_, key.offloaded(), signature, views), RsaKind::kProductCheck, key,
+  expect(rsa::add_rsa_product_check(requests_, key.offloaded(), signature, views), RsaKind::kProductCheck, key,
          {key.raised_to_e(signature) == key.product(factors), 0, 0, 0});
 }
 
-std::vector<batch::Item> Requests::items() {
-  std::vector<batch::Item> items(requests_.size());
+std::vector<engine::Item> Requests::items() {
+  std::vector<engine::Item> items(requests_.size());
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests_[i];
   return items;
 }
@@ -139,7 +139,7 @@ void Requests::expect_right_answers() {
     Data answer(requests_[i].result.begin(), requests_[i].result.end());
     if (workload_->kind() != RsaKind::kProductCheck) {
       answer.resize(value.size());
-      workloads::read_rsa_result(requests_[i], answer);
+      rsa::read_rsa_result(requests_[i], answer);
     }
     if (workload_->kind() == RsaKind::kPrivate) {
       ASSERT_EQ(answer, key->product({answer})) << "request " << i << " is not reduced";
@@ -150,7 +150,7 @@ void Requests::expect_right_answers() {
 }
 
 void Requests::expect_no_answers() {
-  for (const batch::Item& item : items()) {
+  for (const engine::Item& item : items()) {
     EXPECT_EQ(static_cast<std::size_t>(std::ranges::count(item.result, 0xEE)), item.result.size());
   }
 }
@@ -189,7 +189,7 @@ std::vector<Form> Rig::forms(RsaKind kind, std::size_t class_bits) {
 std::unique_ptr<gpu::Channel> Rig::make_channel() const { return std::make_unique<gpu::Channel>(runner()); }
 
 void Rig::run(Requests& requests, gpu::Channel* other_channel) {
-  std::vector<batch::Item> items = requests.items();
+  std::vector<engine::Item> items = requests.items();
   program_->run(requests.workload(), items, other_channel ? *other_channel : *channel_);
 }
 

@@ -12,7 +12,7 @@
 
 namespace convoy::test {
 
-using workloads::RsaKind;
+using rsa::RsaKind;
 
 // Numbers are big-endian, and as long as the modulus.
 class Key {
@@ -20,7 +20,7 @@ class Key {
   explicit Key(const RsaTestKey& numbers);
   Key(const Data& n, std::uint64_t e);  // Public. n need only be odd.
 
-  const std::shared_ptr<const workloads::RsaKey>& offloaded() const { return offloaded_; }
+  const std::shared_ptr<const rsa::RsaKey>& offloaded() const { return offloaded_; }
 
   Data number(const BIGNUM* value) const;  // Mod n.
   Data number(long value) const;
@@ -34,7 +34,7 @@ class Key {
  private:
   Owned<BIGNUM> n_;
   Owned<BIGNUM> e_;
-  std::shared_ptr<const workloads::RsaKey> offloaded_;
+  std::shared_ptr<const rsa::RsaKey> offloaded_;
 };
 
 // Runs of limbs such as 0, 1 and all ones.
@@ -49,8 +49,8 @@ class Requests {
   void add_product(const Key& key, const std::vector<Data>& factors);
   void add_product_check(const Key& key, const Data& signature, const std::vector<Data>& factors);
 
-  const workloads::RsaWorkload& workload() const { return *workload_; }
-  std::vector<batch::Item> items();
+  const rsa::RsaWorkload& workload() const { return *workload_; }
+  std::vector<engine::Item> items();
 
   // Fail the test otherwise. The keys must still exist.
   void expect_right_answers();
@@ -64,8 +64,8 @@ class Requests {
 
   void expect(bool was_added, RsaKind kind, const Key& key, Data value);
 
-  const workloads::RsaWorkload* workload_ = nullptr;
-  batch::RequestBuffer requests_;
+  const rsa::RsaWorkload* workload_ = nullptr;
+  engine::RequestBuffer requests_;
   std::vector<Expected> expected_;
   Random random_;
 };

@@ -8,7 +8,7 @@
 namespace convoy::test {
 namespace {
 
-using namespace workloads;
+using namespace rsa;
 
 Owned<BIGNUM> plus(const Owned<BIGNUM>& value, BN_ULONG word) {
   Owned<BIGNUM> sum(BN_dup(value.get()));
@@ -77,7 +77,7 @@ TEST(RsaRequest, RefusedOperandsAddNothing) {
   --below.back();
   const Data too_long(key->bytes() + 1);
 
-  batch::RequestBuffer requests;
+  engine::RequestBuffer requests;
   EXPECT_FALSE(add_rsa_public(requests, key, n));
   EXPECT_FALSE(add_rsa_public(requests, key, too_long));
   EXPECT_FALSE(add_rsa_private(requests, key, n, below));
@@ -100,7 +100,7 @@ TEST(RsaWorkload, KnownRequestsFitAndABlankResultIsNotTheirAnswer) {
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
     for (const std::size_t bits : std::span(kRsaClassBits).subspan(1)) {
       const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
-      batch::RequestBuffer requests;
+      engine::RequestBuffer requests;
       workload.add_known_request(0, requests);
       EXPECT_LE(requests[0].request.size() + requests[0].result.size(), workload.traits().item_bytes);
       EXPECT_FALSE(workload.is_known_answer(0, requests[0]));

@@ -57,7 +57,7 @@ Executed measure(const Scenario& scenario) {
                                        {"WIDEN_AFTER", 0},
                                        {"GENERATOR_WINDOW", scenario.generator_window}});
   Random random(1);
-  const workloads::P256Request signer = p256_random_cases(random, 2).at(scenario.compressed).request;
+  const p256::P256Request signer = p256_random_cases(random, 2).at(scenario.compressed).request;
   P256Cases cases(32 / scenario.lanes - 2);
   std::ranges::generate(cases, [&] { return p256_case_with_key_of(random, signer); });
   if (scenario.key_tables) rig.earn_tables(cases);

@@ -15,8 +15,8 @@ TEST(OneDriver, GivesKnownAnswersWithoutTheLoader) {
     const auto found = gpu::opencl_devices_of({"libpocl.so.2", "libmissing.so"}, [](const std::string&) {});
     ASSERT_FALSE(found.empty());
     gpu::GpuDevice device(found.front().adapter);
-    const auto& workload = workloads::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
-    EXPECT_NO_THROW(batch::self_test(*device.open().front(), workload, device.capacity(workload)));
+    const auto& workload = estate::EstateWorkload::of({CONVOY_ESTATE_TWEAES_128, false}, 0);
+    EXPECT_NO_THROW(engine::self_test(*device.open().front(), workload, device.capacity(workload)));
     EXPECT_EQ(dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
   });
 }

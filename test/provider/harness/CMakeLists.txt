@@ -1,5 +1,5 @@
 # The product's own objects with a saboteur among them, to show that the harness can fail.
-set(engine_run _ZN6convoy5batch6Engine3runERKNS0_8WorkloadERNS0_4TaskE)
+set(engine_run _ZN6convoy6engine6Engine3runERKNS0_8WorkloadERNS0_4TaskE)
 add_library(sabotaged MODULE saboteur.cpp)
 target_compile_definitions(sabotaged PRIVATE ENGINE_RUN="${engine_run}")
 target_link_libraries(sabotaged PRIVATE convoy_objects)

@@ -4,17 +4,17 @@
 
 namespace convoy::test {
 
-using batch::Engine;
-using batch::Task;
-using batch::Workload;
+using engine::Engine;
+using engine::Task;
+using engine::Workload;
 
 class Sabotaged final : public Task {
  public:
   explicit Sabotaged(Task& honest) : honest_(honest) {}
 
-  bool encode(std::size_t index, batch::RequestBuffer& requests) override { return honest_.encode(index, requests); }
+  bool encode(std::size_t index, engine::RequestBuffer& requests) override { return honest_.encode(index, requests); }
   void compute(std::size_t index) override { honest_.compute(index); }
-  void decode(std::size_t index, const batch::Item& item) override {
+  void decode(std::size_t index, const engine::Item& item) override {
     for (std::uint8_t& byte : item.result) byte ^= 1;
     honest_.decode(index, item);
   }

@@ -121,9 +121,9 @@ TEST(Fork, PausedJobFinishesInBothProcesses) {
 TEST(Fork, WhileAWorkerMakesKnownAnswersLeavesTheChildItsOwn) {
   if (kIsSanitized) GTEST_SKIP() << "the sanitizers' allocators are not safe against such a fork";
   in_child([] {
-    const auto* workload = workloads::RsaWorkload::of(workloads::RsaKind::kPublic, 8192);
+    const auto* workload = rsa::RsaWorkload::of(rsa::RsaKind::kPublic, 8192);
     const auto make_request = [&] {
-      batch::RequestBuffer requests;
+      engine::RequestBuffer requests;
       workload->add_known_request(0, requests);
       EXPECT_EQ(requests.size(), 1U);
     };

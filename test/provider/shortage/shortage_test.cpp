@@ -76,7 +76,7 @@ INSTANTIATE_TEST_SUITE_P(, Shortage, testing::ValuesIn(kSubjects), testing::Prin
 TEST(ShortageForTables, InTheCallThatBuildsOne) {
   for (const auto& [prepare, uses_in_a_call] : {std::pair(&p256_verify, 1), std::pair(&evp_ecdsa_verify, 2)}) {
     Sweep sweep = sweep_of({"", prepare, "ecdsa_verify", true, false}, 1);
-    sweep.warm_up = cpu::p256::kUsesThatEarnATable / uses_in_a_call - 1;
+    sweep.warm_up = p256::kUsesThatEarnATable / uses_in_a_call - 1;
     sweep.is_once = true;
     expect_no_harm(sweep);
   }

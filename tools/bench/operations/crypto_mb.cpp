@@ -24,7 +24,7 @@ struct Broadcast {
 };
 
 struct BareKey {
-  explicit BareKey(const workloads::RsaSampleKey& key)
+  explicit BareKey(const rsa::RsaSampleKey& key)
       : n(key.n), p(key.p), q(key.q), dp(key.dp), dq(key.dq), qinv(key.qinv) {}
 
   Broadcast n, p, q, dp, dq, qinv;
@@ -34,12 +34,12 @@ struct BareKey {
 
 bool runs_here() { return mbx_get_algo_info(MBX_ALGO_ECDSA_NIST_P256) == MBX_WIDTH_MB8; }
 
-bool verify(const Lanes<const workloads::P256Request>& requests) {
+bool verify(const Lanes<const p256::P256Request>& requests) {
   const int8u *r[kLanes], *s[kLanes], *digest[kLanes];
   const int64u *x[kLanes], *y[kLanes];
   int64u words[kLanes][2][4];
   for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    const workloads::P256Request& request = *requests[lane];
+    const p256::P256Request& request = *requests[lane];
     r[lane] = request.r.data();
     s[lane] = request.s.data();
     digest[lane] = request.digest.data();
@@ -51,9 +51,9 @@ bool verify(const Lanes<const workloads::P256Request>& requests) {
   return mbx_nistp256_ecdsa_verify_mb8(r, s, digest, x, y, nullptr, nullptr) == MBX_STATUS_OK;
 }
 
-RsaPower rsa_power(const workloads::RsaSampleKey& sample, workloads::RsaKind kind) {
+RsaPower rsa_power(const rsa::RsaSampleKey& sample, rsa::RsaKind kind) {
   const int bits = BN_num_bits(sample.n.get());
-  const bool is_private = kind == workloads::RsaKind::kPrivate;
+  const bool is_private = kind == rsa::RsaKind::kPrivate;
   const mbx_RSA_Method* method = is_private ? mbx_RSA_private_crt_Method(bits) : mbx_RSA_pub65537_Method(bits);
   return [=, key = std::make_shared<BareKey>(sample), buffer = std::vector<int8u>(mbx_RSA_Method_BufSize(method))](
              const Lanes<const std::uint8_t>& in, const Lanes<std::uint8_t>& out) mutable {

@@ -23,10 +23,10 @@ using Lanes = std::array<T*, kLanes>;
 bool runs_here();
 
 // Whether all are valid.
-bool verify(const Lanes<const workloads::P256Request>& requests);
+bool verify(const Lanes<const p256::P256Request>& requests);
 
 // Raises big-endian numbers of the key's size, and returns whether it could. For one thread.
 using RsaPower = std::function<bool(const Lanes<const std::uint8_t>& in, const Lanes<std::uint8_t>& out)>;
-RsaPower rsa_power(const workloads::RsaSampleKey& key, workloads::RsaKind kind);
+RsaPower rsa_power(const rsa::RsaSampleKey& key, rsa::RsaKind kind);
 
 }  // namespace convoy::tools::bench::crypto_mb

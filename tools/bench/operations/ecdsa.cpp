@@ -17,7 +17,7 @@ namespace convoy::tools::bench {
 namespace {
 
 struct Signature {
-  workloads::P256Request request;
+  p256::P256Request request;
   std::array<std::uint8_t, 32> message;
   std::array<std::uint8_t, 64> raw;
   std::array<std::uint8_t, 65> point;
@@ -62,12 +62,12 @@ class Signer {
                 EC_POINT_point2oct(curve_.get(), point_.get(), POINT_CONVERSION_UNCOMPRESSED, out.point.data(),
                                    out.point.size(), pool_.get()),
             "cannot sign");
-    workloads::P256Request& request = out.request;
+    p256::P256Request& request = out.request;
     store(r_, request.r);
     store(s, request.s);
     std::copy_n(&out.point[1], 32, request.key_x.begin());
     std::copy_n(&out.point[33], 32, request.key_y.begin());
-    request.key_form = workloads::P256KeyForm::kUncompressed;
+    request.key_form = p256::P256KeyForm::kUncompressed;
     std::ranges::copy(request.s, std::ranges::copy(request.r, out.raw.begin()).out);
 
     const Owned<ECDSA_SIG> pair(ECDSA_SIG_new());
@@ -130,13 +130,13 @@ class Ecdsa final : public Subject {
  public:
   Ecdsa(EcdsaWork work, Seconds row_time) : work_(work), row_time_(row_time) {}
 
-  const batch::Workload& workload() const override { return workloads::p256_verify(); }
+  const engine::Workload& workload() const override { return p256::p256_verify(); }
 
   std::vector<Baseline> other_baselines() override {
     if constexpr (crypto_mb::kIsBuilt) {
       const auto caller = [this](Turns turns) -> Call {
         return [this, turns]() mutable {
-          crypto_mb::Lanes<const workloads::P256Request> requests;
+          crypto_mb::Lanes<const p256::P256Request> requests;
           for (auto& request : requests) request = &pool_[turns.take()].request;
           return crypto_mb::verify(requests);
         };
@@ -181,14 +181,14 @@ class Ecdsa final : public Subject {
     return take_statuses(statuses_, range, work_.is_forged ? CONVOY_BAD_SIGNATURE : CONVOY_OK);
   }
 
-  void add_request(std::size_t index, batch::RequestBuffer& requests) override {
-    const batch::Item item = requests.add(sizeof(workloads::P256Request), sizeof(workloads::P256Result));
-    item.request_as<workloads::P256Request>() = pool_[index].request;
-    item.result_as<workloads::P256Result>() = {};
+  void add_request(std::size_t index, engine::RequestBuffer& requests) override {
+    const engine::Item item = requests.add(sizeof(p256::P256Request), sizeof(p256::P256Result));
+    item.request_as<p256::P256Request>() = pool_[index].request;
+    item.result_as<p256::P256Result>() = {};
   }
-  bool is_answer(std::size_t /*index*/, const batch::Item& item) override {
-    return item.result_as<workloads::P256Result>().verdict ==
-           (work_.is_forged ? workloads::P256Verdict::kInvalidSignature : workloads::P256Verdict::kValid);
+  bool is_answer(std::size_t /*index*/, const engine::Item& item) override {
+    return item.result_as<p256::P256Result>().verdict ==
+           (work_.is_forged ? p256::P256Verdict::kInvalidSignature : p256::P256Verdict::kValid);
   }
 
  private:
@@ -211,8 +211,8 @@ class Ecdsa final : public Subject {
     std::vector<Owned<EVP_PKEY>>& keys = keys_[library];
     if (keys.empty()) {
       for (std::size_t i = 0; i < work_.keys; ++i) keys.push_back(key_of(library, pool_[i]));
-      const Seconds end = batch::now() + 4 * row_time_;
-      for (std::size_t done = 0; done < 32 * kRun && batch::now() < end; done += kRun / 4) {
+      const Seconds end = engine::now() + 4 * row_time_;
+      for (std::size_t done = 0; done < 32 * kRun && engine::now() < end; done += kRun / 4) {
         run_array({done % pool_.size(), kRun / 4});
       }
     }

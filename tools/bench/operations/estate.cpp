@@ -17,7 +17,7 @@ struct Sealed {
   bool operator==(const Sealed&) const = default;
 
   std::array<std::uint8_t, kMessageSize> text;
-  workloads::EstateBlock tag;
+  estate::EstateBlock tag;
 };
 
 struct Plain {
@@ -25,7 +25,7 @@ struct Plain {
     return {key.data(), nonce.data(), nullptr, 0, text.data(), out.text.data(), text.size(), out.tag.data()};
   }
 
-  workloads::EstateBlock key, nonce;
+  estate::EstateBlock key, nonce;
   std::array<std::uint8_t, kMessageSize> text;
 };
 
@@ -33,7 +33,7 @@ class Estate final : public Subject {
  public:
   explicit Estate(estate::Variant variant) : job_{variant, false} {}
 
-  const workloads::EstateWorkload& workload() const override { return workloads::EstateWorkload::of(job_, 0); }
+  const estate::EstateWorkload& workload() const override { return estate::EstateWorkload::of(job_, 0); }
   bool is_in_default_provider() const override { return false; }
 
   std::vector<Baseline> other_baselines() override {
@@ -94,10 +94,10 @@ class Estate final : public Subject {
     return is_right;
   }
 
-  void add_request(std::size_t index, batch::RequestBuffer& requests) override {
+  void add_request(std::size_t index, engine::RequestBuffer& requests) override {
     workload().encode(messages_[index], requests);
   }
-  bool is_answer(std::size_t index, const batch::Item& item) override {
+  bool is_answer(std::size_t index, const engine::Item& item) override {
     return workload().decode(messages_[index], item) && take_output(index);
   }
 

@@ -22,7 +22,7 @@ struct EcdsaWork {
 enum class RapidStage { kOffline, kOnline, kVerify };
 
 void bench_ecdsa(Session& session, EcdsaWork work);
-void bench_rsa(Session& session, workloads::RsaKind kind, std::size_t bits);
+void bench_rsa(Session& session, rsa::RsaKind kind, std::size_t bits);
 void bench_estate(Session& session, convoy_estate_variant variant);
 void bench_rapid_auth(Session& session, RapidStage stage);
 void bench_handshake(Session& session, const char* key_type);

@@ -11,7 +11,7 @@
 namespace convoy::tools::bench {
 namespace {
 
-namespace scheme = api::rapid_auth;
+namespace scheme = rapid_auth;
 
 constexpr std::size_t kPaperFields = 32;
 constexpr std::size_t kPaperFieldSize = 512;
@@ -27,7 +27,7 @@ constexpr PaperFigure kPaperFigures[] = {{0.337, 2.9, 224}, {0.021, 7.7, 32}, {0
 // Tokens are used over and over here, which is safe only because the key signs nothing real.
 class PaperWorkload {
  public:
-  PaperWorkload(batch::Engine& engine, std::size_t count)
+  PaperWorkload(engine::Engine& engine, std::size_t count)
       : private_key_(*Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", std::size_t{2048}))),
         key_(private_key_.n(), std::array<std::uint8_t, scheme::kRandomSize>{}, kPaperFields),
         tokens_(count * key_.signature_size()),
@@ -52,13 +52,13 @@ class PaperWorkload {
     run(RapidStage::kOnline, engine, count);
   }
 
-  const batch::Workload& workload(RapidStage stage) const {
-    using workloads::RsaKind;
-    if (stage == RapidStage::kOffline) return *workloads::RsaWorkload::of(RsaKind::kPrivate, 2048);
+  const engine::Workload& workload(RapidStage stage) const {
+    using rsa::RsaKind;
+    if (stage == RapidStage::kOffline) return *rsa::RsaWorkload::of(RsaKind::kPrivate, 2048);
     return key_.workload(stage == RapidStage::kOnline ? RsaKind::kProduct : RsaKind::kProductCheck);
   }
 
-  void run(RapidStage stage, batch::Engine& engine, std::size_t count) {
+  void run(RapidStage stage, engine::Engine& engine, std::size_t count) {
     const MutableBytes tokens = MutableBytes(tokens_).first(count * key_.signature_size());
     if (stage == RapidStage::kOffline) return scheme::offline_stage(engine, private_key_, key_, tokens);
     if (stage == RapidStage::kOnline) {
@@ -69,7 +69,7 @@ class PaperWorkload {
   }
 
   // Takes what a stage made through the stages after it.
-  bool check(RapidStage stage, batch::Engine& engine, std::size_t count) {
+  bool check(RapidStage stage, engine::Engine& engine, std::size_t count) {
     if (stage == RapidStage::kOffline) run(RapidStage::kOnline, engine, count);
     if (stage != RapidStage::kVerify) run(RapidStage::kVerify, engine, count);
     return take_statuses(results_, {0, count});
@@ -89,28 +89,28 @@ class PaperWorkload {
   std::vector<convoy_status> results_;
 };
 
-batch::Engine cpu_engine(batch::Options options, std::size_t cores) {
+engine::Engine cpu_engine(engine::Options options, std::size_t cores) {
   options.enabled_operations = 0;
   options.cores = cores;
   return {std::move(options), {}};
 }
 
 // An engine with one device, the first that can run the workload, which is given every call.
-std::optional<Device> force_first_device(const runtime::Settings& settings, const batch::Workload& workload,
-                                         std::optional<batch::Engine>& engine) {
-  for (const batch::Finder& finder : runtime::finders_for(settings)) {
-    auto found = std::make_shared<std::vector<std::unique_ptr<batch::Device>>>(finder.find());
+std::optional<Device> force_first_device(const runtime::Settings& settings, const engine::Workload& workload,
+                                         std::optional<engine::Engine>& engine) {
+  for (const engine::Finder& finder : runtime::finders_for(settings)) {
+    auto found = std::make_shared<std::vector<std::unique_ptr<engine::Device>>>(finder.find());
     if (found->empty() || found->front()->capacity(workload) == 0) continue;
     found->resize(1);
-    batch::Options options = settings.engine;
+    engine::Options options = settings.engine;
     options.crossover = 1;
-    engine.emplace(options, batch::Backends{.finders = {{[found] { return std::move(*found); }, false}}});
+    engine.emplace(options, engine::Backends{.finders = {{[found] { return std::move(*found); }, false}}});
     return describe_device(found->front()->traits());
   }
   return std::nullopt;
 }
 
-bool has_used_the_cpu(const batch::Engine& engine) {
+bool has_used_the_cpu(const engine::Engine& engine) {
   return std::ranges::any_of(engine.counters(),
                              [](const auto& each) { return each.name.ends_with(".cpu") && each.value > 0; });
 }
@@ -135,16 +135,16 @@ void bench_rapid_auth(Session& session, RapidStage stage) {
   std::set<std::size_t> sizes;
   for (const std::size_t size : session.options().sizes) sizes.insert(std::min(size, kPaperMessages));
   const std::size_t cores = session.report().machine.cores;
-  batch::Engine checker = cpu_engine(session.settings().engine, cores);
+  engine::Engine checker = cpu_engine(session.settings().engine, cores);
   PaperWorkload workload(checker, *sizes.rbegin());
 
-  const auto measure = [&](const Row& row, batch::Engine& engine, std::size_t count, const Device* device) {
+  const auto measure = [&](const Row& row, engine::Engine& engine, std::size_t count, const Device* device) {
     const auto run = [&](Seconds duration) {
       Timing timing;
       do {
-        const Seconds start = batch::now();
+        const Seconds start = engine::now();
         workload.run(stage, engine, count);
-        timing.add(batch::now() - start, true);
+        timing.add(engine::now() - start, true);
       } while (timing.elapsed < duration);
       timing.wrong += workload.check(stage, checker, count) ? 0 : 1;
       if (device && has_used_the_cpu(engine)) throw std::runtime_error("the device left work to the CPU");
@@ -155,12 +155,12 @@ void bench_rapid_auth(Session& session, RapidStage stage) {
 
   Row cpu{};
   for (const std::size_t used : std::set<std::size_t>{1, cores}) {
-    batch::Engine engine = cpu_engine(session.settings().engine, used);
+    engine::Engine engine = cpu_engine(session.settings().engine, used);
     cpu = measure({.path = Path::kBaseline, .size = used, .by = "Convoy's CPU code"}, engine,
                   std::min(*sizes.rbegin(), 64 * used), nullptr);
   }
   Row last = cpu;
-  std::optional<batch::Engine> forced;
+  std::optional<engine::Engine> forced;
   if (const auto device = force_first_device(session.settings(), workload.workload(stage), forced)) {
     for (const std::size_t size : sizes) last = measure({.path = Path::kArray, .size = size}, *forced, size, &*device);
   }

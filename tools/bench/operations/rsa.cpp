@@ -13,13 +13,13 @@
 namespace convoy::tools::bench {
 namespace {
 
-using workloads::RsaKind;
-using workloads::RsaSampleKey;
+using rsa::RsaKind;
+using rsa::RsaSampleKey;
 
 // From stored primes, since a search for large ones takes longer than the benchmark.
 RsaSampleKey stored_key(std::size_t bits) {
   const auto half = [&](std::uint32_t seed) {
-    return workloads::rsa_sample_number(bits / 2, seed, workloads::rsa_sample_prime_offset(bits / 2, seed));
+    return rsa::rsa_sample_number(bits / 2, seed, rsa::rsa_sample_prime_offset(bits / 2, seed));
   };
   return {half(0), half(1), RSA_F4};
 }
@@ -43,7 +43,7 @@ class Rsa final : public Subject {
   Rsa(OSSL_LIB_CTX* library, RsaKind kind, std::size_t bits)
       : kind_(kind), size_(bits / 8), numbers_(stored_key(bits)), evp_key_(as_evp_key(library, numbers_)) {}
 
-  const batch::Workload& workload() const override { return *workloads::RsaWorkload::of(kind_, *device_key_); }
+  const engine::Workload& workload() const override { return *rsa::RsaWorkload::of(kind_, *device_key_); }
 
   std::vector<Baseline> other_baselines() override {
     if constexpr (crypto_mb::kIsBuilt) {
@@ -110,16 +110,16 @@ class Rsa final : public Subject {
     return is_right;
   }
 
-  void add_request(std::size_t index, batch::RequestBuffer& requests) override {
+  void add_request(std::size_t index, engine::RequestBuffer& requests) override {
     Numbers blinding(is_private() ? size_ : 0);
     require(is_private() ? RAND_priv_bytes(blinding.data(), static_cast<int>(size_)) == 1 &&
-                               workloads::add_rsa_private(requests, device_key_, at(inputs_, index), blinding)
-                         : workloads::add_rsa_public(requests, device_key_, at(inputs_, index)),
+                               rsa::add_rsa_private(requests, device_key_, at(inputs_, index), blinding)
+                         : rsa::add_rsa_public(requests, device_key_, at(inputs_, index)),
             "cannot make an RSA request");
   }
 
-  bool is_answer(std::size_t index, const batch::Item& item) override {
-    workloads::read_rsa_result(item, at(outputs_, index));
+  bool is_answer(std::size_t index, const engine::Item& item) override {
+    rsa::read_rsa_result(item, at(outputs_, index));
     return take_output(at(outputs_, index), index);
   }
 
@@ -156,7 +156,7 @@ class Rsa final : public Subject {
   std::size_t size_;
   RsaSampleKey numbers_;
   Owned<EVP_PKEY> evp_key_;  // The default provider's, like a key from a file.
-  std::shared_ptr<const workloads::RsaKey> device_key_ = workloads::RsaKey::make_private(numbers_.numbers());
+  std::shared_ptr<const rsa::RsaKey> device_key_ = rsa::RsaKey::make_private(numbers_.numbers());
   Numbers inputs_, expected_, outputs_;
   std::vector<convoy_rsa_item> items_;
   std::vector<convoy_status> statuses_;

@@ -7,13 +7,13 @@
 
 namespace convoy::test {
 
-const batch::VectorCode* code_under_test() { return cpu::rsa::avx2_code(); }
+const engine::VectorCode* code_under_test() { return rsa::avx2_code(); }
 
 namespace {
 
-using cpu::rsa::avx2_multiplier;
-using cpu::rsa::Moduli;
-using cpu::rsa::Row;
+using rsa::avx2_multiplier;
+using rsa::Moduli;
+using rsa::Row;
 
 using RsaPublic = RsaCodeTest;
 
@@ -25,7 +25,7 @@ Data as_modulus(Data n, std::size_t bits) {
 }
 
 TEST_F(RsaPublic, RaisesModuliOfAnyLengthToAnyExponentInOneBatch) {
-  for (const std::size_t class_bits : workloads::kRsaClassBits) {
+  for (const std::size_t class_bits : rsa::kRsaClassBits) {
     std::list<Key> keys;
     Requests requests;
     for (const std::uint64_t e : std::initializer_list<std::uint64_t>{65537, 1, 3, 4, kLargestExponent}) {
@@ -54,7 +54,7 @@ TEST_F(RsaPublic, GetsExtremeModuliRight) {
 }
 
 TEST_F(RsaPublic, GivesZeroRatherThanTheModulus) {
-  const Owned<BIGNUM> root = workloads::rsa_sample_number(512, 7), n(BN_new());
+  const Owned<BIGNUM> root = rsa::rsa_sample_number(512, 7), n(BN_new());
   BN_sqr(n.get(), root.get(), Owned<BN_CTX>(BN_CTX_new()).get());
   Data modulus(128);
   BN_bn2bin(n.get(), modulus.data());
@@ -69,8 +69,8 @@ class WatchedMultiplier : public RsaCodeTest {
  protected:
   static inline std::function<void(std::span<Row> product)> watch;
 
-  static cpu::rsa::Multiplier watched() {
-    cpu::rsa::Multiplier multiplier = *avx2_multiplier();
+  static rsa::Multiplier watched() {
+    rsa::Multiplier multiplier = *avx2_multiplier();
     multiplier.multiply = [](const Moduli& moduli, Row* out, const Row* a, const Row* b) {
       avx2_multiplier()->multiply(moduli, out, a, b);
       watch({out, moduli.length});
@@ -79,11 +79,11 @@ class WatchedMultiplier : public RsaCodeTest {
   }
 
   void run_watched(Requests& requests) {
-    std::vector<batch::Item> items = requests.items();
-    cpu::rsa::Code(multiplier_).run(requests.workload(), items);
+    std::vector<engine::Item> items = requests.items();
+    rsa::Code(multiplier_).run(requests.workload(), items);
   }
 
-  const cpu::rsa::Multiplier multiplier_ = watched();
+  const rsa::Multiplier multiplier_ = watched();
   const Key key_{rsa_key(1024)};
 };
 
@@ -93,7 +93,7 @@ TEST_F(WatchedMultiplier, FaultInAnyProductOfEitherPrimeReleasesNothing) {
     products = 0;
     watch = [&](std::span<Row> product) {
       // The check has the request in lane 0 alone. Before it, the lanes take turns.
-      const bool is_check = product.size() == cpu::rsa::length_for(1024);
+      const bool is_check = product.size() == rsa::length_for(1024);
       if (products++ == faulty) product[3].lanes[is_check ? 0 : faulty % 2] ^= 4;
     };
     Requests requests;
@@ -108,7 +108,7 @@ TEST_F(WatchedMultiplier, OneInputTwiceSharesOnlyItsConversionAndItsResult) {
   std::set<std::pair<std::uint64_t, std::uint64_t>> seen;
   int products = 0, repeats = 0;
   watch = [&](std::span<Row> product) {
-    if (product.size() != cpu::rsa::length_for(512)) return;
+    if (product.size() != rsa::length_for(512)) return;
     ++products;
     repeats += seen.emplace(product[0].lanes[0], product[1].lanes[0]).second ? 0 : 1;
   };
@@ -127,7 +127,7 @@ TEST_F(WatchedMultiplier, OneInputTwiceSharesOnlyItsConversionAndItsResult) {
 TEST_F(WatchedMultiplier, SelfTestSeesAWrongProduct) {
   watch = [](std::span<Row> product) { product[0].lanes[3] ^= 1; };
   for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate}) {
-    EXPECT_THROW(cpu::rsa::Code(multiplier_).self_test(*workloads::RsaWorkload::of(kind, 1024)), std::runtime_error);
+    EXPECT_THROW(rsa::Code(multiplier_).self_test(*rsa::RsaWorkload::of(kind, 1024)), std::runtime_error);
   }
 }
 

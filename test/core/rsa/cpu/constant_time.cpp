@@ -10,8 +10,7 @@
 namespace convoy::test {
 namespace {
 
-using namespace cpu::rsa;
-using namespace workloads;
+using namespace rsa;
 
 void mark(Bytes secret) { VALGRIND_MAKE_MEM_UNDEFINED(secret.data(), secret.size()); }
 
@@ -31,9 +30,9 @@ void leaky_look_up(std::size_t length, Row* out, const Row* table, std::size_t e
 // The key is marked before its constants are worked out. Whether a result passed its check is no secret.
 bool answers_in_constant_time(const Multiplier& multiplier, RsaKind kind, std::size_t bits) {
   const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
-  batch::RequestBuffer requests;
+  engine::RequestBuffer requests;
   workload.add_known_request(0, requests);
-  const batch::Item item = requests[0];
+  const engine::Item item = requests[0];
   const RsaKey::Secrets& key = *rsa_key_of(item).secrets();
   for (const Limbs secret :
        std::initializer_list<Limbs>{key.p, key.q, key.dp, key.dq, key.qinv, key.p_unit, key.q_unit}) {

@@ -9,7 +9,7 @@
 namespace convoy::test {
 
 // Each program defines it. Null if the processor cannot run the code.
-const batch::VectorCode* code_under_test();
+const engine::VectorCode* code_under_test();
 
 class RsaCodeTest : public testing::Test {
  protected:
@@ -17,16 +17,16 @@ class RsaCodeTest : public testing::Test {
     if (!code_under_test()) GTEST_SKIP() << "this processor lacks the instructions";
   }
 
-  static const batch::VectorCode& code() { return *code_under_test(); }
+  static const engine::VectorCode& code() { return *code_under_test(); }
   static bool offers(RsaKind kind, std::size_t bits) {
-    return code().shape(*workloads::RsaWorkload::of(kind, bits)).lanes > 0;
+    return code().shape(*rsa::RsaWorkload::of(kind, bits)).lanes > 0;
   }
 
   // Returns how many were declined.
   static std::ptrdiff_t run(Requests& requests) {
-    std::vector<batch::Item> items = requests.items();
+    std::vector<engine::Item> items = requests.items();
     code().run(requests.workload(), items);
-    return std::ranges::count_if(items, &batch::Item::declined);
+    return std::ranges::count_if(items, &engine::Item::declined);
   }
 
   static void check(Requests& requests) {

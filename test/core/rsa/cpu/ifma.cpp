@@ -3,4 +3,4 @@
 
 #include "test/core/rsa/cpu/fixture.h"
 
-const convoy::batch::VectorCode* convoy::test::code_under_test() { return cpu::rsa::ifma_code(); }
+const convoy::engine::VectorCode* convoy::test::code_under_test() { return rsa::ifma_code(); }

@@ -9,7 +9,7 @@
 namespace convoy::test {
 namespace {
 
-using namespace cpu::rsa;
+using namespace rsa;
 using number::DoubleWord;
 
 enum class Operation { kMultiply, kSquare, kReduce };
@@ -72,7 +72,7 @@ bool keeps_its_bounds(Operation operation, std::size_t length, DoubleWord most_l
 }
 
 TEST(RsaMultiplier, NoLaneCanOverflowAtAnyLength) {
-  for (std::size_t bits = 512; bits <= workloads::kRsaClassBits.back(); bits += 512) {
+  for (std::size_t bits = 512; bits <= rsa::kRsaClassBits.back(); bits += 512) {
     for (const Operation operation : kOperations) EXPECT_TRUE(keeps_its_bounds(operation, length_for(bits))) << bits;
   }
   EXPECT_FALSE(keeps_its_bounds(Operation::kSquare, length_for(1024), 2 * kLimbMask));

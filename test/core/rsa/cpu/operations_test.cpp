@@ -9,7 +9,7 @@
 namespace convoy::test {
 namespace {
 
-using workloads::RsaWorkload;
+using rsa::RsaWorkload;
 
 class RsaPrivate : public RsaCodeTest {
  protected:
@@ -29,7 +29,7 @@ class RsaPrivate : public RsaCodeTest {
 };
 
 TEST_F(RsaCodeTest, PassesItsOwnTestForAllThatItOffers) {
-  for (const std::size_t bits : workloads::kRsaClassBits) {
+  for (const std::size_t bits : rsa::kRsaClassBits) {
     for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate}) {
       const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
       if (code().shape(workload).lanes > 0) code().self_test(workload);
@@ -65,7 +65,7 @@ TEST_F(RsaPrivate, DeclinesOnlyTheRequestWhoseKeyHasAFalsePrime) {
   const Key bad(RsaTestKey(std::move(key_with_a_false_prime().p), rsa_prime(1024, 1), 65537)), good(rsa_key(2048));
   Requests requests;
   for (const Key* key : {&good, &bad, &good}) requests.add_private(*key, key->random(random_));
-  std::vector<batch::Item> items = requests.items();
+  std::vector<engine::Item> items = requests.items();
   const Data untouched(items[1].result.begin(), items[1].result.end());
   code().run(requests.workload(), items);
   EXPECT_TRUE(!items[0].declined && items[1].declined && !items[2].declined);
@@ -134,7 +134,7 @@ TEST_F(RsaCodeTest, AgreesWithTheDefaultProvider) {
       ASSERT_EQ(run(requests), 0);
       for (std::size_t i = 0; i < expected.size(); ++i) {
         Data answer(expected[i].size());
-        workloads::read_rsa_result(requests.items()[i], answer);
+        rsa::read_rsa_result(requests.items()[i], answer);
         ASSERT_EQ(answer, expected[i]) << bits << " bits, round " << round << ", request " << i;
       }
     }

@@ -8,8 +8,8 @@
 
 namespace convoy::test {
 
-const batch::VectorCode* code_under_test() {
-  static const cpu::rsa::IfmaCode code(*cpu::rsa::avx2_multiplier());
+const engine::VectorCode* code_under_test() {
+  static const rsa::IfmaCode code(*rsa::avx2_multiplier());
   return &code;
 }
 
@@ -29,7 +29,7 @@ class StandIn : public RsaCodeTest {
 };
 
 TEST_F(StandIn, IsGivenNoPublicOperation) {
-  for (const std::size_t bits : workloads::kRsaClassBits) EXPECT_FALSE(offers(RsaKind::kPublic, bits));
+  for (const std::size_t bits : rsa::kRsaClassBits) EXPECT_FALSE(offers(RsaKind::kPublic, bits));
 }
 
 TEST_F(StandIn, WrongPowerInAnyLaneIsPutRight) {
@@ -48,7 +48,7 @@ TEST_F(StandIn, WrongPowerInAnyLaneIsPutRight) {
 
 TEST_F(StandIn, SelfTestSeesAWrongPower) {
   lane_hooks().on_power = [](std::size_t, Bytes, MutableBytes result) { result[9] ^= 4; };
-  EXPECT_THROW(code().self_test(*workloads::RsaWorkload::of(RsaKind::kPrivate, 2048)), std::runtime_error);
+  EXPECT_THROW(code().self_test(*rsa::RsaWorkload::of(RsaKind::kPrivate, 2048)), std::runtime_error);
 }
 
 TEST_F(StandIn, ErrorFromTheLibraryIsAFault) {

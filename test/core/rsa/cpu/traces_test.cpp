@@ -42,7 +42,7 @@ class RsaTraces : public RsaCodeTest {
     for (const std::size_t bits : {1024, 2048, 4096, 8192}) {
       for (const RsaKind kind : {RsaKind::kPrivate, RsaKind::kPublic}) {
         if (!offers(kind, bits)) continue;
-        SCOPED_TRACE(workloads::RsaWorkload::of(kind, bits)->traits().name);
+        SCOPED_TRACE(rsa::RsaWorkload::of(kind, bits)->traits().name);
         traces_of(kind, bits);  // The dynamic linker saves the registers on the stack at a function's first call.
         expect(traces_of(kind, bits));
       }
@@ -56,8 +56,8 @@ class RsaTraces : public RsaCodeTest {
     kind == RsaKind::kPrivate ? requests.add_private(key, key.random(random_))
                               : requests.add_public(key, key.random(random_));
     struct Call {
-      const batch::Workload& workload;
-      std::vector<batch::Item> items;
+      const engine::Workload& workload;
+      std::vector<engine::Item> items;
       Traces traces;
     } call{requests.workload(), requests.items()};
 
@@ -72,7 +72,7 @@ class RsaTraces : public RsaCodeTest {
           : "r"(registers)
           : "memory");
     };
-    cpu::rsa::convoy_call_on_stack(&call, run_and_save_registers, call.traces.stack.data() + call.traces.stack.size());
+    rsa::convoy_call_on_stack(&call, run_and_save_registers, call.traces.stack.data() + call.traces.stack.size());
     most_secrets_freed = nullptr;
     requests.expect_right_answers();
     return std::move(call.traces);

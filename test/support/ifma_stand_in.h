@@ -1,0 +1,49 @@
+// The definitions of the instructions in core/base/ifma_lanes.h, which run on any processor and under Valgrind. A file
+// that includes this needs -Wno-psabi.
+#pragma once
+
+#include <cstdint>
+
+namespace convoy::test {
+
+struct IfmaStandIn {
+  static inline thread_local std::uint64_t multiplications = 0;  // Calls of add_low and add_high.
+
+  template <class V>
+  static V add_low(V sum, V a, V b) {
+    return add_half_product(sum, a, b, 0);
+  }
+  template <class V>
+  static V add_high(V sum, V a, V b) {
+    return add_half_product(sum, a, b, 52);
+  }
+
+  template <class V>
+  [[gnu::noinline]] static V permute(V a, V from) {
+    V permuted{};
+    for (int lane = 0; lane < 8; ++lane) permuted[lane] = a[from[lane] & 7];
+    return permuted;
+  }
+
+  template <class V>
+  static V opaque(V a) {
+    asm("" : "+m"(a));
+    return a;
+  }
+
+ private:
+  template <class V>
+  [[gnu::noinline]] static V add_half_product(V sum, V a, V b, int shift) {
+    using Words [[gnu::vector_size(64)]] = std::uint64_t;
+    constexpr std::uint64_t kMask = (std::uint64_t{1} << 52) - 1;
+    const Words x = Words(a) & kMask, y = Words(b) & kMask;
+    Words half{};
+    for (int lane = 0; lane < 8; ++lane) {
+      half[lane] = static_cast<std::uint64_t>(static_cast<unsigned __int128>(x[lane]) * y[lane] >> shift) & kMask;
+    }
+    ++multiplications;
+    return V(Words(sum) + half);
+  }
+};
+
+}  // namespace convoy::test
