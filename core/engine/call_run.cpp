@@ -6,6 +6,7 @@
 #include "core/base/cancellation.h"
 #include "core/engine/blocking_call.h"
 #include "core/engine/job_call.h"
+#include "core/base/fork.h"
 
 namespace convoy::engine {
 namespace {

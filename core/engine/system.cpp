@@ -43,9 +43,6 @@ class SignalsBlocked {
 
 thread_local bool is_own_thread = false;
 
-std::atomic<unsigned> generation{0};
-[[maybe_unused]] const int kWatchingForks = pthread_atfork(nullptr, nullptr, [] { ++generation; });
-
 }  // namespace
 
 Seconds now() { return read_clock(CLOCK_MONOTONIC); }
@@ -118,7 +115,5 @@ unsigned thread_ordinal() {
   if (ordinal == 0) ordinal = next++;
   return ordinal - 1;
 }
-
-unsigned process_generation() { return generation.load(std::memory_order_relaxed); }
 
 }  // namespace convoy::engine

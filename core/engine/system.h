@@ -1,4 +1,4 @@
-// All that the engine needs from the operating system: clocks, cores, threads, sleeping, and knowing of a fork. The
+// All that the engine needs from the operating system: clocks, cores, threads and sleeping. The
 // simulation in test/core/engine links the engine with another implementation of this file.
 #pragma once
 
@@ -56,9 +56,5 @@ void wake_sleepers(Futex& word, int most);
 
 // Counts the calling thread among those that have asked, from 0.
 unsigned thread_ordinal();
-
-// Goes up in the child of each fork. An object from an earlier generation has lost its threads, and its locks may be
-// held for ever.
-unsigned process_generation();
 
 }  // namespace convoy::engine

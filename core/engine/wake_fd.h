@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/engine/system.h"
+#include "core/base/fork.h"
 
 namespace convoy::engine {
 

@@ -2,6 +2,8 @@
 // inherit its locks, held for ever, and the other two would free the library under it.
 #pragma once
 
+#include "core/base/fork.h"
+
 namespace convoy::rapid_auth {
 
 // Fork and exit wait for every one of these to end.
@@ -18,7 +20,8 @@ class QuietSection {
   bool is_entered() const { return is_entered_; }
 
  private:
-  bool is_entered_;
+  const ForkDeferred deferred_;
+  const bool is_entered_;
 };
 
 }  // namespace convoy::rapid_auth

@@ -47,12 +47,12 @@ Signer::Signer(EngineOfProcess engine, const EVP_PKEY& key, std::span<const conv
 }
 
 Signer::~Signer() {
-  if (Supply* last = supply_; last->generation == engine::process_generation()) delete last;
+  if (Supply* last = supply_; last->generation == process_generation()) delete last;
 }
 
 Signer::Supply& Signer::supply() {
   Supply* known = supply_;
-  if (known->generation == engine::process_generation()) return *known;
+  if (known->generation == process_generation()) return *known;
   auto fresh = std::make_unique<Supply>(*this);
   return supply_.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }

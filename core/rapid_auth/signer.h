@@ -10,10 +10,10 @@
 #include <string_view>
 
 #include "core/engine/engine.h"
-#include "core/engine/system.h"
 #include "core/rapid_auth/field_table.h"
 #include "core/rapid_auth/messages.h"
 #include "core/rapid_auth/token_pool.h"
+#include "core/base/fork.h"
 
 namespace convoy::rapid_auth {
 
@@ -45,7 +45,7 @@ class Signer {
     std::atomic<std::uint64_t> signatures{0};
     std::atomic<std::uint64_t> pool_empty{0};
     std::atomic<std::uint64_t> unknown_values{0};
-    const unsigned generation = engine::process_generation();
+    const unsigned generation = process_generation();
   };
 
   Supply& supply();

@@ -33,7 +33,7 @@ class RandomPool {
   Generator& generate_;
   mutable std::atomic_flag is_busy_;  // Guards the rest. A fork may leave it set, and the child then draws directly.
   mutable OSSL_LIB_CTX* library_ = nullptr;
-  mutable std::uint64_t process_ = 0;
+  mutable unsigned process_ = 0;
   mutable std::size_t last_draw_ = 0;
   mutable std::size_t left_ = 0;
   mutable std::array<std::uint8_t, 4096> bytes_;

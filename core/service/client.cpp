@@ -119,13 +119,6 @@ Client::Client(Connection& connection, const engine::Options& options, engine::C
                AfterAnswer after_answer)
     : connection_(connection), options_(options), counters_(counters), after_answer_(std::move(after_answer)) {}
 
-bool Client::is_inherited() {
-  const pid_t self = getpid();
-  pid_t owner = process_;
-  if (owner == 0 && process_.compare_exchange_strong(owner, self)) return false;
-  return owner != self;
-}
-
 // ---- Calls ----
 
 std::unique_ptr<engine::Exchange> Client::send(const engine::Workload& workload, engine::Call& call) {

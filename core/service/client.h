@@ -1,8 +1,6 @@
 // One process's use of the service: its session, its channels, and what it does when they fail.
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <bitset>
 #include <cstdint>
@@ -19,11 +17,12 @@
 #include "core/engine/service.h"
 #include "core/service/channel.h"
 #include "core/service/connection.h"
+#include "core/base/fork.h"
 
 namespace convoy::service {
 
-// The child of a fork makes its own over the same connection. One that ran no fork handlers, as after _Fork, still has
-// this one and its sockets, and could read its parent's answers. So in any other process this sends and reads nothing.
+// A child makes its own over the same connection. It could read its parent's answers through this one's sockets, so in
+// any other process this sends and reads nothing.
 class Client final : public engine::Service {
  public:
   using AfterAnswer = std::function<void(const engine::Workload&, engine::Call&)>;  // Must not throw.
@@ -86,13 +85,13 @@ class Client final : public engine::Service {
   // Gives up the channel's session, and returns what to count its call under.
   engine::Reason lose_channel(std::uint64_t session_number, Failure failure) noexcept;
 
-  bool is_inherited();
+  bool is_inherited() const { return generation_ != confirmed_process_generation(); }
 
   Connection& connection_;
   const engine::Options& options_;
   engine::Counters& counters_;
   const AfterAnswer after_answer_;
-  std::atomic<pid_t> process_{0};  // The first to use it, so that making it takes no system call.
+  const unsigned generation_ = process_generation();
 
   std::atomic<bool> has_sent_keys_{false};  // Until then, freeing a key makes no system call.
   mutable std::mutex mutex_;

@@ -1,6 +1,5 @@
 #include "core/service/private_socket.h"
 
-#include <pthread.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
@@ -22,7 +21,6 @@ using Record = PrivateSocket::Record;
 
 // The calls of a session that was lost may still be in flight beside those of the next.
 std::array<Record, 2 * (kMostChannels + 1)> records;
-std::atomic<bool> has_records{false};
 
 void release(Record& record) {
   const SocketIdentity socket{record.descriptor, record.inode.exchange(0)};
@@ -30,20 +28,17 @@ void release(Record& record) {
     close(socket.descriptor);
     if (itimerspec unused; record.timer >= 0 && timerfd_gettime(record.timer, &unused) == 0) close(record.timer);
   }
-  record.is_taken = false;
+  record.owner = 0;
 }
 
-void release_all() {
-  if (!has_records.exchange(false)) return;
+void release_inherited() {
   const CancellationDeferred deferred;
   const int error = errno;
   for (Record& record : records) {
-    if (record.is_taken) release(record);
+    if (const unsigned owner = record.owner; owner != 0 && owner != process_generation()) release(record);
   }
   errno = error;
 }
-
-[[maybe_unused]] const int kClosingAfterFork = pthread_atfork(nullptr, nullptr, release_all);
 
 }  // namespace
 
@@ -57,9 +52,11 @@ std::unique_ptr<PrivateSocket> PrivateSocket::open(const SocketIdentity& carrier
   if (!carrier.is_intact()) return nullptr;
   error = EMFILE;
   std::unique_ptr<PrivateSocket> socket(new PrivateSocket);
-  has_records = true;
-  auto* record =
-      std::ranges::find_if(records, [](Record& each) { return !each.is_taken && !each.is_taken.exchange(true); });
+  release_in_children(release_inherited);
+  auto* record = std::ranges::find_if(records, [&](Record& each) {
+    unsigned none = 0;
+    return each.owner == none && each.owner.compare_exchange_strong(none, socket->generation_);
+  });
   if (record == records.end()) return nullptr;
   socket->record_ = record;
 
@@ -78,7 +75,7 @@ std::unique_ptr<PrivateSocket> PrivateSocket::open(const SocketIdentity& carrier
 
 // The shutdown reaches the service even if a child that was forked as the socket was made has a copy.
 PrivateSocket::~PrivateSocket() {
-  if (!record_ || process_ != getpid()) return;
+  if (!record_ || generation_ != confirmed_process_generation()) return;
   const CancellationDeferred deferred;
   if (identity_.is_intact()) shutdown(descriptor(), SHUT_RDWR);
   release(*record_);

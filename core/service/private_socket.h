@@ -2,12 +2,12 @@
 #pragma once
 
 #include <sys/types.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <memory>
 
 #include "core/base/bytes.h"
+#include "core/base/fork.h"
 
 namespace convoy::service {
 
@@ -38,7 +38,7 @@ class PrivateSocket {
 
   // What the child of a fork must close.
   struct Record {
-    std::atomic<bool> is_taken;
+    std::atomic<unsigned> owner;  // The generation of the process that made the socket, or 0 if it is free.
     std::atomic<int> descriptor;
     std::atomic<int> timer;
     std::atomic<ino_t> inode;
@@ -49,7 +49,7 @@ class PrivateSocket {
 
   SocketIdentity identity_;
   Record* record_ = nullptr;
-  const pid_t process_ = getpid();
+  const unsigned generation_ = process_generation();
 };
 
 }  // namespace convoy::service

@@ -15,6 +15,7 @@
 #include "provider/runtime/live/recorder.h"
 #include "provider/runtime/service.h"
 #include "provider/runtime/stats.h"
+#include "core/base/fork.h"
 
 namespace convoy::runtime {
 namespace {
@@ -24,13 +25,13 @@ struct ProcessEngine {
   engine::Engine engine;
   const ProcessEngine* parent;
   bool has_lost_gpus;
-  unsigned generation = engine::process_generation();
+  unsigned generation = process_generation();
 };
 
 std::atomic<const Settings*> process_settings{nullptr};
 std::atomic<ProcessEngine*> latest{nullptr};
 
-bool is_current(const ProcessEngine* process) { return process && process->generation == engine::process_generation(); }
+bool is_current(const ProcessEngine* process) { return process && process->generation == process_generation(); }
 
 void report_at_exit() {
   const CancellationDeferred deferred;

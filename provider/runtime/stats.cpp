@@ -12,6 +12,7 @@
 #include "core/base/lasting.h"
 #include "provider/runtime/identity.h"
 #include "provider/runtime/printable.h"
+#include "core/base/fork.h"
 
 namespace convoy::runtime {
 namespace {

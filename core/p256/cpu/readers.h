@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/engine/system.h"
+#include "core/base/fork.h"
 
 namespace convoy::p256 {
 
@@ -14,7 +15,7 @@ namespace convoy::p256 {
 class TryLock {
  public:
   bool try_lock() {
-    const unsigned process = engine::process_generation() + 1;
+    const unsigned process = process_generation();
     unsigned holder = holder_.load(std::memory_order_relaxed);
     return holder != process && holder_.compare_exchange_strong(holder, process, std::memory_order_acquire);
   }
@@ -67,7 +68,7 @@ class Readers {
     std::array<Count, 2> counts{};
   };
 
-  static std::uint64_t no_readers() { return std::uint64_t{engine::process_generation()} << 32; }
+  static std::uint64_t no_readers() { return std::uint64_t{process_generation()} << 32; }
 
   std::array<Stripe, kStripes> stripes_{};
   std::atomic<std::uint64_t> epoch_ = 0;

@@ -1,7 +1,5 @@
 #include "provider/runtime/live/recorder.h"
 
-#include <pthread.h>
-
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +9,7 @@
 #include "core/p256/cpu/table_store.h"
 #include "provider/runtime/identity.h"
 #include "provider/runtime/live/segment.h"
+#include "core/base/fork.h"
 
 namespace convoy::runtime::live {
 namespace {
@@ -30,16 +29,9 @@ class Recorder final : public engine::Monitor {
     ++program_.processes;
   }
 
-  // The child keeps its parent's tables, and has no device.
-  void start_afresh_in_child() {
-    is_counted_ = false;
-    ticket_ = 0;
-    phases_ = 0;
-  }
-
   void count_calls(std::size_t operation, engine::Outcome outcome, std::uint64_t calls) noexcept override {
     shard().calls[operation][outcome.index()].fetch_add(calls, std::memory_order_relaxed);
-    if (!is_counted_ && !is_counted_.exchange(true)) ++program_.processes;
+    start_afresh_if_forked();
     publish_holdings();
   }
 
@@ -54,6 +46,7 @@ class Recorder final : public engine::Monitor {
   void count_faults(std::uint64_t batches) noexcept override { program_.faults += batches; }
 
   void note_phase(DeviceName device, DevicePhase phase) noexcept override {
+    start_afresh_if_forked();
     const std::size_t shift = index_of(device) * Holdings::kPhaseBits;
     const std::uint64_t bits = static_cast<std::uint64_t>(phase) << shift;
     std::uint64_t seen = phases_;
@@ -70,6 +63,15 @@ class Recorder final : public engine::Monitor {
   }
 
  private:
+  // A child keeps its parent's tables, and has no device. One that makes no call may be about to exec, and is not counted.
+  void start_afresh_if_forked() {
+    const unsigned generation = process_generation();
+    if (generation_ == generation) return;
+    ticket_ = 0;
+    phases_ = 0;
+    if (generation_.exchange(generation) != generation) ++program_.processes;
+  }
+
   Shard& shard() { return program_.shards[(process_id() + engine::thread_ordinal()) % program_.shards.size()]; }
   Holdings& record_of(std::uint64_t ticket) { return segment_.holdings[ticket % segment_.holdings.size()]; }
 
@@ -117,18 +119,12 @@ class Recorder final : public engine::Monitor {
   Program& program_;
   const p256::TableStore& tables_ = p256::table_store();
 
-  std::atomic<bool> is_counted_ = true;  // Not a child that has made no call, which may be about to exec.
+  std::atomic<unsigned> generation_ = process_generation();
   std::atomic<std::uint64_t> ticket_ = 0;
   std::atomic<std::uint64_t> phases_ = 0;
 };
 
 std::array<std::atomic<Recorder*>, 2> recorders{};
-
-[[maybe_unused]] const int kRecordingChildren = pthread_atfork(nullptr, nullptr, [] {
-  for (Recorder* recorder : recorders) {
-    if (recorder) recorder->start_afresh_in_child();
-  }
-});
 
 // Threads that race to configure the process get the same one.
 Recorder* start_once(std::atomic<Recorder*>& recorder, const std::string& folder) {

@@ -138,7 +138,6 @@ Seconds thread_cpu_time() { return machine.running->cpu_time; }
 std::size_t available_cores() { return machine.cores; }
 unsigned current_core() { return 0; }
 unsigned thread_ordinal() { return machine.running->ordinal; }
-unsigned process_generation() { return 0; }
 
 Thread::Lent::Lent() = default;
 Thread::Lent::~Lent() = default;

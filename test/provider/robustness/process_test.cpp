@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -73,6 +74,24 @@ TEST(Fork, ChildAndGrandchildOfGpuUserFinishOnCpu) {
       in_child([&] { expect_forked(*traffic); });
     });
     expect_offloaded(*traffic);
+  });
+}
+
+TEST(Fork, ThatRunsNoHandlersIsNoticedToo) {
+  if (kIsSanitized) GTEST_SKIP() << "the sanitizers' allocators need the handlers";
+  in_child([] {
+    const auto traffic = quick_traffic();
+    const Counted counted;
+    EXPECT_TRUE(traffic->array(0, 6) && counted.offloaded("estate", 6));
+    const pid_t child = _Fork();
+    if (child == 0) {
+      alarm(60);  // Its parent's workers would never answer.
+      expect_forked(*traffic);
+      _exit(HasFailure() ? 1 : 0);
+    }
+    int status = -1;
+    EXPECT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_EQ(status, 0);
   });
 }
 
