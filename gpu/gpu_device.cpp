@@ -58,6 +58,7 @@ class GpuStream final : public engine::Stream {
     opening_->launch_limit.split(workload, items, kFamilies[family]().effort, [&](std::span<engine::Item> piece) {
       opening_->programs[family]->run(workload, piece, channel_);
     });
+    workload.note_answered(items, opening_->adapter.route);
   }
 
   void forget_dead_keys() override {

@@ -1,4 +1,4 @@
-// A value that is made on first use and lasts until the process ends.
+// Values that last until the process ends.
 #pragma once
 
 #include <atomic>
@@ -24,6 +24,15 @@ class Lasting {
 
  private:
   std::atomic<const Value*> value_{nullptr};
+};
+
+// For a static that is made at compile time, and that workers go on using while the process exits.
+template <class Value>
+union Undying {
+  constexpr Undying() : value() {}
+  ~Undying() {}
+
+  Value value;
 };
 
 }  // namespace convoy

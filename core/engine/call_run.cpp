@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "core/base/cancellation.h"
+#include "core/base/fork.h"
 #include "core/engine/blocking_call.h"
 #include "core/engine/job_call.h"
-#include "core/base/fork.h"
 
 namespace convoy::engine {
 namespace {

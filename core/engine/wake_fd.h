@@ -6,8 +6,8 @@
 #include <memory>
 #include <span>
 
-#include "core/engine/system.h"
 #include "core/base/fork.h"
+#include "core/engine/system.h"
 
 namespace convoy::engine {
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -43,6 +44,9 @@ class Workload {
 
   // What a well-formed item costs, in requests of the kind that the workload is timed on.
   virtual double relative_cost(const Item& /*item*/) const { return 1; }
+
+  // Tells it of items that a GPU or the service has answered, so that it can count the uses of their keys.
+  virtual void note_answered(std::span<const Item> /*items*/, std::size_t /*route*/) const noexcept {}
 
   // A key as plain data of one size, for another process. It holds no secret that the workload can do without, and none
   // in its first bytes, which tell keys apart. `read_key` takes any bytes of that size, and gives null for those that

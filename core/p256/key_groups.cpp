@@ -53,7 +53,7 @@ struct Earner {
 
 // The bucket's first key, if it has no table, and enough uses to earn one.
 std::optional<Earner> earner_in(TableStore& tables, Items items, Indexes bucket) {
-  if (bucket.size() < kUsesThatEarnATable) return std::nullopt;
+  if (bucket.size() < kUsesAheadThatEarnATable) return std::nullopt;
   const convoy_p256_item& first = items[bucket[0]];
   Earner key{};
   if (x_of(first).empty() || !read_public_key(key.request, {first.public_key, first.public_key_size}) ||
@@ -61,7 +61,7 @@ std::optional<Earner> earner_in(TableStore& tables, Items items, Indexes bucket)
     return std::nullopt;
   }
   key.uses = std::ranges::count_if(bucket, [&](auto i) { return std::ranges::equal(x_of(items[i]), x_of(first)); });
-  return key.uses >= kUsesThatEarnATable ? std::optional(key) : std::nullopt;
+  return key.uses >= kUsesAheadThatEarnATable ? std::optional(key) : std::nullopt;
 }
 
 void build_on_all_cores(TableStore& tables, std::span<const TableStore::Admitted> admitted) {

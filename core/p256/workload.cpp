@@ -5,6 +5,7 @@
 
 #include "core/base/lasting.h"
 #include "core/operations.h"
+#include "core/p256/key_uses.h"
 #include "core/p256/known_requests.h"
 
 namespace convoy::p256 {
@@ -57,6 +58,10 @@ class P256Verify final : public engine::Workload {
     if (!is_well_formed(item)) return false;
     const P256KeyForm form = item.request_as<P256Request>().key_form;
     return form == kCompressedEven || form == kCompressedOdd || form == kUncompressed;
+  }
+
+  void note_answered(std::span<const engine::Item> items, std::size_t route) const noexcept override {
+    note_answered_elsewhere(*this, items, route);
   }
 
   std::size_t known_answer_count() const override { return known_answers_.size(); }

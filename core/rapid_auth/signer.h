@@ -9,11 +9,11 @@
 #include <span>
 #include <string_view>
 
+#include "core/base/fork.h"
 #include "core/engine/engine.h"
 #include "core/rapid_auth/field_table.h"
 #include "core/rapid_auth/messages.h"
 #include "core/rapid_auth/token_pool.h"
-#include "core/base/fork.h"
 
 namespace convoy::rapid_auth {
 

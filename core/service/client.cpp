@@ -13,6 +13,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/base/descriptor.h"
+#include "core/operations.h"
 #include "core/service/sockets.h"
 
 namespace convoy::service {
@@ -103,7 +104,10 @@ class Client::ChannelExchange final : public engine::Exchange {
     is_over_ = channel_->receive(call_, may_block, failure);
     is_reusable_ = is_over_ && !failure;
     if (failure) std::ranges::fill(call_.outcomes, client_.lose_channel(session_number_, *failure));
-    if (is_reusable_ && client_.after_answer_) client_.after_answer_(workload_, call_);
+    for (std::size_t i = 0; is_reusable_ && i < call_.requests.size(); ++i) {
+      const engine::Item item = call_.requests[i];
+      if (call_.outcomes[i].is_offloaded()) workload_.note_answered({&item, 1}, kService);
+    }
   }
 
   Client& client_;
@@ -115,9 +119,8 @@ class Client::ChannelExchange final : public engine::Exchange {
   bool is_reusable_ = false;  // Whether the channel has no answer still to come.
 };
 
-Client::Client(Connection& connection, const engine::Options& options, engine::Counters& counters,
-               AfterAnswer after_answer)
-    : connection_(connection), options_(options), counters_(counters), after_answer_(std::move(after_answer)) {}
+Client::Client(Connection& connection, const engine::Options& options, engine::Counters& counters)
+    : connection_(connection), options_(options), counters_(counters) {}
 
 // ---- Calls ----
 

@@ -4,20 +4,19 @@
 #include <atomic>
 #include <bitset>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
 
+#include "core/base/fork.h"
 #include "core/engine/backoff.h"
 #include "core/engine/counters.h"
 #include "core/engine/options.h"
 #include "core/engine/service.h"
 #include "core/service/channel.h"
 #include "core/service/connection.h"
-#include "core/base/fork.h"
 
 namespace convoy::service {
 
@@ -25,10 +24,7 @@ namespace convoy::service {
 // any other process this sends and reads nothing.
 class Client final : public engine::Service {
  public:
-  using AfterAnswer = std::function<void(const engine::Workload&, engine::Call&)>;  // Must not throw.
-
-  Client(Connection& connection, const engine::Options& options, engine::Counters& counters,
-         AfterAnswer after_answer = {});
+  Client(Connection& connection, const engine::Options& options, engine::Counters& counters);
 
   engine::Offer consult(const engine::Workload& workload, const engine::Demand& demand) override;
   std::size_t most_requests(const engine::Workload& workload) const override {
@@ -90,7 +86,6 @@ class Client final : public engine::Service {
   Connection& connection_;
   const engine::Options& options_;
   engine::Counters& counters_;
-  const AfterAnswer after_answer_;
   const unsigned generation_ = process_generation();
 
   std::atomic<bool> has_sent_keys_{false};  // Until then, freeing a key makes no system call.

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/engine/self_test.h"
-#include "core/p256/cpu/table_store.h"
+#include "core/p256/table_policy.h"
 #include "core/p256/workload.h"
 #include "gpu/p256/batch.h"
 #include "gpu/p256/keys.h"
@@ -47,7 +47,7 @@ struct Settings {
   u32 key_slots = are_key_tables_forbidden
                       ? 0
                       : tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
-  u32 key_earn = tuned("P256_KEY_EARN", p256::kUsesThatEarnATable, 1, p256::UseCounts::kMost);
+  u32 key_earn = tuned("P256_KEY_EARN", p256::kUsesInBatchesThatEarnATable, 1, p256::UseCounts::kMost);
   // Requests without a table, after which an unused table is idle.
   u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
   // The most lanes for one signature, and the threads on each multiprocessor that lanes may fill.
@@ -97,9 +97,7 @@ class P256Program final : public Program {
     keys_.build_earned(
         [&](std::span<const P256KeyTable> tables) { build(channel, *pool_, settings_.key_window, tables); });
     if ((requests_ += items.size()) >= settings_.widen_after && !widening_.test_and_set()) widen_generator(channel);
-    const auto without_table = verify(items, lanes_for(items.size() + P256Batch::kCanaries), channel);
-    keys_.credit(without_table);
-    p256::table_store().credit(without_table);
+    keys_.credit(verify(items, lanes_for(items.size() + P256Batch::kCanaries), channel));
   }
 
  private:

@@ -1,13 +1,9 @@
 // The batch API for P-256.
 #include "convoy/p256.h"
 
-#include <algorithm>
-#include <atomic>
-
 #include "core/p256/default_verifier.h"
 #include "core/p256/encoding.h"
-#include "core/p256/key_groups.h"
-#include "core/p256/stretches.h"
+#include "core/p256/key_uses.h"
 #include "provider/api/call.h"
 #include "provider/runtime/process.h"
 
@@ -43,15 +39,11 @@ class Verifications final : public engine::Task {
     results_[place(index)] = status_of(item.result_as<P256Result>().verdict);
   }
 
-  // The other routes count their own uses of a key.
   void compute(std::size_t index) override {
     P256Request request;
     const convoy_status status = read(request, items_[place(index)]);
-    const convoy_status result = results_[place(index)] =
-        status == CONVOY_OK ? status_of(p256::verify_by_default(request)) : status;
-    if (status == CONVOY_OK && result != CONVOY_BAD_KEY && p256::is_signature_in_range(request)) {
-      p256::table_store().credit(request);
-    }
+    results_[place(index)] = status == CONVOY_OK ? status_of(p256::verify_by_default(request)) : status;
+    if (status == CONVOY_OK) p256::note_answered_by_default(request);
   }
 
   bool was_typical(std::size_t index) const override { return results_[place(index)] == CONVOY_OK; }
@@ -89,31 +81,6 @@ class Verifications final : public engine::Task {
   std::span<const std::uint32_t> order_;
 };
 
-// A GPU has tables of its own, and verifies about as fast as one core can sort.
-bool has_used_a_device(const engine::Engine& engine) {
-  static constinit std::atomic<bool> has_used = false;
-  const auto is_use = [](const engine::Counters::Reading& each) {
-    return each.value > 0 && (each.name == "ecdsa_verify.cuda" || each.name == "ecdsa_verify.opencl");
-  };
-  if (!has_used && std::ranges::any_of(engine.counters(), is_use)) has_used = true;
-  return has_used;
-}
-
-// Verifies the stretch that the items begin with, and returns its length.
-std::size_t verify_stretch(convoy_signature_format format, std::span<const convoy_p256_item> items,
-                           convoy_status* results, std::size_t done) {
-  engine::Engine& engine = runtime::engine();
-  p256::TableStore& tables = p256::table_store();
-  const bool looks_ahead = items.size() >= p256::kFewestToGroup && tables.has_room() && !has_used_a_device(engine);
-  if (looks_ahead) items = items.first(std::min(items.size(), p256::kMostToGroup));
-  const p256::Stretch stretch = p256::first_stretch(tables, items, done);
-  items = items.first(stretch.count);
-  const auto order = looks_ahead ? p256::group_by_key(tables, items) : std::vector<std::uint32_t>();
-  Verifications verifications(format, items.data(), results, order);
-  engine.run_array(looks_ahead ? p256::workload_for(tables, items) : stretch.workload, verifications, items.size());
-  return items.size();
-}
-
 }  // namespace
 }  // namespace convoy::api
 
@@ -123,9 +90,12 @@ convoy_status convoy_p256_verify(convoy_signature_format format, const convoy_p2
   return api::array_call(items, count, results, [&] {
     if (format != CONVOY_SIGNATURE_RAW && format != CONVOY_SIGNATURE_DER) return CONVOY_BAD_ARGUMENT;
     api::require_openssl();
-    runtime::engine();  // An empty array, too, reports a bad setting.
+    engine::Engine& engine = runtime::engine();  // An empty array, too, reports a bad setting.
     for (std::size_t done = 0; done < count;) {
-      done += api::verify_stretch(format, {items + done, count - done}, results + done, done);
+      const p256::Plan plan = p256::plan_for({items + done, count - done}, done);
+      api::Verifications verifications(format, items + done, results + done, plan.order);
+      engine.run_array(plan.workload, verifications, plan.count);
+      done += plan.count;
     }
     return CONVOY_OK;
   });

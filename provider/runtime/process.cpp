@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/cancellation.h"
+#include "core/base/fork.h"
 #include "core/base/lasting.h"
 #include "core/engine/secret_keys.h"
 #include "provider/runtime/backends.h"
@@ -15,7 +16,6 @@
 #include "provider/runtime/live/recorder.h"
 #include "provider/runtime/service.h"
 #include "provider/runtime/stats.h"
-#include "core/base/fork.h"
 
 namespace convoy::runtime {
 namespace {

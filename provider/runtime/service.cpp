@@ -9,8 +9,6 @@
 
 #include "core/base/lasting.h"
 #include "core/engine/vector_device.h"
-#include "core/p256/cpu/table_store.h"
-#include "core/p256/workload.h"
 #include "core/service/client.h"
 #include "provider/runtime/key_tables.h"
 
@@ -20,23 +18,6 @@ namespace {
 service::Connection& connection(const Settings& settings) {
   static Lasting<std::unique_ptr<service::Connection>> lasting;
   return *lasting.get([&] { return std::make_unique<service::Connection>(settings.service, settings.service_user); });
-}
-
-// A key earns its table here as it would on any other route, and its calls then stay in this process.
-void credit_key_tables(const engine::Workload& workload, engine::Call& call) noexcept try {
-  p256::TableStore& tables = p256::table_store();
-  if (!p256::is_p256(workload) || !tables.has_room()) return;
-  std::vector<const p256::P256Request*> without_table;
-  for (std::size_t i = 0; i < call.requests.size(); ++i) {
-    const engine::Item item = call.requests[i];
-    const auto& request = item.request_as<p256::P256Request>();
-    const bool has_valid_key =
-        call.outcomes[i].is_offloaded() && item.result_as<p256::P256Result>().verdict != p256::P256Verdict::kInvalidKey;
-    if (has_valid_key && !tables.has_table(request)) without_table.push_back(&request);
-  }
-  if (!without_table.empty()) tables.credit(without_table);
-} catch (const std::exception&) {
-  // The keys carry on as new ones.
 }
 
 }  // namespace
@@ -54,7 +35,7 @@ void connect_to_service(const Settings& settings) {
 
 void use_service(engine::Backends& backends, const Settings& settings) {
   backends.make_service = [&settings](const engine::Options& options, engine::Counters& counters) {
-    return std::make_unique<service::Client>(connection(settings), options, counters, credit_key_tables);
+    return std::make_unique<service::Client>(connection(settings), options, counters);
   };
 }
 

@@ -9,10 +9,10 @@
 #include <cstdio>
 #include <cstring>
 
+#include "core/base/fork.h"
 #include "core/base/lasting.h"
 #include "provider/runtime/identity.h"
 #include "provider/runtime/printable.h"
-#include "core/base/fork.h"
 
 namespace convoy::runtime {
 namespace {

@@ -3,8 +3,8 @@
 #include <openssl/core_names.h>
 
 #include "core/operations.h"
-#include "core/p256/cpu/table_store.h"
 #include "core/p256/encoding.h"
+#include "core/p256/key_uses.h"
 #include "provider/keymgmt/ec.h"
 #include "provider/runtime/process.h"
 #include "provider/signature/algorithm.h"
@@ -61,12 +61,9 @@ class EcdsaContext final : public SignatureContext {
 class Verification final : public engine::Task {
  public:
   Verification(EcdsaContext& context, Bytes signature, Subject& subject)
-      : context_(context),
-        subject_(subject),
-        is_readable_(context.read(request_, signature)),
-        has_table_(is_readable_ && p256::table_store().has_table(request_)) {}
+      : context_(context), subject_(subject), is_readable_(context.read(request_, signature)) {}
 
-  const engine::Workload& workload() const { return has_table_ ? p256::p256_verify_frequent() : p256::p256_verify(); }
+  const engine::Workload& workload() const { return is_readable_ ? p256::workload_for(request_) : p256::p256_verify(); }
   int result() const { return result_; }
 
   bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override {
@@ -79,10 +76,9 @@ class Verification final : public engine::Task {
     result_ = item.result_as<P256Result>().verdict == P256Verdict::kValid ? 1 : 0;
   }
 
-  // The other routes count their own uses of a key.
   void compute(std::size_t /*index*/) override {
     result_ = subject_.ask_default();
-    if (is_readable_ && !has_table_) p256::table_store().credit(request_);
+    if (is_readable_) p256::note_answered_by_default(request_);
   }
 
   bool was_typical(std::size_t /*index*/) const override { return result_ == 1; }
@@ -92,7 +88,6 @@ class Verification final : public engine::Task {
   Subject& subject_;
   P256Request request_;
   bool is_readable_;
-  bool has_table_;
   int result_ = 0;
 };
 

@@ -7,8 +7,8 @@
 namespace convoy::p256 {
 namespace {
 
-// Of one batch. A GPU answers requests faster than several threads could share out counts for them all.
-constexpr std::size_t kMostCredits = 2048;
+// Fewer requests cost about as much each as a lone one does.
+constexpr std::size_t kFewestInABatch = 4;
 
 // Of one admission. Each look at a table may miss the cache, and a lap of the buckets costs about as much as 32 do.
 constexpr std::size_t kMostLooks = 512;
@@ -26,10 +26,11 @@ FrequentKeys::~FrequentKeys() {
 std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests requests, std::size_t most) {
   if (requests.empty() || room_ == 0) return {};
   count_misses(requests.size());
-  if (held_ + first_size_ > room_ && !retired_ && !may_evict_for(first_size_)) return {};
+  if (held_ + first_size_ > room() && !retired_ && !may_evict_for(first_size_)) return {};
 
   // The keys of a batch may all be due at once, and must then take turns. So the first of them start a few uses early.
-  const std::size_t due = earn_ - std::min<std::size_t>((requests.size() - 1) / most, earn_ / 4);
+  const std::size_t earn = requests.size() < kFewestInABatch ? earn_ : earn_in_batches_;
+  const std::size_t due = earn - std::min((requests.size() - 1) / most, earn / 4);
   std::vector<const P256Request*> earners;
   std::vector<std::uint64_t> hashes;
   for (const P256Request* request : requests.first(std::min(requests.size(), kMostCredits))) {
@@ -52,7 +53,7 @@ std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests request
 }
 
 void FrequentKeys::admit(const PublicKey& key, std::size_t size, const std::function<std::unique_ptr<Entry>()>& make) {
-  if (size > room_) return;
+  if (size > room()) return;
   const std::unique_lock lock(writer_, std::try_to_lock);
   if (!lock || entry_of(key, size)) return;
   if (!make_room(size)) {
@@ -61,6 +62,7 @@ void FrequentKeys::admit(const PublicKey& key, std::size_t size, const std::func
   }
 
   std::unique_ptr<Entry> entry = make();
+  if (!entry) return;
   std::atomic<Entry*>* link = &bucket_of(hash(key));
   while (*link && link->load()->size_ > size) link = &link->load()->next_;
   entry->size_ = size;
@@ -88,7 +90,8 @@ void FrequentKeys::count_misses(std::size_t count) {
 
 // Reserved room gives way to a smaller table when none is idle, as the wide table itself would.
 std::size_t FrequentKeys::room_for(std::size_t size) const {
-  return room_ - (size < reserved_ && may_have_idle() ? reserved_ : 0);
+  const std::size_t all = room();
+  return all - (size < reserved_ && may_have_idle() ? std::min(reserved_, all) : 0);
 }
 
 bool FrequentKeys::make_room(std::size_t size) {

@@ -2,6 +2,7 @@
 // tables only, never a verdict.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -10,15 +11,13 @@
 #include <memory>
 #include <vector>
 
+#include "core/base/table_memory.h"
 #include "core/p256/cpu/keys.h"
 #include "core/p256/cpu/readers.h"
 #include "core/p256/cpu/use_counts.h"
+#include "core/p256/table_policy.h"
 
 namespace convoy::p256 {
-
-// A first table costs the host a little over two of the default provider's verifications, so keys that vanish as soon
-// as they have earned one lose about an eighth.
-inline constexpr unsigned kUsesThatEarnATable = 16;
 
 // Devices are timed on this key, so it must stay as slow as the new keys that it stands for.
 inline bool is_timing_key(const P256Request& request) { return request.key_x == kP256NewKeyRequest.key_x; }
@@ -27,11 +26,17 @@ inline bool is_timing_key(const P256Request& request) { return request.key_x == 
 // next use. Time is counted in misses, which are uses that wanted a table and had none.
 class FrequentKeys {
  public:
+  // Of one batch. A GPU answers requests faster than several threads could share out counts for them all.
+  static constexpr std::size_t kMostCredits = 2048;
+
   struct Limits {
     std::size_t room = 0;        // For all tables together, in any unit, and including those that wait to be freed.
     std::size_t first_size = 0;  // Of a key's first table. Larger ones give way to it when no table is idle.
     unsigned earn = 0;           // The uses that earn a first table. At most UseCounts::kMost.
     std::uint64_t period = 0;    // A table that has gone unused for this long is idle, and gives way to any other.
+
+    unsigned earn_in_batches = 0;  // In place of `earn`, if it is more and several requests are credited at once.
+    const TableMemory* memory = nullptr;  // If tables are taken from this, what its other users hold narrows the room.
   };
 
   // The base of a table. It lives at least as long as the Reader that found it.
@@ -92,18 +97,24 @@ class FrequentKeys {
   void set_limits(const Limits& limits) {
     first_size_ = limits.first_size;
     earn_ = limits.earn;
+    earn_in_batches_ = std::max(limits.earn, limits.earn_in_batches);
     period_ = limits.period;
+    memory_ = limits.memory;
     room_ = limits.room;
   }
-  std::size_t room() const { return room_; }
+  bool has_room() const { return room_ > 0; }
+  std::size_t room() const {
+    return has_room() && memory_ ? memory_->room_for(TableMemory::Use::kCache) : room_.load();
+  }
 
   // Counts requests that were verified without a table, and returns up to `most` different keys that have now earned
   // one. Forgeries count too, so that they cost no more than valid signatures. Only points on the curve are returned.
   std::vector<PublicKey> credit(const Curve& curve, Requests requests, std::size_t most);
 
-  // Makes room for a table that is still to be built, and adds what `make` returns. Does nothing if the key has one of
-  // this size. It must be asked again if readers keep what it evicts from being freed, or if its search, which is
-  // bounded, runs out. A table larger than a first one then has its room kept, for as long as any table is idle.
+  // Makes room for a table that is still to be built, and adds what `make` returns, unless that is null. Does nothing
+  // if the key has one of this size. It must be asked again if readers keep what it evicts from being freed, or if its
+  // search, which is bounded, runs out. A table larger than a first one then has its room kept, for as long as any
+  // table is idle.
   void admit(const PublicKey& key, std::size_t size, const std::function<std::unique_ptr<Entry>()>& make);
 
   // How much of the room is taken.
@@ -141,7 +152,9 @@ class FrequentKeys {
   std::atomic<std::size_t> room_ = 0;  // Set last. The other limits are read only once it is above 0.
   std::size_t first_size_ = 0;
   unsigned earn_ = 0;
+  unsigned earn_in_batches_ = 0;
   std::uint64_t period_ = 0;
+  const TableMemory* memory_ = nullptr;
 
   std::atomic<std::uint64_t> now_ = 0;
   std::array<std::atomic<Entry*>, 8192> buckets_{};

@@ -6,8 +6,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/engine/system.h"
 #include "core/base/fork.h"
+#include "core/engine/system.h"
 
 namespace convoy::p256 {
 

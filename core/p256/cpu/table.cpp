@@ -89,13 +89,15 @@ constexpr unsigned kSingleRowWidth = SingleRows::kLayout.width(0);
 
 }  // namespace
 
-Table::Table(Layout layout)
-    : layout_(layout), entries_(std::make_unique_for_overwrite<Point[]>(table_bytes(layout) / sizeof(Point))) {}
+Table::Table(Layout layout, void* storage)
+    : layout_(layout),
+      allocated_(storage ? nullptr : std::make_unique_for_overwrite<Point[]>(table_bytes(layout) / sizeof(Point))),
+      entries_(storage ? static_cast<Point*>(storage) : allocated_.get()) {}
 
 bool Table::build(const Curve& curve, const PublicKey& key, std::size_t most_entries) {
   std::vector<Row> rows;
   rows.reserve(layout_.rows);
-  append_rows(rows, layout_, entries_.get());
+  append_rows(rows, layout_, entries_);
   // The fences keep these writes of built_ on either side of those to the entries, for the child of a fork to see.
   const std::size_t first = std::exchange(built_, 0);
   std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -110,7 +112,7 @@ void Table::build_all(const Curve& curve, std::span<const PublicKey> keys, std::
   std::vector<Row> rows;
   for (Table* table : tables) {
     table->built_ = 0;
-    append_rows(rows, table->layout_, table->entries_.get());
+    append_rows(rows, table->layout_, table->entries_);
   }
   std::atomic_signal_fence(std::memory_order_seq_cst);
   write_powers(curve, keys, rows);
@@ -122,7 +124,7 @@ void Table::build_all(const Curve& curve, std::span<const PublicKey> keys, std::
 }
 
 void Table::write_terms(const U256& scalar, Term* terms, std::size_t stride) const {
-  write_digits<true>(layout_, entries_.get(), scalar, terms, stride);
+  write_digits<true>(layout_, entries_, scalar, terms, stride);
 }
 
 SingleRows::SingleRows(const Curve& curve, std::span<const PublicKey> keys)

@@ -19,8 +19,9 @@ constexpr std::size_t table_bytes(Layout layout) {
 // A row for every digit.
 class Table {
  public:
-  // Allocates the entries. The table may be read once `build` has returned true.
-  explicit Table(Layout layout);
+  // Keeps its entries in `storage`, which has table_bytes(layout) bytes, or else allocates them. The table may be read
+  // once `build` has returned true.
+  explicit Table(Layout layout, void* storage = nullptr);
 
   Layout layout() const { return layout_; }
 
@@ -36,7 +37,8 @@ class Table {
 
  private:
   Layout layout_;
-  std::unique_ptr<Point[]> entries_;
+  std::unique_ptr<Point[]> allocated_;
+  Point* entries_;
   std::size_t built_ = 0;
 };
 

@@ -4,41 +4,34 @@
 #include <exception>
 #include <mutex>
 #include <new>
+#include <utility>
 #include <vector>
 
 namespace convoy::p256 {
 namespace {
-
-// A step of building takes about as long as four of the default provider's verifications.
-// So many uses of a narrow table pay for one towards a wide table.
-constexpr std::size_t kEntriesInAStep = 4096;
-constexpr std::size_t kUsesForAStep = 256;
 
 // The fewer rows a wide table would save a key, the more uses it takes.
 constexpr std::size_t uses_for_a_step(unsigned rows) {
   return kUsesForAStep * (kFirstKeyLayout.rows - kWideKeyLayout.rows) / (rows - kWideKeyLayout.rows);
 }
 
-// For each lane, since a processor with more builds faster. It keeps a batch in which every key earns from stalling.
-constexpr std::size_t kMostFirstTablesAtOnce = 2;
+// It lies at the start of its own block, before its entries, so that a table keeps nothing in a thread's heap.
+struct alignas(64) KeyTable final : FrequentKeys::Entry {
+  KeyTable(const PublicKey& point, Layout layout, TableMemory::Block own)
+      : Entry(point), table(layout, this + 1), block(std::move(own)) {}
 
-struct KeyTable final : FrequentKeys::Entry {
-  KeyTable(const PublicKey& point, Layout layout) : Entry(point), table(layout) {}
+  // NOLINTNEXTLINE(bugprone-*): `admit` constructs it in place.
+  static void operator delete(KeyTable* dying, std::destroying_delete_t /*tag*/) {
+    const TableMemory::Block own = std::move(dying->block);
+    dying->~KeyTable();
+  }
 
   Table table;
+  TableMemory::Block block;
   std::atomic<std::size_t> uses = 0;  // Since the last step towards a wider table.
 };
 
-// With an allowance for the allocator's own records.
-constexpr std::size_t size_of(Layout layout) { return table_bytes(layout) + sizeof(KeyTable) + 128; }
-
-// Workers outlive static destructors.
-union Undying {
-  constexpr Undying() : store() {}
-  ~Undying() {}
-  TableStore store;
-};
-constinit Undying undying;
+constinit Undying<TableStore> process_store;
 
 }  // namespace
 
@@ -74,12 +67,19 @@ void TableStore::Reader::count(std::atomic<std::size_t>& uses, std::size_t more,
   uses.store(is_chosen ? 0 : total, std::memory_order_relaxed);
 }
 
-// A table is idle once eight times as many misses as there is room for tables have passed it by.
-void TableStore::set_room(std::size_t bytes) {
-  constexpr std::size_t kFirstSize = size_of(kFirstKeyLayout);
-  if (bytes < kFirstSize) return;
-  keys_.set_limits(
-      {.room = bytes, .first_size = kFirstSize, .earn = kUsesThatEarnATable, .period = 8 * (bytes / kFirstSize)});
+std::size_t TableStore::size_of(Layout layout) { return TableMemory::size_of(sizeof(KeyTable) + table_bytes(layout)); }
+
+void TableStore::use(TableMemory& memory) {
+  const std::size_t room = memory.share_of(TableMemory::Use::kCache);
+  const std::size_t first_size = size_of(kFirstKeyLayout);
+  if (room < first_size) return;
+  memory_ = &memory;
+  keys_.set_limits({.room = room,
+                    .first_size = first_size,
+                    .earn = kUsesThatEarnATable,
+                    .period = kMissesThatMakeIdle * (room / first_size),
+                    .earn_in_batches = kUsesInBatchesThatEarnATable,
+                    .memory = &memory});
 }
 
 bool TableStore::has_table(const P256Request& request) {
@@ -175,10 +175,14 @@ void TableStore::widen(const PublicKey& key) {
 
 // Returns whether the key has such a table now, built or not.
 bool TableStore::admit(const PublicKey& key, Layout layout) {
-  keys_.admit(key, size_of(layout), [&] { return std::make_unique<KeyTable>(key, layout); });
+  keys_.admit(key, size_of(layout), [&] {
+    TableMemory::Block block = memory_->take(size_of(layout), TableMemory::Use::kCache);
+    void* const start = block.data();
+    return std::unique_ptr<KeyTable>(start ? new (start) KeyTable(key, layout, std::move(block)) : nullptr);
+  });
   return FrequentKeys::Reader(keys_).find(key, size_of(layout)) != nullptr;
 }
 
-TableStore& table_store() { return undying.store; }
+TableStore& table_store() { return process_store.value; }
 
 }  // namespace convoy::p256

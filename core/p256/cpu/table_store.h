@@ -8,22 +8,12 @@
 #include <vector>
 
 #include "core/base/derived.h"
+#include "core/base/table_memory.h"
 #include "core/p256/cpu/frequent_keys.h"
 #include "core/p256/cpu/table.h"
+#include "core/p256/table_policy.h"
 
 namespace convoy::p256 {
-
-// 50 KiB, so that a thousand keys fit the default room, and 512 KiB for a key that stays busy.
-inline constexpr Layout kFirstKeyLayout = {52};
-inline constexpr Layout kWideKeyLayout = {28};
-
-// 112 KiB, in place of a first table, for a key that is known to have this many uses ahead.
-inline constexpr Layout kMiddleKeyLayout = {40};
-inline constexpr std::size_t kUsesThatEarnAMiddleTable = 128;
-
-// 256 KiB, which every verification needs and is not counted, and 4.5 MiB for a process that stays busy.
-inline constexpr Layout kFirstGeneratorLayout = {32};
-inline constexpr Layout kWideGeneratorLayout = {20};
 
 // Thread-safe and fork-safe. It makes no system call but for memory, and a table that it has no memory for is not
 // built.
@@ -67,10 +57,13 @@ class TableStore {
   constexpr explicit TableStore(const Curve* curve = nullptr) : curve_(curve) {}
 
   // Once only. Until then no key gets a table.
-  void set_room(std::size_t bytes);
+  void use(TableMemory& memory);
+
+  // What a table takes of that memory.
+  static std::size_t size_of(Layout layout);
 
   const Curve& curve() const { return curve_ ? *curve_ : best_curve(); }
-  bool has_room() const { return keys_.room() > 0; }
+  bool has_room() const { return keys_.has_room(); }
   std::size_t bytes() const { return keys_.size(); }
   std::size_t tables() const { return keys_.tables(); }
 
@@ -104,6 +97,7 @@ class TableStore {
 
   FrequentKeys keys_;
   const Curve* curve_;
+  TableMemory* memory_ = nullptr;
   Derived<Table> first_generator_;
   alignas(64) std::atomic<std::size_t> generator_uses_ = 0;
 };

@@ -6,10 +6,10 @@
 #include <ctime>
 #include <stdexcept>
 
-#include "core/p256/cpu/table_store.h"
+#include "core/base/fork.h"
+#include "core/base/table_memory.h"
 #include "provider/runtime/identity.h"
 #include "provider/runtime/live/segment.h"
-#include "core/base/fork.h"
 
 namespace convoy::runtime::live {
 namespace {
@@ -63,7 +63,8 @@ class Recorder final : public engine::Monitor {
   }
 
  private:
-  // A child keeps its parent's tables, and has no device. One that makes no call may be about to exec, and is not counted.
+  // A child keeps its parent's tables, and has no device. One that makes no call may be about to exec, and is not
+  // counted.
   void start_afresh_if_forked() {
     const unsigned generation = process_generation();
     if (generation_ == generation) return;
@@ -93,7 +94,7 @@ class Recorder final : public engine::Monitor {
       if (cell != value) cell = value;
     };
     Holdings& record = record_of(ticket);
-    update(record.tables, tables_.tables());
+    update(record.tables, tables_.blocks());
     update(record.table_bytes, tables_.bytes());
     update(record.phases, phases_);
   }
@@ -117,7 +118,7 @@ class Recorder final : public engine::Monitor {
   Segment& segment_;
   const std::size_t index_;
   Program& program_;
-  const p256::TableStore& tables_ = p256::table_store();
+  const TableMemory& tables_ = table_memory();
 
   std::atomic<unsigned> generation_ = process_generation();
   std::atomic<std::uint64_t> ticket_ = 0;

@@ -1,2 +1,3 @@
 convoy_gtest(number SOURCES number_test.cpp)
 convoy_gtest(fork SOURCES fork_test.cpp)
+convoy_gtest(table_memory SOURCES table_memory_test.cpp)

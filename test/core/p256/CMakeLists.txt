@@ -17,3 +17,7 @@ endif()
 if(CONVOY_HIGHWAY_INCLUDE AND NOT CONVOY_SANITIZE)
   convoy_add_test(p256_avx2_is_private COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/avx2_is_private $<TARGET_FILE:convoy_core>)
 endif()
+if(NOT CONVOY_SANITIZE)  # Their allocators keep what is freed.
+  convoy_gtest(p256_resident SOURCES resident_test.cpp LIBRARIES p256_cases convoy
+               ENVIRONMENT CONVOY_BACKEND=vector CONVOY_TABLE_MEMORY=8)
+endif()

@@ -50,7 +50,10 @@ class CpuRig {
     std::vector<engine::Item> items;
   };
 
-  CpuRig(const p256::Curve& curve, std::size_t room) : store(&curve) { store.set_room(room); }
+  CpuRig(const p256::Curve& curve, std::size_t room) : store(&curve) {
+    memory.set_limit(room);
+    store.use(memory);
+  }
 
   Outcome run(const P256Cases& cases) const {
     Batch batch(cases);
@@ -88,6 +91,7 @@ class CpuRig {
     for (int step = 0; step < 100; ++step) store.widen(p256::kGenerator);
   }
 
+  TableMemory memory;
   p256::TableStore store;
   const p256::Verifier verifier{store};
 };

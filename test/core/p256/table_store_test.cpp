@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t kDefaultRoom = 64 << 20;
 
+// A limit under which so many first tables fit, and no more.
+std::size_t room_for(std::size_t tables) { return tables * p256::TableStore::size_of(p256::kFirstKeyLayout) * 9 / 8; }
+
 class P256TableStore : public testing::Test {
  protected:
   std::size_t with_tables(const P256Cases& cases) {
@@ -32,9 +35,9 @@ TEST_F(P256TableStore, AFewUsesBuildNothing) {
   EXPECT_EQ(rig_.store.bytes(), 0);
 }
 
-TEST_F(P256TableStore, EveryKeyOfABatchEarnsATableWithinSixteenUsesThoughNotAllInOneCall) {
+TEST_F(P256TableStore, EveryKeyOfABatchEarnsATableInTimeThoughNotAllInOneCall) {
   const P256Cases cases = p256_random_cases(random_, 8 * rig_.store.curve().lanes());
-  for (std::size_t use = 0, before = 0; use < 16; ++use, before = with_tables(cases)) {
+  for (std::size_t use = 0, before = 0; use < p256::kUsesInBatchesThatEarnATable; ++use, before = with_tables(cases)) {
     EXPECT_EQ(rig_.failures(cases), "");
     EXPECT_LE(with_tables(cases) - before, cases.size() / 2);
   }
@@ -73,8 +76,23 @@ TEST_F(P256TableStore, ABusyKeyAndTheGeneratorGetWiderTables) {
 }
 
 TEST(P256TableRoom, TheDefaultHoldsAThousandKeysAndTheGenerator) {
-  EXPECT_LT(1000 * (p256::table_bytes(p256::kFirstKeyLayout) + 1024) + p256::table_bytes(p256::kWideGeneratorLayout),
-            kDefaultRoom);
+  const CpuRig rig(p256::best_curve(), kDefaultRoom);
+  EXPECT_LE(
+      1000 * p256::TableStore::size_of(p256::kFirstKeyLayout) + p256::TableStore::size_of(p256::kWideGeneratorLayout),
+      rig.memory.room_for(TableMemory::Use::kCache));
+}
+
+TEST(P256TableRoom, IsWhatTheConstantsOfOtherKeysLeave) {
+  CpuRig rig(p256::best_curve(), room_for(4));
+  const TableMemory::Block constants = rig.memory.take(room_for(4) * 2 / 5, TableMemory::Use::kKey);
+  ASSERT_TRUE(constants);
+  Random random(11);
+  for (const P256Case& signer : p256_random_cases(random, 8)) {
+    for (std::size_t miss = 0; miss < 10 * p256::kMissesThatMakeIdle; ++miss)
+      rig.store.credit(p256::kP256NewKeyRequest);
+    EXPECT_TRUE(rig.earn(signer.request));
+    EXPECT_LE(rig.store.tables(), 2);
+  }
 }
 
 TEST(P256TableRoom, NoneMeansNoTable) {
@@ -110,8 +128,8 @@ TEST(P256TableRoom, ABusyKeyGetsItsWideTableThoughOthersKeepTheRoomFull) {
 
 // Each thread verifies under the key that another is about to evict, and whose memory the next table will take.
 TEST(P256TableRoom, TablesComeAndGoWhileOtherThreadsReadThem) {
-  constexpr std::size_t kRoom = 110 << 10;  // For two.
-  CpuRig rig(p256::best_curve(), kRoom);
+  const std::size_t room = room_for(2);
+  CpuRig rig(p256::best_curve(), room);
   Random seed(9);
   const P256Cases signers = p256_random_cases(seed, 6);
   std::atomic<int> tables_earned = 0;
@@ -125,7 +143,7 @@ TEST(P256TableRoom, TablesComeAndGoWhileOtherThreadsReadThem) {
           continue;
         }
         EXPECT_EQ(rig.failures(P256Cases(1 + random() % 5, signer)), "");
-        EXPECT_LE(rig.store.bytes(), kRoom);
+        EXPECT_LE(rig.store.bytes(), room);
 
         // A reader that lingers keeps its table whole.
         p256::TableStore::Reader reader(rig.store, 0);
@@ -155,7 +173,8 @@ class P256KeyGroups : public P256TableStore {
 
 TEST_F(P256KeyGroups, EachKeyGetsTheTableThatItsUsesPayFor) {
   const P256Cases signers = p256_random_cases(random_, 4);
-  const std::array<std::size_t, 4> uses = {15, 16, 127, 128};
+  const std::array<std::size_t, 4> uses = {p256::kUsesAheadThatEarnATable - 1, p256::kUsesAheadThatEarnATable,
+                                           p256::kUsesThatEarnAMiddleTable - 1, p256::kUsesThatEarnAMiddleTable};
   for (std::size_t i = 0; i < 4; ++i) append(signers[i].request, uses[i]);
   p256::group_by_key(rig_.store, items_);
   const std::array rows = {0U, p256::kFirstKeyLayout.rows, p256::kFirstKeyLayout.rows, p256::kMiddleKeyLayout.rows};
@@ -189,12 +208,12 @@ TEST_F(P256KeyGroups, BadKeysAndTheTimingKeyGetNoTable) {
 }
 
 TEST_F(P256KeyGroups, ASmallRoomHoldsFirstTablesForTheBusiest) {
-  CpuRig rig(p256::best_curve(), 110 << 10);  // For two.
+  CpuRig rig(p256::best_curve(), room_for(2));
   const P256Cases signers = p256_random_cases(random_, 40);
   for (std::size_t i = 0; i < signers.size(); ++i) append(signers[i].request, 128 + i);
   p256::group_by_key(rig.store, items_);
   EXPECT_EQ(rig.store.tables(), 2);
-  EXPECT_LE(rig.store.bytes(), 110 << 10);
+  EXPECT_LE(rig.store.bytes(), room_for(2));
   EXPECT_TRUE(rig.store.has_table(signers[38].request) && rig.store.has_table(signers[39].request));
   EXPECT_EQ(rig.failures(signers), "");
 }
