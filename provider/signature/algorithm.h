@@ -58,7 +58,7 @@ class SignatureAlgorithm {
   static void* make(void* provctx, const char* properties) {
     FreshCopy fresh = FreshCopy::take();
     return guarded([&]() -> SignatureContext* {
-      return new Context(Instance::from(provctx), theirs(), default_functions<SignatureAlgorithm<Context, 0>>(),
+      return new Context(Instance::from(provctx), theirs(),
                          properties ? std::optional(query_for_default(properties)) : std::nullopt, std::move(fresh));
     });
   }

@@ -3,48 +3,61 @@
 
 #include <openssl/core_names.h>
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace convoy::provider {
 namespace {
 
 using New = CONVOY_SLOT(SIGNATURE_NEWCTX, signature_newctx);
-using Free = CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx);
 
 void* required(void* context) {
   if (!context) throw std::runtime_error("the default provider could not make a signature context");
   return context;
 }
 
+// The default provider gives an init's parameters to its digest as well. No digest takes one of these.
+bool leave_the_digest_alone(const OSSL_PARAM* parameters) {
+  constexpr std::string_view kNames[] = {OSSL_SIGNATURE_PARAM_DIGEST, OSSL_SIGNATURE_PARAM_PAD_MODE,
+                                         OSSL_SIGNATURE_PARAM_PSS_SALTLEN, OSSL_SIGNATURE_PARAM_MGF1_DIGEST,
+                                         OSSL_SIGNATURE_PARAM_SIGNATURE};
+  for (; parameters && parameters->key; ++parameters) {
+    if (std::ranges::count(kNames, parameters->key) == 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-SignatureContext::SignatureContext(Instance& instance, const Functions& functions, const Functions& plain,
+SignatureContext::SignatureContext(Instance& instance, const Functions& functions,
                                    std::optional<std::string> properties, FreshCopy fresh)
     : Wrapper(functions,
               required(functions.get<New>()(instance.default_context(), properties ? properties->c_str() : nullptr))),
       instance_(instance),
-      plain_(plain),
       properties_(std::move(properties)),
       fresh_(std::move(fresh)) {}
 
 SignatureContext::SignatureContext(const SignatureContext& other)
     : Wrapper(other.functions(), required(other.forward<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>())),
       instance_(other.instance_),
-      plain_(other.plain_),
       properties_(other.properties_),
       key_(other.key_),
       streaming_(other.streaming_),
       message_(other.message_),
       is_default_behind_(other.is_default_behind_),
+      is_updated_(other.is_updated_),
+      is_digest_adjusted_(other.is_digest_adjusted_),
       signature_(other.signature_) {}
 
 int SignatureContext::initialised(int result, const void* keydata, const Streaming* streaming,
                                   const OSSL_PARAM* parameters) {
-  parameters_changed();
+  parameters_changed(parameters);
   message_.reset();
-  is_default_behind_ = false;
+  is_default_behind_ = is_updated_ = false;
+  is_digest_adjusted_ = is_digest_adjusted_ || !leave_the_digest_alone(parameters);
   streaming_ = streaming;
   if (result > 0) KeyHandle::share(keydata, key_);
   note_signature(parameters, result > 0);
@@ -53,28 +66,26 @@ int SignatureContext::initialised(int result, const void* keydata, const Streami
     if (keydata) key_.reset();
     return result;
   }
-  if (!streaming || !key_ || !may_offload(streaming->purpose)) return result;
-  message_.emplace();
-  // The default provider also gives these to its digest.
-  if (parameters && parameters->key && !start_hashing(*message_, parameters)) message_.reset();
+  if (streaming && key_ && !is_digest_adjusted_ && may_offload(streaming->purpose)) message_.emplace();
   return result;
 }
 
 int SignatureContext::update(const Streaming& streaming, Bytes part) {
   catch_up();
   if (!message_) return streaming.update(*this, part);
+  // What may follow depends on whether there has been an update.
+  if (!std::exchange(is_updated_, true) && streaming.is_message_api && streaming.update(*this, {}) <= 0) return 0;
   if (message_->can_keep(part)) {
     message_->keep(part);
     return 1;
   }
-  if (message_->is_kept() && !start_hashing(*message_, nullptr))
-    return pass_on_message() && streaming.update(*this, part);
+  if (message_->is_kept() && !start_hashing(*message_)) return pass_on_message() && streaming.update(*this, part);
   return message_->hash_more(part);
 }
 
 int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
   catch_up();
-  parameters_changed();
+  parameters_changed(parameters);
   const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters);
   note_signature(parameters, result > 0);
   // After a query of the signature's size, naming a digest can make the default provider drop its message. So must we.
@@ -85,7 +96,8 @@ int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
 
 int SignatureContext::set_digest_parameters(const OSSL_PARAM* parameters) {
   catch_up();
-  if (message_ && message_->is_kept() && !start_hashing(*message_, nullptr) && !pass_on_message()) return 0;
+  is_digest_adjusted_ = true;
+  if (message_ && message_->is_kept() && !pass_on_message()) return 0;
   const int result = forward<CONVOY_SLOT(SIGNATURE_SET_CTX_MD_PARAMS, signature_set_ctx_md_params)>(parameters);
   return result > 0 && message_ ? EVP_MD_CTX_set_params(message_->hash(), parameters) : result;
 }
@@ -100,13 +112,13 @@ void SignatureContext::note_signature(const OSSL_PARAM* parameters, bool is_take
 }
 
 // A failure leaves the message as it was, for the default provider, which may have a digest that we cannot fetch.
-bool SignatureContext::start_hashing(Message& message, const OSSL_PARAM* parameters) const {
+bool SignatureContext::start_hashing(Message& message) const {
   const ErrorsDropped errors_dropped;
   std::array<char, 64> name{};
   OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, name.data(), name.size() - 1),
                          OSSL_PARAM_END};
   const Owned<EVP_MD> digest(get(wanted) ? EVP_MD_fetch(library(), name.data(), properties()) : nullptr);
-  return digest && message.start_hashing(digest.get(), parameters);
+  return digest && message.start_hashing(digest.get());
 }
 
 // Gives the default provider what was kept, and everything from now on.
@@ -127,26 +139,6 @@ void SignatureContext::catch_up() {
 int SignatureContext::recover(Output digest, Bytes signature) {
   return forward<CONVOY_SLOT(SIGNATURE_VERIFY_RECOVER, signature_verify_recover)>(digest.data, digest.size, digest.room,
                                                                                   signature.data(), signature.size());
-}
-
-int SignatureContext::verify_plainly(Bytes signature, Bytes digest) const {
-  const Wrapper<Free> plain(plain_, required(plain_.get<New>()(instance_.default_context(), properties())));
-  if (plain.forward<CONVOY_SLOT(SIGNATURE_VERIFY_INIT, signature_verify_init)>(key_->inner(), nullptr) <= 0 ||
-      !copy_parameters(plain)) {
-    return 0;
-  }
-  return plain.forward<CONVOY_SLOT(SIGNATURE_VERIFY, signature_verify)>(signature.data(), signature.size(),
-                                                                        digest.data(), digest.size());
-}
-
-int SignatureContext::sign_plainly(Output signature, Bytes digest) const {
-  const Wrapper<Free> plain(plain_, required(plain_.get<New>()(instance_.default_context(), properties())));
-  if (plain.forward<CONVOY_SLOT(SIGNATURE_SIGN_INIT, signature_sign_init)>(key_->inner(), nullptr) <= 0 ||
-      !copy_parameters(plain)) {
-    return 0;
-  }
-  return plain.forward<CONVOY_SLOT(SIGNATURE_SIGN, signature_sign)>(signature.data, signature.size, signature.room,
-                                                                    digest.data(), digest.size());
 }
 
 }  // namespace convoy::provider

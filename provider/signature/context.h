@@ -42,9 +42,8 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
  public:
   enum class Purpose { kSign, kVerify };
 
-  // `plain` is for the algorithm that takes any digest: "ECDSA" where `functions` may be for "ECDSA-SHA256".
-  SignatureContext(Instance& instance, const Functions& functions, const Functions& plain,
-                   std::optional<std::string> properties, FreshCopy fresh);
+  SignatureContext(Instance& instance, const Functions& functions, std::optional<std::string> properties,
+                   FreshCopy fresh);
   SignatureContext(const SignatureContext& other);
   virtual ~SignatureContext() = default;
 
@@ -59,12 +58,15 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
   virtual int sign(Output /*signature*/, Subject& subject) { return subject.ask_default(); }
   virtual int recover(Output digest, Bytes signature);
 
-  // Called after every init and every change of parameters, whether or not it succeeded.
-  virtual void parameters_changed() {}
+  // Called for every init and every change of parameters, whether or not it succeeded. `given` may be null.
+  virtual void parameters_changed(const OSSL_PARAM* /*given*/) {}
 
-  // Gives a fresh context of the plain algorithm, initialised with our key, the parameters that ours has. It answers
-  // for a message that was too long to keep.
-  virtual bool copy_parameters(const Forwarder& /*plain*/) const { return true; }
+  // A copy of the default provider's context answers for a message that was too long to keep, after an init that makes
+  // it take a digest. This gives the copy back the parameters that an init resets.
+  virtual bool restore_parameters(const Forwarder& /*copy*/) const { return true; }
+
+  // Under the message API.
+  virtual bool takes_one_shot_after_update() const { return true; }
 
   // Null before the first init, and after one that failed.
   const Key* key() const { return key_.get(); }
@@ -94,24 +96,25 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
   int set_digest_parameters(const OSSL_PARAM* parameters);
   void note_signature(const OSSL_PARAM* parameters, bool is_taken);
 
-  bool start_hashing(Message& message, const OSSL_PARAM* parameters) const;
+  bool start_hashing(Message& message) const;
   bool pass_on_message();
   void catch_up();
 
-  template <class Ask, class Finish, class Plain>
-  int finish_message(Bytes last_part, const Ask& ask, const Finish& finish, const Plain& plain);
-  int verify_plainly(Bytes signature, Bytes digest) const;
-  int sign_plainly(Output signature, Bytes digest) const;
+  template <class Ask, class Finish, class AskCopy>
+  int finish_message(Bytes last_part, const Ask& ask, const Finish& finish, const AskCopy& ask_copy);
+  template <class Init, class Operation, class... Arguments>
+  int ask_copy(Arguments... arguments) const;
 
   Instance& instance_;
-  const Functions& plain_;
   const std::optional<std::string> properties_;
   FreshCopy fresh_;  // For the first init.
   std::shared_ptr<Key> key_;
 
   const Streaming* streaming_ = nullptr;
-  std::optional<Message> message_;  // Absent while the default provider is being given the message.
-  bool is_default_behind_ = false;  // We finished a message, and the default provider's context does not know yet.
+  std::optional<Message> message_;   // Absent while the default provider is being given the message.
+  bool is_default_behind_ = false;   // We finished a message, and the default provider's context does not know yet.
+  bool is_updated_ = false;          // Since the last init.
+  bool is_digest_adjusted_ = false;  // It was given parameters, which outlast an init. We then hash no new message.
 
   // The message API sets it as a parameter. Absent if only the default provider knows which it has.
   std::optional<std::vector<std::uint8_t>> signature_;

@@ -4,6 +4,8 @@
 namespace convoy::provider {
 namespace {
 
+using SignInit = CONVOY_SLOT(SIGNATURE_SIGN_INIT, signature_sign_init);
+using VerifyInit = CONVOY_SLOT(SIGNATURE_VERIFY_INIT, signature_verify_init);
 using Sign = CONVOY_SLOT(SIGNATURE_SIGN, signature_sign);
 using Verify = CONVOY_SLOT(SIGNATURE_VERIFY, signature_verify);
 using Recover = CONVOY_SLOT(SIGNATURE_VERIFY_RECOVER, signature_verify_recover);
@@ -59,23 +61,32 @@ int SignatureContext::initialise(const void* keydata, const Streaming* streaming
   return initialised(init(KeyHandle::inner_of(key)), key, streaming, parameters);
 }
 
+// A copy has all that the context was ever given, including what cannot be read back.
+template <class Init, class Operation, class... Arguments>
+int SignatureContext::ask_copy(Arguments... arguments) const {
+  const Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx)> copy(
+      functions(), forward<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>());
+  const bool is_ready = copy.inner() && copy.forward<Init>(key_->inner(), nullptr) > 0 && restore_parameters(copy);
+  return is_ready ? copy.forward<Operation>(arguments...) : 0;
+}
+
 // `ask` puts the subclass's question. The default provider's answer comes from `finish`, given what was kept and
-// `last_part`, or else from `plain`, given our digest.
-template <class Ask, class Finish, class Plain>
-int SignatureContext::finish_message(Bytes last_part, const Ask& ask, const Finish& finish, const Plain& plain) {
+// `last_part`, or else from `ask_copy`, given our digest.
+template <class Ask, class Finish, class AskCopy>
+int SignatureContext::finish_message(Bytes last_part, const Ask& ask, const Finish& finish, const AskCopy& ask_copy) {
   catch_up();
   if (message_ && !message_->is_kept() && !update(*streaming_, last_part)) return 0;
   std::optional<Message> hashed;
   const auto digest = [&]() -> std::optional<Bytes> {
     if (!message_) return std::nullopt;
     if (!message_->is_kept()) return message_->finish();
-    if (!hashed && !(start_hashing(hashed.emplace(*message_), nullptr) && hashed->hash_more(last_part))) hashed.reset();
+    if (!hashed && !(start_hashing(hashed.emplace(*message_)) && hashed->hash_more(last_part))) hashed.reset();
     return hashed ? hashed->finish() : std::nullopt;
   };
   const auto ask_default = [&] {
     if (!message_ || message_->is_kept()) return pass_on_message() ? finish() : 0;
     const auto ours = digest();
-    return ours ? plain(*ours) : 0;
+    return ours ? ask_copy(*ours) : 0;
   };
   MessageOutline outline = message_ ? message_->outline() : MessageOutline();
   if (message_ && message_->is_kept()) outline.add(last_part);
@@ -136,27 +147,43 @@ struct SignatureEntries {
     if (!signature.data) return finish();
     return context.finish_message(
         last_part, [&](Subject& subject) { return context.sign(signature, subject); }, finish,
-        [&](Bytes digest) { return context.sign_plainly(signature, digest); });
+        [&](Bytes digest) {
+          return context.ask_copy<SignInit, Sign>(signature.data, signature.size, signature.room, digest.data(),
+                                                  digest.size());
+        });
+  }
+
+  static int verify_in_copy(const Context& context, Bytes signature, Bytes digest) {
+    return context.ask_copy<VerifyInit, Verify>(signature.data(), signature.size(), digest.data(), digest.size());
   }
 
   template <class Finish>
   static int end_verifying(Context& context, Bytes signature, Bytes last_part, const Finish& finish) {
     return context.finish_message(
         last_part, [&](Subject& subject) { return context.verify(signature, subject); }, finish,
-        [&](Bytes digest) { return context.verify_plainly(signature, digest); });
+        [&](Bytes digest) { return verify_in_copy(context, signature, digest); });
   }
 
-  // Under the message API, a one-shot call brings a message. Whether it may follow updates is for the default provider
-  // to say.
-  static bool brings_message(Context& context) {
-    if (!context.streaming_ || !context.streaming_->is_message_api) return false;
-    if (context.message_ && !context.message_->kept().empty()) context.pass_on_message();
-    return true;
+  // Under the message API, a one-shot call brings a message.
+  static bool brings_message(const Context& context) {
+    return context.streaming_ && context.streaming_->is_message_api;
+  }
+
+  static bool is_out_of_order(const Context& context) {
+    return brings_message(context) && context.is_updated_ && !context.takes_one_shot_after_update();
+  }
+
+  // The default provider gives its error. It has not seen the message, so its answer cannot count.
+  template <class ByDefault>
+  static int refused(const ByDefault& by_default) {
+    by_default();
+    return 0;
   }
 
   static int sign(Context& context, std::uint8_t* data, std::size_t* size, std::size_t room, const std::uint8_t* input,
                   std::size_t input_size) {
     const auto by_default = [&] { return context.forward<Sign>(data, size, room, input, input_size); };
+    if (is_out_of_order(context)) return refused(by_default);
     if (brings_message(context)) return end_signing(context, {data, size, room}, {input, input_size}, by_default);
     if (!data) return by_default();
     SubjectOf subject([&] { return Bytes(input, input_size); }, by_default);
@@ -166,6 +193,7 @@ struct SignatureEntries {
   static int verify(Context& context, const std::uint8_t* signature, std::size_t size, const std::uint8_t* input,
                     std::size_t input_size) {
     const auto by_default = [&] { return context.forward<Verify>(signature, size, input, input_size); };
+    if (is_out_of_order(context)) return refused(by_default);
     if (brings_message(context)) return end_verifying(context, {signature, size}, {input, input_size}, by_default);
     SubjectOf subject([&] { return Bytes(input, input_size); }, by_default);
     return context.verify({signature, size}, subject);
@@ -191,7 +219,7 @@ struct SignatureEntries {
         },
         by_default,
         [&](Bytes digest) {
-          return size == 0 ? by_default() : context.verify_plainly({signature, size}, digest);
+          return size == 0 ? by_default() : verify_in_copy(context, {signature, size}, digest);
         });
   }
 
@@ -200,7 +228,7 @@ struct SignatureEntries {
     if (context.signature_) return end_verifying(context, *context.signature_, {}, by_default);
     return context.finish_message(
         {}, [](Subject& subject) { return subject.ask_default(); }, by_default,
-        [&](Bytes digest) { return context.verify_plainly({}, digest); });
+        [&](Bytes digest) { return verify_in_copy(context, {}, digest); });
   }
 
   static std::vector<OSSL_DISPATCH> all() {
@@ -208,8 +236,8 @@ struct SignatureEntries {
     using DigestVerifyInit = CONVOY_SLOT(SIGNATURE_DIGEST_VERIFY_INIT, signature_digest_verify_init);
     return {
         deleting<CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx), Context>(),
-        init<CONVOY_SLOT(SIGNATURE_SIGN_INIT, signature_sign_init)>(),
-        init<CONVOY_SLOT(SIGNATURE_VERIFY_INIT, signature_verify_init)>(),
+        init<SignInit>(),
+        init<VerifyInit>(),
         init<CONVOY_SLOT(SIGNATURE_VERIFY_RECOVER_INIT, signature_verify_recover_init)>(),
         entry<Sign, sign>(),
         entry<Verify, verify>(),

@@ -43,7 +43,7 @@ class EcdsaContext final : public SignatureContext {
     return purpose == Purpose::kVerify && key() && ec_key().is_p256();
   }
   int verify(Bytes signature, Subject& subject) override;
-  void parameters_changed() override { digest_size_.reset(); }
+  void parameters_changed(const OSSL_PARAM* /*given*/) override { digest_size_.reset(); }
 
   bool takes_digest_of_size(std::size_t size) {
     if (!digest_size_) {

@@ -31,9 +31,9 @@ void Message::keep(Bytes more) {
   outline_.add(more);
 }
 
-bool Message::start_hashing(const EVP_MD* digest, const OSSL_PARAM* parameters) {
+bool Message::start_hashing(const EVP_MD* digest) {
   Owned<EVP_MD_CTX> hash(EVP_MD_CTX_new());
-  if (!hash || !EVP_DigestInit_ex2(hash.get(), digest, parameters) ||
+  if (!hash || !EVP_DigestInit_ex2(hash.get(), digest, nullptr) ||
       !EVP_DigestUpdate(hash.get(), kept_.data(), kept_.size())) {
     return false;
   }

@@ -36,7 +36,7 @@ class Message {
   const MessageOutline& outline() const { return outline_; }
 
   // Moves what was kept into a running hash.
-  bool start_hashing(const EVP_MD* digest, const OSSL_PARAM* parameters);
+  bool start_hashing(const EVP_MD* digest);
   bool hash_more(Bytes more);
   EVP_MD_CTX* hash() const { return hash_.get(); }
 

@@ -91,20 +91,20 @@ class RsaSignatureContext final : public SignatureContext {
     return api::run_rsa_call(rsa_key(), rsa::RsaKind::kPublic, encode, decode, ask_default);
   }
 
-  void parameters_changed() override { padding_.reset(); }
+  void parameters_changed(const OSSL_PARAM* /*given*/) override { padding_.reset(); }
+  bool takes_one_shot_after_update() const override { return false; }
 
-  bool copy_parameters(const Forwarder& plain) const override {
+  bool restore_parameters(const Forwarder& copy) const override {
     ContextSettings ours;
     if (!read(ours)) return false;
     OSSL_PARAM parameters[] = {
         OSSL_PARAM_construct_int(OSSL_SIGNATURE_PARAM_PAD_MODE, &ours.mode),
-        OSSL_PARAM_construct_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, ours.digest.data(), 0),
         OSSL_PARAM_construct_utf8_string(OSSL_SIGNATURE_PARAM_MGF1_DIGEST, ours.mask_digest.data(), 0),
         OSSL_PARAM_construct_int(OSSL_SIGNATURE_PARAM_PSS_SALTLEN, &ours.salt_size),
         OSSL_PARAM_END,
     };
-    if (ours.mode != RSA_PKCS1_PSS_PADDING) parameters[2] = OSSL_PARAM_END;
-    return plain.forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters) > 0;
+    if (ours.mode != RSA_PKCS1_PSS_PADDING) parameters[1] = OSSL_PARAM_END;
+    return copy.forward<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params)>(parameters) > 0;
   }
 
   bool read(ContextSettings& into) const {

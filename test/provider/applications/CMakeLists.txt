@@ -1,4 +1,4 @@
-convoy_gtest(applications SOURCES hsm.cpp changed_keys_test.cpp keys_test.cpp lifetime_test.cpp neighbours_test.cpp signing.cpp ROUTES cuda opencl vector)
+convoy_gtest(applications SOURCES hsm.cpp changed_keys_test.cpp digest_parameters_test.cpp keys_test.cpp lifetime_test.cpp neighbours_test.cpp signing.cpp ROUTES cuda opencl vector)
 # Applications still hold keys in the deprecated types.
 target_compile_definitions(applications_test PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 

@@ -52,6 +52,13 @@ class Operation {
     return is_fed ? EVP_PKEY_verify_message_final(context()) : -1;
   }
 
+  // Gives the first `size` bytes in an update, and the rest in a one-shot call.
+  int verify_after_update(Bytes signature, std::size_t size) {
+    EVP_PKEY_verify_message_init(context(), algorithm_.get(), nullptr);
+    EXPECT_EQ(EVP_PKEY_verify_message_update(context(), input_.data(), size), 1);
+    return EVP_PKEY_verify(context(), signature.data(), signature.size(), input_.data() + size, input_.size() - size);
+  }
+
  private:
   EVP_PKEY_CTX* context() const { return context_.get(); }
 
@@ -98,6 +105,21 @@ TEST_P(Composite, SignsAndVerifiesOnTheRoute) {
 INSTANTIATE_TEST_SUITE_P(Messages, Composite,
                          testing::Combine(testing::ValuesIn(kKeyKinds),
                                           testing::Values(Delivery::kWhole, Delivery::kInParts, Delivery::kAsDigest)));
+
+TEST(OneShotCall, MayFollowAnUpdateOnlyWhereTheDefaultProviderAllowsIt) {
+  const Data message(100'000, 'm');
+  for (const KeyKind& kind : kKeyKinds) {
+    const Owned<EVP_PKEY> key = generate_key(reference_library(), kind);
+    Operation ours(convoy_library(), key.get(), "SHA256", Delivery::kWhole, message);
+    Operation reference(reference_library(), key.get(), "SHA256", Delivery::kWhole, message);
+    const Data signature = reference.sign();
+    for (const std::size_t size : {0, 100, 90'000}) {
+      EXPECT_EQ(ours.verify_after_update(signature, size), reference.verify_after_update(signature, size))
+          << kind << " after " << size;
+    }
+    ERR_clear_error();
+  }
+}
 
 TEST(CompositeNames, ConvoyOffersEachThatTheDefaultProviderHasForEcdsaAndRsa) {
   static std::size_t count = 0;
