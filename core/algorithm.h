@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/base/instruction_set.h"
 #include "core/engine/vector_code.h"
 #include "core/engine/workload.h"
 
@@ -18,7 +19,10 @@ using VectorCodes = std::vector<const engine::VectorCode*>;
 
 struct Algorithm {
   ListedWorkloads (*workloads)();
-  VectorCodes (*vector_codes)();  // The fastest first, and null for any that this processor cannot run.
+
+  // Its CPU code for the instruction sets up to `most`, which the processor has. Each is a candidate for the workloads
+  // that it takes, and nulls are skipped.
+  VectorCodes (*vector_codes)(InstructionSet most);
 };
 
 }  // namespace convoy

@@ -47,11 +47,12 @@ const engine::Workload* workload_with_id(std::size_t id) {
 
 std::vector<const engine::Workload*> typical_workloads() { return list().typical; }
 
-VectorCodes vector_codes() {
+VectorCodes vector_codes([[maybe_unused]] InstructionSet limit) {
   VectorCodes codes;
 #ifndef CONVOY_NO_VECTOR
   for (const Algorithm& algorithm : kAlgorithms) {
-    std::ranges::remove_copy(algorithm.vector_codes(), std::back_inserter(codes), nullptr);
+    std::ranges::remove_copy(algorithm.vector_codes(std::min(limit, best_instruction_set())), std::back_inserter(codes),
+                             nullptr);
   }
 #endif
   return codes;

@@ -17,7 +17,7 @@ const engine::Workload* workload_with_id(std::size_t id);
 // The usual size of each operation, for a quick check of a back end.
 std::vector<const engine::Workload*> typical_workloads();
 
-// What this processor can run. A workload goes to the first that takes it. Makes no system call but for memory.
-VectorCodes vector_codes();
+// All that this processor can run, within the limit. Makes no system call but for memory.
+VectorCodes vector_codes(InstructionSet limit = usable_instruction_set());
 
 }  // namespace convoy

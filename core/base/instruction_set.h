@@ -1,6 +1,8 @@
 // The instruction sets for which Convoy has CPU code.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstdint>
 
 namespace convoy {
@@ -19,6 +21,14 @@ inline InstructionSet best_instruction_set() {
 #else
   return InstructionSet::kWords;
 #endif
+}
+
+// The setting `vector_code`, which the runtime stores here at load.
+inline constinit std::atomic<InstructionSet> instruction_set_limit{InstructionSet::kIfma};
+
+// The last that this process may use.
+inline InstructionSet usable_instruction_set() {
+  return std::min(best_instruction_set(), instruction_set_limit.load(std::memory_order_relaxed));
 }
 
 }  // namespace convoy

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/base/threads.h"
+
 namespace convoy::engine {
 
 // While one of a thread's pieces is on a device, the next is queued and a third is being packed. The service's

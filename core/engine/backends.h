@@ -16,7 +16,7 @@ namespace convoy::engine {
 
 struct Backends {
   std::vector<Finder> finders;
-  std::vector<const VectorCode*> vector_codes;  // A workload goes to the first that takes it.
+  std::vector<const VectorCode*> vector_codes;  // Each is a candidate for the workloads that it takes.
   std::size_t vector_route = 0;                 // Whose counters they add to: an index into the route names.
   Reason without_device = Reason::kNoDevice;    // What to count when the finders find nothing.
 

@@ -2,15 +2,15 @@
 
 namespace convoy::engine {
 
-constexpr std::size_t kCellsInACacheLine = 8;
-
 Counters::Counters(const Options& options)
     : operations_(options.operation_names),
       routes_(options.route_names),
       monitors_(options.monitors),
-      outcomes_(kReasonNames.size() + routes_.size()),
-      shard_size_(place_of(operations_.size(), 0) + kCellsInACacheLine),
-      cells_(kShards * shard_size_) {}
+      outcomes_(kReasonNames.size() + routes_.size()) {
+  constexpr std::size_t kCellsInACacheLine = 8;  // Keeps one shard's cells away from the next one's.
+  const std::size_t cells = place_of(operations_.size(), 0) + kCellsInACacheLine;
+  for (auto& shard : cells_) shard.value = std::vector<std::atomic<std::uint64_t>>(cells);
+}
 
 void Counters::count_faults(std::uint64_t batches, Monitor::DeviceName device, std::string_view error) {
   faults_.fetch_add(batches, std::memory_order_relaxed);
@@ -22,9 +22,7 @@ void Counters::count_faults(std::uint64_t batches, Monitor::DeviceName device, s
 
 std::uint64_t Counters::sum(std::size_t operation, std::size_t cell) const {
   std::uint64_t total = 0;
-  for (std::size_t shard = 0; shard < kShards; ++shard) {
-    total += cells_[shard * shard_size_ + place_of(operation, cell)].load(std::memory_order_relaxed);
-  }
+  for (const auto& shard : cells_) total += shard.value[place_of(operation, cell)].load(kRelaxed);
   return total;
 }
 

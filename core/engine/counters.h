@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/sharded.h"
 #include "core/engine/options.h"
 #include "core/engine/outcome.h"
 
@@ -44,13 +45,10 @@ class Counters {
   std::vector<Reading> read() const;
 
  private:
-  // Threads count apart, because a shared cache line would cost more than sealing a short message.
-  static constexpr std::size_t kShards = 16;
-
   // An operation has a cell for each outcome, and then one for its batches.
   std::size_t place_of(std::size_t operation, std::size_t cell) const { return operation * (outcomes_ + 1) + cell; }
   void add(std::size_t place, std::uint64_t count) {
-    cells_[thread_ordinal() % kShards * shard_size_ + place].fetch_add(count, std::memory_order_relaxed);
+    cells_.of_this_thread()[place].fetch_add(count, std::memory_order_relaxed);
   }
   std::uint64_t sum(std::size_t operation, std::size_t cell) const;
 
@@ -58,9 +56,8 @@ class Counters {
   const std::span<const std::string_view> routes_;
   const std::vector<Monitor*> monitors_;
   const std::size_t outcomes_;
-  const std::size_t shard_size_;
-  std::vector<std::atomic<std::uint64_t>> cells_;
   std::atomic<std::uint64_t> faults_{0};
+  Sharded<std::vector<std::atomic<std::uint64_t>>, 16> cells_;
 };
 
 }  // namespace convoy::engine

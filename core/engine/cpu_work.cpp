@@ -30,7 +30,9 @@ Outcome CpuWork::run_vector_batch(std::span<Item> items, Timing timing) const {
       return vector.health == Health::kBroken ? Reason::kFault : Reason::kStarting;
     }
     const Stopwatch stopwatch(timing);
-    vector.code->run(state_.workload, items);
+    for (std::size_t first = 0; first < items.size(); first += vector.shape.full) {
+      vector.code->run(state_.workload, items.subspan(first, std::min(vector.shape.full, items.size() - first)));
+    }
     if (timing != Timing::kNone) Router::learn_vector_cost(state_, items.size(), stopwatch.read(), now());
     pool_.counters().count_batch(state_.operation(), pool_.vector_route(), items.size());
     return pool_.vector_route();

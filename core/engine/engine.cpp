@@ -12,15 +12,19 @@
 
 namespace convoy::engine {
 
+struct Parts : WorkerPool {
+  using WorkerPool::WorkerPool;
+};
+
 Engine::Engine(Options options, const Backends& backends)
-    : pool_(std::make_shared<WorkerPool>(std::move(options), backends)),
-      options_(pool_->options()),
-      counters_(pool_->counters()) {}
+    : parts_(std::make_shared<Parts>(std::move(options), backends)),
+      options_(parts_->options()),
+      counters_(parts_->counters()) {}
 
 void Engine::run(const Workload& workload, Task& task) {
   const std::size_t operation = workload.traits().operation;
-  if (options_.is_enabled(operation) && pool_->router().is_worth_routing(workload)) {
-    return counters_.count_calls(operation, CallRun(*pool_, pool_->state_of(workload), task).run());
+  if (options_.is_enabled(operation) && parts_->router().is_worth_routing(workload)) {
+    return counters_.count_calls(operation, CallRun(*parts_, parts_->state_of(workload), task).run());
   }
   task.compute(0);
   counters_.count_calls(operation, options_.is_enabled(operation) ? Reason::kBelowCrossover : Reason::kDisabled);
@@ -29,20 +33,20 @@ void Engine::run(const Workload& workload, Task& task) {
 void Engine::run_array(const Workload& workload, Task& task, std::size_t count) {
   if (count == 0) return;
   const CancellationDeferred deferred;
-  ArrayRun(*pool_, pool_->state_of(workload), task, count, options_.is_enabled(workload.traits().operation)).run();
+  ArrayRun(*parts_, parts_->state_of(workload), task, count, options_.is_enabled(workload.traits().operation)).run();
 }
 
 void Engine::serve(const Workload& workload, const std::shared_ptr<ServedCall>& call) {
-  WorkloadState& state = pool_->state_of(workload);
-  const Router& router = pool_->router();
+  WorkloadState& state = parts_->state_of(workload);
+  const Router& router = parts_->router();
   const Seconds arrival = now();
   call->outcomes.reserve(call->requests.size());
   call->arrive(state, counters_, arrival);
   std::optional<Reason> refusal = Reason::kDisabled;
   try {
     if (options_.is_enabled(state.operation())) {
-      if (router.is_review_due(state, arrival)) pool_->review(state, router.load_of_calls(state));
-      refusal = pool_->submit(state, call, arrival);
+      if (router.is_review_due(state, arrival)) parts_->review(state, router.load_of_calls(state));
+      refusal = parts_->submit(state, call, arrival);
     }
   } catch (const std::bad_alloc&) {
     refusal = Reason::kNoResources;
@@ -54,22 +58,22 @@ void Engine::serve(const Workload& workload, const std::shared_ptr<ServedCall>& 
 
 Offer Engine::make_offer(const Workload& workload, const HostLoad& host) {
   if (!options_.is_enabled(workload.traits().operation)) return {.refusal = Reason::kDisabled};
-  return pool_->make_offer(pool_->state_of(workload), host);
+  return parts_->make_offer(parts_->state_of(workload), host);
 }
 
 Seconds Engine::device_time(const Workload& workload, RequestBuffer& requests) {
   double typical_requests = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) typical_requests += workload.relative_cost(requests[i]);
-  return typical_requests * pool_->state_of(workload).served.device_time.load(kRelaxed);
+  return typical_requests * parts_->state_of(workload).served.device_time.load(kRelaxed);
 }
 
-bool Engine::has_lost_every_device() const { return pool_->has_lost_every_device(); }
+bool Engine::has_lost_every_device() const { return parts_->has_lost_every_device(); }
 
 void Engine::forget_key(std::uint64_t serial) {
-  pool_->service() ? pool_->service()->forget_key(serial) : pool_->forget_dead_keys();
+  parts_->service() ? parts_->service()->forget_key(serial) : parts_->forget_dead_keys();
 }
 
-void Engine::stop() { pool_->stop(); }
-bool Engine::has_spoiled_forks() const { return pool_->has_spoiled_forks(); }
+void Engine::stop() { parts_->stop(); }
+bool Engine::has_spoiled_forks() const { return parts_->has_spoiled_forks(); }
 
 }  // namespace convoy::engine

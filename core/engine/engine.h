@@ -14,7 +14,7 @@
 namespace convoy::engine {
 
 class ServedCall;
-class WorkerPool;
+struct Parts;
 
 // Thread-safe. Starts no thread and no device until there is lasting demand for one. Must not be used in the child of a
 // fork.
@@ -56,7 +56,7 @@ class Engine {
   bool has_spoiled_forks() const;
 
  private:
-  const std::shared_ptr<WorkerPool> pool_;
+  const std::shared_ptr<Parts> parts_;  // Shared with the workers, since one may hang in a driver for ever.
   const Options& options_;
   Counters& counters_;
 };

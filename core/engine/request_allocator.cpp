@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "core/engine/system.h"
+#include "core/base/cores.h"
 
 namespace convoy::engine {
 namespace {
@@ -15,12 +15,7 @@ constexpr std::size_t kBytesForEachCore = 8 << 20;
 
 std::atomic<std::size_t> large_bytes_in_use{0};
 
-bool is_a_burst(std::size_t bytes_in_use) {
-  static std::atomic<std::size_t> cores{0};
-  if (bytes_in_use <= kBytesForEachCore) return false;
-  if (cores == 0) cores = available_cores();
-  return bytes_in_use > kBytesForEachCore * cores;
-}
+bool is_a_burst(std::size_t bytes_in_use) { return bytes_in_use > kBytesForEachCore * available_cores(); }
 
 }  // namespace
 

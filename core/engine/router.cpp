@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/cores.h"
+
 namespace convoy::engine {
 namespace {
 
@@ -94,7 +96,7 @@ Router::Router(const Options& options, const Backends& backends, Service* servic
 
 WorkloadState& Router::add_workload(const Workload& workload) {
   const VectorCode* code = first_code_for(vector_codes_, workload);
-  return workloads_.emplace_back(workload, code, code ? code->shape(workload) : VectorCode::Shape());
+  return workloads_.emplace_back(workload, code, Shape::of(code, workload));
 }
 
 // ---- Loads ----
@@ -144,7 +146,7 @@ bool Router::may_use_vector_code(const WorkloadState& state) const {
 CpuRoute Router::best_cpu_route(const WorkloadState& state, const Load& load) const {
   CpuRoute best{0, state.default_cost.get()};
   if (!may_use_vector_code(state)) return best;
-  const VectorCode::Shape& shape = state.vector.shape;
+  const Shape& shape = state.vector.shape;
   std::size_t batch = std::clamp<std::size_t>(load.requests / load.cores, 1, shape.full);
   if (batch > shape.lanes) batch -= batch % shape.lanes;
   const auto in_batches_of = [&](std::size_t size) {

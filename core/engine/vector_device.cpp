@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/cores.h"
+#include "core/engine/workload_state.h"
+
 namespace convoy::engine {
 namespace {
 
@@ -36,9 +39,9 @@ class VectorDevice final : public Device {
   }
 
  private:
-  VectorCode::Shape shape_of(const Workload& workload) const {
+  Shape shape_of(const Workload& workload) const {
     const VectorCode* code = first_code_for(codes_, workload);
-    return code ? code->shape(workload) : VectorCode::Shape();
+    return Shape::of(code, workload);
   }
 
   const Codes codes_;

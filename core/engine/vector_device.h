@@ -13,7 +13,6 @@ namespace convoy::engine {
 
 inline constexpr const char* kVectorDeviceName = "vector lanes";
 
-// A workload goes to the first of the codes that takes it.
 std::unique_ptr<Device> make_vector_device(std::vector<const VectorCode*> codes, std::size_t route);
 
 }  // namespace convoy::engine

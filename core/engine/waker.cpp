@@ -1,5 +1,6 @@
 #include "core/engine/waker.h"
 
+#include "core/base/threads.h"
 #include "core/engine/job_call.h"
 
 namespace convoy::engine {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/base/threads.h"
 #include "core/engine/device.h"
 
 namespace convoy::engine {

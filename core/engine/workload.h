@@ -20,12 +20,14 @@ inline constexpr std::size_t kMostWorkloads = 512;
 class Workload {
  public:
   struct Traits {
-    std::uint16_t id;        // The same in every process and release, and no other workload's.
-    std::string name;        // For people: "rsa-2048-private".
-    std::size_t operation;   // Whose counters it adds to: an index into the engine's operation names.
-    double cpu_seconds;      // A rough cost of one request on one core, used until one has been measured.
-    std::size_t item_bytes;  // The most that a request and its result take together. Bounds queues and pieces.
-    bool secret;             // Whether requests and results are wiped after use.
+    std::uint16_t id;                // The same in every process and release, and no other workload's.
+    std::string name;                // For people: "rsa-2048-private".
+    std::size_t operation;           // Whose counters it adds to: an index into the engine's operation names.
+    double cpu_seconds;              // A rough cost of one request on one core, used until one has been measured.
+    std::size_t item_bytes;          // The most that a request and its result take together. Bounds queues and pieces.
+    bool secret;                     // Whether requests and results are wiped after use.
+    bool stays_on_cpu = false;       // Whether it must never go to a GPU or the service.
+    bool ignores_crossover = false;  // Whether a fixed crossover leaves it its vector code under any load.
   };
 
   explicit Workload(Traits traits) : traits_(std::move(traits)) {}

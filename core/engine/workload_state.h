@@ -7,14 +7,35 @@
 
 #include "core/engine/backoff.h"
 #include "core/engine/concurrency.h"
-#include "core/engine/cost.h"
 #include "core/engine/offer.h"
+#include "core/engine/running_cost.h"
 #include "core/engine/vector_code.h"
 #include "core/engine/vector_queue.h"
 #include "core/engine/workload.h"
 #include "core/engine/workload_queue.h"
 
 namespace convoy::engine {
+
+// The first and the last of a code's speeds.
+struct Shape {
+  static Shape of(const VectorCode* code, const Workload& workload) {
+    if (!code) return {};
+    const auto speeds = code->speeds(workload);
+    return {speeds.front().requests, speeds.back().requests, speeds.back().speed_up};
+  }
+
+  std::size_t lanes = 0;
+  std::size_t full = 0;
+  double speed_up = 1;
+};
+
+// Null if none can run the workload.
+inline const VectorCode* first_code_for(std::span<const VectorCode* const> codes, const Workload& workload) {
+  for (const VectorCode* code : codes) {
+    if (code->takes(workload)) return code;
+  }
+  return nullptr;
+}
 
 // Callers use it without the router's lock, but for the fields at the end.
 struct WorkloadState {
@@ -23,13 +44,13 @@ struct WorkloadState {
     enum class Health : std::uint8_t { kUntested, kTesting, kSound, kBroken };
 
     const VectorCode* const code;
-    const VectorCode::Shape shape;
+    const Shape shape;
     VectorCost cost;
     std::atomic<Health> health{Health::kUntested};
     std::atomic<Seconds> stale_at{kForever};  // From then on its cost, which no batch has confirmed, is in doubt.
   };
 
-  WorkloadState(const Workload& described, const VectorCode* code, VectorCode::Shape shape)
+  WorkloadState(const Workload& described, const VectorCode* code, Shape shape)
       : workload(described),
         default_cost(described.traits().cpu_seconds),
         packing_cost(30e-9 + 0.2e-9 * static_cast<double>(described.traits().item_bytes)),

@@ -19,7 +19,7 @@ inline ListedWorkloads workloads() {
   return listed;
 }
 
-inline VectorCodes vector_codes() { return {}; }
+inline VectorCodes vector_codes(InstructionSet /*most*/) { return {}; }
 
 inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};
 

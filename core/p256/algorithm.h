@@ -9,7 +9,7 @@ namespace convoy::p256 {
 
 inline ListedWorkloads workloads() { return {{&p256_verify(), true}, {&p256_verify_frequent(), true}}; }
 
-inline VectorCodes vector_codes() { return {&verifier()}; }
+inline VectorCodes vector_codes(InstructionSet /*most*/) { return {&verifier()}; }
 
 inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};
 

@@ -4,14 +4,13 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
-#include <exception>
 #include <functional>
 #include <new>
 #include <optional>
 #include <utility>
 
-#include "core/base/cancellation.h"
-#include "core/engine/system.h"
+#include "core/base/cores.h"
+#include "core/base/team.h"
 #include "core/p256/encoding.h"
 
 namespace convoy::p256 {
@@ -72,18 +71,7 @@ void build_on_all_cores(TableStore& tables, std::span<const TableStore::Admitted
       tables.build_ahead(admitted.subspan(first, std::min(step, admitted.size() - first)));
     }
   };
-  const CancellationDeferred deferred;
-  std::vector<engine::Thread> team;
-  try {
-    const std::size_t size =
-        admitted.size() < 2 * step ? 1 : std::min(admitted.size() / step, engine::available_cores());
-    team.reserve(size - 1);
-    while (team.size() + 1 < size) team.emplace_back(work);
-  } catch (const std::exception&) {
-    // A smaller team does the same work.
-  }
-  work();
-  for (engine::Thread& member : team) member.join();
+  run_team(admitted.size() < 2 * step ? 1 : std::min(admitted.size() / step, cores_within_reach()), work);
 }
 
 }  // namespace

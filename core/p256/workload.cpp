@@ -47,7 +47,8 @@ class P256Verify final : public engine::Workload {
                   .operation = kEcdsaVerify,
                   .cpu_seconds = 55e-6,
                   .item_bytes = sizeof(P256Request) + sizeof(P256Result),
-                  .secret = false}),
+                  .secret = false,
+                  .ignores_crossover = id != kFirstP256Id}),
         known_answers_(variations_of(known)) {}
 
   bool is_well_formed(const engine::Item& item) const override {

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "core/base/bytes.h"
+#include "core/base/threads.h"
 #include "core/engine/system.h"
 
 namespace convoy::rapid_auth {
@@ -59,7 +60,7 @@ class TokenPool {
   bool has_refiller_ = false;  // Whether `refiller_` is still at work or waiting.
   bool is_refilling_ = false;
   bool is_closing_ = false;
-  std::optional<engine::Thread> refiller_;
+  std::optional<Thread> refiller_;
 };
 
 }  // namespace convoy::rapid_auth

@@ -20,7 +20,9 @@ inline ListedWorkloads workloads() {
   return listed;
 }
 
-inline VectorCodes vector_codes() { return {ifma_code(), avx2_code()}; }
+inline VectorCodes vector_codes(InstructionSet most) {
+  return {most >= InstructionSet::kIfma ? ifma_code() : nullptr, most >= InstructionSet::kAvx2 ? avx2_code() : nullptr};
+}
 
 inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};
 

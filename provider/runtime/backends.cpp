@@ -25,14 +25,13 @@ std::vector<gpu::Adapter> opencl_gpus_or_else_cpus(const gpu::Log& log) {
 struct Definition {
   GpuSearch gpus = nullptr;             // What it offers when `backend` names it.
   std::array<GpuSearch, 2> for_auto{};  // What it offers to `auto`, in searches that run side by side.
-  std::vector<const engine::VectorCode*> (*codes)() = nullptr;
 };
 
 // By route.
 constexpr auto kBackends = std::to_array<Definition>({
     {.gpus = cuda_gpus, .for_auto = {nvidia_gpus_through_cuda}},
     {.gpus = opencl_gpus_or_else_cpus, .for_auto = {other_vendors_gpus, nvidia_gpus_through_opencl}},
-    {.codes = vector_codes},
+    {},
 });
 static_assert(kBackends.size() == kBackendNames.size());
 
@@ -79,12 +78,15 @@ std::vector<engine::Finder> finders_for(const Settings& settings) {
   return finders;
 }
 
+// With a fixed crossover a named GPU takes all that it can, which leaves the CPU code only what must stay on the CPU.
 std::vector<const engine::VectorCode*> vector_codes_for(const Settings& settings) {
-  std::vector<const engine::VectorCode*> codes;
-  for (std::size_t route = 0; route < kBackends.size(); ++route) {
-    if (!kBackends[route].codes || !allows(settings.backend, route)) continue;
-    std::ranges::copy(kBackends[route].codes(), std::back_inserter(codes));
-  }
+  if (settings.backend == Backend::kNone) return {};
+  VectorCodes codes = vector_codes(settings.vector_code);
+  if (allows(settings.backend, kVector) || settings.engine.is_measuring()) return codes;
+  std::erase_if(codes, [&](const engine::VectorCode* code) {
+    const auto is_left_to_it = [&](const auto* each) { return each->traits().stays_on_cpu && code->takes(*each); };
+    return settings.engine.is_service || std::ranges::none_of(all_workloads(), is_left_to_it);
+  });
   return codes;
 }
 

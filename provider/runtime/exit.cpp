@@ -9,6 +9,7 @@
 #include <new>
 #include <vector>
 
+#include "core/base/threads.h"
 #include "gpu/shared_library.h"
 #include "provider/runtime/last_thread.h"
 #include "provider/runtime/process.h"
@@ -62,7 +63,7 @@ void watch_for_last_thread() {
   static std::atomic<pid_t> watched{0};
   if (watched.exchange(getpid()) == getpid()) return;
   try {
-    const engine::Thread detached(exit_after_application_threads);
+    const Thread detached(exit_after_application_threads);
   } catch (const std::exception&) {
     watched = 0;
     throw;

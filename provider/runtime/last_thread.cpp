@@ -17,6 +17,7 @@
 #include <memory>
 #include <string_view>
 
+#include "core/base/threads.h"
 #include "core/engine/system.h"
 
 namespace convoy::runtime {
@@ -69,7 +70,7 @@ bool is_ours_or_ended(pid_t thread) {
     const std::string_view text(line.data(), std::strcspn(line.data(), "\n"));
     const std::string_view value = text.substr(text.find('\t') + 1);
     if (text.starts_with("Name:")) {
-      has_our_name = value == engine::Thread::kName || value == "cuda-EvtHandlr" || value.starts_with("cuda0000");
+      has_our_name = value == Thread::kName || value == "cuda-EvtHandlr" || value.starts_with("cuda0000");
     } else if (text.starts_with("State:") && value.starts_with('Z')) {
       return true;
     } else if (text.starts_with("SigBlk:")) {

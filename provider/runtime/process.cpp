@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/base/cancellation.h"
+#include "core/base/cores.h"
 #include "core/base/fork.h"
 #include "core/base/lasting.h"
 #include "core/engine/secret_keys.h"
@@ -71,11 +72,13 @@ void forget_key(std::uint64_t serial) noexcept {
 void configure(Settings settings) {
   if (process_settings) return;
   const CancellationDeferred deferred;
+  available_cores();  // A sandbox may later forbid counting them.
   settings.engine.monitors = live::start_recording(settings.live_stats);
   auto first = std::make_unique<const Settings>(std::move(settings));
   const Settings* none = nullptr;
   if (!process_settings.compare_exchange_strong(none, first.get())) return;
   engine::on_secret_key_gone = forget_key;
+  instruction_set_limit = first->vector_code;
   open_stats(first->stats);
   if (is_client(*first)) connect_to_service(*first);
   if (!first.release()->stats.empty()) std::atexit(report_at_exit);

@@ -99,6 +99,14 @@ bool parse_devices(std::string_view value, Settings& settings) {
          });
 }
 
+bool parse_vector_code(std::string_view value, Settings& settings) {
+  constexpr std::string_view kInstructionSets[] = {"words", "avx2", "ifma"};
+  const std::string word = folded(value);
+  const auto most = choice(word, kInstructionSets);
+  if (most) settings.vector_code = static_cast<InstructionSet>(*most);
+  return most || word == "auto";
+}
+
 bool parse_crossover(std::string_view value, Settings& settings) {
   const std::string word = folded(value);
   settings.engine.crossover = quantity(word, {1, 1'000'000'000});
@@ -198,6 +206,7 @@ constexpr SettingDefinition kDefinitions[] = {
     {"backend", "auto", kBackendValues.data(), parse_backend},
     {"operations", "all", kOperationsValues.data(), parse_operations},
     {"devices", "all", "all, or a list of indexes from 0 to 255, such as 0,2", parse_devices},
+    {"vector_code", "auto", "auto, ifma, avx2 or words", parse_vector_code},
     {"crossover", "auto", "auto, or a whole number from 1 to 1000000000", parse_crossover},
     {"max_wait_us", "200", "a whole number of microseconds from 0 to 10000000, or a time such as 1ms", parse_max_wait},
     {"max_gpu_load", "100", "a whole percentage from 1 to 100", parse_max_gpu_load},

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/instruction_set.h"
 #include "core/engine/options.h"
 #include "core/operations.h"
 
@@ -23,11 +24,12 @@ constexpr Backend backend_of(std::size_t route) { return static_cast<Backend>(ro
 
 struct Settings {
   Backend backend = Backend::kAuto;
-  std::vector<std::size_t> devices;     // Empty for all.
-  std::size_t table_memory = 64 << 20;  // In bytes.
-  std::string stats;                    // Empty, "stderr", or an absolute path.
-  std::string live_stats;               // Empty, or an absolute path.
-  std::string service;                  // Empty, or the absolute path of its socket.
+  InstructionSet vector_code = InstructionSet::kIfma;  // The most that may be used.
+  std::vector<std::size_t> devices;                    // Empty for all.
+  std::size_t table_memory = 64 << 20;                 // In bytes.
+  std::string stats;                                   // Empty, "stderr", or an absolute path.
+  std::string live_stats;                              // Empty, or an absolute path.
+  std::string service;                                 // Empty, or the absolute path of its socket.
   std::optional<uid_t> service_user;
   engine::Options engine{kOperationNames, kRouteNames};
 };

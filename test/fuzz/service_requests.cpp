@@ -67,7 +67,10 @@ void fuzz(Input input) {
   const engine::Workload& workload = *read->workload;
   check(std::ranges::all_of(items, [&](const auto& item) { return workload.is_well_formed(item); }),
         "it is well formed");
-  if (const auto* code = engine::first_code_for(vector_codes(), workload)) code->run(workload, items);
+  for (const engine::VectorCode* code : vector_codes()) {
+    if (!code->takes(workload) || items.empty()) continue;
+    code->run(workload, std::span(items).first(std::min(items.size(), code->speeds(workload).back().requests)));
+  }
 }
 
 }  // namespace convoy::test

@@ -66,6 +66,7 @@ TEST(Settings, EveryOneIsRead) {
                                   {"max_wait_us", "500"},
                                   {"max_gpu_load", "30%"},
                                   {"deadline_ms", "250"},
+                                  {"vector_code", "avx2"},
                                   {"wait_descriptor", "shared"},
                                   {"pause_jobs", "never"},
                                   {"table_memory", "3"},
@@ -77,6 +78,7 @@ TEST(Settings, EveryOneIsRead) {
   EXPECT_EQ(settings.engine.max_wait, 500e-6);
   EXPECT_EQ(settings.engine.max_gpu_load, 0.3);
   EXPECT_EQ(settings.engine.deadline, 0.25);
+  EXPECT_EQ(settings.vector_code, InstructionSet::kAvx2);
   EXPECT_TRUE(settings.engine.share_descriptor);
   EXPECT_EQ(settings.engine.pausing, engine::Pausing::kNever);
   EXPECT_EQ(read({{"pause_jobs", "always"}}).engine.pausing, engine::Pausing::kAlways);
@@ -186,6 +188,7 @@ TEST(Settings, BadValueIsNamedWithWhatTheSettingTakes) {
                                                      {"max_gpu_load", "101"},
                                                      {"deadline_ms", "0"},
                                                      {"log", "%n"},
+                                                     {"vector_code", "avx512"},
                                                      {"wait_descriptor", "yes"},
                                                      {"table_memory", "64ms"},
                                                      {"max_gpu_load", "0.3"},

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "core/algorithms.h"
+#include "core/base/cores.h"
 #include "core/engine/vector_device.h"
 #include "provider/runtime/backends.h"
 #include "provider/runtime/service.h"
@@ -48,7 +49,7 @@ Device describe_device(const engine::Device::Traits& traits) {
 }
 
 Machine describe_machine(const runtime::Settings& settings) {
-  Machine machine{processor_name(), engine::available_cores(), OpenSSL_version(OPENSSL_VERSION)};
+  Machine machine{processor_name(), available_cores(), OpenSSL_version(OPENSSL_VERSION)};
   if (runtime::is_client(settings)) machine.devices.push_back(describe_service(settings));
   for (const engine::Finder& finder : runtime::finders_for(settings)) {
     for (const auto& device : finder.find()) machine.devices.push_back(describe_device(device->traits()));

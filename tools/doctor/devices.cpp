@@ -84,15 +84,16 @@ void test_device(const runtime::Settings& settings, const std::shared_ptr<engine
 void test_vector_codes(const runtime::Settings& settings, Diagnosis& diagnosis) {
   const std::vector<const engine::VectorCode*> codes = runtime::vector_codes_for(settings);
   for (const engine::Workload* workload : workloads_to_test(settings)) {
-    const engine::VectorCode* code = engine::first_code_for(codes, *workload);
-    if (!code) continue;
-    auto finding = std::ranges::find(diagnosis.devices, code->name(), &DeviceFinding::name);
-    if (finding == diagnosis.devices.end()) {
-      finding = diagnosis.devices.insert(finding, finding_for(traits_of(*code), true));
+    for (const engine::VectorCode* code : codes) {
+      if (!code->takes(*workload)) continue;
+      auto finding = std::ranges::find(diagnosis.devices, code->name(), &DeviceFinding::name);
+      if (finding == diagnosis.devices.end()) {
+        finding = diagnosis.devices.insert(finding, finding_for(traits_of(*code), true));
+      }
+      const auto run = [&] { code->self_test(*workload); };
+      const char* const cure = "Report this as a fault in Convoy. Meanwhile the default provider answers in its place";
+      run_self_test(*finding, *workload, run, cure, diagnosis.problems);
     }
-    const auto run = [&] { code->self_test(*workload); };
-    const char* const cure = "Report this as a fault in Convoy. Meanwhile the default provider answers in its place";
-    run_self_test(*finding, *workload, run, cure, diagnosis.problems);
   }
 }
 
@@ -210,7 +211,8 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
 
   const bool is_met = settings.backend == Backend::kAuto
                           ? settings.devices.empty() || has_gpu
-                          : settings.backend == Backend::kNone || !diagnosis.devices.empty();
+                          : settings.backend == Backend::kNone || has_gpu ||
+                                (settings.backend == runtime::backend_of(kVector) && !diagnosis.devices.empty());
   if (drivers_work && !is_met) diagnosis.problems.push_back(no_device(settings));
   for (std::size_t route = 0; route < kBackendNames.size(); ++route) {
     list_others(settings, runtime::backend_of(route), diagnosis);

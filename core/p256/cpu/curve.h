@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/base/instruction_set.h"
 #include "core/p256/cpu/numbers.h"
 
 namespace convoy::p256 {
@@ -92,6 +93,8 @@ const Curve& word_curve();
 // On four lanes, or null if this processor has no AVX2.
 const Curve* avx2_curve();
 
-inline const Curve& best_curve() { return avx2_curve() ? *avx2_curve() : word_curve(); }
+inline const Curve& best_curve() {
+  return usable_instruction_set() >= InstructionSet::kAvx2 && avx2_curve() ? *avx2_curve() : word_curve();
+}
 
 }  // namespace convoy::p256

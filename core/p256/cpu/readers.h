@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "core/base/fork.h"
-#include "core/engine/system.h"
+#include "core/base/sharded.h"
 
 namespace convoy::p256 {
 
@@ -36,8 +36,7 @@ class Readers {
   // Must not span a pause of the job.
   class Visit {
    public:
-    explicit Visit(Readers& readers)
-        : count_(readers.stripes_[engine::thread_ordinal() % kStripes].counts[readers.epoch() % 2]) {
+    explicit Visit(Readers& readers) : count_(readers.counts_.of_this_thread()[readers.epoch() % 2]) {
       const std::uint64_t none = no_readers();
       std::uint64_t seen = count_.load(std::memory_order_relaxed);
       while (!count_.compare_exchange_weak(seen, (seen < none ? none : seen) + 1)) {
@@ -55,22 +54,16 @@ class Readers {
   // For the writer. Starts the next epoch, unless readers remain from the last.
   void try_to_advance() {
     const std::uint64_t next = epoch() + 1;
-    for (const Stripe& stripe : stripes_) {
-      if (stripe.counts[next % 2] > no_readers()) return;
+    for (const auto& shard : counts_) {
+      if (shard.value[next % 2] > no_readers()) return;
     }
     epoch_ = next;
   }
 
  private:
-  static constexpr unsigned kStripes = 64;
-
-  struct alignas(64) Stripe {
-    std::array<Count, 2> counts{};
-  };
-
   static std::uint64_t no_readers() { return std::uint64_t{process_generation()} << 32; }
 
-  std::array<Stripe, kStripes> stripes_{};
+  Sharded<std::array<Count, 2>> counts_;
   std::atomic<std::uint64_t> epoch_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/lasting.h"
+#include "core/base/sharded.h"
 #include "core/p256/encoding.h"
 
 namespace convoy::p256 {
@@ -226,16 +227,21 @@ constinit Lasting<Verifier> process_verifier;
 }  // namespace
 
 // In 64-bit words a new key is no faster than in the default provider's assembly.
-engine::VectorCode::Shape Verifier::shape(const engine::Workload& workload) const {
+std::vector<engine::VectorCode::Speed> Verifier::speeds(const engine::Workload& workload) const {
   const std::size_t lanes = store_.curve().lanes();
-  if (&workload == &p256_verify_frequent()) return {1, kFullBatch, lanes > 1 ? 16.0 : 6.0};
-  if (&workload == &p256_verify() && lanes > 1) return {lanes, kFullBatch, 3.3};
+  if (&workload == &p256_verify_frequent()) return {{1, lanes > 1 ? 11.0 : 5.0}, {kFullBatch, lanes > 1 ? 16.0 : 6.0}};
+  if (&workload == &p256_verify() && lanes > 1) return {{lanes, 3}, {kFullBatch, 3.3}};
   return {};
+}
+
+// A key with a table has waited already.
+std::size_t Verifier::start_up_cost(const engine::Workload& workload) const {
+  return &workload == &p256_verify_frequent() ? 0 : VectorCode::start_up_cost(workload);
 }
 
 // So that no call stalls, the batch that has paid for the self-test builds no table.
 void Verifier::run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const {
-  bool is_after_test = tester_.load(std::memory_order_relaxed) == engine::thread_ordinal() + 1;
+  bool is_after_test = tester_.load(std::memory_order_relaxed) == thread_ordinal() + 1;
   if (is_after_test) tester_ = 0;
   for (; !items.empty(); is_after_test = false) {
     const auto some = items.first(std::min(items.size(), kFullBatch));
@@ -259,7 +265,7 @@ void Verifier::self_test(const engine::Workload& /*workload*/) const {
   if (!are_answered(store_, known) || !are_answered(store_, {&known[0], 1}) || !are_answered(store_, {&known[1], 1})) {
     throw std::runtime_error("wrong answer in the self-test of P-256 on " + name());
   }
-  tester_ = engine::thread_ordinal() + 1;
+  tester_ = thread_ordinal() + 1;
 }
 
 const engine::VectorCode& verifier() {

@@ -19,7 +19,8 @@ class Verifier final : public engine::VectorCode {
   explicit Verifier(TableStore& store) : store_(store) {}
 
   std::string name() const override { return store_.curve().name(); }
-  Shape shape(const engine::Workload& workload) const override;
+  std::vector<Speed> speeds(const engine::Workload& workload) const override;
+  std::size_t start_up_cost(const engine::Workload& workload) const override;
   void run(const engine::Workload& workload, std::span<engine::Item> items) const override;
   void self_test(const engine::Workload& workload) const override;
 

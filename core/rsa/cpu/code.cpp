@@ -50,11 +50,11 @@ void check_mixed_exponents(const engine::VectorCode& code) {
 
 }  // namespace
 
-engine::VectorCode::Shape Code::shape(const engine::Workload& workload) const {
+std::vector<engine::VectorCode::Speed> Code::speeds(const engine::Workload& workload) const {
   const RsaWorkload* rsa = RsaWorkload::from(workload);
   // Private requests are checked kLanes at a time. Public ones are short enough for the scratch space to count.
-  if (rsa && rsa->kind() == RsaKind::kPrivate) return {PrivateOperation::kSideBySide, kLanes, 1.8};
-  if (rsa && rsa->kind() == RsaKind::kPublic) return {kLanes, 4 * kLanes, 1.8};
+  if (rsa && rsa->kind() == RsaKind::kPrivate) return {{PrivateOperation::kSideBySide, 1.6}, {kLanes, 1.8}};
+  if (rsa && rsa->kind() == RsaKind::kPublic) return {{kLanes, 1.6}, {4 * kLanes, 1.8}};
   return {};
 }
 

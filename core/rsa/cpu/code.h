@@ -11,7 +11,7 @@ class Code : public engine::VectorCode {
   explicit Code(const Multiplier& multiplier) : multiplier_(multiplier) {}
 
   std::string name() const override { return "AVX2"; }
-  Shape shape(const engine::Workload& workload) const override;
+  std::vector<Speed> speeds(const engine::Workload& workload) const override;
 
   // Declines a private request whose key has a false prime, and throws if a result fails its check for any other
   // reason. Leaves no secret on the heap, on the stack or in a vector register.

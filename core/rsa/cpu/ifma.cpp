@@ -102,10 +102,10 @@ class CryptoMb final : public Exponentiator {
 }  // namespace
 
 // Shorter primes would be padded to 1,024 bits, and cost eight times what they should.
-engine::VectorCode::Shape IfmaCode::shape(const engine::Workload& workload) const {
+std::vector<engine::VectorCode::Speed> IfmaCode::speeds(const engine::Workload& workload) const {
   const RsaWorkload* rsa = RsaWorkload::from(workload);
   if (!rsa || rsa->kind() != RsaKind::kPrivate || rsa->class_bits() < 2 * kBitsStep) return {};
-  return {kIfmaLanes / 2, kIfmaLanes, 2.5};
+  return {{kIfmaLanes / 2, 2.3}, {kIfmaLanes, 2.5}};
 }
 
 void IfmaCode::run(const engine::Workload& workload, std::span<engine::Item> items) const {

@@ -12,7 +12,7 @@ class IfmaCode final : public Code {
   using Code::Code;
 
   std::string name() const override { return "AVX-512 IFMA"; }
-  Shape shape(const engine::Workload& workload) const override;
+  std::vector<Speed> speeds(const engine::Workload& workload) const override;
   void run(const engine::Workload& workload, std::span<engine::Item> items) const override;
   void self_test(const engine::Workload& workload) const override;
 };

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "core/base/cores.h"
 #include "core/engine/engine.h"
 #include "core/service/server/host_survey.h"
 #include "core/service/server/session_keys.h"
@@ -29,7 +30,7 @@ class Host {
 
   engine::Engine& engine;
   const engine::Options& options;
-  HostSurvey survey{engine::available_cores()};
+  HostSurvey survey{available_cores()};
 
  protected:
   ~Host() = default;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <exception>
 
+#include "core/base/threads.h"
+
 namespace convoy::server {
 
 void User::charge_for_key(engine::Seconds start, engine::Seconds end) {
@@ -16,13 +18,13 @@ void User::close_later(Descriptor socket) noexcept {
   try {
     const std::lock_guard lock(mutex_);
     if (to_close_.size() >= kLongestQueue) {
-      const engine::Thread closer([user = shared_from_this(), own = std::make_shared<Descriptor>(std::move(socket))] {
+      const Thread closer([user = shared_from_this(), own = std::make_shared<Descriptor>(std::move(socket))] {
         *own = Descriptor();
         --user->sockets_;
       });
       return;
     }
-    if (!is_closing_) const engine::Thread closer([user = shared_from_this()] { user->close_all(); });
+    if (!is_closing_) const Thread closer([user = shared_from_this()] { user->close_all(); });
     is_closing_ = true;
     to_close_.push_back(std::move(socket));
   } catch (const std::exception&) {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "core/base/fork.h"
+#include "core/base/sharded.h"
 #include "core/base/table_memory.h"
 #include "provider/runtime/identity.h"
 #include "provider/runtime/live/segment.h"
@@ -73,7 +74,7 @@ class Recorder final : public engine::Monitor {
     if (generation_.exchange(generation) != generation) ++program_.processes;
   }
 
-  Shard& shard() { return program_.shards[(process_id() + engine::thread_ordinal()) % program_.shards.size()]; }
+  Shard& shard() { return program_.shards[(process_id() + thread_ordinal()) % program_.shards.size()]; }
   Holdings& record_of(std::uint64_t ticket) { return segment_.holdings[ticket % segment_.holdings.size()]; }
 
   std::size_t index_of(DeviceName device) {

@@ -4,8 +4,8 @@ target_link_libraries(batch_fakes PUBLIC test_support)
 
 convoy_gtest(batch SOURCES engine_test.cpp jobs_test.cpp arrays_test.cpp vector_test.cpp LIBRARIES batch_fakes)
 
-# The simulation's own objects come first, so it takes no core/engine/system.cpp from the archive. Sanitizers cannot follow its fibres,
-# and have an operator new of their own.
+# The simulation's own objects come first, so it takes neither system.cpp nor threads.cpp from the archive. Sanitizers
+# cannot follow its fibres, and have an operator new of their own.
 if(NOT CONVOY_SANITIZE)
   convoy_gtest(batch_memory SOURCES memory_test.cpp LIBRARIES batch_fakes)
   convoy_gtest(routing_simulated SOURCES simulated_system.cpp simulation.cpp routing_test.cpp LIBRARIES batch_fakes)

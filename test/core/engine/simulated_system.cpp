@@ -10,6 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/sharded.h"
+#include "core/base/threads.h"
+
 namespace convoy {
 namespace {
 
@@ -131,12 +134,6 @@ void sleep_for(Seconds duration) {
 
 }  // namespace test::simulated
 
-namespace engine {
-
-Seconds now() { return machine.now; }
-Seconds thread_cpu_time() { return machine.running->cpu_time; }
-std::size_t available_cores() { return machine.cores; }
-unsigned current_core() { return 0; }
 unsigned thread_ordinal() { return machine.running->ordinal; }
 
 Thread::Lent::Lent() = default;
@@ -160,8 +157,14 @@ Thread::Thread(Thread&& other) noexcept = default;
 Thread::~Thread() = default;
 
 void Thread::join() {
-  while (*handle_->has_ended == 0) sleep_on(*handle_->has_ended, 0);
+  while (*handle_->has_ended == 0) engine::sleep_on(*handle_->has_ended, 0);
 }
+
+namespace engine {
+
+Seconds now() { return machine.now; }
+Seconds thread_cpu_time() { return machine.running->cpu_time; }
+unsigned current_core() { return 0; }
 
 void sleep_on(Futex& word, std::uint32_t expected, Seconds until) {
   Fibre* self = machine.running;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/threads.h"
 #include "test/core/engine/simulated_system.h"
 
 namespace convoy::test {
@@ -59,8 +60,9 @@ class Lanes final : public engine::VectorCode {
   explicit Lanes(const double& slowness) : slowness_(slowness) {}
 
   std::string name() const override { return "simulated"; }
-  Shape shape(const Workload& workload) const override {
-    return is_frequent(workload) ? Shape{1, 64, 19} : Shape{4, 32, 3.4};
+  std::vector<Speed> speeds(const Workload& workload) const override {
+    if (is_frequent(workload)) return {{1, 10}, {64, 19}};
+    return {{4, 3}, {32, 3.4}};
   }
   void run(const Workload& workload, std::span<Item> items) const override {
     const std::size_t steps = is_frequent(workload) ? items.size() : (items.size() + 3) / 4;
@@ -113,9 +115,9 @@ Simulation::Simulation(const Setup& setup) : gpus(setup.gpus.begin(), setup.gpus
 
 Simulation::~Simulation() {
   stop_calling();
-  const engine::Thread ending([this] {
+  const Thread ending([this] {
     engine::wake_sleepers(job_events_, 1);
-    for (engine::Thread& caller : callers_) caller.join();
+    for (Thread& caller : callers_) caller.join();
     engine_.reset();
   });
   simulated::run_for(3600);

@@ -9,6 +9,7 @@
 #include <random>
 #include <vector>
 
+#include "core/base/threads.h"
 #include "test/core/engine/fakes.h"
 
 namespace convoy::test {
@@ -100,7 +101,7 @@ class Simulation {
   std::size_t jobs_ = 0;
   std::size_t repeating_jobs_ = 0;
   std::size_t wanted_jobs_ = 0;
-  std::vector<engine::Thread> callers_;
+  std::vector<Thread> callers_;
   bool is_stopping_ = false;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 struct FakeLanes final : engine::VectorCode {
   std::string name() const override { return "fake lanes"; }
-  Shape shape(const engine::Workload& /*workload*/) const override { return {4, 8, 3}; }
+  std::vector<Speed> speeds(const engine::Workload& /*workload*/) const override { return {{4, 2.5}, {8, 3}}; }
   void run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const override {
     gate.pass();
     if (is_short_of_memory) throw std::bad_alloc();

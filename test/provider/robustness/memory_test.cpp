@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "convoy/estate.h"
+#include "core/base/cores.h"
 #include "core/engine/system.h"
 #include "test/provider/robustness/child.h"
 #include "test/provider/robustness/traffic.h"
@@ -60,7 +61,7 @@ TEST(SlowMemory, ThatABurstOfLongMessagesTookIsGivenBack) {
     seal(0, 1);
     // Each stream may keep 2 MiB on each side, and malloc what the cores could use at once.
     const std::size_t most_heap = heap_bytes() + (10 << 20);
-    const std::size_t most_resident = resident_bytes() + ((40 + 8 * engine::available_cores()) << 20);
+    const std::size_t most_resident = resident_bytes() + ((40 + 8 * available_cores()) << 20);
     in_threads(
         kCallers, [&](std::size_t caller) { seal(caller, kEach); }, kCallers);
     EXPECT_GT(counted["estate." + route()], 2000U);

@@ -18,9 +18,7 @@ class RsaCodeTest : public testing::Test {
   }
 
   static const engine::VectorCode& code() { return *code_under_test(); }
-  static bool offers(RsaKind kind, std::size_t bits) {
-    return code().shape(*rsa::RsaWorkload::of(kind, bits)).lanes > 0;
-  }
+  static bool offers(RsaKind kind, std::size_t bits) { return code().takes(*rsa::RsaWorkload::of(kind, bits)); }
 
   // Returns how many were declined.
   static std::ptrdiff_t run(Requests& requests) {

@@ -32,11 +32,11 @@ TEST_F(RsaCodeTest, PassesItsOwnTestForAllThatItOffers) {
   for (const std::size_t bits : rsa::kRsaClassBits) {
     for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate}) {
       const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
-      if (code().shape(workload).lanes > 0) code().self_test(workload);
+      if (code().takes(workload)) code().self_test(workload);
     }
   }
-  EXPECT_GT(code().shape(*RsaWorkload::of(RsaKind::kPrivate, 2048)).lanes, 0U);
-  EXPECT_EQ(code().shape(*RsaWorkload::of(RsaKind::kProduct, 2048)).lanes, 0U);
+  EXPECT_TRUE(code().takes(*RsaWorkload::of(RsaKind::kPrivate, 2048)));
+  EXPECT_FALSE(code().takes(*RsaWorkload::of(RsaKind::kProduct, 2048)));
 }
 
 TEST_F(RsaPrivate, SignsWithMixedKeysOfEveryShape) {
