@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
 #include <cerrno>
 #include <stdexcept>
 #include <string>
@@ -16,19 +15,14 @@ class SharedLibrary {
  public:
   // Throws a std::system_error if the process lacks the means to look, so that a shortage is not taken for a machine
   // without the driver.
-  explicit SharedLibrary(const char* name, int binding = RTLD_NOW) : handle_(dlopen(name, binding | RTLD_LOCAL)) {
-    if (handle_) {
-      has_opened_any_ = true;
-      return;
-    }
+  explicit SharedLibrary(const char* name) : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
+    if (handle_) return;
     errno = 0;
     const char* problem = dlerror();  // It also sets errno.
     if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) {
       throw std::system_error(errno, std::generic_category(), problem);
     }
   }
-
-  static bool has_opened_any() { return has_opened_any_; }
 
   bool exists() const { return handle_ != nullptr; }
 
@@ -40,8 +34,6 @@ class SharedLibrary {
   }
 
  private:
-  static inline std::atomic<bool> has_opened_any_{false};
-
   void* handle_;
 };
 

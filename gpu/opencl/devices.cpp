@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <functional>
 #include <iterator>
 #include <system_error>
 
@@ -83,20 +82,6 @@ std::vector<OpenClDevice> devices_of(const Loader& cl, cl_platform_id platform, 
   return devices;
 }
 
-// Finds them as a loader would, by the extension cl_khr_icd.
-std::vector<cl_platform_id> platforms_of(const SharedLibrary& library, const Log& log) {
-  if (!library.exists()) return {};
-  try {
-    void* list = library.function<void*(const char*)>("clGetExtensionFunctionAddress")("clIcdGetPlatformIDsKHR");
-    if (list) return list_of<cl_platform_id>(reinterpret_cast<decltype(&clGetPlatformIDs)>(list));
-  } catch (const std::system_error&) {
-    throw;
-  } catch (const std::runtime_error& problem) {
-    log(std::string("an OpenCL driver is passed over: ") + problem.what());
-  }
-  return {};
-}
-
 }  // namespace
 }  // namespace opencl
 
@@ -110,24 +95,6 @@ std::vector<OpenClDevice> opencl_devices(const Log& log) {
   for (cl_platform_id platform : opencl::list_of<cl_platform_id>(cl.clGetPlatformIDs)) {
     std::ranges::move(opencl::devices_of(cl, platform, log), std::back_inserter(devices));
   }
-  return devices;
-}
-
-std::vector<OpenClDevice> opencl_devices_of(const std::vector<std::string>& drivers, const Log& log) {
-  const SignalGuard guard;
-  require_free_descriptors(opencl::kDescriptorsToScan);
-  std::vector<std::vector<OpenClDevice>> by_platform;
-  for (const std::string& driver : drivers) {
-    const SharedLibrary library(driver.c_str(), RTLD_LAZY);
-    for (cl_platform_id platform : opencl::platforms_of(library, log)) {
-      // Each of a driver's objects starts with the address of its table.
-      const auto* table = *reinterpret_cast<const cl_icd_dispatch* const*>(platform);
-      if (table->clGetDeviceIDs) by_platform.push_back(opencl::devices_of({library, table}, platform, log));
-    }
-  }
-  std::ranges::stable_sort(by_platform, std::greater(), &std::vector<OpenClDevice>::size);  // As ocl-icd does.
-  std::vector<OpenClDevice> devices;
-  for (auto& some : by_platform) std::ranges::move(some, std::back_inserter(devices));
   return devices;
 }
 

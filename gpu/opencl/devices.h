@@ -20,9 +20,6 @@ struct OpenClDevice {
 // descriptors or memory.
 std::vector<OpenClDevice> opencl_devices(const Log& log);
 
-// The same for the drivers in these libraries alone. It goes around the loader, which would start all the others.
-std::vector<OpenClDevice> opencl_devices_of(const std::vector<std::string>& drivers, const Log& log);
-
 std::vector<Adapter> opencl_adapters();
 
 }  // namespace convoy::gpu

@@ -2,7 +2,7 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl_icd.h>
+#include <CL/cl.h>
 
 #include <memory>
 #include <stdexcept>
@@ -15,11 +15,9 @@ namespace convoy::gpu::opencl {
 
 struct Loader {
   SharedLibrary library;
-  const cl_icd_dispatch* table = nullptr;  // If the library is one driver, and not the system's loader.
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration.
-#define CONVOY_OPENCL_FUNCTION(name) \
-  decltype(::name)* name = table ? table->name : library.function<decltype(::name)>(#name)
+#define CONVOY_OPENCL_FUNCTION(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
   // NOLINTEND(bugprone-macro-parentheses)
   CONVOY_OPENCL_FUNCTION(clGetPlatformIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceIDs);

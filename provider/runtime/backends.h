@@ -11,11 +11,12 @@
 
 namespace convoy::runtime {
 
-// The GPUs of a back end, in the order that the `devices` setting counts them. Loads their drivers.
+// The GPUs of a back end, in the order that the `devices` setting counts them. Loads their drivers, which for `auto`
+// include OpenCL's, so it is only for Convoy's own commands.
 std::vector<gpu::Adapter> gpu_adapters(Backend backend);
 
-// A finder for each family of devices that the settings allow, so that a driver that fails or hangs holds up no other.
-// They tell the engine's log of what they pass over. A service's client has none.
+// What finds the GPUs that the settings choose, and tells the engine's log of those that it passes over. Under `auto`,
+// only the service's loads OpenCL. A service's client has none.
 std::vector<engine::Finder> finders_for(const Settings& settings);
 
 // Convoy's own CPU code for this processor, if the settings allow it.

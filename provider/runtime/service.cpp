@@ -1,7 +1,6 @@
 #include "provider/runtime/service.h"
 
 #include <algorithm>
-#include <exception>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -39,20 +38,11 @@ void use_service(engine::Backends& backends, const Settings& settings) {
   };
 }
 
-// A driver that fails is passed over if another has a GPU. If none has, the search fails, and is repeated.
 void become_service(engine::Backends& backends, const Settings& settings) {
   const auto find = [&settings, finders = std::exchange(backends.finders, {}),
                      codes = std::exchange(backends.vector_codes, {})] {
     std::vector<std::unique_ptr<engine::Device>> devices;
-    std::exception_ptr failure;
-    for (const engine::Finder& finder : finders) {
-      try {
-        std::ranges::move(finder.find(), std::back_inserter(devices));
-      } catch (const std::exception&) {
-        failure = std::current_exception();
-      }
-    }
-    if (devices.empty() && failure) std::rethrow_exception(failure);
+    for (const engine::Finder& finder : finders) std::ranges::move(finder.find(), std::back_inserter(devices));
     if (!devices.empty() || codes.empty()) return devices;
     give_room_to_cpu_tables(settings);
     devices.push_back(engine::make_vector_device(codes, kVector));

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import hosts
@@ -127,6 +128,17 @@ def test_opencl_in_the_program_brings_a_warning_about_exit(doctor, configure, re
     environment.pop("OCL_ICD_VENDORS")
     (note,) = doctor(CONVOY_BACKEND="opencl", CONVOY_OPERATIONS="estate")["notes"]
     assert "`exit` may crash" in note and "convoy serve" in note
+
+
+def test_card_that_only_opencl_reaches_is_named_with_the_ways_to_use_it(doctor, configure, ready, emulator, build, tmp_path):
+    configure(ready)
+    for name in ("libamdocl.so", "libnvidia-opencl.so", "libpocl-cpu.so"):
+        shutil.copy(build / "test/libopencl_stand_in.so", tmp_path / name)
+        (tmp_path / f"{name}.icd").write_text(f"{tmp_path / name}\n")
+    report = doctor(CONVOY_BACKEND="auto", CONVOY_OPERATIONS="estate", OCL_ICD_VENDORS=tmp_path)
+    (note,) = report["notes"]
+    assert note.startswith("libamdocl.so") and "`backend = opencl`" in note and "`convoy serve`" in note
+    assert [device["route"] for device in report["devices"] if device["is_chosen"]] == ["cuda"]
 
 
 def test_misspelt_variable_is_named_and_others_are_left_alone(doctor, configure, ready):

@@ -2,9 +2,11 @@
 #include "tools/bench/bench.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/p256/cpu/frequent_keys.h"
 #include "core/rsa/key.h"
+#include "provider/runtime/backends.h"
 #include "tools/bench/operations/operations.h"
 #include "tools/text.h"
 
@@ -51,6 +53,14 @@ std::vector<Benchmark> benchmarks() {
   return all;
 }
 
+// The library does not load OpenCL unless it is named, so this names it as the owner of such a card would.
+void name_opencl_if_only_that_has_a_gpu() {
+  const runtime::Settings settings = runtime::read_settings([](const char*) { return nullptr; });
+  if (settings.backend != runtime::Backend::kAuto || !settings.service.empty()) return;
+  const std::vector<gpu::Adapter> gpus = runtime::gpu_adapters(settings.backend);
+  if (!gpus.empty() && gpus.front().route == kOpenCl) setenv("CONVOY_BACKEND", "opencl", 1);
+}
+
 bool is_selected(const std::string& name, const std::vector<std::string>& filters) {
   const auto selects = [&](const std::string& filter) { return std::ranges::count(operations_matching(filter), name); };
   return filters.empty() || std::ranges::any_of(filters, selects);
@@ -75,6 +85,7 @@ std::vector<std::string> operations_matching(const std::string& filter) {
 Report run_benchmarks(const Options& options, const std::function<void(const Report&)>& save) {
   std::vector<Benchmark> selected = benchmarks();
   std::erase_if(selected, [&](const Benchmark& each) { return !is_selected(each.name, options.operations); });
+  name_opencl_if_only_that_has_a_gpu();
   Session session(options);
   save(session.report());
   for (std::size_t i = 0; i < selected.size(); ++i) {

@@ -118,16 +118,6 @@ void test_service(const runtime::Settings& settings, Diagnosis& diagnosis) {
                                 "Run `convoy doctor` with the service's variables, and without `service`"});
 }
 
-// The finders of `auto` do not give their devices in the order that the `devices` setting counts them.
-void put_in_order(const runtime::Settings& settings, std::vector<DeviceFinding>& devices) {
-  const auto adapters =
-      before_deadline(settings, [backend = settings.backend] { return runtime::gpu_adapters(backend); });
-  std::ranges::stable_sort(devices, {}, [&](const DeviceFinding& device) {
-    const auto is_it = [&](const gpu::Adapter& adapter) { return adapter.name == device.name; };
-    return std::ranges::find_if(adapters, is_it) - adapters.begin();
-  });
-}
-
 // Returns what the finders passed over, and adds a problem for each that fails.
 std::set<std::string> test_gpus(runtime::Settings settings, Diagnosis& diagnosis) {
   struct Logged {  // A finder that has missed its deadline may still write here.
@@ -165,6 +155,19 @@ void list_others(const runtime::Settings& settings, Backend backend, Diagnosis& 
   }
 }
 
+void note_cards_beyond_auto(const runtime::Settings& settings, Diagnosis& diagnosis) {
+  try {
+    for (const gpu::Adapter& card : before_deadline(settings, [] { return runtime::gpu_adapters(Backend::kAuto); })) {
+      if (card.route != kOpenCl) continue;
+      diagnosis.notes.push_back(card.name +
+                                " can be reached only through OpenCL, which `backend = auto` does not load into "
+                                "programs. To use it, set `backend = opencl`, or run `convoy serve` and set `service`");
+    }
+  } catch (const std::exception&) {
+    // CUDA's failure has been reported, and programs do not meet OpenCL's.
+  }
+}
+
 // Where OpenCL drivers keep compiled kernels. PoCL offers no device without it.
 std::string cache_folder() {
   for (const char* variable : {"POCL_CACHE_DIR", "XDG_CACHE_HOME"}) {
@@ -192,19 +195,19 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
   }
   for (const std::string& event : test_gpus(settings, diagnosis)) {
     if (diagnosis.devices.empty()) {
-      diagnosis.problems.push_back({kDriverFailed, event,
-                                    "Update the driver, or install its OpenCL part, which also serves older cards. "
-                                    "Meanwhile the CPU answers"});
+      diagnosis.problems.push_back(
+          {kDriverFailed, event,
+           "Update the driver, or install its OpenCL part, which also serves older cards, and set "
+           "backend = opencl. Meanwhile the CPU answers"});
     } else {
       diagnosis.notes.push_back(event);
     }
   }
   const bool drivers_work = std::ranges::count(diagnosis.problems, kDriverFailed, &Problem::name) == 0;
-  if (drivers_work && diagnosis.devices.size() > 1) put_in_order(settings, diagnosis.devices);
   const bool has_gpu = !diagnosis.devices.empty();
   if (std::ranges::count(diagnosis.devices, kRouteNames[kOpenCl], &DeviceFinding::route) > 0) {
     diagnosis.notes.emplace_back(
-        "while OpenCL's driver loads or compiles, `exit` may crash in a thread that has not called Convoy. Programs "
+        "while OpenCL's driver loads or compiles, `exit` may crash in any thread but the main one. Programs "
         "that use `convoy serve` load no driver");
   }
   test_vector_codes(settings, diagnosis);
@@ -214,6 +217,7 @@ void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis) {
                           : settings.backend == Backend::kNone || has_gpu ||
                                 (settings.backend == runtime::backend_of(kVector) && !diagnosis.devices.empty());
   if (drivers_work && !is_met) diagnosis.problems.push_back(no_device(settings));
+  if (settings.backend == Backend::kAuto) note_cards_beyond_auto(settings, diagnosis);
   for (std::size_t route = 0; route < kBackendNames.size(); ++route) {
     list_others(settings, runtime::backend_of(route), diagnosis);
   }

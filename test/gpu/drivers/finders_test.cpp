@@ -1,12 +1,13 @@
-// Which cards are found on machines with several drivers, some of them old, broken or hanging. CUDA is the emulator,
+// Which cards are found on machines with several drivers, some of them old or broken. CUDA is the emulator,
 // and the OpenCL drivers are stand-ins behind the system's real loader.
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
-#include <thread>
 
 #include "gpu/cuda/driver.h"
 #include "gpu/cuda/requirements.h"
@@ -16,6 +17,7 @@
 #include "test/provider/robustness/traffic.h"
 #include "test/support/callers.h"
 #include "test/support/data.h"
+#include "test/support/routes.h"
 
 namespace convoy::test {
 namespace {
@@ -45,6 +47,7 @@ class StandInDrivers : public testing::Test {
       unsetenv("OCL_ICD_FILENAMES");
       runtime::Settings settings = runtime::read_settings([](const char*) { return nullptr; });
       settings.engine.log = [this](const std::string& event) { log_ += event + "\n"; };
+      settings.engine.is_service = is_service_;
       finders_ = runtime::finders_for(settings);
       body();
     });
@@ -84,11 +87,14 @@ class StandInDrivers : public testing::Test {
   std::string folder_ = testing::TempDir() + "convoy-drivers-XXXXXX";
   std::vector<engine::Finder> finders_;
   std::string log_;
+  bool is_service_ = true;  // Only there does `auto` stand for every GPU.
 };
 
 TEST_F(StandInDrivers, EachCardIsFoundOnce) {
   expect_found({kNvidia, kAmd, kPocl}, {}, {kCuda, kAmd});
-  expect_found({kNvidia, kAmd, kPocl}, {{"EMULATOR_DEVICES", "0"}}, {kAmd, kNvidia});
+  with({kNvidia, kAmd, kPocl}, {{"EMULATOR_DEVICES", "0"}}, [&] {
+    EXPECT_TRUE(std::ranges::is_permutation(found(), Names{kAmd, kNvidia}));
+  });
   expect_found({kAmd, kPocl}, {{"BACKEND", "opencl"}}, {kAmd});
   expect_found({kPocl}, {{"BACKEND", "opencl"}}, {kPocl});
   expect_found({kAmd}, {{"BACKEND", "cuda"}}, {kCuda});
@@ -112,30 +118,8 @@ TEST_F(StandInDrivers, OpenClTakesOverAnOldCardAndNotTheNewOneBesideIt) {
 TEST_F(StandInDrivers, BrokenDriverHidesNoOtherCard) {
   expect_found({"libbroken.so"}, {}, {kCuda}, "OpenCL error -33 while describing a device");
   expect_found({"libbroken.so", kAmd}, {}, {kCuda, kAmd}, "OpenCL error -33");
-  expect_found({kNvidia, kAmd}, {{"EMULATOR_INIT_ERROR", "999"}}, {kAmd, kNvidia}, "CUDA is passed over: cuInit");
+  expect_found({kNvidia}, {{"EMULATOR_INIT_ERROR", "999"}}, {kNvidia}, "a driver is passed over: cuInit");
   expect_found({kPocl}, {{"EMULATOR_INIT_ERROR", "999"}}, {"failed"});
-}
-
-TEST_F(StandInDrivers, HangingOpenClDoesNotDelayCuda) {
-  for (const char* devices : {"all", "0"}) {
-    with({"libhangs.so"}, {{"DEVICES", devices}}, [&] {
-      forgive_leaks();
-      std::thread(finders_.at(1).find).detach();
-      ASSERT_TRUE(eventually([&] { return has_started("libhangs.so"); }));
-      EXPECT_EQ(found_by(finders_.at(0)), Names{kCuda});
-      _exit(HasFailure() ? 1 : 0);  // The loader's own exit handler might wait for the driver.
-    });
-  }
-}
-
-TEST_F(StandInDrivers, HangingCudaDoesNotDelayAnotherVendor) {
-  with({kNvidia, kAmd}, {}, [&] {
-    convoy_emulator_inject({.kind = Fault::kHangCall, .times = emulator::kAlways});
-    const std::jthread cuda(finders_.at(0).find);
-    EXPECT_TRUE(eventually([] { return driver_counts().hung_threads == 1; }));
-    EXPECT_EQ(found_by(finders_.at(1)), Names{kAmd});
-    convoy_emulator_reset();
-  });
 }
 
 TEST_F(StandInDrivers, IndexesCountCudasCardsFirst) {
@@ -159,28 +143,34 @@ TEST_F(StandInDrivers, WithoutCudaIndexesFollowOpenClsOrder) {
   }
 }
 
-TEST_F(StandInDrivers, AutoStartsNoDriverThatItWouldNotUse) {
-  expect_found({kPocl}, {{"EMULATOR_DEVICES", "0"}}, {});
-  EXPECT_FALSE(has_started(kPocl));
-  for (const char* devices : {"all", "0,1"}) {
-    expect_found({kPocl, kNvidia}, {{"DEVICES", devices}}, {kCuda});
-    EXPECT_FALSE(has_started(kPocl) || has_started(kNvidia));
+TEST_F(StandInDrivers, AutoLoadsNoneIntoAProgram) {
+  is_service_ = false;
+  for (const Variables& cuda : std::vector<Variables>{{{"EMULATOR_DEVICES", "0"}},
+                                                      {{"EMULATOR_VERSION", "11040"}},
+                                                      {{"EMULATOR_CAPABILITY", "61"}},
+                                                      {{"EMULATOR_INIT_ERROR", "999"}},
+                                                      {{"DEVICES", "1"}},
+                                                      {}}) {
+    SCOPED_TRACE(testing::PrintToString(cuda));
+    Variables variables = cuda;
+    variables["CROSSOVER"] = "1";
+    with({kNvidia, kAmd, kPocl}, variables, [&] {
+      const auto traffic = Traffic::of("estate_open");
+      const Counted counted;
+      EXPECT_TRUE(traffic->call(0));
+      EXPECT_EQ(counted["estate.cuda"], cuda.empty() ? 1U : 0U);
+      EXPECT_EQ(dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
+    });
+    EXPECT_FALSE(has_started(kNvidia) || has_started(kAmd) || has_started(kPocl));
   }
-  expect_found({kPocl, kAmd, "libbroken.so"}, {}, {kCuda, kAmd}, "OpenCL error -33");
-  EXPECT_FALSE(has_started(kPocl));
-  expect_found({"libunheard-of-cpu.so"}, {}, {kCuda});
-  EXPECT_TRUE(has_started("libunheard-of-cpu.so"));
+  expect_found({kAmd}, {{"BACKEND", "opencl"}}, {kAmd});
 }
 
-TEST_F(StandInDrivers, CallerMayExitWhileAutoIsLoadingOne) {
+TEST_F(StandInDrivers, MainThreadMayExitWhileANamedOneIsLoading) {
   const std::string slow = "libslow-cpu.so";
-  with({slow}, {{"CROSSOVER", "2"}, {"EMULATOR_DEVICES", "0"}}, [&] {
+  with({slow}, {{"CROSSOVER", "2"}, {"BACKEND", "opencl"}}, [&] {
     const auto traffic = Traffic::of("estate_open");
-    std::thread([&] {
-      EXPECT_TRUE(eventually([&] { return traffic->array(0, 2) && has_started(slow); }));
-      EXPECT_TRUE(traffic->array(0, 2));
-      exit_child();
-    }).join();
+    EXPECT_TRUE(eventually([&] { return traffic->array(0, 2) && has_started(slow); }));
   });
 }
 
@@ -191,7 +181,7 @@ TEST_F(StandInDrivers, CardsThatAShortageOfDescriptorsHidAreFoundLater) {
     with({kNvidia, kAmd}, {}, [&] {
       {
         const DescriptorsLeft few(left);
-        for (std::size_t i = 0; i < 3; ++i) EXPECT_THROW(finders_.at(i).find(), std::system_error) << left;
+        EXPECT_THROW(finders_.at(0).find(), std::system_error) << left;
       }
       EXPECT_EQ(found(), (Names{kCuda, kAmd}));
     });

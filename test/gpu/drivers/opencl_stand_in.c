@@ -2,7 +2,6 @@
 //   nvidia  the device is NVIDIA's, of compute capability 9.0, or 6.1 with `old`
 //   cpu     the device is a CPU
 //   broken  the device cannot be described
-//   hangs   the driver never lists its devices
 //   slow    listing takes a while, and the driver's exit handler aborts if it runs before that is over
 // The device is named after the file. Loading the driver makes a file of the same name with ".started" at its end.
 #define _GNU_SOURCE
@@ -65,7 +64,6 @@ static cl_int describe_platform(cl_platform_id platform, cl_platform_info what, 
 static cl_int list_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices,
                            cl_uint* count) {
   (void)platform;
-  while (is("hangs")) pause();
   if (is("slow") && !has_listed) usleep(200000);
   has_listed = 1;
   if (count) *count = type & (is("cpu") ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU) ? 1 : 0;

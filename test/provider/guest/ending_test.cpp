@@ -1,4 +1,5 @@
 // Ways to end a process other than a plain exit: with its last thread, and from an ASYNC callback.
+#include <dlfcn.h>
 #include <openssl/async.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -6,6 +7,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <mutex>
 #include <thread>
 
@@ -50,11 +52,6 @@ const Traffic& traffic_that_has_started_the_device() {
   return traffic;
 }
 
-void finish_later(const Traffic& traffic) {
-  usleep(200'000);
-  has_run_to_the_end = traffic.is_offloaded();
-}
-
 // Leaves a job paused, whose callback will run on another thread.
 void call_back_later(const Traffic& traffic, const std::function<void()>& callback) {
   const auto call = [](void* function) { return (*static_cast<std::function<void()>*>(function))(), 1; };
@@ -65,46 +62,47 @@ void call_back_later(const Traffic& traffic, const std::function<void()>& callba
   }
 }
 
-TEST(LastThread, EndsTheProcessWhenItIsTheMainOne) {
-  const auto main = [] { has_run_to_the_end = traffic_that_has_started_the_device().is_offloaded(); };
-  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
+// The body runs on a thread of its own, once the main one has ended.
+void after_main_thread(const std::function<void()>& body) {
+  std::thread([body] {
+    const std::string status = "/proc/self/task/" + std::to_string(getpid()) + "/stat";
+    EXPECT_TRUE(eventually([&] {
+      std::string line;
+      return std::getline(std::ifstream(status), line) && line.find(") Z ") != std::string::npos;
+    }));
+    body();
+  }).detach();
 }
 
-TEST(LastThread, EndsTheProcessThoughTheMainOneNeverSawConvoy) {
-  const auto main = [] { std::thread([] { finish_later(traffic_that_has_started_the_device()); }).detach(); };
-  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
-}
-
-TEST(LastThread, EndsTheProcessThoughTheDriverHadNoDeviceToOffer) {
+TEST(MainThreadHasEnded, SoAutoStartsNoDriverAndTheProcessEndsWithItsLastThread) {
   const auto main = [] {
-    setenv("CONVOY_DEVICES", "9", 1);
-    const auto traffic = Traffic::of("estate_open");
-    const Counted counted;
-    has_run_to_the_end = traffic->call(0) && counted.on_cpu("estate", 1, "no_device");
-  };
-  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
-}
-
-TEST(LastThread, IsAwaitedThoughItBlocksEverySignal) {
-  const auto main = [] {
-    const Traffic& traffic = traffic_that_has_started_the_device();
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, nullptr);
-    std::thread(finish_later, std::cref(traffic)).detach();
-  };
-  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
-}
-
-TEST(LastThread, IsAwaitedThoughACallbackStartedIt) {
-  const auto main = [] {
-    static std::atomic<bool> has_started = false;
-    const Traffic& traffic = traffic_that_has_started_the_device();
-    call_back_later(traffic, [&] {
-      std::thread(finish_later, std::cref(traffic)).detach();
-      has_started = true;
+    setenv("CONVOY_BACKEND", "auto", 1);
+    after_main_thread([] {
+      const auto traffic = Traffic::of("estate_open");
+      const Counted counted;
+      EXPECT_TRUE(traffic->call(0) && counted.on_cpu("estate", 1, "no_device"));
+      has_run_to_the_end = !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     });
-    EXPECT_TRUE(eventually([] { return has_started.load(); }));
+  };
+  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
+}
+
+TEST(MainThreadHasEnded, AndThreadsThatHelpedWithAnArrayDoNotKeepTheProcessAlive) {
+  const auto main = [] {
+    setenv("CONVOY_BACKEND", "vector", 1);
+    const Counted counted;
+    has_run_to_the_end = Traffic::of("ecdsa_verify")->array(0, 2000);
+    EXPECT_GT(counted["ecdsa_verify.vector"], 0U);
+  };
+  EXPECT_EQ(status_of_program(main), kRanToTheEnd);
+}
+
+TEST(MainThreadHasEnded, AndANamedDriverStillServesUntilTheProgramExits) {
+  const auto main = [] {
+    after_main_thread([] {
+      has_run_to_the_end = Traffic::of("estate_open")->is_offloaded();
+      std::exit(0);
+    });
   };
   EXPECT_EQ(status_of_program(main), kRanToTheEnd);
 }

@@ -322,21 +322,12 @@ TEST_P(Exit, WithBatchesInFlightIsClean) {
   });
 }
 
-TEST(ExitOfACaller, WhileTheDriverIsStartingIsClean) {
-  for (const useconds_t delay : {0, 500, 2000, 8000, 30'000, 100'000}) {
-    in_child([&] { std::thread([&] { exit_among_paused_jobs(*quick_traffic(), delay, true); }).join(); });
-  }
-}
-
 // The handler stands for one that an OpenCL compiler registers as it works.
-TEST(SlowExitOfACaller, StopsTheWorkersBeforeTheNewestHandlerRuns) {
+TEST(ExitOfTheMainThread, StopsTheWorkersBeforeTheNewestHandlerRuns) {
   in_child([] {
-    std::thread([] {
-      static const Traffic* const traffic = quick_traffic().release();
-      ASSERT_TRUE(traffic->is_offloaded());
-      std::atexit([] { _exit(traffic->is_offloaded() ? 1 : 0); });
-      exit_child();
-    }).join();
+    static const Traffic* const traffic = quick_traffic().release();
+    ASSERT_TRUE(traffic->is_offloaded());
+    std::atexit([] { _exit(traffic->is_offloaded() ? 1 : 0); });
   });
 }
 
@@ -351,7 +342,7 @@ TEST(ExitOfACaller, IsNotConfusedWithTheEndOfItsThread) {
 TEST_P(Exit, WhileTheDriverIsStartingIsClean) {
   if (!GetParam() && route() == "opencl") {
     GTEST_SKIP() << "a known limit: the exit handlers that PoCL registers as it loads run before ours, if the thread "
-                    "that exits has never called Convoy";
+                    "that exits is not the main one";
   }
   for (const useconds_t delay : {0, 500, 2000, 8000, 30'000, 100'000}) {
     in_child([&] { exit_among_paused_jobs(*quick_traffic(), delay, GetParam()); });
