@@ -3,10 +3,11 @@
 #include <openssl/crypto.h>
 #include <openssl/err.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
-#include <fstream>
-#include <iterator>
 #include <new>
 #include <system_error>
 
@@ -63,9 +64,13 @@ std::string active_configuration_path() {
 std::string text_of_file(const std::string& path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return {};
-  std::ifstream file(path);
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  return {std::istreambuf_iterator<char>(file), {}};
+  std::string text;
+  std::array<char, 1024> piece;
+  while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), file.get()))
+    text.append(piece.data(), size);
+  return text;
 }
 
 ConfigurationFile::ConfigurationFile(std::string_view text) : parsed_(NCONF_new(nullptr), NCONF_free) {
@@ -93,6 +98,7 @@ ConfigurationFile::Sections ConfigurationFile::sections() const {
 ConfigurationFile::Pairs ConfigurationFile::pairs_in(const std::string& section) const {
   Pairs pairs;
   const STACK_OF(CONF_VALUE)* values = NCONF_get_section(parsed_.get(), section.c_str());
+  pairs.reserve(std::max(sk_CONF_VALUE_num(values), 0));
   for (int i = 0; i < sk_CONF_VALUE_num(values); ++i) {
     const CONF_VALUE* pair = sk_CONF_VALUE_value(values, i);
     pairs.emplace_back(pair->name, pair->value);

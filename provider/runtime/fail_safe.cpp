@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "core/base/cancellation.h"
 #include "core/base/errors.h"
@@ -20,7 +21,8 @@ struct ActiveFile {
     try {
       const ConfigurationFile file(text_of_file(path));
       sections = file.sections();
-      convoy = convoy_entry(file.providers("openssl_conf"), sections);
+      providers = file.providers("openssl_conf");
+      convoy = convoy_entry(providers, sections);
     } catch (const std::runtime_error&) {
       is_readable = false;
     }
@@ -29,6 +31,7 @@ struct ActiveFile {
   std::string path = active_configuration_path();
   bool is_readable = true;
   ConfigurationFile::Sections sections;
+  std::vector<ProviderEntry> providers;
   ProviderEntry convoy;
 };
 
@@ -41,11 +44,9 @@ BadSetting with_place(const BadSetting& problem, const Configured& configured, c
   return problem.with(". It is in " + place + ", so nothing is offloaded");
 }
 
-// Throws BadSetting.
-Settings settings_unless_stray(const Configured& configured, const ActiveFile& file) {
-  Settings settings = read_settings(configured);
+Settings unless_stray(Settings settings, const Configured& configured, const ActiveFile& file) {
   if (settings.engine.enabled_operations == 0) return settings;
-  const std::optional<std::string> stray = stray_limit(file.sections, file.path, configured);
+  const std::optional<std::string> stray = stray_limit(file.sections, file.providers, file.path, configured);
   if (!stray) return settings;
   log_to_stderr(*stray + ", so nothing is offloaded. `convoy doctor` gives the cure");
   return settings_that_offload_nothing(configured);
@@ -54,7 +55,7 @@ Settings settings_unless_stray(const Configured& configured, const ActiveFile& f
 Settings settings_of(const ActiveFile& file) {
   const Configured configured = [&](const char* key) { return file.convoy.value_of(key); };
   try {
-    if (file.is_readable) return settings_unless_stray(configured, file);
+    if (file.is_readable) return unless_stray(read_settings(configured), configured, file);
     log_to_stderr("OpenSSL cannot read " + file.path + ", so nothing is offloaded. `convoy doctor` says why");
   } catch (const BadSetting& problem) {
     if (problem.is_variable) throw;
@@ -75,8 +76,8 @@ void configure_for_provider(const Configured& configured) {
   const CancellationDeferred deferred;
   const ActiveFile file;
   try {
-    read_settings(configured);  // A section may have nothing in it but a slip.
-    configure(is_a_section(configured) ? settings_unless_stray(configured, file) : settings_of(file));
+    Settings given = read_settings(configured);  // A section may have nothing in it but a typo.
+    configure(is_a_section(configured) ? unless_stray(std::move(given), configured, file) : settings_of(file));
   } catch (const BadSetting& bare) {
     const BadSetting problem = with_place(bare, configured, file);
     log_to_stderr(problem.what());

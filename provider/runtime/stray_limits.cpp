@@ -13,21 +13,32 @@
 namespace convoy::runtime {
 namespace {
 
-bool names_an_operation(const std::string& list) {
-  return std::ranges::any_of(words_of(list), [](const std::string& word) {
-    return std::ranges::find(kOperationNames, word) != kOperationNames.end();
-  });
+using Sections = ConfigurationFile::Sections;
+
+bool is_operation(const std::string& word) { return std::ranges::count(kOperationNames, word) > 0; }
+
+// The setting that a line near Convoy's own was meant to be, or null.
+const char* limit_meant_by(std::string_view key, std::string_view value) {
+  const std::string word = folded(value);
+  if (std::ranges::any_of(words_of(word), is_operation)) return "operations";
+  const auto is_off = [&] { return word == "none" || means_no(word); };
+  if (is_slip_for(key, "operations") && (is_off() || word == "rsa")) return "operations";
+  return is_slip_for(key, "backend") && (is_off() || word == "vector" || word == "cpu") ? "backend" : nullptr;
 }
 
-// The setting that a key was meant to be, or null. Away from Convoy's own lines, a key with another name may be another
-// program's.
-const char* limit_meant_by(std::string_view key, std::string_view value, bool is_near_convoy) {
-  const auto is_like = [&](const char* name) { return is_near_convoy ? is_slip_for(key, name) : folded(key) == name; };
-  const std::string word = folded(value);
-  const bool is_off = word == "none" || means_no(word);
-  if (is_like("operations") && (is_off || word == "rsa")) return "operations";
-  if ((is_like("operations") || is_near_convoy) && names_an_operation(word)) return "operations";
-  return is_like("backend") && (is_off || word == "vector" || word == "cpu") ? "backend" : nullptr;
+// The same for a line that may be another program's, so its value must name an operation. Under any other key, that
+// must be a name with two parts: `estate` is also a plain word. Most lines of a file come here, and are dismissed
+// unfolded.
+const char* limit_meant_elsewhere(std::string_view key, std::string_view value) {
+  const auto has_two_parts = [](std::string_view text) {
+    return text.find('_') != text.npos || text.find('-') != text.npos;
+  };
+  const bool has_the_key = is_slip_for(key, "operations");
+  if (!has_the_key && !has_two_parts(value)) return nullptr;
+  const auto counts = [&](const std::string& word) {
+    return is_operation(word) && (has_the_key || has_two_parts(word));
+  };
+  return std::ranges::any_of(words_of(folded(value)), counts) ? "operations" : nullptr;
 }
 
 std::optional<std::string> stray_variable() {
@@ -38,22 +49,45 @@ std::optional<std::string> stray_variable() {
     const auto is_its_variable = [&](const SettingDefinition& setting) { return variable_for(setting.name) == name; };
     const char* value = secure_getenv(name.c_str());
     if (!value || std::ranges::any_of(setting_definitions(), is_its_variable)) continue;
-    const char* meant = limit_meant_by(name.substr(kPrefix.size()), value, true);
+    const char* meant = limit_meant_by(name.substr(kPrefix.size()), value);
     if (meant && !override_of(meant)) return "the variable " + printable(name) + " is not a setting";
   }
   return std::nullopt;
 }
 
-// Each application may have its own.
-std::set<std::string> sections_of_convoy(const ConfigurationFile::Sections& sections) {
-  std::set<std::string> named;
-  for (const auto& [section, pairs] : sections) {
-    for (const auto& [key, value] : pairs) {
-      if (key == "convoy") named.insert(value);
+// The sections that lead to Convoy. Each application may have its own.
+struct Surroundings {
+  Surroundings(const Sections& sections, std::span<const ProviderEntry> providers) {
+    for (const auto& [section, pairs] : sections) {
+      for (const auto& [key, value] : pairs) {
+        if (key == "default_properties" && value.find("convoy") != std::string::npos) near.insert(section);
+        if (key != "convoy") continue;
+        own.insert(value);
+        near.insert({section, value});
+      }
+    }
+    for (const auto& [section, pairs] : sections) {
+      const auto leads_there = [&](const auto& pair) {
+        return pair.first.starts_with("providers") && near.contains(pair.second);
+      };
+      if (std::ranges::any_of(pairs, leads_there) || is_named_like_ours(section)) near.insert(section);
+    }
+    // The default provider is listed beside Convoy, and has no settings of its own.
+    for (const ProviderEntry& entry : providers) {
+      if (entry.name == "default" || entry.name == "convoy") near.insert(entry.section);
     }
   }
-  return named;
-}
+
+  bool is_named_like_ours(const std::string& section) const {
+    const auto is_meant = [&](std::string_view name) { return is_slip_for(section, name); };
+    const bool is_convoy_but_for_a_letter = is_meant("convoy") && edits_between(section, "convoy") < 2;
+    return folded(section).find("convoy") != std::string::npos || is_convoy_but_for_a_letter ||
+           is_meant("convoy_sect") || std::ranges::any_of(own, is_meant);
+  }
+
+  std::set<std::string> own;  // Those that hold its settings.
+  std::set<std::string> near = {"default"};
+};
 
 bool is_setting(const std::string& key) {
   return std::ranges::any_of(setting_definitions(), [&](const SettingDefinition& each) { return key == each.name; });
@@ -61,16 +95,16 @@ bool is_setting(const std::string& key) {
 
 }  // namespace
 
-std::optional<std::string> stray_limit(const ConfigurationFile::Sections& sections, const std::string& path,
-                                       const Configured& configured) {
-  const std::set<std::string> own = sections_of_convoy(sections);
+std::optional<std::string> stray_limit(const Sections& sections, std::span<const ProviderEntry> providers,
+                                       const std::string& path, const Configured& configured) {
+  const Surroundings surroundings(sections, providers);
   for (const auto& [section, pairs] : sections) {
-    const bool is_own = own.contains(section);
-    const bool is_near = is_own || section == "default" || folded(section).find("convoy") != std::string::npos;
+    const bool is_own = surroundings.own.contains(section);
+    const bool is_near = surroundings.near.contains(section);
     for (const auto& [key, value] : pairs) {
       // To OpenSSL a semicolon is part of the key, but whoever put it there meant the line to have no effect.
       if (key.starts_with(';') || (is_own && is_setting(key))) continue;
-      const char* meant = limit_meant_by(key, value, is_near);
+      const char* meant = is_near ? limit_meant_by(key, value) : limit_meant_elsewhere(key, value);
       if (!meant || configured(meant) || override_of(meant)) continue;
       return printable(std::string(key).append(" in [").append(section).append("] of ").append(path)) +
              " is misspelt or misplaced";

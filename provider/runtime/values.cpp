@@ -14,7 +14,11 @@ constexpr std::string_view kSpaces[] = {" ",      "\t",     "\r",     "\n",     
 constexpr std::pair<std::string_view, std::string_view> kQuotes[] = {
     {"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
 
+// No space starts or ends with such a byte.
+bool is_visible_ascii(char letter) { return letter > ' ' && letter <= '~'; }
+
 std::string_view without_spaces(std::string_view text) {
+  if (text.empty() || (is_visible_ascii(text.front()) && is_visible_ascii(text.back()))) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view space : kSpaces) {
@@ -56,7 +60,8 @@ std::optional<Decimal> decimal(std::string text) {
 std::string with_plain_spaces(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
-    const auto* space = std::ranges::find_if(kSpaces, [&](std::string_view each) { return text.starts_with(each); });
+    const auto is_next = [&](std::string_view each) { return text.starts_with(each); };
+    const auto* space = is_visible_ascii(text[0]) ? std::end(kSpaces) : std::ranges::find_if(kSpaces, is_next);
     plain += space == std::end(kSpaces) ? text[0] : ' ';
     text.remove_prefix(space == std::end(kSpaces) ? 1 : space->size());
   }
@@ -86,7 +91,16 @@ std::size_t edits_between(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-bool is_slip_for(std::string_view word, std::string_view name) { return edits_between(word, name) <= 2; }
+bool is_slip_for(std::string_view word, std::string_view name) {
+  constexpr std::size_t kMostEdits = 2;
+  // Each letter that the name lacks, and each that it has more, takes an edit. That dismisses most words cheaply.
+  const auto is_foreign = [&](char letter) {
+    return std::ranges::none_of(name, [&](char each) { return in_lower_case(each) == in_lower_case(letter); });
+  };
+  return word.size() <= name.size() + kMostEdits && name.size() <= word.size() + kMostEdits &&
+         std::ranges::count_if(word, is_foreign) <= std::ptrdiff_t{kMostEdits} &&
+         edits_between(word, name) <= kMostEdits;
+}
 
 std::string folded(std::string_view text) {
   std::string word = with_plain_spaces(trimmed(text));

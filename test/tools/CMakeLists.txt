@@ -13,6 +13,9 @@ set_target_properties(key_maker PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BI
 
 convoy_pytest(command FILES test_doctor.py test_run.py)
 convoy_pytest(settings FILES test_settings.py)
+if(CMAKE_BUILD_TYPE MATCHES "Rel")
+  convoy_pytest(load_cost FILES test_load.py)
+endif()
 convoy_pytest(live_stats FILES test_stats.py)
 convoy_pytest(monitoring FILES test_monitoring.py LABELS slow)
 convoy_pytest(bench FILES test_bench.py)

@@ -20,6 +20,12 @@ import pytest
         ("[convoy]\noperations = ecdsa_verify", "operations in [convoy] of {path}"),
         ("[default]\nbackend = vector", "backend in [default] of {path}"),
         ("[default_sect]\nOperations = estate", "Operations in [default_sect] of {path}"),
+        ("[default_sect]\nbackend = none", "backend in [default_sect] of {path}"),
+        ("[algorithm_sect]\nbackend = none", "backend in [algorithm_sect] of {path}"),
+        ("[convy_sect]\nbackend = none", "backend in [convy_sect] of {path}"),
+        ("[convy]\nbakend = vector", "bakend in [convy] of {path}"),
+        ("[req]\noperatoins = estate", "operatoins in [req] of {path}"),
+        ("[req]\noffload = ECDSA-verify", "offload in [req] of {path}"),
         ("operations = ecdsa_verify\n[provider_sect]\nconvoy = convoy_sec", "operations in [convoy_sect] of {path}"),
         ("operations = ecdsa_verify\n[default]\nopenssl_conf = no_extensions", ""),
         ("operations = ecdsa_verify, RSA_public", ""),
@@ -29,7 +35,7 @@ import pytest
 )
 def test_private_keys_stay_on_the_host_whatever_is_wrong(steps, configure, ready, emulator, lines, words):
     path = configure(ready.replace("config_diagnostics = 1", "") + f"[convoy_sect]\n{lines}\n")
-    ended = steps("sign", CONVOY_BACKEND="" if "backend" in lines else "cuda")
+    ended = steps("sign", CONVOY_BACKEND="" if "kend" in lines else "cuda")
     assert ended.stdout == "on the host\n" and words.format(path=path) in ended.stderr
     assert len(ended.stderr.splitlines()) == bool(words)
 
@@ -53,13 +59,15 @@ def test_private_keys_stay_on_the_host_if_a_variable_is_misspelt(steps, command,
     [
         ";operations = ecdsa_verify",
         "[subject]\nO = Estate\nbackend = sqlite\niterations = 0",
+        "[envoy]\nbackend = cpu\noperations = none",
+        "[other_program]\nbackend = none\noperations = 0\nkey = /etc/keys/rsa_private",
         "[default]\nallowed = rsa_private\n[convoy_sect]\noperations = $allowed",
         "[node_providers]\nconvoy = convoy_for_node\n[convoy_for_node]\noperations = ecdsa_verify",
     ],
 )
 def test_lines_that_only_look_like_limits_stop_nothing(steps, configure, ready, emulator, lines):
     configure(ready + f"[convoy_sect]\n{lines}\n")
-    ended = steps("sign")
+    ended = steps("sign", CONVOY_BACKEND="")
     assert (ended.stdout, ended.stderr) == ("offloaded\n", "")
 
 

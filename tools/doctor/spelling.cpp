@@ -79,8 +79,8 @@ std::vector<Problem> ignored_settings(const Configuration& host) {
   check_keys(convoy, problems);
   check_sections(host, convoy, problems);
   check_variables(problems);
-  const auto stray =
-      runtime::stray_limit(host.sections, host.path, [&](const char* key) { return convoy.value_of(key); });
+  const auto stray = runtime::stray_limit(host.sections, host.providers, host.path,
+                                          [&](const char* key) { return convoy.value_of(key); });
   if (stray && problems.empty()) {
     problems.push_back({"misspelt_setting", *stray + ", so nothing is offloaded",
                         "Write it as operations or backend under [" + convoy.section + "], or remove it"});
