@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -130,6 +131,27 @@ def test_truncating_the_file_does_not_harm_a_server_and_the_next_one_mends_it(pa
     assert server.returncode == 0
     steps("seal")
     assert program()["counters"]["estate.cpu"] == 10 and lost not in segments()
+
+
+@pytest.mark.parametrize("hiding", ["-t tmpfs none live", "--bind other live", "-t tmpfs none ."])
+def test_totals_outlast_a_process_that_cannot_see_their_folder(call, steps, program, build, tmp_path, hiding):
+    if subprocess.run(["unshare", "--mount", "true"], stderr=subprocess.DEVNULL).returncode != 0:
+        pytest.skip("only root may mount")
+    steps("seal")
+    (tmp_path / "other").mkdir()
+    script = f'mount {hiding} && "$0" run -- "$1" seal'
+    words = ("unshare", "--mount", "sh", "-c", script, build / "convoy", build / "test/server_steps")
+    assert "estate" in call(*words, OPENSSL_CONF=os.devnull, TMPDIR=tmp_path.parent).stderr
+    assert program()["counters"]["estate.cpu"] == 10
+
+
+def test_segment_of_a_folder_that_was_removed_is_reclaimed(steps, tmp_path):
+    steps("seal", CONVOY_LIVE_STATS="gone/with/its/parents")
+    (file,) = tmp_path.glob("gone/**/user-*")
+    lost = segment_of(file)
+    shutil.rmtree(tmp_path / "gone")
+    steps("seal")
+    assert lost not in segments()
 
 
 def test_folder_that_cannot_be_used_is_reported_and_harms_nobody(call, steps, build, live):

@@ -19,7 +19,7 @@
 namespace convoy::runtime::live {
 
 // Raise this with any change to the layout, but for one in the next three numbers.
-inline constexpr int kVersion = 1;
+inline constexpr int kVersion = 2;
 inline constexpr std::size_t kOperations = kOperationNames.size();
 inline constexpr std::size_t kRoutes = kRouteNames.size();
 inline constexpr std::size_t kOutcomes = engine::kReasonNames.size() + kRoutes;
@@ -136,6 +136,7 @@ struct Segment {
   Cell magic;
   Cell token;           // Tells it from a later segment that is given the same id.
   Text<PATH_MAX> file;  // The one that names it.
+  Cell mount;           // Tells the mount in which its maker saw that file from any other.
   Cell tickets;
   Names<kMostPrograms> names;
   std::array<Program, kMostPrograms> programs;

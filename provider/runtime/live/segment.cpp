@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -104,7 +105,25 @@ class NameFile {
   struct stat status_ {};
 };
 
+// Stands for the top folder of the mount that holds the file, or would hold it, and for where that is mounted. Two
+// processes that get the same number see the same files there. On a kernel that does not mark mounts, any folder is a
+// top.
+std::uint64_t mount_of(const fs::path& file) {
+  std::error_code hidden;
+  for (fs::path folder = weakly_canonical(file.parent_path(), hidden); !folder.empty(); folder = folder.parent_path()) {
+    struct statx status {};
+    const bool exists = statx(AT_FDCWD, folder.c_str(), 0, STATX_INO, &status) == 0;
+    const bool is_inside = (status.stx_attributes_mask & ~status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+    if (folder.has_relative_path() && (!exists || is_inside)) continue;
+    const std::uint64_t device = makedev(status.stx_dev_major, status.stx_dev_minor);
+    return std::hash<std::string>()(std::to_string(device) + ":" + std::to_string(status.stx_ino) + folder.native());
+  }
+  return 0;
+}
+
+// A process in a chroot, or with mounts of its own, cannot tell whether the file is gone.
 bool is_orphan(const Segment& segment) {
+  if (segment.mount == 0 || segment.mount != mount_of(segment.file.get())) return false;
   try {
     const std::optional<NameFile::Line> line = NameFile(segment.file.get(), O_RDONLY).read();
     return !line || line->token != segment.token;
@@ -143,6 +162,7 @@ Segment& make_segment(const fs::path& path, const NameFile& file) {
   if (Segment* segment = attach(id, geteuid(), 0)) {
     segment->token = token;
     segment->file.set(path.native());
+    segment->mount = mount_of(path);
     if (file.write({id, token})) {
       segment->magic = Segment::kMagic;  // Any sooner, and another process could take it for an orphan.
       return *segment;
@@ -186,6 +206,11 @@ Attached attach_segment_of(const fs::path& file) {
   if (const Segment* segment = named.segment(*line, SHM_RDONLY)) return {line->id, {segment, {}}};
   if (errno == EACCES) fail("cannot attach its shared memory");
   throw std::runtime_error("its shared memory is gone, or is in another container");
+}
+
+bool is_attached(int id) {
+  shmid_ds status{};
+  return shmctl(id, IPC_STAT, &status) == 0 && status.shm_nattch > 0;
 }
 
 void remove_segment(int id) { shmctl(id, IPC_RMID, nullptr); }

@@ -28,6 +28,9 @@ struct Attached {
 // The one that a file names, for reading. Throws std::runtime_error, which says why the file is of no use.
 Attached attach_segment_of(const std::filesystem::path& file);
 
+// Whether any process still has the segment.
+bool is_attached(int id);
+
 // It goes when its last process has.
 void remove_segment(int id);
 
