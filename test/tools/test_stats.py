@@ -7,7 +7,9 @@ import os
 import random
 import re
 import shutil
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -249,6 +251,25 @@ def test_run_reports_on_a_killed_program_and_leaves_the_hosts_counters_working(c
     report = json.loads((tmp_path / "report").read_text())
     assert report["counters"]["estate.cpu"] == program()["counters"]["estate.cpu"] == 10
     assert int(ended.stdout.split()[1]) not in segments()
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_run_that_is_killed_leaves_nothing_once_its_program_has_ended(build, environment, tmp_path, kill):
+    script = '"$0" seal; cat "$CONVOY_RUN_COUNTERS"/*; read line; cat "$OPENSSL_CONF"'
+    words = [build / "convoy", "run", "--", "sh", "-c", script, build / "test/server_steps"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(words, env=environment, cwd=tmp_path, start_new_session=True, **pipes) as run:
+        segment = int(run.stdout.readline().split()[1])
+        assert segment in segments()
+        kill(run.pid, signal.SIGKILL)
+        run.wait()
+        time.sleep(0.3)  # Long enough to remove the configuration too early.
+        assert (b"provider=convoy" in run.communicate()[0]) == (kill is os.kill)
+    deadline = time.monotonic() + 60
+    while any((tmp_path / "temporary").iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert segment not in segments()
 
 
 def test_run_says_which_counters_it_could_not_read(command):

@@ -1,59 +1,20 @@
 #include "tools/run/run.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <random>
 
 #include "provider/runtime/live/recorder.h"
-#include "provider/runtime/live/segment.h"
 #include "provider/runtime/service.h"
 #include "tools/counter_tables.h"
 #include "tools/doctor/doctor.h"
+#include "tools/run/workspace.h"
 #include "tools/service_probe.h"
 #include "tools/stats/totals.h"
 #include "tools/text.h"
 
 namespace convoy::tools {
 namespace {
-
-// Holds the extended configuration, and a folder for live counters. A server's workers need both after they have
-// changed user, so this can be entered but not listed, and the second has a secret name.
-struct Workspace {
-  Workspace() {
-    if (!mkdtemp(folder.data())) throw std::system_error(errno, std::generic_category(), "cannot make " + folder);
-    chmod(folder.c_str(), 0711);
-  }
-  Workspace(const Workspace&) = delete;
-  ~Workspace() {
-    std::error_code ignored;
-    if (!is_kept) std::filesystem::remove_all(folder, ignored);
-  }
-
-  std::string add(const std::string& name, const std::string& text, mode_t mode) const {
-    std::string path = folder + "/" + name;
-    close(creat(path.c_str(), 0600));
-    write_file(path, text);
-    chmod(path.c_str(), mode);
-    return path;
-  }
-
-  std::string add_counters() const {
-    std::random_device random;
-    std::string path = folder + formatted("/counters-%08x%08x", random(), random());
-    std::filesystem::create_directory(path);
-    chmod(path.c_str(), 01733);
-    return path;
-  }
-
-  std::string folder = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "convoy-XXXXXX";
-  bool is_kept = false;
-};
 
 // OpenSSL skips a byte-order mark only at the start of the first file, so a file that has one is copied and not
 // included. The copy is no more widely readable.
@@ -83,7 +44,7 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
   const runtime::Settings settings = host.settings();  // Refuses a bad one.
 
   Workspace workspace;
-  const std::string counters = workspace.add_counters();
+  const std::string& counters = workspace.counters();
   setenv("OPENSSL_CONF", add_configuration(workspace, host).c_str(), 1);
   setenv(runtime::live::kRunVariable, counters.c_str(), 1);
 
@@ -106,9 +67,10 @@ RunReport run_with_convoy(const std::vector<std::string>& command, const std::st
                 "If it is another user's, run this command as that user"}));
   }
   // Without the file, whatever a survivor starts later would lose the host's configuration too.
-  workspace.is_kept = report.ending.has_survivors;
-  if (workspace.is_kept) report.kept_folder = workspace.folder;
-  if (!workspace.is_kept) std::ranges::for_each(totals.segments, runtime::live::remove_segment);
+  if (report.ending.has_survivors) {
+    workspace.keep();
+    report.kept_folder = workspace.folder();
+  }
   return report;
 }
 
