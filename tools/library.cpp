@@ -1,7 +1,9 @@
 #include "tools/library.h"
 
 #include <dlfcn.h>
+#include <openssl/crypto.h>
 
+#include <cstdlib>
 #include <filesystem>
 
 #include "convoy/convoy.h"
@@ -14,6 +16,11 @@ std::string module_path() {
   dladdr(convoy_version(), &library);
   const std::filesystem::path path = library.dli_fname;
   return std::filesystem::canonical(path.parent_path()) / path.filename();  // The versioned link outlives an upgrade.
+}
+
+std::string modules_folder() {
+  const char* folder = secure_getenv("OPENSSL_MODULES");
+  return folder ? folder : OPENSSL_info(OPENSSL_INFO_MODULES_DIR);
 }
 
 Counters read_counters() {

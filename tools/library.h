@@ -12,6 +12,9 @@ using Counters = std::map<std::string, std::uint64_t>;
 // Absolute, and right wherever the build folder or the installed tree has been moved.
 std::string module_path();
 
+// Where OpenSSL looks for a provider that is given by name.
+std::string modules_folder();
+
 // Those of the shared library's engine. What this command links from the provider's archive has no part in them.
 Counters read_counters();
 

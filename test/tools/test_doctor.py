@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import hosts
@@ -10,7 +11,10 @@ import pytest
 
 
 @pytest.fixture
-def doctor(command):
+def doctor(command, environment, tmp_path):
+    """On a host that has installed no provider but those that a test puts in `modules`."""
+    environment["OPENSSL_MODULES"] = tmp_path / "modules"
+    (tmp_path / "modules").mkdir()
     return lambda **options: json.loads(command("doctor", "--json", **options).stdout)
 
 
@@ -179,6 +183,40 @@ def test_provider_that_has_lost_its_place_is_named(doctor, configure, ready, bui
     section = f'[key_maker_sect]\nmodule = "{build}/test/libkey_maker.so"\nactivate = 1\n'
     configure(ready.replace("convoy = convoy_sect\ndefault = default_sect\n", listed) + section)
     assert [found["name"] for found in doctor(status=1 if problems else 0)["problems"]] == problems
+
+
+@pytest.mark.parametrize(("listed", "is_noted"), [("", True), ("default tpm2", True), ("tpm2 default", False)])
+def test_hardware_provider_that_does_not_come_first_is_noted(doctor, configure, ready, build, tmp_path, listed, is_noted):
+    for name in ("tpm2.so", "legacy.so"):
+        shutil.copy(build / "test/libkey_maker.so", tmp_path / "modules" / name)
+    lines = "".join(f"{name} = default_sect\n" for name in listed.split() or ["default"])
+    configure(ready.replace("default = default_sect\n", lines))
+    notes = doctor(status=0 if is_noted else 1)["notes"]  # Convoy leaves alone the keys of one that comes first.
+    assert ["software key" in note and "?provider=tpm2" in note for note in notes] == [True] * is_noted
+
+
+@pytest.mark.parametrize("new_name", ["libconvoy.so.1.0.0", "libconvoy.so.1.9.0"])
+def test_process_that_has_a_replaced_library_is_noted(call, environment, configure, ready, build, tmp_path, new_name):
+    def install(name):
+        shutil.copy(build / "libconvoy.so.1", tmp_path / "new")
+        (tmp_path / "new").rename(tmp_path / name)
+        (tmp_path / "libconvoy.so.1").unlink(missing_ok=True)
+        (tmp_path / "libconvoy.so.1").symlink_to(name)
+
+    def notes():
+        report = call(tmp_path / "convoy", "doctor", "--json", CONVOY_BACKEND="none", OPENSSL_MODULES=tmp_path)
+        return json.loads(report.stdout)["notes"]
+
+    configure(ready)
+    shutil.copy(build / "convoy", tmp_path)
+    install("libconvoy.so.1.0.0")
+    words, pipes = [build / "test/server_steps", "pause"], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(words, env=environment | {"LD_LIBRARY_PATH": tmp_path}, **pipes) as server:
+        assert server.stdout.readline() and notes() == []
+        install(new_name)
+        (note,) = notes()
+        assert note.startswith(f"server_steps (pid {server.pid}) still has") and "Restart it" in note
+    assert notes() == []
 
 
 def test_device_passes_a_self_test_for_each_enabled_operation(doctor, configure, ready, emulator):

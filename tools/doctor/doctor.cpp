@@ -37,6 +37,8 @@ Diagnosis diagnose(const std::string& application) {
   diagnosis.configuration = host.path;
   diagnosis.problems = ignored_settings(host);
   list_settings(host, diagnosis);
+  note_hardware_providers(host, diagnosis);
+  note_old_libraries(diagnosis);
   try {
     const runtime::Settings settings = host.settings();
     check_outputs(settings, diagnosis);

@@ -34,7 +34,7 @@ struct Diagnosis {
   std::vector<SettingInForce> settings;
   bool reaches_convoy = false;
   std::vector<DeviceFinding> devices;
-  std::vector<std::string> notes;  // Drivers and cards that were passed over, and known limits that apply.
+  std::vector<std::string> notes;  // Cards that were passed over, known limits that apply, and old processes.
   std::vector<Problem> problems;
 };
 
@@ -48,6 +48,8 @@ std::vector<Problem> ignored_settings(const Configuration& host);
 void list_settings(const Configuration& host, Diagnosis& diagnosis);
 void check_outputs(const runtime::Settings& settings, Diagnosis& diagnosis);
 void check_reach(const Configuration& host, Diagnosis& diagnosis);
+void note_hardware_providers(const Configuration& host, Diagnosis& diagnosis);
+void note_old_libraries(Diagnosis& diagnosis);
 void check_devices(const runtime::Settings& settings, Diagnosis& diagnosis);
 
 // A part of `check_reach`. `library` has loaded the configuration.

@@ -41,9 +41,7 @@ Problem not_listed(const Configuration& host) {
 // Where OpenSSL looks.
 std::string module_file(const ProviderEntry& convoy) {
   std::string name = convoy.values.contains("module") ? convoy.values.at("module") : "convoy.so";
-  if (name.starts_with('/')) return name;
-  const char* folder = secure_getenv("OPENSSL_MODULES");
-  return std::string(folder ? folder : OPENSSL_info(OPENSSL_INFO_MODULES_DIR)) + "/" + name;
+  return name.starts_with('/') ? name : modules_folder() + "/" + name;
 }
 
 Problem not_loaded(const ProviderEntry& convoy, const std::string& errors) {
