@@ -1,5 +1,6 @@
 #include "tools/counter_tables.h"
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 
@@ -9,26 +10,55 @@
 namespace convoy::tools {
 namespace {
 
-std::string meaning_of(const std::string& reason) {
-  const std::map<std::string_view, const char*> meanings = {
-      {"below_crossover", "too few calls were in flight at once for a batch to pay"},
-      {"unsupported", "a curve, size or mode that is not offloaded"},
-      {"disabled", "the settings keep it on the host"},
-      {"no_device", "there is no device, or no service, to offload to"},
-      {"forked", "the process was forked after its parent had used the GPU"},
-      {"overloaded", "the devices had more work than they could finish in time"},
-      {"fault", "a device or the service failed; the settings `log` and `live_stats` say how"},
-      {"starting", "the device was still starting"},
-      {"shared_load", "free cores worked beside the device"},
-      {"confirmation", "a rare case was left to the default provider"},
-      {"no_resources", "the process was out of threads, descriptors or memory"},
+struct Explanation {
+  const char* meaning = "";
+  const char* advice = nullptr;  // What would let more calls gain, if anything would.
+};
+
+Explanation explain(std::string_view reason) {
+  const std::map<std::string_view, Explanation> explanations = {
+      {"below_crossover",
+       {"there were too few calls so far, or at once, for Convoy's code to pay",
+        "More calls would gain in a process that makes more of them, under keys that it keeps, or from several threads "
+        "or ASYNC jobs at once."}},
+      {"unsupported",
+       {"Convoy does not speed up this curve, key size or padding",
+        "More calls would gain with P-256 keys, or RSA keys of 2,048 to 4,096 bits."}},
+      {"disabled",
+       {"the settings keep it on the host",
+        "More calls would gain if the settings `operations` and `backend` allowed them."}},
+      {"no_device",
+       {"there is no device, or no service, to offload to",
+        "More calls may gain with a GPU. `convoy doctor` says which it finds."}},
+      {"forked",
+       {"the process was forked after its parent had used the GPU",
+        "More calls would gain if the program forked before its first calls, or used `convoy serve`."}},
+      {"overloaded", {"the devices had more work than they could finish in time"}},
+      {"fault",
+       {"a device or the service failed",
+        "More calls would gain if that were fixed. `CONVOY_LOG=stderr` says how it failed."}},
+      {"starting", {"the device was still starting", "More calls would gain in a process that runs for longer."}},
+      {"shared_load", {"free cores worked beside the device"}},
+      {"confirmation", {"a rare case was left to OpenSSL"}},
+      {"no_resources",
+       {"the process was out of threads, descriptors or memory",
+        "More calls would gain if the process were allowed more of those."}},
   };
-  return meanings.contains(reason) ? meanings.at(reason) : "";
+  return explanations.contains(reason) ? explanations.at(reason) : Explanation();
 }
 
 std::uint64_t count_of(const Counters& counters, std::string_view group, std::string_view name) {
   const auto found = counters.find(std::string(group).append(".").append(name));
   return found == counters.end() ? 0 : found->second;
+}
+
+std::uint64_t count_of_all_calls(const Counters& counters) {
+  std::uint64_t calls = 0;
+  for (const std::string_view operation : kOperationNames) {
+    calls += count_of(counters, operation, "cpu");
+    for (const std::string_view route : kRouteNames) calls += count_of(counters, operation, route);
+  }
+  return calls;
 }
 
 }  // namespace
@@ -47,8 +77,11 @@ std::string table_of_routes(const Counters& counters) {
     if (total > 0) rows.push_back(std::move(row));
   }
   if (rows.empty()) {
-    return "  There was no call of a kind that Convoy offloads. Old functions such as ECDSA_verify never reach it.\n";
+    return "  Convoy saw no P-256, RSA or ESTATE call. If the program made some, they bypassed the providers: it uses\n"
+           "  older functions such as ECDSA_verify or RSA_sign, or has its own copy of libcrypto. No setting changes "
+           "that.\n";
   }
+  std::ranges::replace(headings, std::string("cpu"), std::string("OpenSSL"));
   headings.insert(headings.begin(), "calls");
   rows.insert(rows.begin(), headings);
   return columns(rows, "l" + std::string(headings.size() - 1, 'r'));
@@ -57,13 +90,19 @@ std::string table_of_routes(const Counters& counters) {
 std::string table_of_reasons(const Counters& counters) {
   constexpr std::string_view kPrefix = "cpu_because.";
   std::vector<Cells> rows;
+  std::string advice;
+  std::uint64_t most = 0;
   for (const auto& [name, count] : counters) {
     if (count > 0 && name == "device_faults") rows.push_back({name, with_commas(count), "batches were thrown away"});
     if (count == 0 || !name.starts_with(kPrefix)) continue;
     const std::string reason = name.substr(kPrefix.size());
-    rows.push_back({reason, with_commas(count), meaning_of(reason)});
+    const Explanation explanation = explain(reason);
+    rows.push_back({reason, with_commas(count), explanation.meaning});
+    if (count <= most || !explanation.advice) continue;
+    most = count;
+    advice = formatted("  %s\n", explanation.advice);
   }
-  return columns(rows, "lrl");
+  return columns(rows, "lrl") + (10 * most > count_of_all_calls(counters) ? advice : "");
 }
 
 std::string count_of_processes(std::uint64_t count) {

@@ -10,7 +10,8 @@ namespace convoy::tools {
 
 std::string table_of_routes(const Counters& counters);
 
-// Why calls stayed on the CPU. Empty if none did.
+// Why OpenSSL answered calls, and what would help with the commonest reason if that holds back over a tenth of them.
+// Empty if it answered none.
 std::string table_of_reasons(const Counters& counters);
 
 // "1 process", "2 processes".

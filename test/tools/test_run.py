@@ -31,6 +31,7 @@ def test_summary_says_why_and_leaves_standard_output_alone(command, verification
     ended = command("run", "--", *verification, CONVOY_BACKEND="none")
     assert ended.stdout == "Verified OK\n"
     assert "ecdsa_verify" in ended.stderr and "disabled" in ended.stderr and "keep it on the host" in ended.stderr
+    assert "OpenSSL  batches" in ended.stderr and "would gain if the settings `operations`" in ended.stderr
     assert "no process reported" in command("run", "--", "true").stderr
 
 
@@ -74,7 +75,8 @@ def test_settings_that_will_be_ignored_are_warned_of(command, configure):
 
 
 def test_summary_says_that_old_functions_pass_convoy_by(command, build):
-    assert "ECDSA_verify never reach" in command("run", "--", build / "test/server_steps", "load", "old_verify").stderr
+    text = command("run", "--", build / "test/server_steps", "load", "old_verify").stderr
+    assert "If the program made some" in text and "ECDSA_verify" in text and "its own copy of libcrypto" in text
 
 
 def test_missing_configuration_and_another_application_are_extended(command, build, configure):

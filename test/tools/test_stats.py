@@ -241,7 +241,7 @@ def test_watching_shows_what_is_new(steps, build, environment, live):
         steps("seal")
         news = next(line for line in lines if re.search(rb"second: [1-9]", line))
         watch.kill()
-    assert news == b"  in the last second: 10 calls, 0 offloaded\n"
+    assert news == b"  in the last second: 10 calls, 0 answered by Convoy\n"
 
 
 def test_run_reports_on_a_killed_program_and_leaves_the_hosts_counters_working(command, build, program, tmp_path):

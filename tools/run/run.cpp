@@ -78,7 +78,7 @@ std::string to_text(const RunReport& report) {
   const std::string reasons = table_of_reasons(report.counters);
   std::string text = "convoy: what went where, in " + count_of_processes(report.processes) + "\n" +
                      table_of_routes(report.counters) +
-                     (reasons.empty() ? "" : "convoy: why calls stayed on the CPU\n") + reasons;
+                     (reasons.empty() ? "" : "convoy: why OpenSSL answered calls itself\n") + reasons;
   if (report.processes == 0) {
     text =
         "convoy: no process reported. One reports if it reads OPENSSL_CONF with the system's OpenSSL 3.\n"

@@ -54,7 +54,7 @@ std::string line_of_growth(const ProgramTotals& program, const ProgramTotals& ea
       if (outcome >= engine::kReasonNames.size()) offloaded += grown;
     }
   }
-  return "  in the last second: " + with_commas(all) + " calls, " + with_commas(offloaded) + " offloaded\n";
+  return "  in the last second: " + with_commas(all) + " calls, " + with_commas(offloaded) + " answered by Convoy\n";
 }
 
 std::string section_of(const std::string& name, const ProgramTotals& program, const Totals* earlier) {
