@@ -7,10 +7,19 @@ set(made ${PROJECT_BINARY_DIR}/install)
 # The command, pkg-config and CMake all find the rest by relative paths, so the tree can be moved.
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-set_target_properties(convoy_command PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
+# To leave room for another run path, CMake would pad the build's with empty entries, and each of those means the current
+# folder. So both files are linked with a final one, and the command's is made long enough to be replaced.
+string(LENGTH ${lib_from_bin} room)
+string(REPEAT /. ${room} room)
+set_target_properties(convoy convoy_command PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(convoy_command PROPERTIES INSTALL_RPATH $ORIGIN${room})
 file(RELATIVE_PATH snippet_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/convoy/convoy.cnf)
 target_compile_definitions(convoy_command PRIVATE CONVOY_SNIPPET_FROM_COMMAND="${snippet_from_bin}")
 install(TARGETS convoy_command)
+install(CODE "
+  get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}/\" ABSOLUTE)
+  get_filename_component(command [[${CMAKE_INSTALL_BINDIR}/convoy]] ABSOLUTE BASE_DIR \"\${prefix}\")
+  file(RPATH_CHANGE FILE \"\$ENV{DESTDIR}\${command}\" OLD_RPATH [[$ORIGIN${room}]] NEW_RPATH [[$ORIGIN/${lib_from_bin}]])")
 install(TARGETS convoy EXPORT ConvoyTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/convoy TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/convoy RENAME copyright)

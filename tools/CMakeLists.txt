@@ -15,7 +15,7 @@ target_link_libraries(convoy_command PRIVATE convoy convoy_serve OpenSSL::SSL CL
 target_compile_definitions(convoy_command PRIVATE OPENSSL_NO_DEPRECATED OPENSSL_NO_FILENAMES
                            CONVOY_HAS_CRYPTO_MB=$<BOOL:${CONVOY_HAS_CRYPTO_MB}>)
 set_target_properties(convoy_command PROPERTIES OUTPUT_NAME convoy RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                      BUILD_RPATH_USE_ORIGIN ON UNITY_BUILD ${CONVOY_UNITY} UNITY_BUILD_MODE GROUP)
+                      UNITY_BUILD ${CONVOY_UNITY} UNITY_BUILD_MODE GROUP)
 
 # Compiled for a quick build: only the benchmarks have loops that matter.
 set_source_files_properties(${command_sources} PROPERTIES UNITY_GROUP command)

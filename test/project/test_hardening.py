@@ -35,3 +35,8 @@ def test_indirect_calls_have_landing_pads(binary):
     listing = subprocess.check_output(["objdump", f"--disassemble={function}", binary], text=True)
     first_instruction = listing.split(f"<{function}>:\n")[1].splitlines()[0]
     assert re.search(r"endbr64|bti|paci[ab]sp", first_instruction)
+
+
+def test_no_library_is_taken_from_the_current_folder(binary):
+    for path in re.findall(r"Library r(?:un)?path: \[(.*)]", readelf(binary, "--dynamic")):
+        assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), path
