@@ -48,7 +48,7 @@ Settings unless_stray(Settings settings, const Configured& configured, const Act
   if (settings.engine.enabled_operations == 0) return settings;
   const std::optional<std::string> stray = stray_limit(file.sections, file.providers, file.path, configured);
   if (!stray) return settings;
-  log_to_stderr(*stray + ", so nothing is offloaded. `convoy doctor` gives the cure");
+  log_to_stderr(*stray + ", so nothing is offloaded. `convoy doctor` says how to fix it");
   return settings_that_offload_nothing(configured);
 }
 

@@ -36,7 +36,7 @@ std::optional<std::size_t> choice(std::string_view word, std::span<const std::st
 
 bool means_none(std::string_view word) { return word == "none" || means_no(word); }
 
-// A digit may be a slip for an index or a count.
+// A digit may be a typo for an index or a count.
 bool is_number(std::string_view word) { return word == "0" || word == "1"; }
 
 // Whether `take` accepts every word of a list, and there is at least one.
@@ -228,21 +228,21 @@ std::string in_capitals(std::string_view name) {
 }
 
 // With capitals, or with a letter added, dropped, doubled or swapped.
-std::vector<std::string> slips_for(const std::string& name) {
-  std::vector<std::string> slips = {in_capitals(name), in_capitals(name.substr(0, 1)) + name.substr(1), name + "s"};
+std::vector<std::string> typos_for(const std::string& name) {
+  std::vector<std::string> typos = {in_capitals(name), in_capitals(name.substr(0, 1)) + name.substr(1), name + "s"};
   for (std::size_t i = 0; i < name.size(); ++i) {
-    slips.push_back(std::string(name).erase(i, 1));
-    slips.push_back(std::string(name).insert(i, 1, name[i]));
-    if (i > 0) slips.push_back(std::string(name).replace(i - 1, 2, {name[i], name[i - 1]}));
+    typos.push_back(std::string(name).erase(i, 1));
+    typos.push_back(std::string(name).insert(i, 1, name[i]));
+    if (i > 0) typos.push_back(std::string(name).replace(i - 1, 2, {name[i], name[i - 1]}));
   }
-  return slips;
+  return typos;
 }
 
-// A provider cannot list its keys, so it asks for the likely slips in those that keep secrets on the host.
-void refuse_slips(const Configured& configured) {
+// A provider cannot list its keys, so it asks for the likely typos in those that keep secrets on the host.
+void refuse_typos(const Configured& configured) {
   for (const std::string name : {"backend", "operations"}) {
-    for (const std::string& slip : slips_for(name)) {
-      if (configured(slip.c_str())) throw BadSetting(slip + " is not a setting, but " += name + " is", slip, false);
+    for (const std::string& typo : typos_for(name)) {
+      if (configured(typo.c_str())) throw BadSetting(typo + " is not a setting, but " += name + " is", typo, false);
     }
   }
 }
@@ -288,7 +288,7 @@ const char* override_of(std::string_view setting) {
 Settings read_settings(const Configured& configured) {
   Settings settings;
   for (const SettingDefinition& setting : kDefinitions) read_setting(setting, configured, settings);
-  refuse_slips(configured);
+  refuse_typos(configured);
   if (settings.backend == Backend::kNone) settings.engine.enabled_operations = 0;
   return settings;
 }

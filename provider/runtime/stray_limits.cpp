@@ -22,8 +22,8 @@ const char* limit_meant_by(std::string_view key, std::string_view value) {
   const std::string word = folded(value);
   if (std::ranges::any_of(words_of(word), is_operation)) return "operations";
   const auto is_off = [&] { return word == "none" || means_no(word); };
-  if (is_slip_for(key, "operations") && (is_off() || word == "rsa")) return "operations";
-  return is_slip_for(key, "backend") && (is_off() || word == "vector" || word == "cpu") ? "backend" : nullptr;
+  if (is_typo_for(key, "operations") && (is_off() || word == "rsa")) return "operations";
+  return is_typo_for(key, "backend") && (is_off() || word == "vector" || word == "cpu") ? "backend" : nullptr;
 }
 
 // The same for a line that may be another program's, so its value must name an operation. Under any other key, that
@@ -33,7 +33,7 @@ const char* limit_meant_elsewhere(std::string_view key, std::string_view value) 
   const auto has_two_parts = [](std::string_view text) {
     return text.find('_') != text.npos || text.find('-') != text.npos;
   };
-  const bool has_the_key = is_slip_for(key, "operations");
+  const bool has_the_key = is_typo_for(key, "operations");
   if (!has_the_key && !has_two_parts(value)) return nullptr;
   const auto counts = [&](const std::string& word) {
     return is_operation(word) && (has_the_key || has_two_parts(word));
@@ -79,7 +79,7 @@ struct Surroundings {
   }
 
   bool is_named_like_ours(const std::string& section) const {
-    const auto is_meant = [&](std::string_view name) { return is_slip_for(section, name); };
+    const auto is_meant = [&](std::string_view name) { return is_typo_for(section, name); };
     const bool is_convoy_but_for_a_letter = is_meant("convoy") && edits_between(section, "convoy") < 2;
     return folded(section).find("convoy") != std::string::npos || is_convoy_but_for_a_letter ||
            is_meant("convoy_sect") || std::ranges::any_of(own, is_meant);

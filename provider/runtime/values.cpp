@@ -91,7 +91,7 @@ std::size_t edits_between(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-bool is_slip_for(std::string_view word, std::string_view name) {
+bool is_typo_for(std::string_view word, std::string_view name) {
   constexpr std::size_t kMostEdits = 2;
   // Each letter that the name lacks, and each that it has more, takes an edit. That dismisses most words cheaply.
   const auto is_foreign = [&](char letter) {

@@ -23,9 +23,9 @@ std::string with_plain_spaces(std::string_view text);
 // Without the spaces and quotes around it.
 std::string_view trimmed(std::string_view text);
 
-// Levenshtein's distance, ignoring case, and whether that is small enough for a slip of the fingers.
+// Levenshtein's distance, ignoring case, and whether that is small enough for a typo.
 std::size_t edits_between(std::string_view from, std::string_view to);
-bool is_slip_for(std::string_view word, std::string_view name);
+bool is_typo_for(std::string_view word, std::string_view name);
 
 // Trimmed, in lower case, with plain spaces, and with underscores for hyphens. The rest of this file takes such text.
 std::string folded(std::string_view text);

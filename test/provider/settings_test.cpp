@@ -132,7 +132,7 @@ TEST(Settings, AmbiguousValueIsRefusedWithItsCause) {
   }
 }
 
-TEST(Settings, SlipInAKeyThatLimitsOffloadingIsRefused) {
+TEST(Settings, TypoInAKeyThatLimitsOffloadingIsRefused) {
   for (const std::string key : {"operation", "Operations", "OPERATIONS", "opertaions", "opperations", "backends"}) {
     EXPECT_TRUE(complaint_about(key, "none").starts_with(key + " is not a setting")) << key;
   }

@@ -31,7 +31,7 @@ Diagnosis diagnose(const std::string& application) {
   try {
     host = Configuration::active(application);
   } catch (const std::runtime_error& problem) {
-    diagnosis.problems.push_back({"unreadable", problem.what(), "Mend the file: until then OpenSSL ignores all of it"});
+    diagnosis.problems.push_back({"unreadable", problem.what(), "Fix the file: until then OpenSSL ignores all of it"});
     return diagnosis;
   }
   diagnosis.configuration = host.path;
@@ -65,7 +65,7 @@ std::string to_text(const Diagnosis& diagnosis) {
   for (const DeviceFinding& device : diagnosis.devices) text += describe(device);
   for (const std::string& note : diagnosis.notes) text += "\nNote:    " + note + "\n";
   for (const Problem& problem : diagnosis.problems) {
-    text += "\nProblem: " + problem.cause + "\nCure:    " + problem.cure + "\n";
+    text += "\nProblem: " + problem.cause + "\nFix:     " + problem.cure + "\n";
   }
   if (!diagnosis.reaches_convoy) return text + "\nThis configuration does not reach Convoy.\n";
   const bool has_device = !diagnosis.devices.empty() && diagnosis.devices.front().is_chosen;

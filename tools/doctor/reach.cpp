@@ -93,7 +93,7 @@ OSSL_LIB_CTX* library_of(const Configuration& host) {
 std::vector<Problem> problems_in_loading(const Configuration& host, const ProviderEntry& convoy) {
   OSSL_LIB_CTX* library = library_of(host);
   if (!library) {
-    return {{"rejected", "OpenSSL rejects " + host.path + ": " + openssl_errors(), "Mend what the error names"}};
+    return {{"rejected", "OpenSSL rejects " + host.path + ": " + openssl_errors(), "Fix what the error names"}};
   }
 
   // First, because looking a provider up by name changes their order too.

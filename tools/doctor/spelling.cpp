@@ -17,7 +17,7 @@ using Names = std::vector<std::string>;
 std::optional<std::string> lookalike(const std::string& word, const Names& known) {
   const auto edits = [&](const std::string& name) { return runtime::edits_between(word, name); };
   const std::string& nearest = *std::ranges::min_element(known, {}, edits);
-  return runtime::is_slip_for(word, nearest) || nearest.starts_with(word + "_") ? std::optional(nearest) : std::nullopt;
+  return runtime::is_typo_for(word, nearest) || nearest.starts_with(word + "_") ? std::optional(nearest) : std::nullopt;
 }
 
 void check_keys(const ProviderEntry& convoy, std::vector<Problem>& problems) {
