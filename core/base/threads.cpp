@@ -29,17 +29,7 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
-thread_local bool is_own_thread = false;
-
 }  // namespace
-
-Thread::Lent::Lent() {
-  if (is_own_thread) prctl(PR_SET_NAME, "convoy-callback");
-}
-
-Thread::Lent::~Lent() {
-  if (is_own_thread) prctl(PR_SET_NAME, kName);
-}
 
 struct Thread::Handle {
   std::thread thread;
@@ -48,7 +38,6 @@ struct Thread::Handle {
 Thread::Thread(std::function<void()> body) : handle_(std::make_unique<Handle>()) {
   const SignalsBlocked blocked;
   handle_->thread = std::thread([body = std::move(body)] {
-    is_own_thread = true;
     prctl(PR_SET_NAME, kName);
     prctl(PR_SET_TIMERSLACK, 1000UL);  // The usual 50 us would be a large part of max_wait_us.
     unpin_this_thread();

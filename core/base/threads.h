@@ -12,14 +12,6 @@ class Thread {
  public:
   static constexpr const char* kName = "convoy";
 
-  // While this lives, such a thread has another name, so that neither it nor one that it starts is taken for Convoy's.
-  // It is for running the application's code, and does nothing on the application's own threads.
-  struct Lent {
-    Lent();
-    Lent(const Lent&) = delete;
-    ~Lent();  // NOLINT(performance-trivially-destructible): only the simulation's is.
-  };
-
   // Throws std::system_error if the process may start no thread.
   explicit Thread(std::function<void()> body);
   Thread(Thread&& other) noexcept;

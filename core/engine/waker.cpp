@@ -1,6 +1,5 @@
 #include "core/engine/waker.h"
 
-#include "core/base/threads.h"
 #include "core/engine/job_call.h"
 
 namespace convoy::engine {
@@ -27,7 +26,6 @@ void Waker::wake(CallList& calls) {
     drain(list);
   }
   if (called_back.empty()) return;
-  const Thread::Lent lent;
   ++calling_back_;
   while (!called_back.empty()) called_back.pop()->wake();
   --calling_back_;

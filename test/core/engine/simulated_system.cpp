@@ -136,9 +136,6 @@ void sleep_for(Seconds duration) {
 
 unsigned thread_ordinal() { return machine.running->ordinal; }
 
-Thread::Lent::Lent() = default;
-Thread::Lent::~Lent() = default;
-
 struct Thread::Handle {
   std::shared_ptr<Futex> has_ended = std::make_shared<Futex>(0);
 };
