@@ -134,7 +134,9 @@ def test_opencl_in_the_program_brings_a_warning_about_exit(doctor, configure, re
     assert "`exit` may crash" in note and "convoy serve" in note
 
 
-def test_card_that_only_opencl_reaches_is_named_with_the_ways_to_use_it(doctor, configure, ready, emulator, build, tmp_path):
+def test_card_that_only_opencl_reaches_is_named_with_the_ways_to_use_it(
+    doctor, configure, ready, emulator, build, tmp_path
+):
     configure(ready)
     for name in ("libamdocl.so", "libnvidia-opencl.so", "libpocl-cpu.so"):
         shutil.copy(build / "test/libopencl_stand_in.so", tmp_path / name)
@@ -186,7 +188,9 @@ def test_provider_that_has_lost_its_place_is_named(doctor, configure, ready, bui
 
 
 @pytest.mark.parametrize(("listed", "is_noted"), [("", True), ("default tpm2", True), ("tpm2 default", False)])
-def test_hardware_provider_that_does_not_come_first_is_noted(doctor, configure, ready, build, tmp_path, listed, is_noted):
+def test_hardware_provider_that_does_not_come_first_is_noted(
+    doctor, configure, ready, build, tmp_path, listed, is_noted
+):
     for name in ("tpm2.so", "legacy.so"):
         shutil.copy(build / "test/libkey_maker.so", tmp_path / "modules" / name)
     lines = "".join(f"{name} = default_sect\n" for name in listed.split() or ["default"])
