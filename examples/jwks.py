@@ -1,11 +1,12 @@
 """Verifies a stream of ES256 and RS256 tokens, one on each line of the standard input, against a JWKS.
 
-Each token gets a line of JSON with its "claims" or an "error". The exit status is 1 if any was refused. A token must
-say when it expires.
+Each token gets a line of JSON with its "claims" or an "error", and blank lines are skipped. The exit status is 1 if any
+token was refused. A token must say when it expires.
 """
 
 import argparse
 import base64
+import codecs
 import json
 import math
 import os
@@ -99,8 +100,10 @@ def read_object(text: bytes) -> Object:
 
 
 def read_token(line: bytes, keys: Keys) -> Token:
-    if len(line) > MOST_TOKEN_BYTES or not (parts := COMPACT_FORM.fullmatch(line.strip())):
-        raise ValueError(f"not a token of at most {MOST_TOKEN_BYTES} bytes")
+    if len(line) > MOST_TOKEN_BYTES:
+        raise ValueError(f"the line is longer than {MOST_TOKEN_BYTES} bytes")
+    if not (parts := COMPACT_FORM.fullmatch(line.strip())):
+        raise ValueError("not a token: a line must hold three parts of base64url, joined by dots, in UTF-8")
     header = read_object(decode(parts[2]))
     kid = header.get("kid")
     if not isinstance(kid, str | None) or kid not in keys:
@@ -160,7 +163,7 @@ def batches_of_lines(descriptor: int) -> Iterator[list[bytes]]:
     """Whatever has arrived makes a batch, so batches grow with the load and a lone token does not wait."""
     unfinished = b""
     while block := os.read(descriptor, 1 << 22):
-        *lines, unfinished = (unfinished + block).split(b"\n")
+        *lines, unfinished = (unfinished + block).replace(b"\r", b"\n").split(b"\n")
         unfinished = unfinished[: MOST_TOKEN_BYTES + 1]  # Enough for it to be refused.
         yield lines
     if unfinished:
@@ -180,7 +183,8 @@ def main() -> int:
 
     has_refused = False
     for lines in batches_of_lines(sys.stdin.fileno()):
-        for answer in verify(lines, keys, Policy(options.issuer, options.audience)):
+        tokens = [token for line in lines if (token := line.removeprefix(codecs.BOM_UTF8)).strip()]
+        for answer in verify(tokens, keys, Policy(options.issuer, options.audience)):
             has_refused |= "error" in answer
             print(json.dumps(answer))
         sys.stdout.flush()

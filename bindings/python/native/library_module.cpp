@@ -1,5 +1,5 @@
-// The module convoy._library, which turns tuples into the arrays of Convoy's C API. Each function gives the items'
-// statuses as one `bytes`, with a list of their outputs if they have any.
+// The module convoy._library, which turns tuples into the arrays of Convoy's C API. Each function gives a tuple of the
+// items' values, and their statuses as one `bytes`.
 #include <nanobind/nanobind.h>
 
 #include <stdexcept>
@@ -31,49 +31,88 @@ Statuses run_unlocked(std::size_t count, const Call& call) {
   return statuses;
 }
 
-nb::bytes to_python(const Statuses& statuses) {
-  const std::vector<std::uint8_t> codes(statuses.begin(), statuses.end());
-  return nb::bytes(codes.data(), codes.size());
+nb::object made(PyObject* object) { return object ? nb::steal(object) : throw nb::python_error(); }
+
+// The memory of a new `bytes` is ours to fill until Python code sees it.
+nb::object unfilled(std::size_t size) {
+  return made(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+}
+std::uint8_t* memory_of(nb::handle bytes) { return reinterpret_cast<std::uint8_t*>(PyBytes_AsString(bytes.ptr())); }
+
+// `value_of` takes the index of an item that succeeded.
+template <class ValueOf>
+nb::tuple answer(const Statuses& statuses, nb::handle failure, const ValueOf& value_of) {
+  const nb::object values = made(PyTuple_New(static_cast<Py_ssize_t>(statuses.size())));
+  const nb::object codes = unfilled(statuses.size());
+  std::uint8_t* code = memory_of(codes);
+  for (std::size_t i = 0; i < statuses.size(); ++i) {
+    code[i] = static_cast<std::uint8_t>(statuses[i]);
+    nb::object value = statuses[i] == CONVOY_OK ? nb::object(value_of(i)) : nb::borrow(failure);
+    PyTuple_SetItem(values.ptr(), static_cast<Py_ssize_t>(i), value.release().ptr());
+  }
+  return nb::make_tuple(values, codes);
 }
 
-nb::bytes p256_verify(const nb::tuple& key_items, const nb::tuple& message_items, const nb::tuple& signature_items,
+nb::tuple verdicts(const Statuses& statuses) {
+  return answer(statuses, Py_False, [](std::size_t /*index*/) { return nb::borrow(Py_True); });
+}
+
+// Needs the interpreter's lock, which keeps a fork from finding it half made.
+const EVP_MD* sha256() {
+  static const EVP_MD* const hash = fetch_hash("SHA256").release();
+  return hash;
+}
+
+convoy_signature_format format_of(bool is_der) { return is_der ? CONVOY_SIGNATURE_DER : CONVOY_SIGNATURE_RAW; }
+
+nb::tuple p256_verify(nb::handle key_values, const nb::tuple& message_values, const nb::tuple& signature_values,
                       bool is_prehashed, bool is_der) {
-  const std::size_t count = key_items.size();
-  const Inputs keys("keys", key_items, count), signatures("signatures", signature_items, count);
-  Inputs messages("messages", message_items, count);
-  return to_python(run_unlocked(count, [&](convoy_status* results) {
-    if (!is_prehashed) messages.replace_with_digests(fetch_hash("SHA256").get());
+  const Argument given[] = {{"keys", key_values}, {"messages", message_values}, {"signatures", signature_values}};
+  const std::size_t count = count_items(given);
+  Inputs keys(given[0], count, &Key::point), messages(given[1], count), signatures(given[2], count);
+  const EVP_MD* hash = is_prehashed ? nullptr : sha256();
+  return verdicts(run_unlocked(count, [&](convoy_status* results) {
+    if (hash) messages.replace_with_digests(hash);
     std::vector<convoy_p256_item> items(count);
     for (std::size_t i = 0; i < count; ++i) {
       items[i] = {messages[i].data(),   messages[i].size(), signatures[i].data(),
                   signatures[i].size(), keys[i].data(),     keys[i].size()};
     }
-    return convoy_p256_verify(is_der ? CONVOY_SIGNATURE_DER : CONVOY_SIGNATURE_RAW, items.data(), count, results);
+    return convoy_p256_verify(format_of(is_der), items.data(), count, results);
   }));
 }
 
-// Reads a convoy._rsa.Scheme, which must outlive the result.
-convoy_rsa_scheme scheme_of(const nb::tuple& fields) {
-  const auto hash_at = [&](std::size_t index) -> const char* {
-    if (item_at(fields, index).is_none()) return nullptr;
-    const auto* name = nb::cast<const char*>(item_at(fields, index));
-    fetch_hash(name);  // The library would not say which is unknown.
-    return name;
-  };
-  const auto label = nb::cast<nb::bytes>(item_at(fields, 4));
-  return {.padding = static_cast<convoy_rsa_padding>(nb::cast<int>(item_at(fields, 0))),
-          .digest = hash_at(1),
-          .mgf1_digest = hash_at(2),
-          .salt_size = nb::cast<int>(item_at(fields, 3)),
-          .label = static_cast<const std::uint8_t*>(label.data()),
-          .label_size = label.size()};
-}
+// The options of an RSA call, which are checked once and then serve many calls. An empty name is no hash.
+class RsaScheme {
+ public:
+  RsaScheme(int padding, const char* hash_name, const char* mgf1_hash_name, int salt_size)
+      : padding_(static_cast<convoy_rsa_padding>(padding)),
+        hash_name_(hash_name),
+        mgf1_hash_name_(mgf1_hash_name),
+        salt_size_(salt_size),
+        hash_(*hash_name ? fetch_hash(hash_name) : nullptr) {
+    if (*mgf1_hash_name) fetch_hash(mgf1_hash_name);  // The library would not say which is unknown.
+  }
 
-// Each is a capsule from convoy._openssl, or None if it could not be parsed.
-std::vector<EVP_PKEY*> rsa_keys_of(const nb::tuple& items) {
-  std::vector<EVP_PKEY*> keys;
-  for (const nb::handle item : items) {
-    keys.push_back(item.is_none() ? nullptr : static_cast<EVP_PKEY*>(nb::cast<nb::capsule>(item).data("EVP_PKEY")));
+  const EVP_MD* hash() const { return hash_.get(); }
+
+  convoy_rsa_scheme with_label(Bytes label) const {
+    const auto or_null = [](const std::string& name) { return name.empty() ? nullptr : name.c_str(); };
+    return {padding_, or_null(hash_name_), or_null(mgf1_hash_name_), salt_size_, label.data(), label.size()};
+  }
+
+ private:
+  convoy_rsa_padding padding_;
+  std::string hash_name_, mgf1_hash_name_;
+  int salt_size_;
+  Owned<EVP_MD> hash_;
+};
+
+// Null for each that could not be read.
+std::vector<EVP_PKEY*> rsa_keys_of(const Argument& argument, std::size_t count) {
+  std::vector<EVP_PKEY*> keys(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (const Key* key = as_key(argument[i])) keys[i] = key->rsa.get();
   }
   return keys;
 }
@@ -85,15 +124,15 @@ void blame_missing_keys(Statuses& statuses, const std::vector<EVP_PKEY*>& keys) 
   }
 }
 
-nb::bytes rsa_verify(const nb::tuple& fields, const nb::tuple& key_items, const nb::tuple& message_items,
-                     const nb::tuple& signature_items, bool is_prehashed) {
-  const convoy_rsa_scheme scheme = scheme_of(fields);
-  const std::vector<EVP_PKEY*> keys = rsa_keys_of(key_items);
-  const std::size_t count = keys.size();
-  Inputs messages("messages", message_items, count);
-  const Inputs signatures("signatures", signature_items, count);
+nb::tuple rsa_verify(const RsaScheme& options, nb::handle key_values, const nb::tuple& message_values,
+                     const nb::tuple& signature_values, bool is_prehashed) {
+  const Argument given[] = {{"keys", key_values}, {"messages", message_values}, {"signatures", signature_values}};
+  const std::size_t count = count_items(given);
+  const std::vector<EVP_PKEY*> keys = rsa_keys_of(given[0], count);
+  Inputs messages(given[1], count), signatures(given[2], count);
+  const convoy_rsa_scheme scheme = options.with_label({});
   Statuses statuses = run_unlocked(count, [&](convoy_status* results) {
-    if (!is_prehashed) messages.replace_with_digests(fetch_hash(scheme.digest).get());
+    if (!is_prehashed) messages.replace_with_digests(options.hash());
     std::vector<convoy_rsa_verify_item> items(count);
     for (std::size_t i = 0; i < count; ++i) {
       items[i] = {keys[i], messages[i].data(), messages[i].size(), signatures[i].data(), signatures[i].size()};
@@ -101,21 +140,22 @@ nb::bytes rsa_verify(const nb::tuple& fields, const nb::tuple& key_items, const 
     return convoy_rsa_verify(&scheme, items.data(), count, results);
   });
   blame_missing_keys(statuses, keys);
-  return to_python(statuses);
+  return verdicts(statuses);
 }
 
 // Signs, encrypts or decrypts.
 template <auto function>
-nb::tuple rsa_transform(const nb::tuple& fields, const nb::tuple& key_items, const char* input_name,
-                        const nb::tuple& input_items, bool needs_hashing) {
-  const convoy_rsa_scheme scheme = scheme_of(fields);
-  const std::vector<EVP_PKEY*> keys = rsa_keys_of(key_items);
-  const std::size_t count = keys.size();
-  Inputs inputs(input_name, input_items, count);
-  std::vector<SecretVector<std::uint8_t>> room(count);
+nb::tuple rsa_transform(const RsaScheme& options, const nb::bytes& label, nb::handle key_values, const char* input_name,
+                        const nb::tuple& input_values, bool needs_hashing) {
+  const Argument given[] = {{"keys", key_values}, {input_name, input_values}};
+  const std::size_t count = count_items(given);
+  const std::vector<EVP_PKEY*> keys = rsa_keys_of(given[0], count);
+  Inputs inputs(given[1], count);
+  const convoy_rsa_scheme scheme = options.with_label({static_cast<const std::uint8_t*>(label.data()), label.size()});
+  std::vector<SecretBytes> room(count);
   std::vector<convoy_rsa_item> items(count);
   Statuses statuses = run_unlocked(count, [&](convoy_status* results) {
-    if (needs_hashing) inputs.replace_with_digests(fetch_hash(scheme.digest).get());
+    if (needs_hashing) inputs.replace_with_digests(options.hash());
     for (std::size_t i = 0; i < count; ++i) {
       room[i].resize(keys[i] ? EVP_PKEY_get_size(keys[i]) : 0);
       items[i] = {keys[i], inputs[i].data(), inputs[i].size(), room[i].data(), room[i].size()};
@@ -123,9 +163,7 @@ nb::tuple rsa_transform(const nb::tuple& fields, const nb::tuple& key_items, con
     return function(&scheme, items.data(), count, results);
   });
   blame_missing_keys(statuses, keys);
-  nb::list outputs;
-  for (const convoy_rsa_item& item : items) outputs.append(nb::bytes(item.output, item.output_size));
-  return nb::make_tuple(to_python(statuses), outputs);
+  return answer(statuses, Py_None, [&](std::size_t i) { return nb::bytes(items[i].output, items[i].output_size); });
 }
 
 // The C API takes these sizes on trust.
@@ -135,32 +173,25 @@ convoy_status check_estate_sizes(Bytes key, Bytes nonce, Bytes input, bool is_se
   return is_sealed && input.size() < CONVOY_ESTATE_TAG_SIZE ? CONVOY_MALFORMED : CONVOY_OK;
 }
 
-// Appends a new `bytes` and gives its memory, which is ours to fill until Python code sees it.
-std::uint8_t* append_unfilled(nb::list& outputs, std::size_t size) {
-  const nb::object output = nb::steal(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
-  if (!output.is_valid()) throw nb::python_error();
-  outputs.append(output);
-  return reinterpret_cast<std::uint8_t*>(PyBytes_AS_STRING(output.ptr()));
-}
-
 // A sealed message is the ciphertext and then the tag.
 template <bool is_opening>
-nb::tuple estate(int variant, const nb::tuple& key_items, const nb::tuple& nonce_items, const nb::tuple& input_items,
-                 const nb::tuple& aad_items) {
-  const std::size_t count = key_items.size();
-  const Inputs keys("keys", key_items, count), nonces("nonces", nonce_items, count),
-      inputs(is_opening ? "sealed" : "messages", input_items, count), aads("aad", aad_items, count);
+nb::tuple estate(int variant, nb::handle key_values, const nb::tuple& nonce_values, const nb::tuple& input_values,
+                 nb::handle aad_values) {
+  const Argument given[] = {{"keys", key_values},
+                            {"nonces", nonce_values},
+                            {is_opening ? "sealed" : "messages", input_values},
+                            {"aad", aad_values}};
+  const std::size_t count = count_items(given);
+  const Inputs keys(given[0], count), nonces(given[1], count), inputs(given[2], count), aads(given[3], count);
   Statuses sizes(count);
   std::vector<convoy_estate_message> items(count);  // The library skips one that is left null.
-  nb::list outputs;
+  std::vector<nb::object> outputs(count);
   for (std::size_t i = 0; i < count; ++i) {
     sizes[i] = check_estate_sizes(keys[i], nonces[i], inputs[i], is_opening);
-    if (sizes[i] != CONVOY_OK) {
-      outputs.append(nb::none());
-      continue;
-    }
+    if (sizes[i] != CONVOY_OK) continue;
     const std::size_t size = inputs[i].size() - (is_opening ? CONVOY_ESTATE_TAG_SIZE : 0);
-    std::uint8_t* output = append_unfilled(outputs, size + (is_opening ? 0 : CONVOY_ESTATE_TAG_SIZE));
+    outputs[i] = unfilled(size + (is_opening ? 0 : CONVOY_ESTATE_TAG_SIZE));
+    std::uint8_t* output = memory_of(outputs[i]);
     std::uint8_t* tag = (is_opening ? const_cast<std::uint8_t*>(inputs[i].data()) : output) + size;
     items[i] = {keys[i].data(), nonces[i].data(), aads[i].data(), aads[i].size(), inputs[i].data(), output, size, tag};
   }
@@ -171,7 +202,7 @@ nb::tuple estate(int variant, const nb::tuple& key_items, const nb::tuple& nonce
   for (std::size_t i = 0; i < count; ++i) {
     if (sizes[i] != CONVOY_OK) statuses[i] = sizes[i];
   }
-  return nb::make_tuple(to_python(statuses), outputs);
+  return answer(statuses, Py_None, [&](std::size_t i) { return std::move(outputs[i]); });
 }
 
 nb::dict counters() {
@@ -193,6 +224,7 @@ NB_MODULE(_library, module) {  // NOLINT(performance-unnecessary-value-param)
 
   module.attr("version") = convoy_version();
   module.attr("lacks_highway") = static_cast<bool>(CONVOY_LACKS_HIGHWAY);
+  nb::class_<RsaScheme>(module, "RsaScheme").def(nb::init<int, const char*, const char*, int>());
   module.def("status_text", [](int status) { return convoy_status_text(static_cast<convoy_status>(status)); });
   module.def("counters", counters);
   module.def("p256_verify", p256_verify);

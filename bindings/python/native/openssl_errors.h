@@ -11,7 +11,8 @@ namespace convoy::python {
 inline std::string take_openssl_error() {
   const char* detail = nullptr;
   const unsigned long code = ERR_peek_last_error_data(&detail, nullptr);
-  const char* text = code != 0 && detail && *detail ? detail : ERR_reason_error_string(code);
+  if (code == 0) return {};
+  const char* text = detail && *detail ? detail : ERR_reason_error_string(code);
   std::string error = text ? std::string(": ") + text : std::string();
   ERR_clear_error();
   return error;

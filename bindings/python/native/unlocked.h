@@ -1,25 +1,25 @@
 // Runs native code with the interpreter's lock released, in a way that a fork or an exit cannot disturb.
 #pragma once
 
-#include <Python.h>
-#include <pthread.h>
+#include <nanobind/nanobind.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <new>
 
 namespace convoy::python {
 
-// Releases the lock for its life.
+// Releases the lock for its life, unless a fork is under way.
 class Unlocked {
  public:
   Unlocked() {
+    if (forks_under_way_ > 0) return;
     ++running_;
     thread_ = PyEval_SaveThread();
   }
   Unlocked(const Unlocked&) = delete;
 
   ~Unlocked() {
+    if (!thread_) return;
     --running_;
     try {
       PyEval_RestoreThread(thread_);
@@ -30,9 +30,18 @@ class Unlocked {
   }
 
   // A running call may hold one of OpenSSL's locks, which would stay locked in the child of a fork. At exit, OpenSSL
-  // frees what the call is using. So both wait until no call is running.
+  // frees what the call is using. So both wait until no call is running. Other threads can still run between our hook
+  // and the fork itself, but their calls then keep the interpreter's lock, which the fork needs.
   static void guard_forks_and_exit() {
-    if (pthread_atfork(before_fork, nullptr, nullptr) != 0) throw std::bad_alloc();
+    namespace nb = nanobind;
+    const auto before_fork = [] {
+      ++forks_under_way_;
+      wait_for_calls();
+    };
+    nb::module_::import_("os").attr("register_at_fork")(
+        nb::arg("before") = nb::cpp_function(before_fork),
+        nb::arg("after_in_parent") = nb::cpp_function([] { forks_under_way_ -= forks_under_way_ > 0; }),
+        nb::arg("after_in_child") = nb::cpp_function([] { forks_under_way_ = 0; }));
     Py_AtExit(wait_for_calls);
   }
 
@@ -42,13 +51,9 @@ class Unlocked {
     while (running_ > 0) usleep(100);
   }
 
-  // Any other fork is native code starting a program. It may be a driver's, which a running call is waiting for.
-  static void before_fork() {
-    if (PyGILState_GetThisThreadState() && PyGILState_Check()) wait_for_calls();
-  }
-
   static inline std::atomic<int> running_{0};
-  PyThreadState* thread_;
+  static inline int forks_under_way_ = 0;  // The interpreter's lock guards it.
+  PyThreadState* thread_ = nullptr;
 };
 
 }  // namespace convoy::python

@@ -1,10 +1,11 @@
 if(CONVOY_PYTHON)
   set(CONVOY_PYTEST ${CONVOY_PYTHON} -B -m pytest)
   set(package PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-  convoy_pytest(python FILES test_arguments.py test_example.py test_keys.py test_process.py test_results.py
+  convoy_pytest(python FILES test_arguments.py test_example.py test_jwt.py test_keys.py test_process.py test_results.py
                 ROUTES vector ENVIRONMENT ${package})
   convoy_pytest(python_operations FILES test_operations.py ROUTES none vector cuda ENVIRONMENT ${package})
   convoy_pytest(python_requirements FILES test_requirements.py ENVIRONMENT CMAKE=${CMAKE_COMMAND})
+  convoy_pytest(python_pyjwt FILES test_pyjwt.py ROUTES vector LABELS slow ENVIRONMENT ${package})
   convoy_pytest(python_install FILES test_install.py ROUTES vector LABELS slow)
 elseif(CONVOY_NEEDS_EVERY_TEST)
   message(FATAL_ERROR "nanobind was not found, so the Python package would not be tested. Run scripts/setup --all")

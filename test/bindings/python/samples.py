@@ -1,10 +1,12 @@
 """Keys and signatures from `cryptography`, which has its own OpenSSL, and a check of the route."""
 
 import contextlib
+import datetime
 import os
 from collections import Counter
 
 import convoy
+from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
@@ -24,6 +26,11 @@ def private(key, encoding=Encoding.PEM, form=PrivateFormat.PKCS8, encryption=Non
 
 def point(key):
     return public(key, Encoding.X962, PublicFormat.UncompressedPoint)
+
+
+def certificate(key):
+    name, day = x509.Name.from_rfc4514_string("CN=sample"), datetime.datetime(2020, 1, 1)
+    return x509.CertificateBuilder(name, name, key.public_key(), 1, day, day).sign(EC[2], hashes.SHA256())
 
 
 def ecdsa(key, message):

@@ -37,7 +37,7 @@ def test_no_items_give_no_results():
         (lambda: rsa_decrypt(KEY, [None]), r"ciphertexts\[0\] must be bytes-like"),
         (lambda: rsa_encrypt(KEY, [], label="text"), "label must be bytes-like, not str"),
         (lambda: estate_seal(ESTATE, BLOCK, [BLOCK], [b""], [None]), r"aad\[0\] must be bytes-like"),
-        (lambda: convoy.P256Key(EC[0]), "a key's data must be str, bytes-like or a JWK"),
+        (lambda: convoy.P256Key(7), "a key's data must be str, bytes-like, a JWK .* not int"),
     ],
 )
 def test_wrong_type_is_named(call, text):

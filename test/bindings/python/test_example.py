@@ -70,12 +70,19 @@ def test_each_bad_token_is_refused_alone(verify):
         jwt.api_jws.encode(b'{"exp": 1e999}', EC[0], "ES256", {"kid": "ec"}): "a number is not finite",
         jwt.encode(CLAIMS, EC[2], "ES256"): None,
         good[:-1] + chr(ord(good[-1]) + 1): "not base64url",
-        good + "A" * 200_000: "not a token of at most 16384 bytes",
+        good + "A" * 200_000: "the line is longer than 16384 bytes",
+        f"Bearer {good}": "not a token: a line must hold three parts of base64url, joined by dots, in UTF-8",
         "W10.e30.": "not a JSON object",
         good: None,
     }
     answers, _ = verify(cases, status=1)
     assert [answer.get("error") for answer in answers] == list(cases.values())
+
+
+def test_byte_order_mark_blank_lines_and_carriage_returns_are_no_tokens(verify):
+    good = token(EC[0], "ES256", "ec")
+    answers, _ = verify([f"\ufeff{good}\r", "", " \r", good, "", ""], status=0)
+    assert answers == [{"claims": CLAIMS}] * 2
 
 
 def test_each_key_that_is_left_out_is_named(verify):

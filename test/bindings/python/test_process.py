@@ -93,6 +93,11 @@ assert "libconvoy" not in open("/proc/self/maps").read()
     assert counters["ecdsa_verify.vector"] == counters["rsa_private.cpu"] == counters["cpu_because.disabled"] == 8
 
 
+def test_package_needs_neither_cryptography_nor_pyjwt(plain):
+    program = f"import sys; sys.modules.update(cryptography=None, jwt=None); import convoy; assert {VERIFY}"
+    assert plain.run(sys.executable, "-c", program).offloaded == {"ecdsa_verify": 8}
+
+
 def test_bad_setting_is_named(plain):
     outcome = plain.but(CONVOY_BACKEND="abacus").run(sys.executable, "-c", f"import convoy; {VERIFY}", status=1)
     last_line = outcome.output.splitlines()[-1]

@@ -1,4 +1,4 @@
-"""Checks the shape of a call's arguments."""
+"""Checks the shape of a call's arguments. The native code checks their items, and that their lengths agree."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias, TypeVar
@@ -6,18 +6,16 @@ from typing import TypeAlias, TypeVar
 BytesLike: TypeAlias = bytes | bytearray | memoryview
 Value = TypeVar("Value")
 
+NOT_SEQUENCES = (str, bytes, bytearray, memoryview, Mapping, set, frozenset)
 
-def snapshots(**sequences: object) -> list[tuple[object, ...]]:
-    """Each sequence as a tuple, which no other thread can change. They must have one length."""
-    taken = {}
-    for name, sequence in sequences.items():
-        if isinstance(sequence, str | BytesLike | Mapping | set | frozenset) or not isinstance(sequence, Iterable):
-            raise TypeError(f"{name} must be a sequence of items, such as a list, not {type(sequence).__name__}")
-        taken[name] = tuple(sequence)
-    if len(set(map(len, taken.values()))) > 1:
-        lengths = ", ".join(f"{name} has {len(items)}" for name, items in taken.items())
-        raise ValueError(f"the sequences must have the same length, but {lengths}")
-    return list(taken.values())
+
+def snapshot(name: str, sequence: object) -> tuple[object, ...]:
+    """The sequence as a tuple, which no other thread can change."""
+    if type(sequence) is list or type(sequence) is tuple:  # Asking an abstract class costs a tenth of a whole call.
+        return tuple(sequence)
+    if isinstance(sequence, NOT_SEQUENCES) or not isinstance(sequence, Iterable):
+        raise TypeError(f"{name} must be a sequence of items, such as a list, not {type(sequence).__name__}")
+    return tuple(sequence)
 
 
 def of_type(name: str, value: object, wanted: type[Value]) -> Value:
@@ -27,7 +25,6 @@ def of_type(name: str, value: object, wanted: type[Value]) -> Value:
 
 
 def choice(name: str, value: object, choices: Mapping[str, Value]) -> Value:
-    chosen = of_type(name, value, str)
-    if chosen not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {chosen!r}")
-    return choices[chosen]
+    if isinstance(value, str) and value in choices:
+        return choices[value]
+    raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {of_type(name, value, str)!r}")

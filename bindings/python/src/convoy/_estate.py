@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from convoy import _library
-from convoy._arguments import BytesLike, choice, snapshots
-from convoy._results import Results, outputs
+from convoy._arguments import BytesLike, choice, snapshot
+from convoy._results import NO_FAULTS, Results, outputs
 
 Variant: TypeAlias = Literal["ESTATE-TWEAES-128", "SESTATE-TWEAES-128-6", "ESTATE-TWEGIFT-128"]
 
@@ -25,8 +25,7 @@ def estate_seal(
 
     A key must serve one variant only, and no other use of AES.
     """
-    code = choice("variant", variant, VARIANTS)
-    return outputs(*_library.estate_seal(code, *arguments(keys, aad, nonces=nonces, messages=messages)), {})
+    return run(_library.estate_seal, variant, keys, nonces, snapshot("messages", messages), aad)
 
 
 def estate_open(
@@ -37,19 +36,16 @@ def estate_open(
     aad: Iterable[BytesLike] | None = None,
 ) -> Results[bytes | None]:
     """Opens what `estate_seal` made. A message that is not genuine gives None."""
+    return run(_library.estate_open, variant, keys, nonces, snapshot("sealed", sealed), aad)
+
+
+def run(
+    function: "_library._Estate", variant: str, keys: object, nonces: object, inputs: tuple[object, ...], aad: object
+) -> Results[bytes | None]:
     code = choice("variant", variant, VARIANTS)
-    return outputs(*_library.estate_open(code, *arguments(keys, aad, nonces=nonces, sealed=sealed)), {})
-
-
-def arguments(keys: object, aad: object, **sequences: object) -> list[tuple[object, ...]]:
-    """The keys, the other sequences and the associated data, each with a value for every item."""
-    if aad is not None:
-        sequences["aad"] = aad
     if not isinstance(keys, BytesLike):
-        taken = snapshots(keys=keys, **sequences)
-    elif (size := memoryview(keys).nbytes) == KEY_SIZE:
-        taken = snapshots(**sequences)
-        taken.insert(0, (keys,) * len(taken[0]))
-    else:
+        keys = snapshot("keys", keys)
+    elif (size := memoryview(keys).nbytes) != KEY_SIZE:
         raise ValueError(f"an ESTATE key must have {KEY_SIZE} bytes, not {size}")
-    return taken if aad is not None else [*taken, (b"",) * len(taken[0])]
+    aad = b"" if aad is None else snapshot("aad", aad)
+    return outputs(function(code, keys, snapshot("nonces", nonces), inputs, aad), NO_FAULTS)

@@ -1,118 +1,106 @@
 """Turns a call's keys into the handles that the native code takes, and parses each distinct key once."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import ClassVar, NamedTuple
+import operator
+from collections.abc import Hashable, Iterable
+from typing import TypeAlias
 
 from convoy import _key_formats as formats
-from convoy._arguments import BytesLike, snapshots
-from convoy._key_formats import Frozen, KeyData
-from convoy._keys import P256Key, RsaKey, parse_p256, parse_rsa
+from convoy._arguments import snapshot
+from convoy._key_cache import KeyCache, name_of
+from convoy._keys import P256Key, ParsedKey, RsaKey
+from convoy._openssl import Key
+from convoy._results import NO_FAULTS, Answer, KeyFaults, Results, Status, outputs
 
-MOST_CACHED_KEYS = 4096
-MOST_CACHED_BYTES = 4096  # Of one key's data.
-RAW_KEY_TYPES = (str, bytes, bytearray, memoryview, Mapping)
+# A tuple with a handle for each item, or one handle for all. A handle is a Key, or the bytes of a key's raw form, which
+# the library checks.
+Handles: TypeAlias = object
+Parsed: TypeAlias = dict[Hashable, Key]  # The keys of one call, private ones too.
+
+NO_KEY = b""  # The native code refuses it as a bad key.
+BAD_KEY = Status.BAD_KEY.value
+handle_of = operator.attrgetter("_handle")
 
 
-class Batch(NamedTuple):
-    keys: tuple[object, ...]
-    key_faults: dict[int, str]  # Why a key could not be parsed, by its index.
-    sequences: list[tuple[object, ...]]
+class KeyReader:
+    """Reads the keys of one algorithm."""
 
+    def __init__(self, key_type: type[ParsedKey], raw_sizes: Iterable[int] = ()) -> None:
+        self._key_type = key_type
+        self._raw_sizes = frozenset(raw_sizes)
+        self._cache: KeyCache[Key] = KeyCache()
+        self._forms = f"{key_type.__name__}, {formats.FORMS}"
 
-class KeyReader(ABC):
-    """Reads keys of one algorithm. It keeps public keys from call to call, and never a private one."""
-
-    key_type: ClassVar[type]
-    no_handle: ClassVar[object]  # What the native code refuses as a bad key.
-
-    def __init__(self) -> None:
-        # No lock guards it, since a fork could come while one is held. Each step on a dict is atomic.
-        self._cache: dict[Frozen, object] = {}
-        self._forms = f"{self.key_type.__name__}, str, bytes-like or a JWK as a dict"
-
-    @abstractmethod
-    def ready_handle(self, key: object) -> object | None:
-        """The handle of a key that needs no parsing."""
-
-    @abstractmethod
-    def parse(self, data: Frozen) -> tuple[object, bool]:
-        """The handle, and whether the data is known to hold no secret."""
-
-    def batch(self, keys: object, **sequences: Iterable[BytesLike]) -> Batch:
+    def read(self, keys: object) -> tuple[Handles, KeyFaults]:
         """`keys` has a key for each item, or is one key for all. A bad key of the second kind raises ValueError."""
-        if isinstance(keys, (self.key_type, *RAW_KEY_TYPES)):
-            taken = snapshots(**sequences)
-            handle = self._parse_once(keys, {}) if isinstance(keys, RAW_KEY_TYPES) else self.ready_handle(keys)
-            return Batch((handle,) * len(taken[0]), {}, taken)
-        if not isinstance(keys, Iterable):
-            raise TypeError(f"keys must be a sequence or one {self._forms}, not {type(keys).__name__}")
-        each, *taken = snapshots(keys=keys, **sequences)
-        return Batch(*self._read_each(each), taken)
+        if isinstance(keys, self._key_type):
+            return keys._handle, NO_FAULTS
+        if type(keys) is not list:
+            if handle := self._cache.find(keys):
+                return handle, NO_FAULTS
+            if formats.is_key_data(keys):
+                return self._read_new(keys, {}), NO_FAULTS
+            if not isinstance(keys, Iterable):
+                raise TypeError(f"keys must be a sequence or one {self._forms}, not {type(keys).__name__}")
+        return self._read_each(snapshot("keys", keys))
 
-    def _read_each(self, keys: tuple[object, ...]) -> tuple[tuple[object, ...], dict[int, str]]:
-        # Most keys of a large call repeat, so only dict's own loops visit every item.
+    def read_one(self, key: object) -> Key:
+        """Raises ValueError for a bad key, and TypeError for what is no key's data."""
+        return self._cache.find(key) or self._parse(key, {})
+
+    def _read_each(self, keys: tuple[object, ...]) -> tuple[Handles, KeyFaults]:
+        # Most keys of a large call repeat, so only the interpreter's own loops visit every item.
         types = set(map(type, keys))
-        names = keys if types <= {self.key_type, bytes} or types == {str} else tuple(map(id, keys))
+        if types == {self._key_type}:
+            return tuple(map(handle_of, keys)), NO_FAULTS
+        if types == {bytes} and self._raw_sizes.issuperset(map(operator.length_hint, keys)):
+            return keys, NO_FAULTS
+        if len(keys) == 1 and (handle := self._cache.find(keys[0])):
+            return (handle,), NO_FAULTS
+
+        names = keys if types == {bytes} or types == {str} else tuple(map(id, keys))
         handles: dict[object, object] = {}
         faults: dict[object, str] = {}
-        parsed: dict[Frozen, object] = {}
+        parsed: Parsed = {}
         for name, key in dict(zip(names, keys, strict=True)).items():
-            if (handle := self.ready_handle(key)) is not None:
-                handles[name] = handle
-            elif isinstance(key, RAW_KEY_TYPES):
-                try:
-                    handles[name] = self._parse_once(key, parsed)
-                except ValueError as fault:
-                    handles[name], faults[name] = self.no_handle, str(fault)
-            else:
-                raise TypeError(f"keys[{names.index(name)}] must be {self._forms}, not {type(key).__name__}")
+            try:
+                handles[name] = self._read_item(key, parsed)
+            except ValueError as fault:
+                handles[name], faults[name] = NO_KEY, str(fault)
+            except TypeError:
+                raise TypeError(f"keys[{names.index(name)}] must be {self._forms}, not {type(key).__name__}") from None
         key_faults = {index: faults[name] for index, name in enumerate(names) if name in faults} if faults else {}
         return tuple(map(handles.__getitem__, names)), key_faults
 
-    def _parse_once(self, key: KeyData, parsed: dict[Frozen, object]) -> object:
-        """`parsed` holds this call's keys, private ones too."""
+    def _read_item(self, key: object, parsed: Parsed) -> object:
+        if isinstance(key, self._key_type):
+            return key._handle
+        if isinstance(key, bytes) and len(key) in self._raw_sizes:
+            return key
+        return self._cache.find(key) or self._read_new(key, parsed)
+
+    def _read_new(self, key: object, parsed: Parsed) -> object:
+        return self._parse(key, parsed)
+
+    def _parse(self, key: object, parsed: Parsed) -> Key:
         data = formats.freeze(key)
-        if handle := parsed.get(data) or self._cache.get(data):
-            return handle
-        parsed[data], is_public = self.parse(data)
-        size = len(data) if isinstance(data, bytes) else sum(len(value) for _, value in data)
-        if is_public and size <= MOST_CACHED_BYTES:
-            if len(self._cache) >= MOST_CACHED_KEYS:
-                self._cache.clear()
-            self._cache[data] = parsed[data]
-        return parsed[data]
+        name = name_of(data)
+        handle = parsed[name] = parsed.get(name) or self._cache.find(data) or self._key_type._read(data, "")
+        if not handle.is_private:
+            self._cache.keep(data, handle, is_private=False)
+        if type(key) in (str, bytes) or formats.is_key_object(key):
+            self._cache.keep(key, handle, handle.is_private)
+        return handle
 
 
-class P256Reader(KeyReader):
-    key_type = P256Key
-    no_handle = b""
-
-    def ready_handle(self, key: object) -> object | None:
-        if isinstance(key, bytes) and formats.is_sec1_point(key):
-            return key  # The library checks it, in batches.
-        return key.point if isinstance(key, P256Key) else None
-
-    def parse(self, data: Frozen) -> tuple[object, bool]:
-        point = parse_p256(data)
-        if isinstance(data, tuple):
-            return point, "d" not in dict(data)
-        # A public key has 91 bytes as DER. A private one that holds its point too is longer.
-        is_public_der = len(data) <= 91 and data.endswith(point)
-        return point, is_public_der or (b"PUBLIC KEY" in data and b"PRIVATE KEY" not in data)
+def private_outputs(answer: Answer, handles: Handles, key_faults: KeyFaults) -> Results[bytes | None]:
+    """The results of an operation that needs private keys, with the cause for each item whose key is public."""
+    statuses = answer[1]
+    if BAD_KEY in statuses:
+        each = handles if isinstance(handles, tuple) else [handles] * len(statuses)
+        public = (index for index, handle in enumerate(each) if isinstance(handle, Key) and not handle.is_private)
+        key_faults = {**dict.fromkeys(public, "the key is public, and a private key is needed"), **key_faults}
+    return outputs(answer, key_faults)
 
 
-class RsaReader(KeyReader):
-    key_type = RsaKey
-    no_handle = None
-
-    def ready_handle(self, key: object) -> object | None:
-        return key._handle if isinstance(key, RsaKey) else None
-
-    def parse(self, data: Frozen) -> tuple[object, bool]:
-        handle, _, is_private = parse_rsa(data)
-        return handle, not is_private
-
-
-P256_KEYS = P256Reader()
-RSA_KEYS = RsaReader()
+P256_KEYS = KeyReader(P256Key, raw_sizes=(33, 65))
+RSA_KEYS = KeyReader(RsaKey)

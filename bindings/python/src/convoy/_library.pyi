@@ -1,19 +1,32 @@
+from collections.abc import Callable
 from typing import TypeAlias
 
-from convoy._rsa import Scheme
+from convoy._key_lists import Handles
+from convoy._results import Answer
 
 _Items: TypeAlias = tuple[object, ...]
-_Outputs: TypeAlias = tuple[bytes, list[bytes | None]]
+_Verdicts: TypeAlias = tuple[tuple[bool, ...], bytes]
+# The scheme, label, keys, the name of the inputs, the inputs, and whether to hash them.
+_RsaTransform: TypeAlias = Callable[[RsaScheme, bytes, Handles, str, _Items, bool], Answer]
+# The variant, keys, nonces, inputs and associated data.
+_Estate: TypeAlias = Callable[[int, object, _Items, _Items, object], Answer]
 
 version: str
 lacks_highway: bool
+rsa_sign: _RsaTransform
+rsa_encrypt: _RsaTransform
+rsa_decrypt: _RsaTransform
+estate_seal: _Estate
+estate_open: _Estate
+
+class RsaScheme:
+    def __init__(self, padding: int, hash: str, mgf1_hash: str, salt_size: int, /) -> None: ...
 
 def status_text(status: int, /) -> str: ...
 def counters() -> dict[str, int]: ...
-def p256_verify(keys: _Items, messages: _Items, signatures: _Items, is_prehashed: bool, is_der: bool, /) -> bytes: ...
-def rsa_verify(scheme: Scheme, keys: _Items, messages: _Items, signatures: _Items, is_prehashed: bool, /) -> bytes: ...
-def rsa_sign(scheme: Scheme, keys: _Items, input_name: str, inputs: _Items, needs_hashing: bool, /) -> _Outputs: ...
-def rsa_encrypt(scheme: Scheme, keys: _Items, input_name: str, inputs: _Items, needs_hashing: bool, /) -> _Outputs: ...
-def rsa_decrypt(scheme: Scheme, keys: _Items, input_name: str, inputs: _Items, needs_hashing: bool, /) -> _Outputs: ...
-def estate_seal(variant: int, keys: _Items, nonces: _Items, messages: _Items, aad: _Items, /) -> _Outputs: ...
-def estate_open(variant: int, keys: _Items, nonces: _Items, sealed: _Items, aad: _Items, /) -> _Outputs: ...
+def p256_verify(
+    keys: Handles, messages: _Items, signatures: _Items, is_prehashed: bool, is_der: bool, /
+) -> _Verdicts: ...
+def rsa_verify(
+    scheme: RsaScheme, keys: Handles, messages: _Items, signatures: _Items, is_prehashed: bool, /
+) -> _Verdicts: ...

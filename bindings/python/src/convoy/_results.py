@@ -2,12 +2,16 @@
 
 import enum
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar, overload
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias, TypeVar, overload
 
 from convoy import _library
 
 Value = TypeVar("Value", covariant=True)
+KeyFaults: TypeAlias = Mapping[int, str]  # Why a key could not be read, by its index.
+Answer: TypeAlias = tuple[tuple[bytes | None, ...], bytes]  # The native code's outputs, and their statuses.
+
+NO_FAULTS: KeyFaults = {}
 
 
 class Status(enum.Enum):
@@ -39,8 +43,8 @@ class Results(Sequence[Value]):
 
     __slots__ = ("_key_faults", "_statuses", "_values")
 
-    def __init__(self, values: Iterable[Value], statuses: bytes, key_faults: Mapping[int, str]) -> None:
-        self._values = tuple(values)
+    def __init__(self, values: tuple[Value, ...], statuses: bytes, key_faults: KeyFaults) -> None:
+        self._values = values
         self._statuses = statuses
         self._key_faults = key_faults
 
@@ -76,7 +80,7 @@ class Results(Sequence[Value]):
         return iter(self._values)
 
     def __bool__(self) -> bool:
-        return len(self) > 0 and all(self)
+        return 0 < self._statuses.count(_OK) == len(self._statuses)
 
     def __eq__(self, other: object) -> bool:
         return self._values == tuple(other) if isinstance(other, Results | list | tuple) else NotImplemented
@@ -96,11 +100,8 @@ class _EmptySuccess(bytes):
 _OK = Status.OK.value
 
 
-def verdicts(statuses: bytes, key_faults: Mapping[int, str]) -> Results[bool]:
-    return Results([status == _OK for status in statuses], statuses, key_faults)
-
-
-def outputs(statuses: bytes, values: list[bytes | None], key_faults: Mapping[int, str]) -> Results[bytes | None]:
-    pairs = zip(statuses, values, strict=True)
-    kept = [(value or _EmptySuccess()) if status == _OK else None for status, value in pairs]
-    return Results(kept, statuses, key_faults)
+def outputs(answer: Answer, key_faults: KeyFaults) -> Results[bytes | None]:
+    values, statuses = answer
+    if b"" in values:
+        values = tuple(_EmptySuccess() if value == b"" else value for value in values)
+    return Results(values, statuses, key_faults)
