@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Convoy VERSION 1.0.0 DESCRIPTION "An OpenSSL provider that gathers calls into GPU batches" LANGUAGES C CXX)
+project(Convoy VERSION 1.1.0 DESCRIPTION "An OpenSSL provider that speeds up ECDSA P-256 and RSA" LANGUAGES C CXX)
 
 option(CONVOY_WERROR "Treat warnings as errors" OFF)
 option(CONVOY_TESTS "Build the tests" ON)

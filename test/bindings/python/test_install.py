@@ -1,8 +1,8 @@
-"""`pip install` of a git URL into a fresh environment, without CUDA and without .deps/."""
+"""scripts/wheel builds from a git URL, as pip does, without CUDA or .deps/. The wheel installs with no compiler."""
 
 import os
+import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -33,10 +33,16 @@ def environment(tmp_path_factory):
     run(*git, "add", "--all", ROOT)
     run(*git, "commit", "--no-gpg-sign", "--no-verify", "--message=Everything")
 
-    run(sys.executable, "-m", "venv", folder / "venv")
     (scratch := folder / "scratch").mkdir()
-    install = (folder / "venv/bin/pip", "install", f"git+file://{repository}")
-    run(*install, CMAKE_ARGS="-DCONVOY_CUDA=OFF", TMPDIR=str(scratch), PIP_NO_CACHE_DIR="1")
+    build = (ROOT / "scripts/wheel", f"git+file://{repository}")
+    wheel = run(*build, CMAKE_ARGS="-DCONVOY_CUDA=OFF", TMPDIR=str(scratch), PIP_NO_CACHE_DIR="1").splitlines()[-1]
+    wheel = shutil.move(wheel, folder)
+    assert "-cp312-abi3-" in wheel
+
+    # A later Python than the one that built it.
+    later = run(ROOT / "scripts/lib/fetch", "python-3.14").splitlines()[-1]
+    run(f"{later}/bin/python", "-m", "venv", folder / "venv")
+    run(folder / "venv/bin/pip", "install", "--no-index", wheel, PATH=os.devnull)
     return folder / "venv"
 
 
