@@ -20,7 +20,7 @@ http {{
         ssl_certificate "{identity.certificate}";
         ssl_certificate_key "{identity.key}";
         ssl_client_certificate "{identity.authority}";
-        ssl_verify_client on;
+        ssl_verify_client {verify};
         return 200;
     }}
 }}
@@ -28,11 +28,11 @@ http {{
 
 
 @contextlib.contextmanager
-def running(host, command, identity, workers, listening=""):
+def running(host, command, identity, workers, listening="", verify="on"):
     """Gives the master and its port. `listening` joins the listen line."""
     port, path = free_port(), host.folder / "nginx.conf"
     user = "user root;" if os.geteuid() == 0 else ""  # Nobody else may enter the test's folder.
-    fields = {"user": user, "workers": workers, "identity": identity, "listening": listening}
+    fields = {"user": user, "workers": workers, "identity": identity, "listening": listening, "verify": verify}
     path.write_text(CONFIGURATION.format(address=f"{LOOPBACK}:{port}", **fields))
     with host.start(command, "-e", "stderr", "-p", host.folder, "-c", path) as master:
         master.wait_until(lambda: is_listening(port))
