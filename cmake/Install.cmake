@@ -32,6 +32,9 @@ install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/convoy PATTE
         PATTERN __pycache__ EXCLUDE)
 configure_file(${templates}/manual.cmake.in ${made}/manual.cmake @ONLY)
 install(SCRIPT ${made}/manual.cmake)
+configure_file(${templates}/man_pages.cmake.in ${made}/man_pages.cmake @ONLY)
+install(SCRIPT ${made}/man_pages.cmake)
+install(FILES ${templates}/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME convoy)
 
 configure_file(${templates}/convoy.pc.in ${made}/convoy.pc @ONLY)
 install(FILES ${made}/convoy.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
@@ -53,7 +56,8 @@ install(SCRIPT ${made}/module.cmake)
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME convoy)
 set(CPACK_PACKAGE_CONTACT "The Convoy authors" CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION "Convoy runs ECDSA P-256 verification, RSA and ESTATE on CUDA, OpenCL or AVX2.
+set(CPACK_PACKAGE_DESCRIPTION "Convoy computes ECDSA P-256, RSA and ESTATE with the processor's vector
+instructions, or on a GPU through CUDA or OpenCL.
 It stays off until OpenSSL's configuration names it: see `convoy doctor`.")
 set(CPACK_SET_DESTDIR ON)  # So that the snippet names the module's final path.
 set(CPACK_INSTALL_PREFIX /usr)

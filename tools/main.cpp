@@ -9,6 +9,7 @@
 #include "convoy/convoy.h"
 #include "tools/bench/bench.h"
 #include "tools/json.h"
+#include "tools/reference.h"
 #include "tools/serve.h"
 #include "tools/text.h"
 
@@ -172,6 +173,24 @@ void add_bench(CLI::App& app, Arguments& arguments) {
   command->footer(footer)->callback([&] { benchmark(arguments); });
 }
 
+void add_help_and_version(CLI::App& app) {
+  const std::string version = std::string("convoy ") + convoy_version();
+  app.set_version_flag("--version", version);
+  app.add_subcommand("version", "Print the version")->callback([version] { std::cout << version << "\n"; });
+
+  CLI::App* help = app.add_subcommand("help", "Describe this program, or one of its subcommands");
+  const CLI::Option* topic = help->add_option("subcommand", "The one to describe");
+  const CLI::Option* markdown = help->add_flag("--markdown")->group("");  // For the man page.
+  help->callback([&app, topic, markdown] {
+    const auto named = app.get_subcommands([&](CLI::App* each) { return each->check_name(topic->as<std::string>()); });
+    if (*topic && named.empty()) throw CLI::ValidationError(topic->as<std::string>(), "no subcommand has this name");
+    if (*markdown) std::cout << reference_of(app);
+    if (*topic) std::cout << named.front()->help(app.get_name());
+    if (!*markdown && !*topic)
+      std::cout << app.get_formatter()->make_help(&app, app.get_name(), CLI::AppFormatMode::Normal);
+  });
+}
+
 int fail(const Arguments& arguments, const std::exception& problem, std::ostream& report, int status) {
   if (arguments.json) report << error_json(problem.what());
   if (!arguments.json) std::cerr << "convoy: " << problem.what() << "\n";
@@ -180,8 +199,10 @@ int fail(const Arguments& arguments, const std::exception& problem, std::ostream
 
 int run_command_line(std::span<char*> words) {
   Arguments arguments;
-  CLI::App app("Convoy gathers OpenSSL calls into GPU batches.", "convoy");
-  app.set_version_flag("--version", std::string("convoy ") + convoy_version());
+  CLI::App app(
+      "Convoy is an OpenSSL provider that speeds up ECDSA P-256 and RSA, with the processor's\n"
+      "vector instructions or a GPU. To see whether a program gains: convoy run -- PROGRAM",
+      "convoy");
   app.add_flag("--json", arguments.json, "Report in JSON");
   app.require_subcommand(1);
   add_doctor(app, arguments);
@@ -189,6 +210,7 @@ int run_command_line(std::span<char*> words) {
   add_stats(app, arguments);
   add_bench(app, arguments);
   add_serve(app, arguments);
+  add_help_and_version(app);
 
   // The program's words bypass CLI11, which would read one such as [a,b] as a list.
   auto divider = std::ranges::find(words, std::string_view("--"));

@@ -20,9 +20,14 @@ def doctor(command, environment, tmp_path):
 
 def test_help_and_version_succeed_and_bad_usage_does_not(command):
     assert {"doctor", "run", "bench"} <= set(command("--help").stdout.split())
-    assert command("--version").stdout.startswith("convoy 1.")
+    assert command("help").stdout == command("--help").stdout
+    assert command("help", "run").stdout == command("run", "--help").stdout
+    assert (
+        command("--version").stdout.startswith("convoy 1.") and command("version").stdout == command("--version").stdout
+    )
     for words in (
         [],
+        ["help", "nurse"],
         ["nurse"],
         ["doctor", "--jsn"],
         ["run"],

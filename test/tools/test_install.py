@@ -1,5 +1,6 @@
 """An installed tree and the Debian package work alone, and the snippet keeps the host's policies."""
 
+import gzip
 import json
 import os
 import re
@@ -67,6 +68,9 @@ def test_unpacked_package_works_alone(build, call, openssl, verification, emulat
     assert not any("openssl.cnf" in script.read_text() for script in (root / "DEBIAN").iterdir())
     assert_stands_alone(root / "usr", build, call, verification)
 
+    for path in ("man/man1/convoy.1.gz", "man/man7/convoy.7.gz", "bash-completion/completions/convoy"):
+        assert (root / "usr/share" / path).stat().st_size > 0
+
     (module,) = root.rglob("convoy.so")
     assert f'module = "/{module.relative_to(root)}"' in (root / "usr" / SNIPPET).read_text()
     assert "Convoy" in call(openssl, "list", "-providers", "-provider", "convoy", OPENSSL_MODULES=module.parent).stdout
@@ -126,6 +130,44 @@ def test_manual_leads_only_to_what_is_installed(prefix, include):
     assert [link for link in links if not (link.exists() and link.resolve().is_relative_to(prefix))] == []
     assert any(link.name == "p256.h" for link in links) and "]()" not in "".join(pages.values())
     assert set(re.findall(r"(?m)^\.include .*convoy\.cnf.*\n", "".join(pages.values()))) == {include}
+
+
+def man_page(prefix, section):
+    text = gzip.decompress((prefix / f"share/man/man{section}/convoy.{section}.gz").read_bytes()).decode()
+    return re.sub(r"\\f(\[\w+]|\w)|\\&", "", text).replace("\\-", "-")
+
+
+def test_man_page_has_every_option_of_the_help(prefix, command):
+    page = man_page(prefix, 1)
+    for name in ("doctor", "run", "stats", "bench", "serve"):
+        section = re.split(rf"\.SS\sconvoy {name}\n", page)[1].partition("\n.S")[0]
+        options = re.findall(r"--[a-z-]+", command("help", name).stdout)
+        assert options and [option for option in options if option not in section] == []
+
+
+def test_man_page_defines_every_setting(prefix, command):
+    settings = json.loads(command("doctor", "--json", status=1).stdout)["settings"]
+    terms = re.findall(r"(?m)^(?:\.TP.*|\.LP)\n(\w+) ?$", man_page(prefix, 7))
+    assert settings and [each["name"] for each in settings if each["name"] not in terms] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("s", ["stats", "serve"]),
+        ("help d", ["doctor"]),
+        ("--v", ["--version"]),
+        ("--json run --o", ["--output"]),
+        ("stats /run/convoy --w", ["--watch"]),
+        ("run -- ls --o", []),
+    ],
+)
+def test_bash_completes_subcommands_and_their_options(prefix, call, line, expected):
+    script = (
+        """source "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _convoy "$1" "${*: -1}"; echo "${COMPREPLY[@]}" """
+    )
+    completion = prefix / "share/bash-completion/completions/convoy"
+    assert call("bash", "-c", script, completion, prefix / "bin/convoy", *line.split()).stdout.split() == expected
 
 
 def test_snippet_extends_this_machines_own_file(prefix, include, call, configure, verification):
