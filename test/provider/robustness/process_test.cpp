@@ -365,8 +365,9 @@ TEST_P(Exit, WhileOtherThreadsGoOnCallingIsClean) {
   });
 }
 
+// Each stream allocates at its own first batch, and nothing says which stream takes a batch. So there is only one.
 TEST(Unloading, ThousandCyclesLeaveNoThreadDescriptorOrMemory) {
-  in_child({{"OPERATIONS", "estate"}}, [] {
+  in_child({{"OPERATIONS", "estate"}, {"TUNE_STREAMS", "1"}}, [] {
     const auto cycle = [](std::size_t number) {
       const Owned<OSSL_LIB_CTX> library(OSSL_LIB_CTX_new());
       // Not by a configuration file, since OpenSSL keeps a little of each that it reads.
@@ -377,9 +378,6 @@ TEST(Unloading, ThousandCyclesLeaveNoThreadDescriptorOrMemory) {
       ASSERT_TRUE(Traffic::of("ecdsa_verify", library.get())->call(number));
     };
     const std::size_t cycles = kIsSanitized ? 50 : 1000;
-    const auto warming = Traffic::of("estate_seal");  // Each stream allocates at its own first batch.
-    in_threads(
-        200, [&](std::size_t number) { warming->call(number); }, 8);
     const Counted counted;
     cycle(0);
     const std::size_t threads = convoy_threads().size();
