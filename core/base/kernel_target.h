@@ -18,6 +18,8 @@ typedef long s64;
 #define KERNEL_CONSTANT __constant
 #define KERNEL_UNROLL _Pragma("unroll")
 #define KERNEL_NO_UNROLL _Pragma("unroll 1")
+/* KERNEL_NO_UNROLL for a do-while loop. Mesa's compiler aborts the process on any pragma before one. */
+#define KERNEL_NO_UNROLL_DO
 #define KERNEL_THREAD_INDEX ((u32)get_global_id(0))
 
 #else
@@ -42,6 +44,7 @@ typedef int64_t s64;
 #define KERNEL_CONSTANT static __device__ const
 #define KERNEL_UNROLL _Pragma("unroll")
 #define KERNEL_NO_UNROLL _Pragma("unroll 1")
+#define KERNEL_NO_UNROLL_DO _Pragma("unroll 1")
 #define KERNEL_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 #else
 #define KERNEL_FN static inline
@@ -50,6 +53,7 @@ typedef int64_t s64;
 #define KERNEL_CONSTANT static const
 #define KERNEL_UNROLL _Pragma("GCC unroll 16")
 #define KERNEL_NO_UNROLL
+#define KERNEL_NO_UNROLL_DO
 #endif
 
 #endif

@@ -186,7 +186,7 @@ KERNEL_FN void rsa_settle(const rsa_modulus* m, rsa_number* x, u32 carry, bool f
   u32 passing[2] = {0, 0};
   u32 taken[2] = {0, 0};
   u32 thread = m->first_thread;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     KERNEL_UNROLL
     for (u32 chain = 0; chain < 2; ++chain) {

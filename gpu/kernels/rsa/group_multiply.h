@@ -22,7 +22,7 @@ KERNEL_FN void rsa_multiply(const rsa_modulus* m, rsa_number* out, const rsa_num
   rsa_number leaving = {{0}};
   u32 excess = 0;
   u32 step = 0;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     KERNEL_LOCAL rsa_number* slots = m->boards->moving[step % 2];
     const rsa_number factor = factors[m->first_thread + step];

@@ -25,7 +25,7 @@ KERNEL_FN void rsa_multiply_operands(rsa_request* request, rsa_number* out, u32 
   rsa_divide_by_r(&request->n, out, out);
   rsa_number step = request->r_squared;
   u32 index = first;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     rsa_read_operand(request, &step, index);
     rsa_multiply_unrolled(&request->n, &step, out, &step);

@@ -11,7 +11,7 @@ KERNEL_FN void rsa_square_and_multiply(const rsa_team* team, const rsa_modulus* 
 #if defined(RSA_IN_GROUPS)
   const u32 turns = 1 + rsa_any_team(team, multiplies);
   u32 turn = 0;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     step = *x;
     if (turn == 1) step = *base;
@@ -33,13 +33,13 @@ KERNEL_FN void rsa_square_and_multiply(const rsa_team* team, const rsa_modulus* 
 KERNEL_FN void rsa_public_power(const rsa_team* team, const rsa_modulus* m, rsa_number* out, const rsa_number* base,
                                 u64 exponent) {
   u32 bit = 0;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     ++bit;
   } while (rsa_any_team(team, exponent >> bit > 1));
 
   *out = *base;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     const bool has_begun = exponent >> --bit > 1;
     rsa_square_and_multiply(team, m, out, base, has_begun, has_begun && (exponent >> bit & 1));
@@ -86,7 +86,7 @@ KERNEL_FN void rsa_secret_power(const rsa_team* team, const rsa_modulus* pair, r
   rsa_number entry;
   u32 bit = 32 * (rsa_limbs(team) / 2) - RSA_WINDOW_BITS;
   rsa_look_up(team, x, table, exponents, bit);
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     bit -= RSA_WINDOW_BITS;
     KERNEL_NO_UNROLL

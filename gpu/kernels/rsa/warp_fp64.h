@@ -139,7 +139,7 @@ KERNEL_FN void rsa_fp64_montgomery(const rsa_fp64_modulus* m, rsa_fp64_number* o
   u32 source = m->first_lane;
   double factor = rsa_digit_from_lane(b->digit[0], source);
   u32 lanes_left = m->lanes;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     KERNEL_UNROLL
     for (int row = 0; row < RSA_OWN_DIGITS; ++row) {

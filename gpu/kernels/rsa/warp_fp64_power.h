@@ -83,7 +83,7 @@ KERNEL_FN void rsa_fp64_secret_power(const rsa_team* team, const rsa_modulus* pa
   const u32* exponent = exponents + team->first_half * limbs;
   u32 bit = (32 * limbs - 1) / RSA_FP64_WINDOW_BITS * RSA_FP64_WINDOW_BITS;
   rsa_fp64_look_up(&power, rsa_fp64_window(exponent, limbs, bit));
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     bit -= RSA_FP64_WINDOW_BITS;
     const u32 window = rsa_fp64_window(exponent, limbs, bit);

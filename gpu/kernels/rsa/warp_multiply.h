@@ -114,7 +114,7 @@ KERNEL_FN void rsa_montgomery(const rsa_modulus* m, rsa_number* out, const rsa_n
   rsa_sum sum = {};
   u32 factor = rsa_from_lane(b->limb[0], m->first_lane);
   u32 done = 0;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     u32 quotients[RSA_QUOTIENTS];
     KERNEL_UNROLL
@@ -149,7 +149,7 @@ KERNEL_FN void rsa_multiply(const rsa_modulus* m, rsa_number* out, const rsa_num
   rsa_sum sum = {};
   rsa_number rest = *b;
   u32 rows_left = m->lanes * RSA_OWN_LIMBS;
-  KERNEL_NO_UNROLL
+  KERNEL_NO_UNROLL_DO
   do {
     const rsa_number before = rest;
     KERNEL_UNROLL
