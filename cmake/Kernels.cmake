@@ -2,15 +2,18 @@
 # is assembled, so the PTX that the emulator runs is the source of every binary that ships.
 
 option(CONVOY_CUDA "Build the CUDA kernels if nvcc is found" ON)
-set(CONVOY_CUDA_ARCHITECTURES 75 80 90 100 110 120
-    CACHE STRING "Machine code to embed. Each also serves the later minor versions: 80 runs on 86, 87 and 89")
+set(architectures 75 80 90 100 110 120)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  list(INSERT architectures 2 87)  # Jetson Orin runs no other card's code.
+endif()
+set(CONVOY_CUDA_ARCHITECTURES ${architectures}
+    CACHE STRING "Machine code to embed. Each also serves the later minor versions: 80 runs on 86 and 89")
 set(CONVOY_KERNELS_FROM "" CACHE PATH "A finished build of the same source, whose CUDA code is copied to save time")
 set(CONVOY_KERNEL_DIR ${PROJECT_BINARY_DIR}/kernels)
 file(MAKE_DIRECTORY ${CONVOY_KERNEL_DIR})
 
-find_program(CONVOY_NVCC nvcc PATHS ${CONVOY_NVIDIA_TOOLS} /usr/local/cuda/bin)
-if(CONVOY_CUDA AND CONVOY_NVCC)
-  set(CONVOY_HAS_CUDA ON)
+include(${CMAKE_CURRENT_LIST_DIR}/Nvcc.cmake)
+if(CONVOY_HAS_CUDA)
   file(REAL_PATH ${CONVOY_NVCC} nvcc_path)
   cmake_path(GET nvcc_path PARENT_PATH CONVOY_CUDA_BIN)
   execute_process(COMMAND ${CONVOY_NVCC} --list-gpu-code OUTPUT_VARIABLE known_code COMMAND_ERROR_IS_FATAL ANY)
@@ -18,14 +21,7 @@ if(CONVOY_CUDA AND CONVOY_NVCC)
   string(REGEX MATCHALL "sm_(${wanted})" CONVOY_CUDA_CODE "${known_code}")
   list(JOIN CONVOY_CUDA_CODE ", " code_names)
   message(STATUS "Convoy: building CUDA kernels (${code_names} and PTX) and OpenCL kernels")
-  execute_process(COMMAND ${CONVOY_NVCC} --version OUTPUT_VARIABLE nvcc_version COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCH "release ([0-9]+)\\.([0-9]+)" nvcc_version "${nvcc_version}")
-  math(EXPR cuda_toolkit "1000 * ${CMAKE_MATCH_1} + 10 * ${CMAKE_MATCH_2}")
   string(REGEX REPLACE "sm_| " "" cuda_capabilities "${code_names}")
-else()
-  set(CONVOY_HAS_CUDA OFF)
-  message(STATUS "Convoy: building with OpenCL alone, because nvcc was not found or CONVOY_CUDA is off")
-  set(cuda_toolkit 0)
 endif()
 set_source_files_properties(gpu/cuda/requirements.cpp PROPERTIES COMPILE_DEFINITIONS
                             "CONVOY_CUDA_TOOLKIT=${cuda_toolkit};CONVOY_CUDA_CAPABILITIES=${cuda_capabilities}")

@@ -23,7 +23,7 @@ int least_version() { return CONVOY_CUDA_TOOLKIT / 1000 * 1000; }
 
 int least_version_for(int capability) {
   const std::initializer_list<int> built = {CONVOY_CUDA_CAPABILITIES};
-  const auto runs = [&](int code) { return code / 10 == capability / 10 && code <= capability; };
+  const auto runs = [&](int code) { return code_runs_on(code, capability); };
   return std::ranges::any_of(built, runs) ? least_version() : CONVOY_CUDA_TOOLKIT;
 }
 

@@ -8,6 +8,12 @@ namespace convoy::gpu::cuda {
 
 inline constexpr int kOldestCapability = 75;
 
+// Machine code serves the later minor versions too, except on Jetson Orin, which is a family of its own.
+constexpr bool code_runs_on(int code, int capability) {
+  constexpr int kOrin = 87;
+  return code / 10 == capability / 10 && code <= capability && (code == kOrin) == (capability == kOrin);
+}
+
 // What any card needs: a driver of the major version of the toolkit that built the code.
 int least_version();
 

@@ -1,3 +1,5 @@
+convoy_pytest(nvcc FILES test_nvcc.py ENVIRONMENT CMAKE=${CMAKE_COMMAND})
+
 if(NOT CONVOY_HAS_CUDA)
   return()
 endif()

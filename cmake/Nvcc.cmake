@@ -1,0 +1,41 @@
+# Finds an nvcc that can build the CUDA kernels. Sets CONVOY_HAS_CUDA, and `cuda_toolkit` to 1000 * major + 10 * minor.
+
+# Also a VALIDATOR of find_program. It leaves the version, or the reason to pass the compiler over, in global properties.
+function(convoy_try_nvcc is_usable nvcc)
+  set(${is_usable} FALSE PARENT_SCOPE)
+  execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
+  if(NOT banner MATCHES "release (([0-9]+)\\.([0-9]+))")
+    set_property(GLOBAL PROPERTY CONVOY_NVCC_PROBLEM "${nvcc} does not run")
+    return()
+  elseif(CMAKE_MATCH_1 VERSION_LESS 12.4)
+    set_property(GLOBAL PROPERTY CONVOY_NVCC_PROBLEM
+                 "${nvcc} is version ${CMAKE_MATCH_1}, and the kernels need 12.4 or later. scripts/setup installs one")
+    return()
+  endif()
+  math(EXPR version "1000 * ${CMAKE_MATCH_2} + 10 * ${CMAKE_MATCH_3}")
+  # Each nvcc refuses the host compilers that are newer than it.
+  execute_process(COMMAND ${nvcc} -E -x cu /dev/null OUTPUT_QUIET ERROR_VARIABLE errors RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" error "${errors}")
+    set_property(GLOBAL PROPERTY CONVOY_NVCC_PROBLEM "${nvcc} cannot compile here: ${error}")
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY CONVOY_NVCC_VERSION ${version})
+  set(${is_usable} TRUE PARENT_SCOPE)
+endfunction()
+
+set(CONVOY_HAS_CUDA OFF)
+set(cuda_toolkit 0)
+set_property(GLOBAL PROPERTY CONVOY_NVCC_PROBLEM "nvcc was not found or CONVOY_CUDA is off")
+if(CONVOY_CUDA)
+  find_program(CONVOY_NVCC nvcc PATHS ${CONVOY_NVIDIA_TOOLS} /usr/local/cuda/bin VALIDATOR convoy_try_nvcc)
+endif()
+if(CONVOY_CUDA AND CONVOY_NVCC)
+  convoy_try_nvcc(CONVOY_HAS_CUDA ${CONVOY_NVCC})  # One that is named, or in the cache, has not been tried.
+endif()
+if(CONVOY_HAS_CUDA)
+  get_property(cuda_toolkit GLOBAL PROPERTY CONVOY_NVCC_VERSION)
+else()
+  get_property(problem GLOBAL PROPERTY CONVOY_NVCC_PROBLEM)
+  message(STATUS "Convoy: building with OpenCL alone, because ${problem}")
+endif()
