@@ -83,6 +83,8 @@ def test_service_is_installed_hardened_and_switched_off(build, call, installed, 
     analyse = installed("systemd-analyze")
     assert call(analyse, "verify", "--man=no", *units.iterdir()).stderr == ""
     call(analyse, "security", "--offline=yes", "--threshold=20", units / "convoy.service")
+    allowed = dict(re.findall(r"(?m)^DeviceAllow=(\S+) (\w+)$", (units / "convoy.service").read_text()))
+    assert allowed["char-nvidia*"] == "rwm" and {"/dev/dxg", "/dev/nvmap"} <= allowed.keys()
 
 
 def test_only_the_entry_point_and_the_api_are_exported(prefix, call):
