@@ -74,9 +74,12 @@ class GpuStream final : public engine::Stream {
 
 }  // namespace
 
+GpuDevice::GpuDevice(Adapter adapter, LaunchLimit::Clock clock)
+    : adapter_(std::move(adapter)), clock_(std::move(clock)), batch_percent_(tuning("BATCH_PERCENT", 100, 10, 400)) {}
+
 std::size_t GpuDevice::capacity(const engine::Workload& workload) const {
   for (const auto family : kFamilies) {
-    if (const std::size_t most = family().capacity(workload, adapter_)) return most;
+    if (const std::size_t most = family().capacity(workload, adapter_)) return (most * batch_percent_ + 99) / 100;
   }
   return 0;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "core/engine/device.h"
@@ -13,8 +12,7 @@ namespace convoy::gpu {
 
 class GpuDevice final : public engine::Device {
  public:
-  explicit GpuDevice(Adapter adapter, LaunchLimit::Clock clock = engine::now)
-      : adapter_(std::move(adapter)), clock_(std::move(clock)) {}
+  explicit GpuDevice(Adapter adapter, LaunchLimit::Clock clock = engine::now);
 
   Traits traits() const override { return {adapter_.name, adapter_.route, adapter_.is_cpu}; }
   std::size_t capacity(const engine::Workload& workload) const override;
@@ -23,6 +21,7 @@ class GpuDevice final : public engine::Device {
  private:
   Adapter adapter_;
   LaunchLimit::Clock clock_;
+  std::size_t batch_percent_;  // Of the largest batch that each family asks for.
 };
 
 }  // namespace convoy::gpu

@@ -24,7 +24,7 @@ class Program {
   virtual void forget_dead_keys(Channel& /*channel*/) {}
 };
 
-// Each programs/NAME/program.h declares `ProgramType NAME_program()`, and cmake/Families.cmake lists them.
+// Each gpu/NAME/program.h declares `ProgramType NAME_program()`, and gpu_device.cpp lists them.
 struct ProgramType {
   // The most requests in one batch, or 0 for a workload of another family.
   std::size_t (*capacity)(const engine::Workload& workload, const Adapter& adapter);

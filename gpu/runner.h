@@ -81,6 +81,10 @@ struct Adapter {
   std::function<std::unique_ptr<Runner>()> open;
   bool has_warp_shuffles = false;  // Whether 32 threads in step can pass values in registers.
   bool has_fast_fp64 = false;      // Whether it multiplies long numbers faster in doubles than in integers.
+
+  // Like `open`, for a benchmark on one thread. Each launch waits for its kernel, and adds to `seconds` the time that
+  // the kernel ran by the device's own clock.
+  std::function<std::unique_ptr<Runner>(double& seconds)> open_timed;
 };
 
 }  // namespace convoy::gpu

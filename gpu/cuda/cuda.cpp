@@ -79,7 +79,7 @@ struct CudaKernel final : Kernel {
   Function function = nullptr;
 };
 
-class CudaQueue final : public Queue {
+class CudaQueue : public Queue {
  public:
   explicit CudaQueue(const Card& card) : card_(card), stream_(card), finished_(card) {
     card().create_stream(&stream_.handle, kStreamNonBlocking);
@@ -120,23 +120,52 @@ class CudaQueue final : public Queue {
     driver.wait_for_event(finished_.handle);
   }
 
+ protected:
+  const Card& card_;
+  Held<Stream, &Driver::destroy_stream> stream_;
+
  private:
   static constexpr std::size_t kMostBuffers = 8;
 
-  const Card& card_;
-  Held<Stream, &Driver::destroy_stream> stream_;
   Held<Event, &Driver::destroy_event> finished_;
+};
+
+class TimedCudaQueue final : public CudaQueue {
+ public:
+  TimedCudaQueue(const Card& card, double& seconds) : CudaQueue(card), seconds_(seconds), start_(card), end_(card) {
+    for (Event* event : {&start_.handle, &end_.handle}) card().create_event(event, kEventBlockingSync);
+  }
+
+  void launch(const Kernel& kernel, LaunchShape shape, std::initializer_list<const Buffer*> buffers,
+              std::uint32_t count) override {
+    const Driver& driver = card_();
+    driver.record_event(start_.handle, stream_.handle);
+    CudaQueue::launch(kernel, shape, buffers, count);
+    driver.record_event(end_.handle, stream_.handle);
+    driver.wait_for_event(end_.handle);
+    float milliseconds = 0;
+    driver.milliseconds_between(&milliseconds, start_.handle, end_.handle);
+    seconds_ += milliseconds / 1000.0;
+  }
+
+ private:
+  double& seconds_;
+  Held<Event, &Driver::destroy_event> start_, end_;
 };
 
 class CudaRunner final : public Runner {
  public:
-  CudaRunner(const Driver& driver, int device) : card_(driver, device) {}
+  CudaRunner(const Driver& driver, int device, double* kernel_seconds = nullptr)
+      : card_(driver, device), kernel_seconds_(kernel_seconds) {}
 
   std::unique_ptr<Buffer> allocate(std::size_t size) override { return std::make_unique<CudaBuffer>(card_, size); }
   std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t size) override {
     return std::make_unique<CudaPinnedMemory>(card_, size);
   }
-  std::unique_ptr<Queue> make_queue() override { return std::make_unique<CudaQueue>(card_); }
+  std::unique_ptr<Queue> make_queue() override {
+    if (kernel_seconds_) return std::make_unique<TimedCudaQueue>(card_, *kernel_seconds_);
+    return std::make_unique<CudaQueue>(card_);
+  }
 
   const Kernel& kernel(const Module& module, const std::string& entry) override {
     std::unique_lock finding(modules_mutex_);
@@ -163,6 +192,7 @@ class CudaRunner final : public Runner {
   };
 
   Card card_;
+  double* kernel_seconds_;  // Null unless launches are timed.
   std::mutex modules_mutex_;
   std::map<const Module*, Loaded> modules_;
 };
@@ -195,13 +225,16 @@ CudaCards list_cards(const Driver& driver, int version, const Log& log) {
     if (const int needed = least_version_for(capability); version < needed) return too_old(version, needed, log);
     // An A100 has the same ratio, but half the FP64 units for as many integer multipliers. Later cards are unmeasured.
     const bool has_fast_fp64 = capability == 90 && attribute(kSingleToDoubleRatio) == 2;
-    cards.adapters.push_back({.name = name.data(),
-                              .route = kCuda,
-                              .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
-                              .is_cpu = false,
-                              .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); },
-                              .has_warp_shuffles = true,
-                              .has_fast_fp64 = has_fast_fp64});
+    cards.adapters.push_back(
+        {.name = name.data(),
+         .route = kCuda,
+         .compute_units = static_cast<std::size_t>(attribute(kMultiprocessorCount)),
+         .is_cpu = false,
+         .open = [driver, device] { return std::make_unique<CudaRunner>(driver, device); },
+         .has_warp_shuffles = true,
+         .has_fast_fp64 = has_fast_fp64,
+         .open_timed = [driver,
+                        device](double& seconds) { return std::make_unique<CudaRunner>(driver, device, &seconds); }});
   }
   return cards;
 }

@@ -85,6 +85,7 @@ struct Driver {
   Entry<Event> destroy_event{library, "cuEventDestroy_v2"};
   Entry<Event, Stream> record_event{library, "cuEventRecord"};
   Entry<Event> wait_for_event{library, "cuEventSynchronize"};
+  Entry<float*, Event, Event> milliseconds_between{library, "cuEventElapsedTime"};
 };
 
 }  // namespace convoy::gpu::cuda

@@ -57,12 +57,21 @@ int capability_of(const Loader& cl, cl_device_id device) {
   return 10 * ask(kCapabilityMajor) + ask(kCapabilityMinor);
 }
 
+// The version reads "OpenCL C <major>.<minor> <anything>". Mesa's older driver, Clover, stops at 1.1.
+void require_language(const Loader& cl, cl_device_id device, const std::string& name) {
+  const std::string version = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_OPENCL_C_VERSION).data();
+  if (version < "OpenCL C 1.2") throw std::runtime_error(name + " has " + version + ", and the kernels need 1.2");
+  if (!describe<cl_bool>(cl, device, CL_DEVICE_COMPILER_AVAILABLE)) throw std::runtime_error(name + " has no compiler");
+}
+
 OpenClDevice describe_device(const Loader& cl, cl_device_id device) {
   Adapter adapter = {.name = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_NAME).data(),
                      .route = kOpenCl,
                      .compute_units = describe<cl_uint>(cl, device, CL_DEVICE_MAX_COMPUTE_UNITS),
                      .is_cpu = (describe<cl_device_type>(cl, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
-                     .open = [cl, device] { return open_runner(cl, device); }};
+                     .open = [cl, device] { return open_runner(cl, device); },
+                     .open_timed = [cl, device](double& seconds) { return open_runner(cl, device, &seconds); }};
+  require_language(cl, device, adapter.name);
   const bool is_nvidia = describe<cl_uint>(cl, device, CL_DEVICE_VENDOR_ID) == kNvidia;
   return {std::move(adapter), is_nvidia, is_nvidia ? capability_of(cl, device) : 0};
 }

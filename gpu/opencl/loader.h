@@ -45,6 +45,7 @@ struct Loader {
   CONVOY_OPENCL_FUNCTION(clEnqueueFillBuffer);
   CONVOY_OPENCL_FUNCTION(clEnqueueNDRangeKernel);
   CONVOY_OPENCL_FUNCTION(clGetEventInfo);
+  CONVOY_OPENCL_FUNCTION(clGetEventProfilingInfo);
   CONVOY_OPENCL_FUNCTION(clReleaseEvent);
   CONVOY_OPENCL_FUNCTION(clFlush);
   CONVOY_OPENCL_FUNCTION(clFinish);

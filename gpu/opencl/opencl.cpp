@@ -16,8 +16,9 @@ struct Context {
         handle(create("opening a device", cl.clReleaseContext, cl.clCreateContext, nullptr, 1U, &device, nullptr,
                       nullptr)) {}
 
-  Held<cl_command_queue> make_queue() const {
-    return create("making a queue", cl.clReleaseCommandQueue, cl.clCreateCommandQueue, handle.get(), device, 0UL);
+  Held<cl_command_queue> make_queue(cl_command_queue_properties properties = 0) const {
+    return create("making a queue", cl.clReleaseCommandQueue, cl.clCreateCommandQueue, handle.get(), device,
+                  properties);
   }
   Held<cl_mem> allocate(cl_mem_flags flags, std::size_t size) const {
     return create("allocating", cl.clReleaseMemObject, cl.clCreateBuffer, handle.get(), flags, size, nullptr);
@@ -73,7 +74,8 @@ Held<cl_program> compile(const Context& context, const Module& module) {
 
 class OpenClRunner final : public Runner {
  public:
-  OpenClRunner(const Loader& loader, cl_device_id device) : context_(loader, device), mapper_(context_.make_queue()) {}
+  OpenClRunner(const Loader& loader, cl_device_id device, double* kernel_seconds)
+      : context_(loader, device), mapper_(context_.make_queue()), kernel_seconds_(kernel_seconds) {}
 
   std::unique_ptr<Buffer> allocate(std::size_t size) override {
     return std::make_unique<OpenClBuffer>(context_.allocate(CL_MEM_READ_WRITE, size));
@@ -81,7 +83,10 @@ class OpenClRunner final : public Runner {
   std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t size) override {
     return std::make_unique<MappedMemory>(context_, mapper_.get(), size);
   }
-  std::unique_ptr<Queue> make_queue() override { return wrap_queue(context_.cl, context_.make_queue()); }
+  std::unique_ptr<Queue> make_queue() override {
+    return wrap_queue(context_.cl, context_.make_queue(kernel_seconds_ ? CL_QUEUE_PROFILING_ENABLE : 0),
+                      kernel_seconds_);
+  }
 
   const Kernel& kernel(const Module& module, const std::string& entry) override {
     std::unique_lock finding(modules_mutex_);
@@ -104,14 +109,15 @@ class OpenClRunner final : public Runner {
 
   Context context_;
   Held<cl_command_queue> mapper_;
+  double* kernel_seconds_;  // Null unless launches are timed.
   std::mutex modules_mutex_;
   std::map<const Module*, Compiled> modules_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> open_runner(const Loader& loader, cl_device_id device) {
-  return std::make_unique<OpenClRunner>(loader, device);
+std::unique_ptr<Runner> open_runner(const Loader& loader, cl_device_id device, double* kernel_seconds) {
+  return std::make_unique<OpenClRunner>(loader, device, kernel_seconds);
 }
 
 }  // namespace convoy::gpu::opencl

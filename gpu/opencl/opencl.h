@@ -9,6 +9,7 @@
 namespace convoy::gpu::opencl {
 
 // Creates a context on the device. Throws if the driver refuses.
-std::unique_ptr<Runner> open_runner(const Loader& loader, cl_device_id device);
+// With `kernel_seconds`, it is as Adapter::open_timed says.
+std::unique_ptr<Runner> open_runner(const Loader& loader, cl_device_id device, double* kernel_seconds = nullptr);
 
 }  // namespace convoy::gpu::opencl

@@ -18,7 +18,8 @@ cl_mem memory_of(const Buffer& buffer) { return own(buffer)->memory.get(); }
 
 class OpenClQueue final : public Queue {
  public:
-  OpenClQueue(const Loader& cl, Held<cl_command_queue> queue) : cl_(cl), queue_(std::move(queue)) {}
+  OpenClQueue(const Loader& cl, Held<cl_command_queue> queue, double* kernel_seconds)
+      : cl_(cl), queue_(std::move(queue)), kernel_seconds_(kernel_seconds) {}
 
   void upload(Buffer& to, std::size_t offset, Bytes from) override {
     if (from.empty()) return;
@@ -57,6 +58,7 @@ class OpenClQueue final : public Queue {
     check(cl_.clSetKernelArg(kernel.handle.get(), position, sizeof count, &count), "passing a count");
     enqueue("launching", accesses, cl_.clEnqueueNDRangeKernel, kernel.handle.get(), 1U, nullptr, &threads,
             &shape.group_size);
+    if (kernel_seconds_) *kernel_seconds_ += finish_and_time_last();
   }
 
   // NVIDIA's and Intel's drivers spin in every call that waits, so clFinish is called only when it has nothing left to
@@ -69,6 +71,18 @@ class OpenClQueue final : public Queue {
   }
 
  private:
+  double finish_and_time_last() {
+    const Shared<cl_event> last = last_;
+    finish();
+    const auto nanoseconds_at = [&](cl_profiling_info moment) {
+      cl_ulong time = 0;
+      check(cl_.clGetEventProfilingInfo(last.get(), moment, sizeof time, &time, nullptr), "timing a kernel");
+      return time;
+    };
+    return static_cast<double>(nanoseconds_at(CL_PROFILING_COMMAND_END) - nanoseconds_at(CL_PROFILING_COMMAND_START)) /
+           1e9;
+  }
+
   // Calls a clEnqueue function with the queue, these arguments, and the events that the command must wait for.
   template <class Function, class... Arguments>
   void enqueue(const char* doing, const Accesses& accesses, Function* function, Arguments... arguments) {
@@ -122,6 +136,7 @@ class OpenClQueue final : public Queue {
 
   const Loader& cl_;
   const Shared<cl_command_queue> queue_;
+  double* const kernel_seconds_;
   Shared<cl_event> last_;  // Null once it has been waited for.
 };
 
@@ -143,8 +158,8 @@ OpenClKernel::OpenClKernel(const Loader& cl, cl_device_id device, cl_program pro
   }
 }
 
-std::unique_ptr<Queue> wrap_queue(const Loader& cl, Held<cl_command_queue> queue) {
-  return std::make_unique<OpenClQueue>(cl, std::move(queue));
+std::unique_ptr<Queue> wrap_queue(const Loader& cl, Held<cl_command_queue> queue, double* kernel_seconds) {
+  return std::make_unique<OpenClQueue>(cl, std::move(queue), kernel_seconds);
 }
 
 }  // namespace convoy::gpu::opencl

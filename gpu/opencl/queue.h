@@ -44,7 +44,7 @@ struct OpenClKernel final : Kernel {
   mutable std::mutex arguments_mutex;  // Arguments are set on the kernel, which all queues share.
 };
 
-// The loader must outlive it.
-std::unique_ptr<Queue> wrap_queue(const Loader& cl, Held<cl_command_queue> queue);
+// The loader must outlive it. Unless `kernel_seconds` is null, the queue must have profiling on.
+std::unique_ptr<Queue> wrap_queue(const Loader& cl, Held<cl_command_queue> queue, double* kernel_seconds);
 
 }  // namespace convoy::gpu::opencl

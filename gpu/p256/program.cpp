@@ -141,7 +141,7 @@ class P256Program final : public Program {
     generator_ = &narrow_generator_;
   }
 
-  // On CUDA, a multiprocessor's share of the batch makes one group. New keys run a tenth faster that way on an H200.
+  // On CUDA, a multiprocessor's share of the batch makes one group, so that every multiprocessor gets the same work.
   std::size_t group_size_for(std::size_t count, u32 lanes) const {
     const std::size_t least = settings_.group_size;
     if (!adapter_.has_warp_shuffles || lanes > 1) return least;

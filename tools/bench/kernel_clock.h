@@ -1,4 +1,4 @@
-// Times a GPU's kernels alone: from launch to finish, with the data already on the device.
+// Times a GPU's kernels alone, by the device's own clock: CUDA's events, or OpenCL's profiling.
 #pragma once
 
 #include <memory>
@@ -19,12 +19,16 @@ class KernelClock {
   engine::Device::Traits traits() const { return device_.traits(); }
   std::size_t capacity() const { return device_.capacity(workload_); }
 
+  // False where the driver gives every launch the time 0, as Mesa 22 does.
+  bool is_ticking() const { return is_ticking_; }
+
   // Runs a batch as the engine would, and returns the time that its launches took.
   engine::Seconds run(std::span<engine::Item> items);
 
  private:
   const engine::Workload& workload_;
   engine::Seconds spent_ = 0;
+  bool is_ticking_ = false;
   gpu::GpuDevice device_;
   std::vector<std::unique_ptr<engine::Stream>> streams_;
 };

@@ -188,6 +188,16 @@ TEST_F(StandInDrivers, CardsThatAShortageOfDescriptorsHidAreFoundLater) {
   }
 }
 
+TEST_F(StandInDrivers, DeviceWithAnOldLanguageIsPassedOverAndTheLogSaysWhy) {
+  expect_found({"liblegacy.so", kAmd}, {{"BACKEND", "opencl"}}, {kAmd}, "liblegacy.so has OpenCL C 1.1");
+}
+
+TEST(CudaMachineCode, ServesLaterMinorVersionsButNeverCrossesBetweenJetsonAndOtherCards) {
+  using gpu::cuda::code_runs_on;
+  EXPECT_TRUE(code_runs_on(80, 80) && code_runs_on(80, 86) && code_runs_on(80, 89) && code_runs_on(87, 87));
+  EXPECT_FALSE(code_runs_on(86, 80) || code_runs_on(80, 90) || code_runs_on(80, 87) || code_runs_on(87, 89));
+}
+
 // As cuda.h describes them, the first leave the process unable to use CUDA, or say that the code can never load.
 TEST(CudaErrors, OnlyThoseThatLastAreFatal) {
   const gpu::SharedLibrary library("libcuda.so.1");

@@ -1,6 +1,7 @@
 // An OpenCL driver that lists one device and can run nothing. The words in the name of its file say how it behaves:
 //   nvidia  the device is NVIDIA's, of compute capability 9.0, or 6.1 with `old`
 //   cpu     the device is a CPU
+//   legacy  the device has only OpenCL C 1.1
 //   broken  the device cannot be described
 //   slow    listing takes a while, and the driver's exit handler aborts if it runs before that is over
 // The device is named after the file. Loading the driver makes a file of the same name with ".started" at its end.
@@ -75,6 +76,8 @@ static cl_int describe_device(cl_device_id device, cl_device_info what, size_t r
   (void)device;
   if (is("broken")) return CL_INVALID_DEVICE;
   if (what == CL_DEVICE_NAME) return give(own_name, strlen(own_name) + 1, room, out, size);
+  const char* language = is("legacy") ? "OpenCL C 1.1 " : "OpenCL C 1.2 ";
+  if (what == CL_DEVICE_OPENCL_C_VERSION) return give(language, strlen(language) + 1, room, out, size);
   const cl_device_type type = is("cpu") ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
   if (what == CL_DEVICE_TYPE) return give(&type, sizeof type, room, out, size);
   cl_ulong number = 1;  // Whatever else is asked. A narrower answer is its first bytes.

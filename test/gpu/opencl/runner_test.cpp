@@ -164,6 +164,22 @@ TEST_F(OpenClRunner, KernelsThatOnlyReadABufferDoNotWaitForEachOther) {
   EXPECT_EQ(value.get(), kBefore);
 }
 
+TEST(OpenClDevice, TimesAKernelByTheDriversClockAndNotTheHosts) {
+  gpu::opencl::Loader watched = driver();
+  watched.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info moment, auto size, void* time, auto* written) {
+    const cl_int status = driver().clGetEventProfilingInfo(event, moment, size, time, written);
+    *static_cast<cl_ulong*>(time) = moment == CL_PROFILING_COMMAND_END ? 5'000'000'000 : 2'000'000'000;
+    return status;
+  };
+  double seconds = 0;
+  const auto runner = open_runner(watched, first_device(), &seconds);
+  const auto from = runner->allocate(4), to = runner->allocate(4);
+  const auto queue = runner->make_queue();
+  queue->zero(*from, 0, 4);
+  for (int i = 0; i < 2; ++i) queue->launch(runner->kernel(kModule, "copy"), {1, 1}, {from.get(), to.get()}, 0);
+  EXPECT_EQ(seconds, 6);
+}
+
 // The modelled device takes a millisecond for each thread.
 TEST(OpenClDevice, SplitsABatchThatWouldRunForLongAndAnswersAllOfIt) {
   static std::vector<std::size_t> launches;

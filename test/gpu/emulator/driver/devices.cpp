@@ -57,6 +57,10 @@ int attribute_value(Call& call, CUdevice_attribute attribute, CUdevice device) {
   throw Failure{CUDA_ERROR_INVALID_VALUE, "the emulator does not know attribute " + std::to_string(attribute)};
 }
 
+void take_time(Call& call, const char* milliseconds) {
+  call.unlocked([&] { std::this_thread::sleep_for(std::chrono::milliseconds(number_setting(milliseconds, 0))); });
+}
+
 // Frees all that the context owns. A fatal error outlives it, as one does until the process ends.
 void destroy(Driver& state, Context& context) {
   if (state.remains) {
@@ -85,7 +89,7 @@ CUresult cuInit(unsigned flags) {
   const auto start = [&](Call& call) {
     require(flags == 0, CUDA_ERROR_INVALID_VALUE, "the flags must be 0");
     if (call.state.devices > 0) return;
-    call.unlocked([] { std::this_thread::sleep_for(std::chrono::milliseconds(number_setting("START_MS", 0))); });
+    take_time(call, "START_MS");
     if (call.state.devices > 0) return;  // Another thread has started it meanwhile.
     const auto error = static_cast<CUresult>(number_setting("INIT_ERROR", CUDA_SUCCESS));
     require(error == CUDA_SUCCESS, error, "");
@@ -129,6 +133,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
   return enter(__func__, [&](Call& call) {
     Context& context = context_of(call, device);
+    if (context.references == 0) take_time(call, "CONTEXT_MS");
     require(context.fatal_error == CUDA_SUCCESS, context.fatal_error, "");
     if (context.references == 0) {
       context.event_thread = start_event_thread();

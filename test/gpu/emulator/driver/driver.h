@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -29,8 +30,12 @@ struct Stream {
 };
 
 struct Event {
+  using Time = std::chrono::steady_clock::time_point;
+
+  bool is_timed = false;
   std::shared_ptr<Stream> stream;
   std::uint64_t position = 0;
+  std::shared_ptr<Time> reached;  // Once the stream has come to it, if it is timed.
 };
 
 struct Kernel {

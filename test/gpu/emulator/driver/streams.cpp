@@ -35,14 +35,20 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
     require((flags & ~(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING)) == 0, CUDA_ERROR_INVALID_VALUE,
             "unknown flags");
     *event = call.new_handle<CUevent>();
-    context.events[*event] = std::make_shared<Event>();
+    context.events[*event] = std::make_shared<Event>(Event{.is_timed = (flags & CU_EVENT_DISABLE_TIMING) == 0});
   });
 }
 
 CUresult cuEventRecord(CUevent event, CUstream handle) {
   return enter(__func__, [&](Call& call) {
     const auto stream = find(call.context().streams, handle);
-    *find(call.context().events, event) = {stream, stream->queued};
+    Event& recorded = *find(call.context().events, event);
+    if (recorded.is_timed) {
+      recorded.reached = std::make_shared<Event::Time>();
+      call.enqueue(handle, [reached = recorded.reached] { *reached = Event::Time::clock::now(); });
+    }
+    recorded.stream = stream;
+    recorded.position = stream->queued;
   });
 }
 
@@ -51,6 +57,20 @@ CUresult cuEventSynchronize(CUevent handle) {
     const Event event = *find(call.context().events, handle);
     call.hang_if_due(Fault::kHangSynchronize);
     if (event.stream) call.finish(event.stream, event.position);
+  });
+}
+
+// Every driver has the function under this name, whatever the toolkit's header renames it to.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return enter(__func__, [&](Call& call) {
+    const auto time_of = [&](CUevent handle) {
+      const Event& event = *find(call.context().events, handle);
+      require(event.reached != nullptr, CUDA_ERROR_INVALID_HANDLE, "the event is not timed, or was never recorded");
+      require(event.stream->finished >= event.position, CUDA_ERROR_NOT_READY, "");
+      return *event.reached;
+    };
+    *milliseconds = std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count();
   });
 }
 

@@ -57,8 +57,11 @@ TEST(EmulatorDeathTest, TheEnvironmentShapesTheMachine) {
 
 [[noreturn]] void start_slowly() {
   setenv("CONVOY_EMULATOR_START_MS", "50", 1);
-  const auto earliest = std::chrono::steady_clock::now() + std::chrono::milliseconds(50);
-  _exit(cuInit(0) == CUDA_SUCCESS && std::chrono::steady_clock::now() >= earliest ? 0 : 1);
+  setenv("CONVOY_EMULATOR_CONTEXT_MS", "30", 1);
+  const auto earliest = std::chrono::steady_clock::now() + std::chrono::milliseconds(80);
+  CUcontext context = nullptr;
+  const bool has_started = cuInit(0) == CUDA_SUCCESS && cuDevicePrimaryCtxRetain(&context, 0) == CUDA_SUCCESS;
+  _exit(has_started && std::chrono::steady_clock::now() >= earliest ? 0 : 1);
 }
 
 TEST(EmulatorDeathTest, ItIsAsDemandingAsARealDriver) {
