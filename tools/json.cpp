@@ -148,6 +148,7 @@ std::string to_json(const bench::Report& report) {
                   {"crossovers", crossovers_json(report)},
                   {"beside_published", report.published},
                   {"left_out", report.notes},
+                  {"warnings", report.warnings},
                   {"failures", report.failures}});
 }
 

@@ -1,6 +1,8 @@
 """`convoy bench` takes every kind of row, says what did the work, and does not hide a failure."""
 
 import json
+import os
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -46,6 +48,20 @@ def test_rows_from_the_emulator_are_marked(bench, emulator, tmp_path, operation,
     assert all(list(row["routes"]) == ["cuda"] and row["hardware"] == "stand-in" for row in rows)
     assert (tmp_path / "convoy-bench.txt").read_text().count("not a GPU figure") == len(rows)
     assert "NOT A GPU" in (tmp_path / "convoy-bench.svg").read_text()
+
+
+def test_a_busy_machine_gets_a_warning_everywhere(call, build, tmp_path):
+    on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    words = "bench --json --quick --seconds 0.4 --paths array --sizes 1 sestate".split()
+    with subprocess.Popen([*on_one_core, "sh", "-c", "while :; do :; done"]) as other:
+        try:
+            ended = call(*on_one_core, build / "convoy", *words, CONVOY_BACKEND="none")
+        finally:
+            other.kill()
+    (warning,) = json.loads(ended.stdout)["warnings"]
+    assert warning.startswith("sestate-tweaes-128-6: other programs took") and warning in ended.stderr
+    assert warning in (tmp_path / "convoy-bench.txt").read_text()
+    assert "machine was busy" in (tmp_path / "convoy-bench.svg").read_text()
 
 
 def test_rapid_authentication_is_shown_beside_its_paper(bench, emulator):

@@ -15,41 +15,44 @@ namespace {
 
 struct Benchmark {
   std::string name;
-  std::string item;
+  std::string item;  // The plot's heading, so it must make sense alone.
   std::function<void(Session&)> run;
 };
 
 std::vector<Benchmark> benchmarks() {
   std::vector<Benchmark> all;
-  const auto add = [&](const std::string& name, const char* item, auto run, auto... arguments) {
+  const auto add = [&](const std::string& name, const std::string& item, auto run, auto... arguments) {
     all.push_back({name, item, [=](Session& session) { run(session, arguments...); }});
   };
   using enum EcdsaWork::Caller;
-  add("ecdsa-new-keys", "Importing a P-256 key, and verifying once under it", bench_ecdsa, EcdsaWork{kPoint});
-  add("ecdsa-repeated-keys", "Verifying under one of 64 keys", bench_ecdsa, EcdsaWork{kContext, 64});
-  add("p256-fresh-context-1-key", "A whole EVP_DigestVerify, with a new context", bench_ecdsa, EcdsaWork{kKey, 1});
-  add("p256-fresh-context-1000-keys", "The same, under one of 1,000 keys", bench_ecdsa, EcdsaWork{kKey, 1000});
-  add("p256-imported-keys", "Verifying under a new key, imported beforehand", bench_ecdsa, EcdsaWork{kContext});
-  add("p256-vanishing-keys", "The same, but a key stays just until it has earned a table", bench_ecdsa,
+  add("ecdsa-new-keys", "P-256: importing a new key and verifying once", bench_ecdsa, EcdsaWork{kPoint});
+  add("ecdsa-repeated-keys", "P-256: verifying under 64 frequent keys", bench_ecdsa, EcdsaWork{kContext, 64});
+  add("p256-fresh-context-1-key", "P-256: a whole EVP_DigestVerify, one key", bench_ecdsa, EcdsaWork{kKey, 1});
+  add("p256-fresh-context-1000-keys", "P-256: a whole EVP_DigestVerify, 1,000 keys", bench_ecdsa,
+      EcdsaWork{kKey, 1000});
+  add("p256-imported-keys", "P-256: verifying under a new key", bench_ecdsa, EcdsaWork{kContext});
+  add("p256-vanishing-keys", "P-256: keys that leave once they have earned a table", bench_ecdsa,
       EcdsaWork{.caller = kContext, .uses = p256::kUsesThatEarnATable});
-  add("p256-forgeries", "Refusing a signature under one of 64 keys", bench_ecdsa,
+  add("p256-forgeries", "P-256: refusing forgeries under 64 keys", bench_ecdsa,
       EcdsaWork{.caller = kContext, .keys = 64, .is_forged = true});
   for (const std::size_t bits : rsa::kRsaClassBits) {
-    add(formatted("rsa%zu-private", bits), "Signing without padding, under one key", bench_rsa, rsa::RsaKind::kPrivate,
-        bits);
-    add(formatted("rsa%zu-public", bits), "Encrypting likewise, with e = 65537", bench_rsa, rsa::RsaKind::kPublic,
-        bits);
+    add(formatted("rsa%zu-private", bits), formatted("RSA-%zu: signing, without padding", bits), bench_rsa,
+        rsa::RsaKind::kPrivate, bits);
+    add(formatted("rsa%zu-public", bits), formatted("RSA-%zu: encrypting, without padding", bits), bench_rsa,
+        rsa::RsaKind::kPublic, bits);
   }
-  const char* sealing = "Sealing 80 bytes, with a key and a nonce of their own";
-  add("estate-tweaes-128", sealing, bench_estate, CONVOY_ESTATE_TWEAES_128);
-  add("sestate-tweaes-128-6", sealing, bench_estate, CONVOY_SESTATE_TWEAES_128_6);
-  add("estate-twegift-128", sealing, bench_estate, CONVOY_ESTATE_TWEGIFT_128);
-  const char* stage = "That stage for 32 fields of 512 bytes, in arrays of up to 4,096 on the first device";
-  add("rapid-auth-offline", stage, bench_rapid_auth, RapidStage::kOffline);
-  add("rapid-auth-online", stage, bench_rapid_auth, RapidStage::kOnline);
-  add("rapid-auth-verify", stage, bench_rapid_auth, RapidStage::kVerify);
-  add("handshake-ec", "Both sides of a TLS 1.3 handshake in memory, with a P-256 certificate", bench_handshake, "EC");
-  add("handshake-rsa", "The same, with RSA-2048", bench_handshake, "RSA");
+  const std::string sealing = ": sealing 80 bytes under a new key";
+  add("estate-tweaes-128", "ESTATE TweAES" + sealing, bench_estate, CONVOY_ESTATE_TWEAES_128);
+  add("sestate-tweaes-128-6", "sESTATE" + sealing, bench_estate, CONVOY_SESTATE_TWEAES_128_6);
+  add("estate-twegift-128", "ESTATE TweGIFT" + sealing, bench_estate, CONVOY_ESTATE_TWEGIFT_128);
+  const auto stage = [](const char* verb) {
+    return formatted("Rapid Authentication: %s 32 fields of 512 bytes", verb);
+  };
+  add("rapid-auth-offline", stage("preparing for"), bench_rapid_auth, RapidStage::kOffline);
+  add("rapid-auth-online", stage("signing"), bench_rapid_auth, RapidStage::kOnline);
+  add("rapid-auth-verify", stage("verifying"), bench_rapid_auth, RapidStage::kVerify);
+  add("handshake-ec", "TLS 1.3: both sides of a handshake, P-256 certificate", bench_handshake, "EC");
+  add("handshake-rsa", "TLS 1.3: both sides of a handshake, RSA-2048 certificate", bench_handshake, "RSA");
   return all;
 }
 
@@ -89,7 +92,7 @@ Report run_benchmarks(const Options& options, const std::function<void(const Rep
   Session session(options);
   save(session.report());
   for (std::size_t i = 0; i < selected.size(); ++i) {
-    session.begin(selected[i].name, formatted("[%zu/%zu]", i + 1, selected.size()));
+    session.begin(selected[i].name, selected[i].item, formatted("[%zu/%zu]", i + 1, selected.size()));
     try {
       selected[i].run(session);
     } catch (const std::exception& problem) {

@@ -30,16 +30,21 @@ std::vector<const Row*> Report::rows_of(const std::string& operation, Path path)
   return found;
 }
 
-std::optional<Crossover> Report::crossover(const std::string& operation, Path path) const {
+const Row* Report::baseline_for(const std::string& operation, Path path) const {
   const std::vector<const Row*> baselines = rows_of(operation, Path::kBaseline);
   const auto baseline = std::ranges::find(baselines, path == Path::kJobs ? 1 : machine.cores, &Row::size);
-  if (baseline == baselines.end()) return std::nullopt;
+  return baseline == baselines.end() ? nullptr : *baseline;
+}
+
+std::optional<Crossover> Report::crossover(const std::string& operation, Path path) const {
+  const Row* baseline = baseline_for(operation, path);
+  if (!baseline) return std::nullopt;
   std::optional<Crossover> found;
   for (const Row* row : rows_of(operation, path)) {
-    if (!row->is_mostly_offloaded() || row->rate <= (*baseline)->rate) {
+    if (!row->is_mostly_offloaded() || row->rate <= baseline->rate) {
       found.reset();
     } else if (!found) {
-      found = {row, *baseline};
+      found = {row, baseline};
     }
   }
   return found;

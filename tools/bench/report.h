@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/engine/system.h"
@@ -39,6 +40,8 @@ struct Machine {
   std::vector<Device> devices;
   std::vector<std::string> variables;  // Each CONVOY_* that is set, as NAME=VALUE.
 };
+
+inline constexpr const char* kDefaultProvider = "default provider";  // As a row's `by`.
 
 struct Row {
   std::string operation;
@@ -78,14 +81,18 @@ struct Report {
   std::vector<std::string> operations() const;
   std::vector<const Row*> rows_of(const std::string& operation, Path path) const;
 
-  // The smallest size from which on the path is mostly offloaded, and beats the first baseline on as many cores as its
-  // callers can use: one for jobs, and otherwise all.
+  // The first baseline on as many cores as the path's callers can use: one for jobs, and otherwise all. May be null.
+  const Row* baseline_for(const std::string& operation, Path path) const;
+
+  // The smallest size from which on the path is mostly offloaded, and beats that baseline.
   std::optional<Crossover> crossover(const std::string& operation, Path path) const;
 
   Machine machine;
+  std::vector<std::pair<std::string, std::string>> titles;  // Each operation that was begun, and what one item is.
   std::vector<Row> rows;
   std::vector<Comparison> comparisons;
   std::vector<std::string> notes;      // What was left out, and why.
+  std::vector<std::string> warnings;   // The operations that ran on a busy machine.
   std::vector<std::string> failures;   // Wrong answers, faults and errors.
   std::vector<std::string> published;  // Figures beside those of a paper.
 };

@@ -16,6 +16,7 @@ namespace convoy::tools::bench {
 namespace {
 
 constexpr Seconds kGrace = 3;
+constexpr double kBusyShare = 0.15;  // Of the cores. The kernel samples, so less may be noise.
 constexpr Seconds kRound = 0.0005;
 constexpr double kRowsPerComparison = 4;  // In time: a ratio must be good to a percent.
 
@@ -105,7 +106,8 @@ bool Session::wants(Path path) const {
   return options_.paths.empty() || std::ranges::count(options_.paths, name_of(path)) > 0;
 }
 
-void Session::begin(const std::string& operation, const std::string& place) {
+void Session::begin(const std::string& operation, const std::string& title, const std::string& place) {
+  report_.titles.emplace_back(operation, title);
   operation_ = operation;
   place_ = place;
   if (!isatty(STDERR_FILENO)) std::fprintf(stderr, "%s %s\n", place_.c_str(), operation_.c_str());
@@ -114,6 +116,13 @@ void Session::begin(const std::string& operation, const std::string& place) {
 
 void Session::end() {
   if (isatty(STDERR_FILENO)) std::fputs("\r\033[K", stderr);
+  const std::size_t cores = report_.machine.cores;
+  const double taken = others_.cores_taken(cores).value_or(0);
+  if (taken < kBusyShare * static_cast<double>(cores)) return;
+  const std::string& warning = report_.warnings.emplace_back(
+      formatted("%s: other programs took %.1f of %zu core%s, so its figures may be too low", operation_.c_str(), taken,
+                cores, cores == 1 ? "" : "s"));
+  std::fprintf(stderr, "convoy: the machine is busy. %s\n", warning.c_str());
 }
 
 void Session::show_progress(const std::string& step) const {
@@ -127,7 +136,7 @@ void Session::fail(const std::string& text) { report_.failures.push_back(operati
 
 Row Session::measure(Row row, std::size_t items_per_call, const std::function<Timing(Seconds)>& run,
                      const Call& reference, const Device* device) {
-  if (row.operation.empty()) row.operation = operation_;
+  row.operation = operation_;
   show_progress(name_of(row.path) + " " + with_commas(row.size));
   const Counters at_first = read_counters();
   checked(run(options_.seconds / 3));

@@ -10,6 +10,7 @@
 #include "provider/runtime/settings.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/callers.h"
+#include "tools/bench/other_programs.h"
 
 namespace convoy::tools::bench {
 
@@ -26,9 +27,9 @@ class Session {
   OSSL_LIB_CTX* plain_library() const { return plain_library_; }
   OSSL_LIB_CTX* convoy_library() const { return convoy_library_; }
 
-  // Rows and notes belong to the operation that was begun last, unless a row names another.
-  void begin(const std::string& operation, const std::string& place);
-  void end();
+  // Rows and notes belong to the operation that was begun last.
+  void begin(const std::string& operation, const std::string& title, const std::string& place);
+  void end();  // Warns if the machine was busy meanwhile.
   void show_progress(const std::string& step) const;
   void note(const std::string& text);
   void compare_with_published(const std::string& text);
@@ -54,6 +55,7 @@ class Session {
   OSSL_LIB_CTX* convoy_library_;
   std::string operation_;
   std::string place_;
+  OtherPrograms others_;
 };
 
 Device describe_device(const engine::Device::Traits& traits);

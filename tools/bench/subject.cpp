@@ -7,6 +7,7 @@
 
 #include "provider/runtime/backends.h"
 #include "tools/bench/kernel_clock.h"
+#include "tools/bench/patience.h"
 #include "tools/text.h"
 
 namespace convoy::tools::bench {
@@ -15,6 +16,12 @@ namespace {
 // A size is left out if one round of it would take this many times as long as a row is given.
 constexpr double kPatience = 16;
 constexpr std::size_t kMostPoolBytes = std::size_t{1} << 30;
+
+// One size of one path, ready to be timed for any length of time.
+struct Trial {
+  std::size_t items_per_call;
+  std::function<Timing(Seconds)> run;
+};
 
 class Suite {
  public:
@@ -27,7 +34,8 @@ class Suite {
     if (subject_.is_in_default_provider()) all.insert(all.begin(), evp(session_.plain_library()));
     for (const Baseline& baseline : all) {
       for (const std::size_t cores : std::set<std::size_t>{1, session_.report().machine.cores}) {
-        time_callers({.path = Path::kBaseline, .size = cores, .by = baseline.name}, baseline, time_threads);
+        measure({.path = Path::kBaseline, .size = cores, .by = baseline.name},
+                callers_of(baseline, cores, time_threads));
       }
     }
   }
@@ -40,21 +48,21 @@ class Suite {
 
   void callers(Path path) {
     start_devices();
-    sweep(path, session_.options().callers, [&](const Row& row) {
-      return time_callers(row, evp(session_.convoy_library()), path == Path::kJobs ? time_jobs : time_threads);
+    sweep(path, session_.options().callers, [&](std::size_t count) {
+      return callers_of(evp(session_.convoy_library()), count, path == Path::kJobs ? time_jobs : time_threads);
     });
   }
 
   void arrays() {
     start_devices();
-    sweep(Path::kArray, session_.options().sizes, [&](const Row& row) {
-      const auto run = repeated(row.size, [&](Range range, Timing& timing) {
+    sweep(Path::kArray, session_.options().sizes, [&](std::size_t size) {
+      const auto run = repeated(size, [&](Range range, Timing& timing) {
         const Seconds start = engine::now();
         subject_.run_array(range);
         const Seconds time = engine::now() - start;
         timing.add(time, subject_.check_array(range));
       });
-      return session_.measure(row, row.size, run, reference_for(row));
+      return Trial{size, run};
     });
   }
 
@@ -66,19 +74,21 @@ class Suite {
     const std::size_t index = settings.devices.empty() ? 0 : settings.devices.front();
     if (index >= adapters.size()) return;
     KernelClock clock(adapters[index], subject_.workload());
+    if (!clock.is_ticking()) return session_.note("kernel needs a driver that times its launches");
     const Device device = describe_device(clock.traits());
     std::set<std::size_t> sizes;
     for (const std::size_t size : session_.options().sizes) sizes.insert(std::min(size, clock.capacity()));
-    sweep(Path::kKernel, {sizes.begin(), sizes.end()}, [&](const Row& row) {
-      const auto run = repeated(row.size, [&](Range range, Timing& timing) { run_batch(clock, range, timing); });
+    const auto trial_of = [&](std::size_t size) {
+      const auto run = repeated(size, [&](Range range, Timing& timing) { run_batch(clock, range, timing); });
       // The median, since a batch that also builds a table is not the steady state.
-      const auto steady = [&](Seconds duration) {
+      const auto steady = [run](Seconds duration) {
         Timing timing = run(duration);
         timing.elapsed = timing.percentile(0.5) * static_cast<double>(timing.latencies.size());
         return timing;
       };
-      return session_.measure(row, row.size, steady, {}, &device);
-    });
+      return Trial{size, steady};
+    };
+    sweep(Path::kKernel, {sizes.begin(), sizes.end()}, trial_of, &device);
   }
 
  private:
@@ -117,20 +127,20 @@ class Suite {
   }
 
   Baseline evp(OSSL_LIB_CTX* library) {
-    return {"default provider", 1, [this, library](Turns turns) { return subject_.evp_caller(library, turns); }};
+    return {kDefaultProvider, 1, [this, library](Turns turns) { return subject_.evp_caller(library, turns); }};
   }
 
-  Row time_callers(const Row& row, const Baseline& kind, Timing (*time)(std::span<const Call>, Seconds)) {
-    std::vector<Call> calls(row.size);
-    for (std::size_t i = 0; i < calls.size(); ++i) calls[i] = kind.caller({i, calls.size(), pool_});
-    const auto run = [&](Seconds duration) { return time(calls, duration); };
-    return session_.measure(row, kind.items_per_call, run, reference_for(row));
+  Trial callers_of(const Baseline& kind, std::size_t count, Timing (*time)(std::span<const Call>, Seconds)) {
+    std::vector<Call> calls(count);
+    for (std::size_t i = 0; i < count; ++i) calls[i] = kind.caller({i, count, pool_});
+    return {kind.items_per_call, [time, calls = std::move(calls)](Seconds duration) { return time(calls, duration); }};
   }
 
-  // Empty unless the row is to take turns with the default provider.
-  Call reference_for(const Row& row) {
-    if (session_.options().rounds == 0 || row.path == Path::kBaseline || !subject_.is_in_default_provider()) return {};
-    return subject_.evp_caller(session_.plain_library(), {0, 1, pool_});
+  Row measure(const Row& row, const Trial& trial, const Device* device = nullptr) {
+    const bool takes_turns = session_.options().rounds > 0 && row.path != Path::kBaseline &&
+                             row.path != Path::kKernel && subject_.is_in_default_provider();
+    const Call reference = takes_turns ? subject_.evp_caller(session_.plain_library(), {0, 1, pool_}) : Call();
+    return session_.measure(row, trial.items_per_call, trial.run, reference, device);
   }
 
   // Takes fresh inputs each time, for as long as it is asked to.
@@ -155,20 +165,25 @@ class Suite {
     timing.add(time, is_right);
   }
 
-  // Each size's rate says whether the next is worth waiting for.
-  void sweep(Path path, const std::vector<std::size_t>& sizes, const std::function<Row(const Row&)>& measure) {
+  void sweep(Path path, const std::vector<std::size_t>& sizes, const std::function<Trial(std::size_t)>& trial_of,
+             const Device* device = nullptr) {
     const Seconds patience = std::max(1.0, kPatience * session_.options().seconds);
+    const auto rate_at = [&](std::size_t size) {
+      const Trial trial = trial_of(size);
+      return trial.run(session_.options().seconds / 3).calls_per_second() * static_cast<double>(trial.items_per_call);
+    };
+    std::size_t last = 0;
     double rate = engine::kForever;
     for (const std::size_t size : sizes) {
       const std::string what = name_of(path) + " from " + with_commas(size) + " at once";
-      const Seconds expected = static_cast<double>(size) / rate;
-      if (expected > patience)
-        return session_.note(what + " would take about " + with_prefix(expected, "s") + " a round");
       if (size * subject_.workload().traits().item_bytes > kMostPoolBytes)
         return session_.note(what + " needs over 1 GiB");
-      const Row row = measure({.path = path, .size = size});
+      if (const auto time = time_if_too_long(size, last, rate, patience, rate_at))
+        return session_.note(what + " would take about " + with_prefix(*time, "s") + " a round");
+      const Row row = measure({.path = path, .size = size}, trial_of(size), device);
       // Callers that compute for themselves do not queue, so they stop on time however many there are.
       const bool is_queued = path == Path::kArray || row.is_mostly_offloaded();
+      last = size;
       rate = is_queued ? row.rate : engine::kForever;
     }
   }

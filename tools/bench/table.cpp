@@ -73,7 +73,8 @@ std::string to_text(const Report& report) {
   std::string text = describe(report.machine) + "\n" + list_of("Settings", report.machine.variables);
   for (const std::string& operation : report.operations()) text += table_of(report, operation);
   return text + table_of(report.comparisons) + list_of("Beside published figures", report.published) +
-         list_of("Left out", report.notes) + list_of("FAILED", report.failures);
+         list_of("Left out", report.notes) + list_of("WARNING: the machine was busy", report.warnings) +
+         list_of("FAILED", report.failures);
 }
 
 }  // namespace convoy::tools::bench
