@@ -20,3 +20,7 @@ target_compile_definitions(instant_service PRIVATE FINDERS_FOR="${finders_for}")
 target_compile_options(instant_service PRIVATE -O2)
 target_link_libraries(instant_service PRIVATE convoy_serve)
 target_link_options(instant_service PRIVATE LINKER:--wrap=${finders_for})
+
+if(CONVOY_PYTHON AND CONVOY_TESTS_VECTOR)
+  convoy_pytest(real_programs FILES test_real_programs.py LABELS slow)
+endif()

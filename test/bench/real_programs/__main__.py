@@ -6,6 +6,7 @@ Convoy computed, where the rest went to OpenSSL. Servers listen on the loopback 
 """
 
 import argparse
+import json
 import os
 import re
 import signal
@@ -82,12 +83,15 @@ def read_options():
 
 def with_convoy(plain, options):
     """A mistyped setting would otherwise be ignored, and the table would not show what was asked for."""
-    variables = {f"CONVOY_{name.upper()}": value for name, value in options.set}
-    convoy = plain.but(OPENSSL_CONF=options.build / "convoy.cnf", PYTHONPATH=options.build / "python", **variables)
-    if options.set:
-        diagnosis = convoy.run(options.build / "convoy", "doctor", status=None)
-        if diagnosis.status != 0:
-            sys.exit(f"real-programs: `convoy doctor` finds a problem with these settings:\n{diagnosis.output}")
+    convoy = plain.but(OPENSSL_CONF=options.build / "convoy.cnf", PYTHONPATH=options.build / "python")
+    diagnosis = convoy.but(CONVOY_BACKEND="none").run(options.build / "convoy", "doctor", "--json", status=None)
+    names = [each["name"] for each in json.loads(diagnosis.output)["settings"]]
+    for name, value in options.set:
+        if name not in names:
+            sys.exit(f"real-programs: {name} is not a setting. The settings are {', '.join(names)}")
+        convoy = convoy.but(**{f"CONVOY_{name.upper()}": value})
+    if not (trial := convoy.openssl("list -providers", status=None)).processes:
+        sys.exit(f"real-programs: OpenSSL cannot load Convoy with these settings:\n{trial.output}")
     return convoy
 
 
@@ -95,7 +99,7 @@ def main():
     options = read_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped too.
     with tempfile.TemporaryDirectory() as folder:
-        plain = Host(Path(folder), "/usr/bin/openssl", OPENSSL_CONF=os.devnull)
+        plain = Host(Path(folder), "/usr/bin/openssl", OPENSSL_CONF=os.devnull, CONVOY_STATS=None)
         materials, convoy = Materials(plain), with_convoy(plain, options)
         print("|", " | ".join(HEADINGS), "|\n|---|---|--:|--:|--:|--:|", flush=True)
         for row in ROWS:

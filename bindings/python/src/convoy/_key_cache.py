@@ -21,7 +21,7 @@ private_keys: dict[int, tuple[object, dict["KeyCache[Any]", Any]]] = {}
 
 def drop_abandoned_keys(phase: str, collection: Mapping[str, int]) -> None:
     """Weak references would be simpler, but neither strings nor `cryptography`'s keys have them."""
-    if phase == "stop" and (len(private_keys) <= FEW_KEYS or collection["generation"] == 2):
+    if private_keys and phase == "stop" and (len(private_keys) <= FEW_KEYS or collection["generation"] == 2):
         for name, entry in private_keys.copy().items():
             if sys.getrefcount(entry[0]) <= 2:  # The entry's reference, and the argument.
                 private_keys.pop(name, None)
