@@ -90,8 +90,9 @@ std::vector<HostProvider> providers_beside(const OSSL_CORE_HANDLE* handle, const
   return providers;
 }
 
+// The core hands out this one of its public functions as it is.
 bool is_our_libcrypto(const OSSL_DISPATCH* core) {
-  return file_of(GetLibrary::in(core)).dli_fbase == file_of(OSSL_LIB_CTX_new_child).dli_fbase;
+  return CONVOY_SLOT(CRYPTO_SECURE_ALLOCATED, CRYPTO_secure_allocated)::in(core) == CRYPTO_secure_allocated;
 }
 
 bool serve(const OSSL_DISPATCH* core) {
