@@ -24,6 +24,8 @@ target_link_libraries(convoy PRIVATE convoy_objects)
 target_include_directories(convoy INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(convoy INTERFACE OpenSSL::Crypto)
 target_link_options(convoy PRIVATE LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# Every program on the host loads it, and pays for each page that it has to relocate.
+target_link_options(convoy PRIVATE LINKER:--gc-sections LINKER:--as-needed)
 set_target_properties(convoy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 

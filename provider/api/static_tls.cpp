@@ -11,7 +11,7 @@ namespace convoy::api {
 
 [[gnu::tls_model("initial-exec")]] thread_local char static_tls_anchor;
 
-// Nothing calls this. It holds the relocation that the dynamic linker acts on.
-[[gnu::used]] char* static_tls_address() { return &static_tls_anchor; }
+// Nothing calls this. It holds the relocation that the dynamic linker acts on, so the linker must not drop it.
+[[gnu::used, gnu::retain]] char* static_tls_address() { return &static_tls_anchor; }
 
 }  // namespace convoy::api

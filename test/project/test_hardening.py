@@ -40,3 +40,7 @@ def test_indirect_calls_have_landing_pads(binary):
 def test_no_library_is_taken_from_the_current_folder(binary):
     for path in re.findall(r"Library r(?:un)?path: \[(.*)]", readelf(binary, "--dynamic")):
         assert all(entry.startswith(("/", "$ORIGIN")) for entry in path.split(":")), path
+
+
+def test_module_has_its_thread_local_storage_set_aside_at_load(build):
+    assert "STATIC_TLS" in readelf(build / "convoy.so", "--dynamic")
