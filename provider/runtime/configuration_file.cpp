@@ -2,12 +2,12 @@
 
 #include <openssl/crypto.h>
 #include <openssl/err.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 #include <new>
 #include <system_error>
 
@@ -62,11 +62,12 @@ std::string active_configuration_path() {
 }
 
 std::string text_of_file(const std::string& path) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent)) return {};
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   std::string text;
+  text.reserve(status.st_size);
   std::array<char, 1024> piece;
   while (const std::size_t size = std::fread(piece.data(), 1, piece.size(), file.get()))
     text.append(piece.data(), size);

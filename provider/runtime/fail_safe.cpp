@@ -16,9 +16,12 @@ namespace {
 
 // OpenSSL does not tell a provider which file configures it, so this need not be that one.
 struct ActiveFile {
-  ActiveFile() {
+  enum class Parse { kAlways, kIfItMayHoldALimit };
+
+  explicit ActiveFile(Parse when = Parse::kAlways) {
     const ErrorsDropped dropped;
     try {
+      if (when == Parse::kIfItMayHoldALimit && !may_hold_a_limit(path)) return;
       const ConfigurationFile file(text_of_file(path));
       sections = file.sections();
       providers = file.providers("openssl_conf");
@@ -74,12 +77,12 @@ bool is_a_section(const Configured& configured) {
 
 void configure_for_provider(const Configured& configured) {
   const CancellationDeferred deferred;
-  const ActiveFile file;
   try {
     Settings given = read_settings(configured);  // A section may have nothing in it but a typo.
-    configure(is_a_section(configured) ? unless_stray(std::move(given), configured, file) : settings_of(file));
+    if (!is_a_section(configured)) return configure_without_provider();
+    configure(unless_stray(std::move(given), configured, ActiveFile(ActiveFile::Parse::kIfItMayHoldALimit)));
   } catch (const BadSetting& bare) {
-    const BadSetting problem = with_place(bare, configured, file);
+    const BadSetting problem = with_place(bare, configured, ActiveFile());
     log_to_stderr(problem.what());
     if (!problem.is_variable) configure(settings_that_offload_nothing(configured));  // The API refuses a bad variable.
     throw BadSetting(problem);

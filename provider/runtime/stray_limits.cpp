@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <set>
 
 #include "provider/runtime/printable.h"
@@ -93,7 +94,35 @@ bool is_setting(const std::string& key) {
   return std::ranges::any_of(setting_definitions(), [&](const SettingDefinition& each) { return key == each.name; });
 }
 
+// Whatever only OpenSSL's parser can judge counts as a limit: a continued line, the value of a variable from the
+// environment, and the `.include` of anything but a file by its full path.
+bool may_hold_a_limit(const std::string& path, int levels_left) {
+  const std::string text = levels_left > 0 ? text_of_file(path) : "";
+  std::string lines;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = trimmed(std::string_view(text).substr(start, end - start));
+    if (line.empty() || line.starts_with('#')) continue;
+    const std::string_view name = line.substr(0, line.find_first_of(" \t="));
+    const std::string_view key = name.substr(name.rfind(':') + 1);  // It may follow a section's name and "::".
+    if (line.ends_with('\\') || is_typo_for(key, "operations") || is_typo_for(key, "backend")) return true;
+    if (key.starts_with(".include")) {
+      const std::size_t value = std::min(line.find_first_not_of(" \t=", name.size()), line.size());
+      const std::string included(trimmed(line.substr(value)));
+      if (!included.starts_with('/') || may_hold_a_limit(included, levels_left - 1)) return true;
+    }
+    lines += line;
+  }
+  const auto has = [words = folded(lines)](std::string_view word) { return words.find(word) != std::string::npos; };
+  return text.empty() || has("env::") || std::ranges::any_of(kOperationNames, std::cref(has));
+}
+
 }  // namespace
+
+bool may_hold_a_limit(const std::string& path) {
+  constexpr int kMostLevels = 4;
+  return may_hold_a_limit(path, kMostLevels);
+}
 
 std::optional<std::string> stray_limit(const Sections& sections, std::span<const ProviderEntry> providers,
                                        const std::string& path, const Configured& configured) {

@@ -58,12 +58,10 @@ std::optional<Decimal> decimal(std::string text) {
 }  // namespace
 
 std::string with_plain_spaces(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const auto is_next = [&](std::string_view each) { return text.starts_with(each); };
-    const auto* space = is_visible_ascii(text[0]) ? std::end(kSpaces) : std::ranges::find_if(kSpaces, is_next);
-    plain += space == std::end(kSpaces) ? text[0] : ' ';
-    text.remove_prefix(space == std::end(kSpaces) ? 1 : space->size());
+  std::string plain(text);
+  for (const std::string_view space : std::span(kSpaces).subspan(1)) {
+    for (std::size_t at = 0; (at = plain.find(space, at)) != std::string::npos;)
+      plain.replace(at, space.size(), 1, ' ');
   }
   return plain;
 }

@@ -3,17 +3,22 @@
 import re
 from pathlib import Path
 
+import pytest
+
 SNIPPET = Path(__file__).parents[2] / "cmake/install/convoy.cnf.in"
 STOCK = Path("/etc/ssl/openssl.cnf")
 
 
-def test_snippet_adds_at_most_three_million_instructions(call, configure, installed, openssl, build):
+# A file that has a limit is parsed a second time, to look for others that are misspelt.
+@pytest.mark.parametrize(("settings", "most"), [("", 1_500_000), ("[convoy_sect]\noperations = estate\n", 3_000_000)])
+def test_snippet_adds_few_instructions(call, configure, installed, openssl, build, settings, most):
     def instructions(text):
         configure(text)
         words = ("--tool=callgrind", "--callgrind-out-file=profile", openssl, "sha256", "/dev/null")
         return int(re.search(r"Collected : (\d+)", call(installed("valgrind"), *words).stderr)[1])
 
     without = instructions(STOCK.read_text())
-    with_convoy = instructions(STOCK.read_text() + SNIPPET.read_text().replace("@MODULE@", str(build / "convoy.so")))
+    snippet = SNIPPET.read_text().replace("@MODULE@", str(build / "convoy.so"))
+    with_convoy = instructions(STOCK.read_text() + snippet + settings)
     assert "OSSL_provider_init" in (Path(configure("")).parent / "profile").read_text()
-    assert with_convoy - without <= 3_000_000
+    assert with_convoy - without <= most

@@ -40,6 +40,28 @@ def test_private_keys_stay_on_the_host_whatever_is_wrong(steps, configure, ready
     assert len(ended.stderr.splitlines()) == bool(words)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ".include {folder}/limits/typo.cnf",
+        '.include = "{folder}/limits/typo.cnf" # A comment.',
+        ".include {folder}/limits",
+        ".include limits/typo.cnf",
+        "folder = {folder}\n.include $folder/limits/typo.cnf",
+        "default::backend = none",
+        "\tBackend\t= none\r",
+        "back\\\nend = none",
+        "offload = $ENV::ALLOWED",
+    ],
+)
+def test_typo_is_found_however_it_gets_into_the_file(steps, configure, ready, emulator, tmp_path, lines):
+    (tmp_path / "limits").mkdir()
+    (tmp_path / "limits/typo.cnf").write_text("operatiins = none\n")
+    configure(f"{ready}[default]\n{lines.format(folder=tmp_path)}\n")
+    ended = steps("sign", CONVOY_BACKEND="", ALLOWED="ecdsa_verify")
+    assert ended.stdout == "on the host\n" and "misspelt or misplaced" in ended.stderr
+
+
 @pytest.mark.parametrize("lines", ["operations = ecdsa_verify", "operations = rsa_pubilc", "operations ecdsa_verify"])
 def test_provider_that_is_loaded_by_name_keeps_to_the_hosts_file(steps, configure, ready, emulator, build, lines):
     configure(ready + f"[convoy_sect]\n{lines}\n")

@@ -1,6 +1,5 @@
 #include "provider/runtime/live/recorder.h"
 
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -41,7 +40,7 @@ class Recorder final : public engine::Monitor {
   }
 
   void count_wait(std::size_t operation, engine::Outcome route, engine::Seconds wait) noexcept override {
-    program_.waits[operation][route_of(route)].add(std::llround(std::max(wait, 0.0) * 1e6));
+    program_.waits[operation][route_of(route)].add(static_cast<std::uint64_t>(std::max(wait, 0.0) * 1e6));
   }
 
   void count_faults(std::uint64_t batches) noexcept override { program_.faults += batches; }
