@@ -29,7 +29,6 @@ foreach(name openssl library)
 endforeach()
 target_sources(_openssl PRIVATE native/key_checks.cpp native/key_reader.cpp native/key_text.cpp)
 target_link_libraries(_library PRIVATE convoy)
-target_compile_definitions(_library PRIVATE CONVOY_LACKS_HIGHWAY=$<BOOL:${CONVOY_LACKS_HIGHWAY}>)
 
 if(SKBUILD)
   # A wheel cannot hold links, so the library's file takes the name that is looked for.

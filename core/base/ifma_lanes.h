@@ -25,6 +25,19 @@ struct IfmaLanes {
     return V(_mm512_maskz_permutexvar_epi64(0xff, __m512i(from), __m512i(a)));
   }
 
+  // sum - term in the lanes where `sign` is negative, and sum in the others.
+  template <class V>
+  [[gnu::always_inline]] static V subtract_where_negative(V sum, V sign, V term) {
+    return V(_mm512_mask_sub_epi64(__m512i(sum), _mm512_movepi64_mask(__m512i(sign)), __m512i(sum), __m512i(term)));
+  }
+
+  // Four words from each of two places.
+  template <class V>
+  [[gnu::always_inline]] static V join_halves(const void* low, const void* high) {
+    const __m512i first = _mm512_castsi256_si512(_mm256_loadu_si256(static_cast<const __m256i*>(low)));
+    return V(_mm512_maskz_inserti64x4(0xff, first, _mm256_loadu_si256(static_cast<const __m256i*>(high)), 1));
+  }
+
   // Hides a value from the optimiser, so that it neither regroups a sum nor turns a secret mask into a branch.
   template <class V>
   [[gnu::always_inline]] static V opaque(V a) {

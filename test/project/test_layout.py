@@ -33,7 +33,7 @@ def includes_of(floor):
     for file in sorted((ROOT / floor).rglob("*")):
         path = str(file.relative_to(ROOT))
         if file.suffix in SOURCES and floor_of(path) == floor:
-            for included in re.findall(r'(?m)^\s*#\s*(?:include|define HWY_TARGET_INCLUDE) "(.+)"', file.read_text()):
+            for included in re.findall(r'(?m)^\s*#\s*include "(.+)"', file.read_text()):
                 if not included.startswith("convoy/"):
                     yield path, included
 

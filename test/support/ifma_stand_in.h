@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 namespace convoy::test {
 
@@ -23,6 +24,20 @@ struct IfmaStandIn {
     V permuted{};
     for (int lane = 0; lane < 8; ++lane) permuted[lane] = a[from[lane] & 7];
     return permuted;
+  }
+
+  template <class V>
+  [[gnu::noinline]] static V subtract_where_negative(V sum, V sign, V term) {
+    using Signed [[gnu::vector_size(64)]] = std::int64_t;
+    return sum - (term & V(Signed(sign) >> 63));
+  }
+
+  template <class V>
+  static V join_halves(const void* low, const void* high) {
+    V joined;
+    std::memcpy(&joined, low, 32);
+    std::memcpy(reinterpret_cast<char*>(&joined) + 32, high, 32);
+    return joined;
   }
 
   template <class V>

@@ -223,8 +223,10 @@ NB_MODULE(_library, module) {  // NOLINT(performance-unnecessary-value-param)
   Unlocked::guard_forks_and_exit();
 
   module.attr("version") = convoy_version();
-  module.attr("lacks_highway") = static_cast<bool>(CONVOY_LACKS_HIGHWAY);
+<<<<<<< HEAD
   nb::class_<RsaScheme>(module, "RsaScheme").def(nb::init<int, const char*, const char*, int>());
+=======
+>>>>>>> 6f29b7d (Verify P-256 on IFMA, and a lone signature with halved scalars)
   module.def("status_text", [](int status) { return convoy_status_text(static_cast<convoy_status>(status)); });
   module.def("counters", counters);
   module.def("p256_verify", p256_verify);

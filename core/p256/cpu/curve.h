@@ -24,7 +24,7 @@ struct alignas(64) Point {
 
 // An entry or its negative: the entry's address, with the sign in its lowest bit.
 struct Term {
-  std::uintptr_t bits;
+  Word bits;
 
   static Term of(const Point* point, bool is_negative) {
     return {reinterpret_cast<std::uintptr_t>(point) | std::uintptr_t{is_negative}};
@@ -53,13 +53,27 @@ struct Sums {
   std::span<Match> matches;
 };
 
+// A signature is valid if u1 G + u2 key is R or -R, where R is a point whose x is r. Multiplied by any v, that is
+// (v u1) G + u key = v R or -v R, with u = v u2. Both u and v can be made half as long as u2 (Antipa and others,
+// "Accelerated verification of ECDSA signatures", 2005).
+struct HalvedSum {
+  struct {
+    U256 x, y;
+  } key;                        // On the curve.
+  U256 r;                       // The only x that is r modulo n.
+  U256 f;                       // r^3 - 3r + b.
+  U256 u, v;                    // In [1, n).
+  std::span<const Term> terms;  // Of (v u1) G, and as many in each sum. The number is a multiple of 4, and at least 8.
+};
+
 struct Addition {
   const Point* a;
   const Point* b;  // Neither a nor its negative.
   Point* sum;
 };
 
-// Stateless. Its functions throw std::bad_alloc if they are short of memory, but `match_one` allocates nothing.
+// Stateless, and only for public data. Its functions throw std::bad_alloc if they are short of memory, but
+// `match_one_var` allocates nothing.
 class Curve {
  public:
   virtual const char* name() const = 0;
@@ -69,32 +83,40 @@ class Curve {
   virtual void take_square_roots(std::span<U256> values) const = 0;
 
   // Writes 2^i times key k to places[k * count + i], for each i below count = places.size() / keys.size().
-  virtual void write_powers(std::span<const PublicKey> keys, std::span<Point* const> places) const = 0;
+  virtual void write_powers_var(std::span<const PublicKey> keys, std::span<Point* const> places) const = 0;
 
   // Reads all the operands before it writes any sum.
-  virtual void add_pairs(std::span<const Addition> additions) const = 0;
+  virtual void add_pairs_var(std::span<const Addition> additions) const = 0;
 
-  // Spreads one sum over the lanes. The number of terms is a multiple of 4, and at least 8.
-  virtual Match match_one(std::span<const Term> terms, const U256& r) const = 0;
+  // Spreads one sum over the lanes. The number of terms is a multiple of 4, and at least 16.
+  virtual Match match_one_var(std::span<const Term> terms, const U256& r) const = 0;
 
   // The sums share inversions, so this gives up on all of them, and returns false, if one has nothing to invert.
-  virtual bool match_many(const Sums& sums) const = 0;
+  virtual bool match_many_var(const Sums& sums) const = 0;
 
   // Each sum's first terms stand for the digits of a scalar, and are doubled up to their places. The rest are added.
-  virtual void match_with_doubling(Layout digits, const Sums& sums) const = 0;
+  virtual void match_with_doubling_var(Layout digits, const Sums& sums) const = 0;
+
+  // Takes one sum for each four lanes, or fewer. A match is also unknown if a multiple of R is the point at infinity.
+  virtual void match_halved_var(std::span<const HalvedSum> sums, std::span<Match> matches) const = 0;
 
  protected:
   ~Curve() = default;
 };
 
-// In 64-bit words, for any processor.
+// On one, four and eight lanes. The last two exist only on x86-64, and need their instruction sets.
 const Curve& word_curve();
+const Curve& avx2_curve();
+const Curve& ifma_curve();
 
-// On four lanes, or null if this processor has no AVX2.
-const Curve* avx2_curve();
-
-inline const Curve& best_curve() {
-  return usable_instruction_set() >= InstructionSet::kAvx2 && avx2_curve() ? *avx2_curve() : word_curve();
+inline const Curve& curve_for([[maybe_unused]] InstructionSet set) {
+#ifdef __x86_64__
+  if (set == InstructionSet::kIfma) return ifma_curve();
+  if (set == InstructionSet::kAvx2) return avx2_curve();
+#endif
+  return word_curve();
 }
+
+inline const Curve& best_curve() { return curve_for(usable_instruction_set()); }
 
 }  // namespace convoy::p256

@@ -1,13 +1,17 @@
-// Doubling and adding points, over either field. It is only templates, like lane_field.h.
+// Doubling and adding points, one on each lane, over any field. No branch or address here depends on a value.
 #pragma once
 
 #include <cstddef>
 
+#include "core/p256/cpu/expressions.h"
+
 namespace convoy::p256 {
 
 // No formula tests for special cases. An addition of equal or opposite points makes z or zz 0, and every later doubling
-// or addition keeps it 0, so the caller need only look at the end. They are not inlined, so that their temporaries
-// share the stack.
+// or addition keeps it 0, so the caller need only look at the end.
+//
+// They are not inlined, so that their temporaries share the stack. Where it can be, a product is followed by one that
+// does not wait for it.
 template <class Field>
 struct Formulas {
   using Element = typename Field::Element;
@@ -27,97 +31,84 @@ struct Formulas {
   };
 
   // The usual doubling for a = -3, with z halved, which leaves 3/2 as the only constant.
-  [[gnu::noinline]] static void double_point(Jacobian& a) {
-    Element zz, yy, slope;
-    Field::square(zz, a.z);
-    Field::square(yy, a.y);
-    Field::subtract(slope, a.x, zz);
-    Field::add(zz, a.x, zz);
-    Field::multiply(slope, slope, zz);
-    Field::multiply(a.z, a.y, a.z);
-    Field::three_halves(slope, slope);
-    Element& xyy = zz;
-    Field::multiply(xyy, a.x, yy);
-    Field::add(a.x, xyy, xyy);
-    Field::square_minus(a.x, slope, a.x);
-    Field::subtract(xyy, xyy, a.x);
-    Field::multiply_minus_square(a.y, slope, xyy, yy);
+  [[gnu::noinline, gnu::flatten]] static void double_point(Jacobian& a, unsigned times) {
+    for (; times > 0; --times) {
+      const Element zz = square(a.z), yy = square(a.y);
+      Element slope = (a.x - zz) * (a.x + zz);
+      const Element xyy = a.x * yy;
+      Field::three_halves(slope, slope);
+      a.x = square(slope) - twice(xyy);
+      a.z = a.y * a.z;
+      a.y = slope * (xyy - a.x) - square(yy);
+    }
   }
 
   // These three leave rubbish in the affine point that is added.
 
-  [[gnu::noinline]] static void add(Jacobian& sum, Affine& point) {
-    Element zz;
-    Field::square(zz, sum.z);
-    Field::multiply(point.y, point.y, sum.z);
-    Field::multiply_minus(point.x, point.x, zz, sum.x);
-    Field::multiply_minus(point.y, point.y, zz, sum.y);
-    follow_chord(sum.x, sum.y, point, [&](const Element&, const Element&) { Field::multiply(sum.z, sum.z, point.x); });
+  [[gnu::noinline, gnu::flatten]] static void add(Jacobian& sum, Affine& point) {
+    const Element zz = square(sum.z);
+    point.y = point.y * sum.z;
+    point.x = point.x * zz - sum.x;
+    point.y = point.y * zz - sum.y;
+    follow_chord(sum.x, sum.y, point, [&](const Element&, const Element&) { sum.z = sum.z * point.x; });
   }
 
-  [[gnu::noinline]] static void add(Xyzz& sum, Affine& point) {
-    Field::multiply_minus(point.x, point.x, sum.zz, sum.x);
-    Field::multiply_minus(point.y, point.y, sum.zzz, sum.y);
-    follow_chord(sum.x, sum.y, point, [&](const Element& square, const Element& cube) {
-      Field::multiply(sum.zz, sum.zz, square);
-      Field::multiply(sum.zzz, sum.zzz, cube);
+  [[gnu::noinline, gnu::flatten]] static void add(Xyzz& sum, Affine& point) {
+    point.x = point.x * sum.zz - sum.x;
+    point.y = point.y * sum.zzz - sum.y;
+    follow_chord(sum.x, sum.y, point, [&](const Element& hh, const Element& hhh) {
+      sum.zz = sum.zz * hh;
+      sum.zzz = sum.zzz * hhh;
     });
   }
 
   // For a sum whose x and y are still an affine point.
-  [[gnu::noinline]] static void add_second(Xyzz& sum, Affine& point) {
-    Field::subtract(point.x, point.x, sum.x);
-    Field::subtract(point.y, point.y, sum.y);
-    follow_chord(sum.x, sum.y, point, [&](const Element& square, const Element& cube) {
-      sum.zz = square;
-      sum.zzz = cube;
+  [[gnu::noinline, gnu::flatten]] static void add_second(Xyzz& sum, Affine& point) {
+    point.x = point.x - sum.x;
+    point.y = point.y - sum.y;
+    follow_chord(sum.x, sum.y, point, [&](const Element& hh, const Element& hhh) {
+      sum.zz = hh;
+      sum.zzz = hhh;
     });
   }
 
-  // Adds to each lane the lane so far from it. The last such addition has no need of y or zzz, and leaves them wrong.
+  // Adds the two points of each pair of lanes, which share out the products, and both end with the sum. The last such
+  // addition has no need of y or zzz, and leaves them wrong.
   template <std::size_t kDistance, bool kIsLast>
-  [[gnu::noinline]] static void add_across_lanes(Xyzz& sum, Affine& scratch) {
-    Field::template swap_lanes<kDistance>(scratch.x, sum.zz);
-    Field::template swap_lanes<kDistance>(scratch.y, sum.zzz);
-    Field::multiply(sum.x, sum.x, scratch.x);
-    Field::multiply(sum.y, sum.y, scratch.y);
-    Field::multiply(sum.zz, sum.zz, scratch.x);
-    if (!kIsLast) Field::multiply(sum.zzz, sum.zzz, scratch.y);
-    Field::template swap_lanes<kDistance>(scratch.x, sum.x);
-    Field::template swap_lanes<kDistance>(scratch.y, sum.y);
-    Field::subtract(scratch.x, scratch.x, sum.x);
-    Field::subtract(scratch.y, scratch.y, sum.y);
-    follow_chord<!kIsLast>(sum.x, sum.y, scratch, [&](const Element& square, const Element& cube) {
-      Field::multiply(sum.zz, sum.zz, square);
-      if (!kIsLast) Field::multiply(sum.zzz, sum.zzz, cube);
-    });
+  [[gnu::noinline, gnu::flatten]] static void add_across_lanes(Xyzz& sum) {
+    constexpr std::size_t d = kDistance;
+    auto& [x, y, zz, zzz] = sum;
+    x = x * swapped<d>(zz);
+    y = y * swapped<d>(zzz);
+    zz = pair<d>(low(zz), low(zzz)) * pair<d>(high(zz), high(zzz));
+    const Element h_r = pair<d>(high(x), high(y)) - pair<d>(low(x), low(y));
+    const Element hh_rr = square(h_r);
+    const Element hhh_v = pair<d>(low(h_r), low(x)) * both<d>(low(hh_rr));
+    x = carried(both<d>(high(hh_rr - hhh_v)) - hhh_v - swapped<d>(hhh_v));
+    zz = zz * pair<d>(low(hh_rr), low(hhh_v));
+    if constexpr (!kIsLast) {
+      y = pair<d>(low(y), high(h_r)) * pair<d>(low(hhh_v), high(hhh_v - x));
+      y = both<d>(high(y)) - both<d>(low(y));
+      zzz = both<d>(high(zz));
+    }
+    zz = both<d>(low(zz));
   }
 
   // a += b, given the slope of the line through them.
-  static void add_with_slope(Affine& a, const Affine& b, const Element& slope) {
-    Field::add(a.x, a.x, b.x);
-    Field::square_minus(a.x, slope, a.x);
-    Field::subtract(a.y, b.x, a.x);
-    Field::multiply_minus(a.y, slope, a.y, b.y);
+  [[gnu::always_inline]] static void add_with_slope(Affine& a, const Affine& b, const Element& slope) {
+    a.x = square(slope) - (a.x + b.x);
+    a.y = slope * (b.x - a.x) - b.y;
   }
 
  private:
-  // What all the projective additions share. (x, y) is one point, and `step` leads from it to the other, both over a
-  // common denominator. `scale` multiplies that denominator by step.x, whose square and cube it is given. It is called
-  // where its work fills the wait for the new x.
-  template <bool kNeedsY = true, class Scale>
+  // What these additions share. (x, y) is one point, and `step` leads from it to the other, both over a common
+  // denominator. `scale` multiplies that denominator by step.x, whose square and cube it is given.
+  template <class Scale>
   [[gnu::always_inline]] static void follow_chord(Element& x, Element& y, const Affine& step, const Scale& scale) {
-    Element square, cube, scaled_x;
-    Field::square(square, step.x);
-    Field::multiply(cube, square, step.x);
-    Field::multiply(scaled_x, square, x);
-    Field::add(x, scaled_x, scaled_x);
-    Field::add(x, x, cube);
-    Field::square_minus(x, step.y, x);
-    scale(square, cube);
-    if (!kNeedsY) return;
-    Field::subtract(scaled_x, scaled_x, x);
-    Field::multiply_minus_product(y, step.y, scaled_x, y, cube);
+    const Element hh = square(step.x), hhh = hh * step.x, v = hh * x;
+    x = square(step.y) - (twice(v) + hhh);
+    scale(hh, hhh);
+    y = step.y * (v - x) - y * hhh;
   }
 };
 

@@ -5,24 +5,10 @@
 namespace convoy::p256 {
 namespace {
 
-constexpr U256 kRSquared = power_of_two(2 * WordField::kRadixBits, kP);
+constexpr WordElement kRSquared = {power_of_two(2 * WordField::kRadixBits, kP)};
 
-U256 square_of(const U256& a) {
-  U256 square;
-  WordField::multiply(square, a, kRSquared);
-  WordField::multiply(square, square, a);
-  return square;
-}
-
-// x^3 - 3x + b.
-U256 y_squared_at(const U256& x) {
-  U256 value = square_of(x);
-  WordField::subtract(value, value, {3});
-  WordField::multiply(value, value, kRSquared);
-  WordField::multiply(value, value, x);
-  WordField::add(value, value, kB);
-  return value;
-}
+// These numbers are not in Montgomery's form.
+WordElement plain_product(const WordElement& a, const WordElement& b) { return a * kRSquared * b; }
 
 bool needs_root(const P256Request& request) {
   return (request.key_form == P256KeyForm::kCompressedEven || request.key_form == P256KeyForm::kCompressedOdd) &&
@@ -31,10 +17,14 @@ bool needs_root(const P256Request& request) {
 
 bool is_on_curve(const PublicKey& key) {
   const U256 x = number_of(key.x), y = number_of(key.y);
-  return number::is_below(x, kP) && number::is_below(y, kP) && number::equal(square_of(y), y_squared_at(x));
+  return number::is_below(x, kP) && number::is_below(y, kP) && plain_product({y}, {y}).words == y_squared_at(x);
 }
 
 }  // namespace
+
+U256 y_squared_at(const U256& x) {
+  return (plain_product(plain_product({x}, {x}) - WordElement{{3}}, {x}) + WordElement{kB}).words;
+}
 
 std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests requests) {
   std::vector<U256> roots;
@@ -50,7 +40,7 @@ std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests r
     PublicKey key = {request->key_x, request->key_y};
     if (needs_root(*request)) {
       U256 y = *root++;
-      if (((y[0] & 1) != 0) != has_odd_y(*request)) WordField::subtract(y, {}, y);
+      if (((y[0] & 1) != 0) != has_odd_y(*request)) number::subtract_mod(y, U256{}, y, kP);
       number::to_big_endian(key.y, y);
     }
     keys.push_back(has_key(*request, key) && is_on_curve(key) ? std::optional(key) : std::nullopt);

@@ -29,6 +29,9 @@ inline bool has_key(const P256Request& request, const PublicKey& key) {
   return request.key_form == (has_odd_y(key) ? P256KeyForm::kCompressedOdd : P256KeyForm::kCompressedEven);
 }
 
+// x^3 - 3x + b, for an x below p.
+U256 y_squared_at(const U256& x);
+
 // Each request's point, or nothing if its key is not one on the curve.
 std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests requests);
 

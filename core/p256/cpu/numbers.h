@@ -1,10 +1,7 @@
-// The constants of P-256, and arithmetic modulo its prime and its order. All of it may take variable time, since
-// verification has no secrets.
+// The constants of P-256, and the numbers that they are written in.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <span>
 
 #include "core/base/number.h"
 #include "core/p256/encoding.h"
@@ -28,6 +25,19 @@ inline U256 number_of(const P256Number& bytes) {
   return value;
 }
 
+inline unsigned bit_length_var(const U256& a) {
+  unsigned words = 4;
+  while (words > 1 && a[words - 1] == 0) --words;
+  return 64 * words - static_cast<unsigned>(std::countl_zero(a[words - 1]));
+}
+
+// Whether r + n is below p, so that two values of x are r modulo n. About one r in 2^129 is so small.
+inline bool has_second_x(const U256& r) {
+  U256 gap;
+  number::subtract(gap, kP, kN);
+  return number::is_below(r, gap);
+}
+
 // 2^exponent modulo a number above 2^255.
 consteval U256 power_of_two(int exponent, const U256& modulus) {
   U256 power = {1};
@@ -43,21 +53,5 @@ consteval U256 power_of_two(int exponent, const U256& modulus) {
   }
   return power;
 }
-
-// low + high * 2^256, brought below a modulus above 2^255. Takes a step for each unit of `high`.
-[[gnu::noinline]] inline U256 reduced(U256 low, std::int64_t high, const U256& modulus) {
-  while (high < 0) high += static_cast<std::int64_t>(number::add(low, low, modulus));
-  while (high > 0 || !number::is_below(low, modulus)) {
-    high -= static_cast<std::int64_t>(number::subtract(low, low, modulus));
-  }
-  return low;
-}
-
-// numerator / value modulo a prime above 2^255. Both are below it, and the value is not 0.
-U256 divide(const U256& numerator, const U256& value, const Modulus& prime);
-
-// Replaces each of one or more such values by numerator / value, for the price of one division. `scratch` is
-// as long as `values`.
-void divide_all(const U256& numerator, std::span<U256> values, const Modulus& prime, U256* scratch);
 
 }  // namespace convoy::p256

@@ -34,7 +34,7 @@ void write_powers(const Curve& curve, std::span<const PublicKey> keys, std::span
   for (const Row& row : rows) {
     for (unsigned level = 0; level < row.width; ++level) places.push_back(place_of_power(row, level));
   }
-  curve.write_powers(keys, places);
+  curve.write_powers_var(keys, places);
 }
 
 // Makes the additions that are numbered from `first` to before `end`, level by level. Returns whether none is left.
@@ -42,7 +42,7 @@ bool fill(const Curve& curve, std::span<const Row> rows, std::size_t first, std:
   std::vector<Addition> additions;
   additions.reserve(kAdditionsAtOnce);
   const auto flush = [&] {
-    if (!additions.empty()) curve.add_pairs(additions);
+    if (!additions.empty()) curve.add_pairs_var(additions);
     additions.clear();
   };
   std::size_t number = 0;
@@ -61,22 +61,14 @@ bool fill(const Curve& curve, std::span<const Row> rows, std::size_t first, std:
   return number <= end;
 }
 
-// An odd k is the sum of +2^i or -2^i for each i below 256, by the bits of (k - 1) / 2 + 2^255. An even scalar is the
-// negative of the odd n - scalar. Any run of those bits is then an odd digit, whose sign is the run's top bit.
 template <bool kHasEveryRow>
-void write_digits(Layout layout, const Point* row, const U256& scalar, Term* terms, std::size_t stride) {
-  const Word is_even = ~scalar[0] & 1;
-  U256 odd;
-  number::subtract(odd, kN, scalar);
-  number::select(odd, number::mask_of(is_even), odd, scalar);
-  const number::Number<5> signs = {odd[0] >> 1 | odd[1] << 63, odd[1] >> 1 | odd[2] << 63, odd[2] >> 1 | odd[3] << 63,
-                                   odd[3] >> 1 | Word{1} << 63, 0};
+void write_digits_var(Layout layout, const Point* row, const U256& scalar, Term* terms, std::size_t stride) {
+  const OddDigits digits(scalar);
   for (unsigned digit = 0, position = 0; digit < layout.rows; ++digit) {
     const unsigned width = layout.width(digit);
-    const Word bits = (signs[position / 64] >> position % 64) | (signs[position / 64 + 1] << 1 << (63 - position % 64));
-    const Word is_negative = ~bits >> (width - 1) & 1;
-    const Point* entry = &row[(bits ^ (0 - is_negative)) & (row_size(width) - 1)];
-    terms[digit * stride] = Term::of(entry, is_negative != is_even);
+    const auto [index, is_negative] = digits.at(position, width);
+    const Point* entry = &row[index];
+    terms[digit * stride] = Term::of(entry, is_negative != 0);
     position += width;
     if constexpr (kHasEveryRow) {
       if (stride == 1) __builtin_prefetch(entry);
@@ -123,8 +115,8 @@ void Table::build_all(const Curve& curve, std::span<const PublicKey> keys, std::
   }
 }
 
-void Table::write_terms(const U256& scalar, Term* terms, std::size_t stride) const {
-  write_digits<true>(layout_, entries_, scalar, terms, stride);
+void Table::write_terms_var(const U256& scalar, Term* terms, std::size_t stride) const {
+  write_digits_var<true>(layout_, entries_, scalar, terms, stride);
 }
 
 SingleRows::SingleRows(const Curve& curve, std::span<const PublicKey> keys)
@@ -137,8 +129,8 @@ SingleRows::SingleRows(const Curve& curve, std::span<const PublicKey> keys)
   fill(curve, rows, 0, std::numeric_limits<std::size_t>::max());
 }
 
-void SingleRows::write_terms(std::size_t key, const U256& scalar, Term* terms, std::size_t stride) const {
-  write_digits<false>(kLayout, &entries_[key * row_size(kSingleRowWidth)], scalar, terms, stride);
+void SingleRows::write_terms_var(std::size_t key, const U256& scalar, Term* terms, std::size_t stride) const {
+  write_digits_var<false>(kLayout, &entries_[key * row_size(kSingleRowWidth)], scalar, terms, stride);
 }
 
 }  // namespace convoy::p256

@@ -6,11 +6,9 @@
 #include <span>
 
 #include "core/p256/cpu/curve.h"
+#include "core/p256/cpu/odd_digits.h"
 
 namespace convoy::p256 {
-
-// Digits are odd and signed, so none is 0. A row holds 1, 3, 5 ... 2^width - 1 times its digit's place value.
-constexpr std::size_t row_size(unsigned width) { return std::size_t{1} << (width - 1); }
 
 constexpr std::size_t table_bytes(Layout layout) {
   return sizeof(Point) * (layout.rows + 256 % layout.rows) * row_size(256 / layout.rows);
@@ -33,7 +31,7 @@ class Table {
 
   // Writes terms whose sum is the scalar times the key to terms[0], terms[stride] and so on. The scalar is below n. For
   // a lone sum, whose stride is 1, it starts to fetch the entries.
-  void write_terms(const U256& scalar, Term* terms, std::size_t stride) const;
+  void write_terms_var(const U256& scalar, Term* terms, std::size_t stride) const;
 
  private:
   Layout layout_;
@@ -42,14 +40,14 @@ class Table {
   std::size_t built_ = 0;
 };
 
-// One row for each of several keys. It serves all the key's digits, for Curve::match_with_doubling.
+// One row for each of several keys. It serves all the key's digits, for Curve::match_with_doubling_var.
 class SingleRows {
  public:
   static constexpr Layout kLayout = {52};
 
   SingleRows(const Curve& curve, std::span<const PublicKey> keys);
 
-  void write_terms(std::size_t key, const U256& scalar, Term* terms, std::size_t stride) const;
+  void write_terms_var(std::size_t key, const U256& scalar, Term* terms, std::size_t stride) const;
 
  private:
   std::unique_ptr<Point[]> entries_;

@@ -5,15 +5,10 @@
 #include <cstddef>
 
 #include "core/engine/vector_code.h"
-#include "core/p256/cpu/table_store.h"
+#include "core/p256/cpu/batch.h"
 
 namespace convoy::p256 {
 
-// Larger batches would share their inversions more widely, but their points would outgrow the second-level cache.
-inline constexpr std::size_t kFullBatch = 32;
-
-// Declines a request if one of its additions meets equal or opposite points, which takes a key or a digest made for
-// the purpose. A whole sum at infinity is not declined, but refused.
 class Verifier final : public engine::VectorCode {
  public:
   explicit Verifier(TableStore& store) : store_(store) {}
@@ -26,8 +21,9 @@ class Verifier final : public engine::VectorCode {
 
  private:
   TableStore& store_;
-  mutable std::atomic<unsigned> tester_ =
-      0;  // One more than the ordinal of the thread that has just run the self-test.
+
+  // One more than the ordinal of the thread that has just run the self-test.
+  mutable std::atomic<unsigned> tester_ = 0;
 };
 
 // Over the process's tables.

@@ -1,75 +1,69 @@
-// The field of P-256 in four 64-bit words. It has the interface of lane_field.h, with one lane.
+// The field of P-256 in four 64-bit words. It has the interface of lane_field.h, with one lane. No branch or address
+// here depends on a value.
 #pragma once
 
 #include <array>
 #include <cstddef>
 
-#include "core/p256/cpu/curve.h"
+#include "core/p256/cpu/numbers.h"
 
 namespace convoy::p256 {
 
-// Every function takes and gives values below p, in Montgomery's form with R = 2^256. The output may be any input.
-struct WordField {
-  static constexpr const char* kName = "64-bit words";
-  static constexpr std::size_t kLanes = 1;
-  static constexpr int kRadixBits = 256;
-  using Element = U256;
-
-  static void load(Element& out, const std::array<const U256*, kLanes>& values) { out = *values[0]; }
-  static void store(const std::array<U256*, kLanes>& out, const Element& a, std::size_t /*lanes*/) { *out[0] = a; }
-
-  static void take_signs(Element& a, const Term* terms) {
-    Element negative;
-    subtract(negative, {}, a);
-    number::select(a, number::mask_of(Word{terms->is_negative()}), negative, a);
+// It is below p, in Montgomery's form with R = 2^256.
+struct WordElement {
+  friend WordElement operator+(WordElement a, const WordElement& b) {
+    number::add_mod(a.words, a.words, b.words, kP);
+    return a;
   }
 
-  static void add(Element& out, const Element& a, const Element& b) { number::add_mod(out, a, b, kP); }
-  static void subtract(Element& out, const Element& a, const Element& b) { number::subtract_mod(out, a, b, kP); }
-
-  static void three_halves(Element& out, const Element& a) {
-    Element half;
-    const Word top = number::add(half, a, kP, number::mask_of(a[0] & 1));
-    for (std::size_t i = 0; i < 4; ++i) half[i] = half[i] >> 1 | (i < 3 ? half[i + 1] : top) << 63;
-    add(out, a, half);
+  friend WordElement operator-(WordElement a, const WordElement& b) {
+    number::subtract_mod(a.words, a.words, b.words, kP);
+    return a;
   }
 
   // -1/p is 1 modulo 2^64, so each of Montgomery's steps adds p times the lowest word. That cancels the word, and
   // leaves its products with 2^96 and with the top word of p.
-  [[gnu::noinline]] static void multiply(Element& out, const Element& a, const Element& b) {
+  [[gnu::noinline]] friend WordElement operator*(const WordElement& a, const WordElement& b) {
     number::Number<8> product;
-    number::multiply(product, a, b);
-    Element low = {product[0], product[1], product[2], product[3]};
+    number::multiply(product, a.words, b.words);
+    U256 low = {product[0], product[1], product[2], product[3]};
 #pragma GCC unroll 4
     for (int step = 0; step < 4; ++step) {
       const number::DoubleWord top = number::DoubleWord{low[0]} * kP[3];
-      const Element addend = {low[0] << 32, low[0] >> 32, static_cast<Word>(top), static_cast<Word>(top >> 64)};
-      number::add(low, Element{low[1], low[2], low[3], 0}, addend);
+      const U256 addend = {low[0] << 32, low[0] >> 32, static_cast<Word>(top), static_cast<Word>(top >> 64)};
+      number::add(low, U256{low[1], low[2], low[3], 0}, addend);
     }
     // The low half has become at most p, and the high half is below p.
     number::add_mod(low, low, number::Words(product).last(4), kP);
-    out = low;
+    return {low};
   }
 
-  static void square(Element& out, const Element& a) { multiply(out, a, a); }
+  friend WordElement square(const WordElement& a) { return a * a; }
+  friend WordElement twice(const WordElement& a) { return a + a; }
 
-  static void multiply_minus(Element& out, const Element& a, const Element& b, const Element& c) {
-    Element product;
-    multiply(product, a, b);
-    subtract(out, product, c);
+  U256 words;
+};
+
+struct WordField {
+  using Element = WordElement;
+  static constexpr const char* kName = "64-bit words";
+  static constexpr std::size_t kLanes = 1;
+  static constexpr int kRadixBits = 256;
+
+  // Takes a number below p.
+  static void load(Element& out, const std::array<const U256*, kLanes>& values) { out.words = *values[0]; }
+  static void store(const std::array<U256*, kLanes>& out, const Element& a) { *out[0] = a.words; }
+  static std::array<bool, kLanes> are_zero(const Element& a) { return {number::is_zero(a.words)}; }
+
+  static void negate_where_odd(Element& a, const Word* words) {
+    number::select(a.words, number::mask_of(words[0] & 1), (Element{} - a).words, a.words);
   }
 
-  static void square_minus(Element& out, const Element& a, const Element& c) { multiply_minus(out, a, a, c); }
-
-  static void multiply_minus_product(Element& out, const Element& a, const Element& b, const Element& c,
-                                     const Element& d) {
-    Element product;
-    multiply(product, c, d);
-    multiply_minus(out, a, b, product);
-  }
-
-  static void multiply_minus_square(Element& out, const Element& a, const Element& b, const Element& c) {
-    multiply_minus_product(out, a, b, c, c);
+  static void three_halves(Element& out, const Element& a) {
+    U256 half;
+    const Word top = number::add(half, a.words, kP, number::mask_of(a.words[0] & 1));
+    for (std::size_t i = 0; i < 4; ++i) half[i] = half[i] >> 1 | (i < 3 ? half[i + 1] : top) << 63;
+    out = a + Element{half};
   }
 };
 

@@ -53,6 +53,8 @@ class DroppingDoubleWord {
 #define number dropping_number
 #define p256 dropping_p256
 #include "core/p256/cpu/lane_field.h"
+#include "core/p256/cpu/multiplier29.h"
+#include "core/p256/cpu/multiplier52.h"
 #include "core/p256/cpu/word_field.h"
 #undef p256
 #undef number
@@ -64,32 +66,69 @@ namespace {
 
 using namespace dropping_p256;
 
-// One lane, as far as the field's arithmetic needs it.
+constexpr Word kLow52 = (Word{1} << 52) - 1;
+
+// Every shift to the right is a carry. An unsigned number has a bias, whose own carry is kept.
+template <class Integer>
+struct Dropping {
+  Dropping operator+(Dropping other) const { return {value + other.value}; }
+  Dropping operator-(Dropping other) const { return {value - other.value}; }
+  Dropping operator&(Dropping other) const { return {value & other.value}; }
+  Dropping operator<<(int bits) const { return {value << bits}; }
+  Dropping operator>>(int bits) const {
+    return {(carries.drops() ? static_cast<Integer>(Word{std::is_unsigned_v<Integer>} << 63) : value) >> bits};
+  }
+
+  Integer value;
+};
+
+// One lane, for either multiplier. A correction for a sign can be dropped like a carry.
+template <class Integer>
 struct DroppingLane {
   static constexpr const char* kName = "one lane";
   static constexpr std::size_t kLanes = 1;
-  using Limb = std::int32_t;
-  using Wide = std::uint64_t;
+  using Limb = Dropping<Integer>;
+  using Wide = Dropping<Word>;
 
-  static Limb limb(Limb value) { return value; }
-  static Limb add_limbs(Limb a, Limb b) { return a + b; }
-  static Limb subtract_limbs(Limb a, Limb b) { return a - b; }
-  static Wide multiply(Limb a, Limb b) { return static_cast<Wide>(std::int64_t{a} * b); }
-  static Wide wide(Wide value) { return value; }
-  static Wide add(Wide a, Wide b) { return a + b; }
-  static Wide subtract(Wide a, Wide b) { return a - b; }
-  static Wide shift_left(Wide a, int bits) { return a << bits; }
-  static Wide shift_right(Wide a, int bits) { return a >> bits; }
-  static Wide funnel(Wide low, Wide high, int shift) { return low >> shift | high << (64 - shift); }
-  static Wide low_bits(Wide a) { return a & kLimbMask; }
-  static Wide carry(Wide a) { return (carries.drops() ? Wide{1} << 63 : a) >> kLimbBits; }
-  static Limb low_limb(Wide a) { return static_cast<Limb>(low_bits(a)); }
-  static Limb narrow(Wide a, Wide /*bias*/) { return static_cast<Limb>(a); }
-  static void load_words(Wide* words, const std::array<const U256*, 1>& values) {
-    std::ranges::copy(*values[0], words);
+  static Limb limb(std::int64_t value) { return {static_cast<Integer>(value)}; }
+  static Wide wide(Word value) { return {value}; }
+  static Wide multiply(Limb a, Limb b) { return {static_cast<Word>(std::int64_t{a.value} * b.value)}; }
+  static Limb narrow(Wide a, Word /*bias*/) { return {static_cast<Integer>(a.value)}; }
+
+  static __uint128_t product(Limb a, Limb b) { return __uint128_t{a.value & kLow52} * (b.value & kLow52); }
+  static Limb add_low(Limb sum, Limb a, Limb b) { return sum + Limb{static_cast<Integer>(product(a, b) & kLow52)}; }
+  static Limb add_high(Limb sum, Limb a, Limb b) { return sum + Limb{static_cast<Integer>(product(a, b) >> 52)}; }
+  static Limb subtract_where_negative(Limb sum, Limb sign, Limb term) {
+    return !carries.drops() && sign.value < 0 ? sum - term : sum;
   }
+  static Limb add_signed_high(Limb sum, Limb a, Limb b) {
+    return carries.drops() ? add_high(sum, a, b)
+                           : sum + Limb{static_cast<Integer>(__int128_t{a.value} * b.value >> 52)};
+  }
+
   static Wide pinned(Wide a) { return a; }
+  static Limb opaque(Limb a) { return a; }
   static void forget_loads() {}
+
+  template <int kBits, std::size_t kCount>
+  static void unpack(Limb (&limbs)[kCount], const std::array<const U256*, 1>& values) {
+    std::ranges::fill(limbs, Limb{});
+    for (int bit = 0; bit < 256; ++bit) {
+      limbs[bit / kBits].value |= static_cast<Integer>(((*values[0])[bit / 64] >> bit % 64 & 1) << bit % kBits);
+    }
+  }
+
+  // A number that is not carried, or not in [0, 2^256), comes out as all ones.
+  template <int kBits, std::size_t kCount>
+  static void pack(const std::array<U256*, 1>& out, const Limb (&limbs)[kCount]) {
+    *out[0] = {};
+    for (int bit = 0; bit < 256; ++bit) {
+      (*out[0])[bit / 64] |= static_cast<Word>(limbs[bit / kBits].value >> bit % kBits & 1) << bit % 64;
+    }
+    Limb again[kCount];
+    unpack<kBits>(again, {out[0]});
+    if (std::memcmp(again, limbs, sizeof again) != 0) out[0]->fill(~Word{0});
+  }
 };
 
 struct Sample {
@@ -149,8 +188,8 @@ class P256Carries : public testing::Test {
     return alive;
   }
 
-  static Operation in_words(void (*function)(U256&, const U256&, const U256&)) {
-    return [function](U256 a, const U256& b) { return function(a, a, b), a; };
+  static Operation in_words(WordElement (*function)(WordElement, WordElement)) {
+    return [function](const U256& a, const U256& b) { return function({a}, {b}).words; };
   }
 
   std::vector<Sample> products(const Number& modulus) {
@@ -174,66 +213,93 @@ TEST_F(P256Carries, EveryOneMattersInWords) {
   using Set = std::set<int>;
 
   // The carry out of the last correction by the modulus.
-  EXPECT_EQ(survivors(samples(p_, sum, backwards), in_words(WordField::add)), Set{11});
-  EXPECT_EQ(survivors(samples(p_, difference, difference), in_words(WordField::subtract)), Set{7});
+  EXPECT_EQ(survivors(samples(p_, sum, backwards), in_words([](WordElement a, WordElement b) { return a + b; })),
+            Set{11});
+  EXPECT_EQ(
+      survivors(samples(p_, difference, difference), in_words([](WordElement a, WordElement b) { return a - b; })),
+      Set{7});
   EXPECT_EQ(survivors(samples(p_, three_halves, two_thirds),
-                      [](const U256&, U256 b) { return WordField::three_halves(b, b), b; }),
+                      in_words([](WordElement, WordElement b) { return WordField::three_halves(b, b), b; })),
             Set{15});
 
   // Also the first word of a product, to which nothing is added, and the top of each step of the reduction.
-  EXPECT_EQ(survivors(products(p_), in_words(WordField::multiply)), (Set{0, 19, 23, 27, 31, 43}));
+  EXPECT_EQ(survivors(products(p_), in_words([](WordElement a, WordElement b) { return a * b; })),
+            (Set{0, 19, 23, 27, 31, 43}));
   EXPECT_EQ(survivors(products(curve_order()), [](const U256& a, const U256& b) { return kModN.multiply(a, b); }),
             (Set{0, 43}));
 }
 
-TEST_F(P256Carries, EveryOneMattersOnTheWayFromLimbsToWords) {
-  // b is the part above 2^256, plus 128. Some samples lie next to a multiple of p or of 2^256.
-  std::vector<Sample> all;
-  const Number top = Number::power_of_two(256);
-  for (int i = 0; i < 4000; ++i) {
-    const std::int64_t high = i % 254 - 127;
-    const Number value = i % 3 == 0 ? extreme(top - 1) + top * high : extreme(p_) + p_ * high;
-    all.push_back({number_of((value % top).bytes()), number_of(((value + top * 128) / top).bytes()),
-                   number_of((value % p_).bytes())});
-  }
-  const auto residue = [](const U256& low, const U256& high) {
-    LaneField<DroppingLane>::Element element;
-    LaneField<DroppingLane>::load(element, {&low});
-    element.limbs[8] += (static_cast<std::int32_t>(high[0]) - 128) * (1 << 24);
-    return residue_of_limbs(element.limbs, 1);
-  };
-  EXPECT_EQ(survivors(all, residue), std::set<int>{});
-}
+template <class Field>
+class P256LaneCarries : public P256Carries {
+ protected:
+  using Element = typename Field::Element;
 
-TEST_F(P256Carries, EveryOneMattersOnLanes) {
-  using Field = LaneField<DroppingLane>;
-  using Element = Field::Element;
-  const Number inverse = Number::power_of_two(Field::kRadixBits).inverse(p_);
-  const auto check = [&](void (*function)(Element&, const Element&), const Reference& reference) {
+  // Only the carries in `function` are dropped. Its operands are a - b, which may be negative, and -2b.
+  std::set<int> survivors_in(void (*function)(Element&, const Element&), const Reference& reference) {
     const auto on_lane = [&](const U256& a, const U256& b) {
+      auto counted = std::exchange(carries, {});
       Element x, y;
       Field::load(x, {&a});
       Field::load(y, {&b});
+      x = carried(x - y);
+      y = carried(Zero<Element>() - twice(y));
+      carries = counted;
       function(x, y);
-      const auto counted = std::exchange(carries, {});
-      const U256 residue = residue_of_limbs(x.limbs, 1);
+      counted = std::exchange(carries, {});
+      U256 residue;
+      Field::store({&residue}, x);
       carries = counted;
       return residue;
     };
-    EXPECT_EQ(survivors(samples(p_, reference, nullptr, 300), on_lane), std::set<int>{});
+    const auto expected = [&](const Number& a, const Number& b) { return reference(a - b, b * -2); };
+    return survivors(samples(p_, expected, nullptr, 300), on_lane);
+  }
+};
+
+using Fields = testing::Types<LaneField<Multiplier29<DroppingLane<std::int32_t>>>,
+                              LaneField<Multiplier52<DroppingLane<std::int64_t>>>>;
+TYPED_TEST_SUITE(P256LaneCarries, Fields);
+
+TYPED_TEST(P256LaneCarries, EveryOneMattersOnTheWayToWords) {
+  // b is the part above 2^256, plus 128. Some samples lie next to a multiple of p or of 2^256.
+  std::vector<Sample> all;
+  const Number top = Number::power_of_two(256), &p = this->p_;
+  for (int i = 0; i < 4000; ++i) {
+    const std::int64_t high = i % 253 - 126;
+    const Number value = std::array{this->extreme(top - 1) + top * high, this->extreme(p) + p * high,
+                                    p * high - Number::power_of_two(i % 256)}[i % 3];
+    all.push_back({number_of((value % top).bytes()), number_of(((value + top * 128) / top).bytes()),
+                   number_of((value % p).bytes())});
+  }
+  const auto residue = [](U256 low, const U256& high) {
+    typename TypeParam::Element element;
+    TypeParam::load(element, {&low});
+    element.add_at(256, TypeParam::Lanes::limb(static_cast<std::int64_t>(high[0]) - 128));
+    TypeParam::store({&low}, element);
+    return low;
   };
+  EXPECT_EQ(this->survivors(all, residue), std::set<int>{});
+}
+
+TYPED_TEST(P256LaneCarries, EveryOneMattersInArithmetic) {
+  using E = typename TypeParam::Element;
   using N = const Number&;
-  check([](Element& a, const Element&) { Field::three_halves(a, a); }, [&](N a, N) { return a * 3 * ((p_ + 1) / 2); });
-  check([](Element& a, const Element& b) { Field::multiply(a, a, b); }, [&](N a, N b) { return a * b * inverse; });
-  check([](Element& a, const Element&) { Field::square(a, a); }, [&](N a, N) { return a * a * inverse; });
-  check([](Element& a, const Element& b) { Field::multiply_minus(a, a, b, a); },
-        [&](N a, N b) { return a * b * inverse - a; });
-  check([](Element& a, const Element& b) { Field::square_minus(a, a, b); },
-        [&](N a, N b) { return a * a * inverse - b; });
-  check([](Element& a, const Element& b) { Field::multiply_minus_product(a, a, a, a, b); },
-        [&](N a, N b) { return (a * a - a * b) * inverse; });
-  check([](Element& a, const Element& b) { Field::multiply_minus_square(a, a, b, b); },
-        [&](N a, N b) { return (a * b - b * b) * inverse; });
+  const Number inverse = Number::power_of_two(TypeParam::kRadixBits).inverse(this->p_), half = (this->p_ + 1) / 2;
+  using Set = std::set<int>;
+  const auto check = [&](void (*function)(E&, const E&), const typename TestFixture::Reference& reference,
+                         const Set& idle = {}) { EXPECT_EQ(this->survivors_in(function, reference), idle); };
+  check([](E& a, const E&) { TypeParam::three_halves(a, a); }, [&](N a, N) { return a * 3 * half; });
+  check([](E& a, const E& b) { a = carried(a + b); }, [&](N a, N b) { return a + b; });
+  check([](E& a, const E& b) { a = a * a - a * b; }, [&](N a, N b) { return (a * a - a * b) * inverse; });
+  check([](E& a, const E& b) { a = a * b - square(b); }, [&](N a, N b) { return (a * b - b * b) * inverse; });
+
+  // With 52 bits, the lowest column of a single product is one low half, whose carry is always 0. A fold comes first.
+  const auto lowest_column = [](int place) { return TypeParam::kLimbBits == 52 ? Set{place} : Set{}; };
+  check([](E& a, const E& b) { a = a * b; }, [&](N a, N b) { return a * b * inverse; }, lowest_column(0));
+  check([](E& a, const E&) { a = square(a); }, [&](N a, N) { return a * a * inverse; }, lowest_column(0));
+  check([](E& a, const E& b) { a = a * b - a; }, [&](N a, N b) { return a * b * inverse - a; }, lowest_column(0));
+  check([](E& a, const E& b) { a = square(a) - (a + b); }, [&](N a, N b) { return a * a * inverse - a - b; },
+        lowest_column(1));
 }
 
 }  // namespace

@@ -86,29 +86,31 @@ class Signatures {
   std::uint64_t count_ = 0;
 };
 
+// Each case goes to every instruction set that this processor has.
 TEST(P256Comparison, EveryVerdictIsTheDefaultProviders) {
-  const std::uint64_t count = from_environment("CONVOY_P256_CASES", 8000);
+  const std::uint64_t count = from_environment("CONVOY_P256_CASES", 6000);
   Random random(from_environment("CONVOY_P256_SEED", 1));
   Signatures signatures(random);
 
   // With no tables; with room for some, but not for the generator's wide one; and with room for most.
-  std::vector<std::unique_ptr<CpuRig>> rigs;
-  for (const std::size_t room : {0, 4 << 20, 24 << 20})
-    rigs.push_back(std::make_unique<CpuRig>(p256::best_curve(), room));
-  rigs.push_back(std::make_unique<CpuRig>(p256::word_curve(), 24 << 20));
+  std::array<std::vector<std::unique_ptr<CpuRig>>, 3> rigs;
+  for (const p256::Curve* curve : p256_curves()) {
+    rigs[0].push_back(std::make_unique<CpuRig>(*curve, curve->lanes() > 1 ? 0 : 32 << 20));  // Words take no new keys.
+    rigs[1].push_back(std::make_unique<CpuRig>(*curve, curve->lanes() > 1 ? 4 << 20 : 32 << 20));
+    rigs[2].push_back(std::make_unique<CpuRig>(*curve, 24 << 20));
+  }
 
   std::uint64_t done = 0, valid = 0;
   while (done < count) {
     P256Cases cases(random() % 4 == 0 ? 1 + random() % 64 : 1 + random() % 2);
     for (P256Case& each : cases) valid += (each = signatures.next()).verdict == P256Verdict::kValid ? 1 : 0;
-    constexpr std::array<std::size_t, 8> kTurns = {0, 1, 1, 2, 2, 2, 2, 3};  // Fewer for the slow ones.
-    const std::size_t rig = kTurns[random() % kTurns.size()];
-    ASSERT_EQ(rigs[rig]->failures(cases), "") << "on rig " << rig;
+    const std::size_t room = random() % rigs.size();
+    for (const auto& rig : rigs[room]) ASSERT_EQ(rig->failures(cases), "") << rig->verifier.name() << ", room " << room;
     done += cases.size();
   }
   EXPECT_GT(valid, done / 2);
   EXPECT_LT(valid, done);
-  EXPECT_GT(rigs.back()->store.bytes(), 0);
+  EXPECT_GT(rigs.back().back()->store.bytes(), 0);
   std::printf("%lu cases, of which %lu were valid\n", done, valid);
 }
 

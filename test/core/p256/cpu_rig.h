@@ -12,8 +12,19 @@ namespace convoy::test {
 
 // Those that this processor can run.
 inline std::vector<const p256::Curve*> p256_curves() {
-  std::vector<const p256::Curve*> curves = {&p256::word_curve(), p256::avx2_curve()};
-  std::erase(curves, nullptr);
+  std::vector<const p256::Curve*> curves;
+  for (const InstructionSet set : {InstructionSet::kWords, InstructionSet::kAvx2, InstructionSet::kIfma}) {
+    if (set <= best_instruction_set()) curves.push_back(&p256::curve_for(set));
+  }
+  return curves;
+}
+
+// About a hundred times slower than the real thing.
+const p256::Curve& p256_stand_in_curve();
+
+inline std::vector<const p256::Curve*> p256_curves_and_stand_in() {
+  std::vector<const p256::Curve*> curves = p256_curves();
+  curves.push_back(&p256_stand_in_curve());
   return curves;
 }
 

@@ -1,4 +1,5 @@
-// Keys earn tables as a program uses them, with no crossover forced, unless CONVOY_TABLE_MEMORY leaves them no room.
+// Keys earn tables as a program uses them, unless CONVOY_TABLE_MEMORY leaves them no room. The crossover is 2, so that
+// the route of a lone call shows whether its key has a table.
 #include <gtest/gtest.h>
 
 #include <cstdlib>

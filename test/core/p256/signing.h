@@ -3,10 +3,13 @@
 
 #include <string>
 
+#include "core/p256/cpu/numbers.h"
 #include "test/core/p256/cases.h"
 #include "test/core/p256/number.h"
 
 namespace convoy::test {
+
+inline p256::U256 words_of(const Number& a) { return p256::number_of(a.bytes()); }
 
 inline Number random_scalar(Random& random) { return Number::random_below(random, curve_order() - 1) + 1; }
 

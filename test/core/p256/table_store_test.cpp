@@ -150,7 +150,7 @@ TEST(P256TableRoom, TablesComeAndGoWhileOtherThreadsReadThem) {
         const p256::Table* table = reader.find(signer.request);
         if (!table) continue;
         std::array<p256::Term, p256::kFirstKeyLayout.rows> terms;
-        table->write_terms({1}, terms.data(), 1);
+        table->write_terms_var({1}, terms.data(), 1);
         const p256::Point before = terms[0].point();
         for (const P256Case& other : signers) rig.earn(other.request);
         EXPECT_EQ(terms[0].point().x, before.x);

@@ -9,66 +9,15 @@
 
 #include "test/core/p256/collisions.h"
 #include "test/core/p256/cpu_rig.h"
+#include "test/core/p256/watched_curve.h"
 
 namespace convoy::test {
 namespace {
 
 using p256::Layout;
-using p256::Match;
 using p256::P256Verdict;
 
 constexpr std::size_t kAmpleRoom = 1 << 30;
-
-// Counts the exceptional sums that a curve meets, and can make one of its functions go wrong.
-class WatchedCurve final : public p256::Curve {
- public:
-  enum Function { kNone, kRoots, kPowers, kPairs, kOne, kMany, kDoubling, kAllPowers };
-
-  explicit WatchedCurve(const Curve& curve) : curve_(curve) {}
-
-  const char* name() const override { return curve_.name(); }
-  std::size_t lanes() const override { return curve_.lanes(); }
-
-  void take_square_roots(std::span<p256::U256> values) const override {
-    if (broken != kRoots) curve_.take_square_roots(values);
-  }
-  void write_powers(std::span<const p256::PublicKey> keys, std::span<p256::Point* const> places) const override {
-    curve_.write_powers(keys, places);
-    if (broken == kPowers) places[0]->y[1] ^= 1;
-    for (p256::Point* place : broken == kAllPowers ? places : places.first(0)) *place = {};
-  }
-  void add_pairs(std::span<const p256::Addition> additions) const override {
-    curve_.add_pairs(additions);
-    for (const p256::Addition& addition : additions) addition.sum->y[1] ^= broken == kPairs ? 1 : 0;
-  }
-  Match match_one(std::span<const p256::Term> terms, const p256::U256& r) const override {
-    Match match = curve_.match_one(terms, r);
-    watch(kOne, {&match, 1});
-    return match;
-  }
-  bool match_many(const p256::Sums& sums) const override {
-    if (!curve_.match_many(sums)) return ++exceptions, false;
-    watch(kMany, sums.matches);
-    return true;
-  }
-  void match_with_doubling(Layout digits, const p256::Sums& sums) const override {
-    curve_.match_with_doubling(digits, sums);
-    watch(kDoubling, sums.matches);
-  }
-
-  Function broken = kNone;
-  mutable bool gives_up_once = false;
-  mutable std::ptrdiff_t exceptions = 0;
-
- private:
-  void watch(Function function, std::span<Match> matches) const {
-    if (std::exchange(gives_up_once, false)) std::ranges::fill(matches, Match::kUnknown);
-    exceptions += std::ranges::count(matches, Match::kUnknown);
-    if (broken == function) std::ranges::fill(matches, Match::kYes);
-  }
-
-  const Curve& curve_;
-};
 
 std::vector<int> widths_of(Layout layout) {
   std::vector<int> widths(layout.rows);
@@ -85,9 +34,11 @@ class Order {
   }
 
   std::vector<Addition> alone(std::size_t lanes) && {
-    for (std::size_t i = lanes; i < terms_.size(); ++i) add(i % lanes, i);
-    for (std::size_t distance = 1; distance < lanes; distance *= 2) {
-      for (std::size_t lane = 0; lane < lanes; lane += 2 * distance) add(lane, lane + distance);
+    const std::size_t whole_rows = terms_.size() / lanes * lanes;
+    for (std::size_t i = lanes; i < whole_rows; ++i) add(i % lanes, i);
+    for (std::size_t distance = lanes / 2; distance > 0; distance /= 2) {
+      for (std::size_t lane = 0; lane < distance; ++lane) add(lane, lane + distance);
+      for (std::size_t i = whole_rows; distance == 4 && i < terms_.size(); ++i) add(i % 4, i);
     }
     return additions_;
   }
@@ -130,8 +81,8 @@ struct Path {
   unsigned generator_rows;
 
   std::string name() const {
-    return "Lanes" + std::to_string(curve->lanes()) + "Key" + std::to_string(key_rows) + "Generator" +
-           std::to_string(generator_rows);
+    return (curve == &p256_stand_in_curve() ? "StandIn" : "Lanes" + std::to_string(curve->lanes())) + "Key" +
+           std::to_string(key_rows) + "Generator" + std::to_string(generator_rows);
   }
   friend std::ostream& operator<<(std::ostream& out, const Path& path) { return out << path.name(); }
 };
@@ -200,7 +151,7 @@ class P256Path : public testing::TestWithParam<Path> {
 };
 
 TEST_P(P256Path, AnswersOrdinaryCasesInBatchesOfAnySize) {
-  for (const std::size_t size : {1, 2, 3, 4, 5, 8, 11, 16, 31, 32, 33}) {
+  for (const std::size_t size : {1, 2, 3, 4, 5, 7, 8, 11, 12, 13, 16, 31, 32, 33}) {
     const CpuRig::Outcome outcome = run({ordinary_.end() - size, ordinary_.end()});
     EXPECT_EQ(outcome.errors + outcome.declined, "") << size;
   }
@@ -237,7 +188,7 @@ TEST_P(P256Path, ASumAtInfinityIsRefusedWithoutTheDefaultProvider) {
 TEST_P(P256Path, NoValidSumIsTakenForInfinity) {
   for (const int multiple : {-2, -1, 1, 2}) {
     const CurvePoint key = generator_times((multiple - u1_) * u2_.inverse(curve_order()));
-    curve_.gives_up_once = true;
+    curve_.times_to_give_up = GetParam().key_rows == 0 && curve_.lanes() > 1 ? 2 : 1;
     const CpuRig::Outcome outcome = run({case_for("valid", u1_, u2_, key)});
     EXPECT_EQ(outcome.errors + outcome.declined, "valid\n") << multiple;
   }
@@ -246,13 +197,13 @@ TEST_P(P256Path, NoValidSumIsTakenForInfinity) {
 TEST_P(P256Path, AnExceptionalAdditionSpoilsNoOtherCase) {
   const std::size_t lanes = curve_.lanes();
   if (GetParam().key_rows == 0) {
-    expect_exceptions(order().with_doubling(), 5);
+    expect_exceptions(order().with_doubling(), 8);
     const int width = static_cast<int>(key_layout().width(0));
-    for (const P256Case& each : last_digit_collisions(width, u1_, generator_times(u2_))) expect_exception(each, 5);
+    for (const P256Case& each : last_digit_collisions(width, u1_, generator_times(u2_))) expect_exception(each, 8);
     return;
   }
   expect_exceptions(order().alone(lanes), 1);
-  for (const std::size_t groups : {2, 8}) expect_exceptions(order().together(groups), groups * lanes);
+  for (const std::size_t groups : {2, lanes == 8 ? 4 : 8}) expect_exceptions(order().together(groups), groups * lanes);
   if (lanes > 1) expect_exceptions(order().together(1), lanes);
 }
 
@@ -265,6 +216,9 @@ std::vector<Path> every_path() {
         paths.push_back({curve, key_rows, generator.rows});
       }
     }
+  }
+  for (const unsigned key_rows : {0U, p256::kFirstKeyLayout.rows}) {
+    paths.push_back({&p256_stand_in_curve(), key_rows, p256::kFirstGeneratorLayout.rows});
   }
   return paths;
 }
@@ -341,41 +295,25 @@ TEST(P256Tables, AFaultInBuildingOneThrowsOnlyFromTheVectorCode) {
   EXPECT_THROW(rig.run(cases), std::logic_error);
 }
 
-// Arithmetic is on x * 2^256 or x * 2^261, so that is what must be extreme.
+// Arithmetic is on x times 2^256, 2^260 or 2^261, so that is what must be extreme.
 TEST(P256Keys, ExactlyThePointsThatExistAreFoundAtExtremeCoordinates) {
   Random random(2);
   P256Cases cases;
-  for (int i = 0; i < 96; ++i) {
+  for (int i = 0; i < 144; ++i) {
     Number extreme;
-    const int width = i % 2 == 0 ? 29 : 32;
+    const auto [width, radix_bits] = std::array{std::pair{32, 256}, std::pair{52, 260}, std::pair{29, 261}}[i / 48];
     for (int part = 0; part < 9; ++part) {
       extreme = extreme * (std::int64_t{1} << width) + (random() % 2 == 0 ? 0 : (std::int64_t{1} << width) - 1);
     }
-    const Number radix = Number::power_of_two(width == 29 ? 261 : 256);
+    const Number radix = Number::power_of_two(radix_bits);
     const Number x = extreme % Number::power_of_two(256) * radix.inverse(curve_prime()) % curve_prime();
     const auto key = curve_point_at(x, i % 4 < 2);
     const P256Case whole = key ? case_for("x = " + x.hex(), random_scalar(random), 77, *key)
                                : P256Case{"no x = " + x.hex(), request_of(1, 1, 1, {x, 1}), P256Verdict::kInvalidKey};
     cases.push_back(i % 3 == 0 ? whole : compressed(whole));
   }
-  for (const p256::Curve* curve : p256_curves()) EXPECT_EQ(CpuRig(*curve, 0).failures(cases), "") << curve->name();
-}
-
-TEST(P256Division, IsRightForRandomAndExtremeValues) {
-  Random random(3);
-  for (const auto& [modulus, prime] : {std::pair{&p256::kModP, curve_prime()}, {&p256::kModN, curve_order()}}) {
-    std::vector<Number> values;
-    for (int bit = 0; bit < 256; ++bit) {
-      const Number power = Number::power_of_two(bit);
-      values.insert(values.end(), {power, power + 1, prime - power, prime / (power + 1), power.inverse(prime),
-                                   Number::random_below(random, power) + 1, Number::random_below(random, prime)});
-    }
-    for (const Number& value : values) {
-      const Number& numerator = values[random() % values.size()];
-      EXPECT_EQ(p256::divide(p256::number_of(numerator.bytes()), p256::number_of(value.bytes()), *modulus),
-                p256::number_of((numerator * value.inverse(prime) % prime).bytes()))
-          << numerator.hex() << " / " << value.hex();
-    }
+  for (const p256::Curve* curve : p256_curves_and_stand_in()) {
+    EXPECT_EQ(CpuRig(*curve, 0).failures(cases), "") << curve->name();
   }
 }
 
@@ -384,7 +322,8 @@ TEST(P256SelfTest, NoticesAFaultInAnyFunctionOfTheCurve) {
     for (const engine::Workload* workload : {&p256::p256_verify(), &p256::p256_verify_frequent()}) {
       WatchedCurve watched(*curve);
       EXPECT_NO_THROW(CpuRig(watched, 0).verifier.self_test(*workload));
-      for (int function = WatchedCurve::kRoots; function <= WatchedCurve::kDoubling; ++function) {
+      const int last = curve->lanes() > 1 ? WatchedCurve::kHalved : WatchedCurve::kDoubling;
+      for (int function = WatchedCurve::kRoots; function <= last; ++function) {
         watched.broken = static_cast<WatchedCurve::Function>(function);
         EXPECT_THROW(CpuRig(watched, 0).verifier.self_test(*workload), std::runtime_error) << function;
       }
@@ -407,12 +346,12 @@ std::size_t stack_used_by(const std::function<void()>& body) {
   return stack.end() - std::ranges::find_if(stack, [](std::uint8_t byte) { return byte != 0xA5; });
 }
 
-TEST(P256Stack, NoPathTakesMoreThanSixKilobytes) {
+TEST(P256Stack, NoPathTakesMoreThanSevenKilobytes) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer pads every frame";
 #endif
   Random random(4);
-  const P256Cases cases = p256_random_cases(random, 7);
+  const P256Cases cases = p256_random_cases(random, 11);
   for (const p256::Curve* curve : p256_curves()) {
     std::size_t used = 0;
     for (int run = 0; run < 2; ++run) {  // The first also binds symbols.
@@ -424,7 +363,7 @@ TEST(P256Stack, NoPathTakesMoreThanSixKilobytes) {
       });
       EXPECT_EQ(batch.judge(cases).errors, "");
     }
-    EXPECT_LE(used, 6 << 10) << curve->name();
+    EXPECT_LE(used, 7 << 10) << curve->name();
     std::printf("%s: %zu bytes of stack\n", curve->name(), used);
   }
 }

@@ -4,8 +4,6 @@ Each function takes sequences of one length and gives `Results`, in which a bad 
 TypeError. Unequal lengths and unknown options raise ValueError. The interpreter's lock is released for the work.
 """
 
-import warnings
-
 from convoy import _openssl  # noqa: F401  It loads openssl.cnf, which must come before the library is looked for.
 
 # isort: split
@@ -36,12 +34,3 @@ __version__ = _library.version
 def counters() -> dict[str, int]:
     """This process's counters by name, such as "ecdsa_verify.cuda"."""
     return _library.counters()
-
-
-if _library.lacks_highway:  # The build says so too, but pip hides that.
-    warnings.warn(
-        "Convoy was built without Highway, so P-256 is far slower on the CPU. Install libhwy-dev, and then this "
-        "package again with --force-reinstall --no-cache-dir.",
-        RuntimeWarning,
-        stacklevel=2,
-    )

@@ -12,7 +12,7 @@ _RsaTransform: TypeAlias = Callable[[RsaScheme, bytes, Handles, str, _Items, boo
 _Estate: TypeAlias = Callable[[int, object, _Items, _Items, object], Answer]
 
 version: str
-lacks_highway: bool
+<<<<<<< HEAD
 rsa_sign: _RsaTransform
 rsa_encrypt: _RsaTransform
 rsa_decrypt: _RsaTransform
@@ -21,6 +21,8 @@ estate_open: _Estate
 
 class RsaScheme:
     def __init__(self, padding: int, hash: str, mgf1_hash: str, salt_size: int, /) -> None: ...
+=======
+>>>>>>> 6f29b7d (Verify P-256 on IFMA, and a lone signature with halved scalars)
 
 def status_text(status: int, /) -> str: ...
 def counters() -> dict[str, int]: ...
