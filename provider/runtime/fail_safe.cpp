@@ -80,7 +80,9 @@ void configure_for_provider(const Configured& configured) {
   try {
     Settings given = read_settings(configured);  // A section may have nothing in it but a typo.
     if (!is_a_section(configured)) return configure_without_provider();
-    configure(unless_stray(std::move(given), configured, ActiveFile(ActiveFile::Parse::kIfItMayHoldALimit)));
+    const bool has_a_limit = configured("operations") || configured("backend");
+    const ActiveFile file(has_a_limit ? ActiveFile::Parse::kAlways : ActiveFile::Parse::kIfItMayHoldALimit);
+    configure(unless_stray(std::move(given), configured, file));
   } catch (const BadSetting& bare) {
     const BadSetting problem = with_place(bare, configured, ActiveFile());
     log_to_stderr(problem.what());

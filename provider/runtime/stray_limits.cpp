@@ -101,19 +101,21 @@ bool may_hold_a_limit(const std::string& path, int levels_left) {
   std::string lines;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find('\n', start), text.size());
+    if (start == end || text[start] == '#') continue;
     const std::string_view line = trimmed(std::string_view(text).substr(start, end - start));
-    if (line.empty() || line.starts_with('#')) continue;
-    const std::string_view name = line.substr(0, line.find_first_of(" \t="));
+    const auto ends_the_name = [](char letter) { return letter == ' ' || letter == '\t' || letter == '='; };
+    const std::string_view name(line.begin(), std::ranges::find_if(line, ends_the_name));
     const std::string_view key = name.substr(name.rfind(':') + 1);  // It may follow a section's name and "::".
     if (line.ends_with('\\') || is_typo_for(key, "operations") || is_typo_for(key, "backend")) return true;
     if (key.starts_with(".include")) {
-      const std::size_t value = std::min(line.find_first_not_of(" \t=", name.size()), line.size());
-      const std::string included(trimmed(line.substr(value)));
+      const std::string included(trimmed({std::find_if_not(name.end(), line.end(), ends_the_name), line.end()}));
       if (!included.starts_with('/') || may_hold_a_limit(included, levels_left - 1)) return true;
     }
     lines += line;
   }
-  const auto has = [words = folded(lines)](std::string_view word) { return words.find(word) != std::string::npos; };
+  const auto has = [words = folded(lines)](std::string_view word) {
+    return memmem(words.data(), words.size(), word.data(), word.size()) != nullptr;
+  };
   return text.empty() || has("env::") || std::ranges::any_of(kOperationNames, std::cref(has));
 }
 

@@ -12,7 +12,7 @@
 
 namespace convoy::runtime {
 
-// Skims the file and those that it includes, for a tenth of what parsing them costs. If this is false, they have no
+// Skims the file and those that it includes, for a fraction of what parsing them costs. If this is false, they have no
 // such line. Throws std::system_error if one cannot be read.
 bool may_hold_a_limit(const std::string& path);
 

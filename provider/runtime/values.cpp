@@ -1,6 +1,7 @@
 #include "provider/runtime/values.h"
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 #include <numeric>
 
@@ -92,12 +93,13 @@ std::size_t edits_between(std::string_view from, std::string_view to) {
 bool is_typo_for(std::string_view word, std::string_view name) {
   constexpr std::size_t kMostEdits = 2;
   // Each letter that the name lacks, and each that it has more, takes an edit. That dismisses most words cheaply.
-  const auto is_foreign = [&](char letter) {
-    return std::ranges::none_of(name, [&](char each) { return in_lower_case(each) == in_lower_case(letter); });
+  if (word.size() > name.size() + kMostEdits || name.size() > word.size() + kMostEdits) return false;
+  const auto letters_of = [](std::string_view text) {
+    std::bitset<32> letters;  // ASCII's two cases have the same low bits.
+    for (const char letter : text) letters[letter & 31] = true;
+    return letters;
   };
-  return word.size() <= name.size() + kMostEdits && name.size() <= word.size() + kMostEdits &&
-         std::ranges::count_if(word, is_foreign) <= std::ptrdiff_t{kMostEdits} &&
-         edits_between(word, name) <= kMostEdits;
+  return (letters_of(word) & ~letters_of(name)).count() <= kMostEdits && edits_between(word, name) <= kMostEdits;
 }
 
 std::string folded(std::string_view text) {

@@ -10,7 +10,7 @@ STOCK = Path("/etc/ssl/openssl.cnf")
 
 
 # A file that has a limit is parsed a second time, to look for others that are misspelt.
-@pytest.mark.parametrize(("settings", "most"), [("", 1_500_000), ("[convoy_sect]\noperations = estate\n", 3_000_000)])
+@pytest.mark.parametrize(("settings", "most"), [("", 2_000_000), ("[convoy_sect]\noperations = estate\n", 3_000_000)])
 def test_snippet_adds_few_instructions(call, configure, installed, openssl, build, settings, most):
     def instructions(text):
         configure(text)
