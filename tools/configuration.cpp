@@ -31,7 +31,7 @@ std::vector<std::string> take_skipped_includes() {
 
 runtime::ConfigurationFile parse(const std::string& path) {
   const std::string text = runtime::text_of_file(path);
-  if (std::ranges::count(text, '\r') > 1 && text.find('\n') == std::string::npos) {
+  if (runtime::has_only_carriage_returns(text)) {
     throw std::runtime_error("OpenSSL reads " + path +
                              " as one line, because its lines end in a carriage return alone");
   }

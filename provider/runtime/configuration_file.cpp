@@ -74,6 +74,10 @@ std::string text_of_file(const std::string& path) {
   return text;
 }
 
+bool has_only_carriage_returns(std::string_view text) {
+  return text.find('\n') == std::string_view::npos && std::ranges::count(text, '\r') > 1;
+}
+
 ConfigurationFile::ConfigurationFile(std::string_view text) : parsed_(NCONF_new(nullptr), NCONF_free) {
   const Owned<BIO> input(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
   if (!parsed_ || !input) throw std::bad_alloc();

@@ -40,6 +40,9 @@ std::string active_configuration_path();
 // Empty unless the path names a regular file. Throws std::system_error if that cannot be read.
 std::string text_of_file(const std::string& path);
 
+// OpenSSL takes such a text for one line, and passes over every setting in it without an error.
+bool has_only_carriage_returns(std::string_view text);
+
 class ConfigurationFile {
  public:
   using Pairs = std::vector<std::pair<std::string, std::string>>;

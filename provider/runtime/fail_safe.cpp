@@ -22,7 +22,9 @@ struct ActiveFile {
     const ErrorsDropped dropped;
     try {
       if (when == Parse::kIfItMayHoldALimit && !may_hold_a_limit(path)) return;
-      const ConfigurationFile file(text_of_file(path));
+      const std::string text = text_of_file(path);
+      is_readable = !has_only_carriage_returns(text);
+      const ConfigurationFile file(text);
       sections = file.sections();
       providers = file.providers("openssl_conf");
       convoy = convoy_entry(providers, sections);

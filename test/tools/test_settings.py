@@ -68,6 +68,12 @@ def test_provider_that_is_loaded_by_name_keeps_to_the_hosts_file(steps, configur
     assert steps("load_apart", "sign", MODULE=build / "convoy.so").stdout == "on the host\n"
 
 
+def test_private_keys_stay_on_the_host_if_lines_end_in_carriage_returns(steps, configure, ready, emulator):
+    configure((ready + "[convoy_sect]\noperations = ecdsa_verify\n").replace("\n", "\r"))
+    ended = steps("sign")
+    assert ended.stdout == "on the host\n" and "cannot read" in ended.stderr
+
+
 @pytest.mark.parametrize("variable", ["CONVOY_OPERATION", "CONVOY_OFFLOAD"])
 def test_private_keys_stay_on_the_host_if_a_variable_is_misspelt(steps, command, configure, ready, emulator, variable):
     configure(ready)
