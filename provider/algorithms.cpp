@@ -9,6 +9,7 @@
 #include "core/base/own_library.h"
 #include "provider/asym_cipher/rsa.h"
 #include "provider/cipher/estate.h"
+#include "provider/decoder/decoders.h"
 #include "provider/encoder/encoders.h"
 #include "provider/exchange/ecdh.h"
 #include "provider/keymgmt/ec.h"
@@ -24,12 +25,13 @@ using AddStandIns = void(StandIns& stand_ins, const HostProvider& default_provid
 
 struct KeyType {
   const char* name;
-  std::array<AddStandIns*, 4> parts;
+  std::array<AddStandIns*, 5> parts;
+  bool (*must_be_left)(const HostProvider& default_provider) = nullptr;
 };
 
 constexpr std::array<KeyType, 2> kKeyTypes{{
-    {"EC", {add_ec_key_management, add_ec_encoders, add_ecdsa, add_ecdh}},
-    {"RSA", {add_rsa_key_management, add_rsa_encoders, add_rsa_signature, add_rsa_encryption}},
+    {"EC", {add_ec_key_management, add_ec_decoders, add_ec_encoders, add_ecdsa, add_ecdh}, ec_keys_may_hide_methods},
+    {"RSA", {add_rsa_key_management, add_rsa_decoders, add_rsa_encoders, add_rsa_signature, add_rsa_encryption}},
 }};
 
 // Threads that race to make these each keep theirs, since the functions in them are already in use. `earlier` keeps
@@ -63,15 +65,17 @@ HostProvider own_default_provider() {
 
 }  // namespace
 
-KeyAlgorithms::KeyAlgorithms(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core) {
-  const std::vector<HostProvider> providers = providers_beside(handle, core);
+KeyAlgorithms::KeyAlgorithms(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, Preference& preference) {
+  const std::vector<HostProvider> providers = join_providers(handle, core, preference);
   const auto found = std::ranges::find(providers, "default", &HostProvider::name);
-  if ((found == providers.end() && !is_our_libcrypto(core)) || !serve(core)) return;
-  default_ = found == providers.end() ? own_default_provider() : *found;
+  has_default_beside_ = found != providers.end();
+  if ((!has_default_beside_ && !is_our_libcrypto(core)) || !serve(core)) return;
+  default_ = has_default_beside_ ? *found : own_default_provider();
 
   for (std::size_t type = 0; type < kKeyTypes.size(); ++type) {
     const auto manages = [&](const HostProvider& each) { return each.manages(kKeyTypes[type].name); };
     if (std::any_of(providers.begin(), found, manages)) continue;
+    if (kKeyTypes[type].must_be_left && kKeyTypes[type].must_be_left(*default_)) continue;
     const StandIns& stand_ins = stand_ins_for(type, *default_);
     if (!stand_ins.is_complete()) continue;
     for (const auto& stand_in : stand_ins.all()) lists_[stand_in.operation].push_back(stand_in.listed());
@@ -80,8 +84,8 @@ KeyAlgorithms::KeyAlgorithms(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH
 }
 
 bool KeyAlgorithms::covers(int operation) {
-  return operation == OSSL_OP_KEYMGMT || operation == OSSL_OP_ENCODER || operation == OSSL_OP_SIGNATURE ||
-         operation == OSSL_OP_KEYEXCH || operation == OSSL_OP_ASYM_CIPHER;
+  return operation == OSSL_OP_KEYMGMT || operation == OSSL_OP_DECODER || operation == OSSL_OP_ENCODER ||
+         operation == OSSL_OP_SIGNATURE || operation == OSSL_OP_KEYEXCH || operation == OSSL_OP_ASYM_CIPHER;
 }
 
 const OSSL_ALGORITHM* KeyAlgorithms::listed(int operation) const {

@@ -15,7 +15,7 @@ namespace convoy::provider {
 // that a host which puts its TPM or its FIPS provider first keeps that choice.
 class KeyAlgorithms {
  public:
-  KeyAlgorithms(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core);
+  KeyAlgorithms(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core, Preference& preference);
 
   static bool covers(int operation);
 
@@ -25,7 +25,11 @@ class KeyAlgorithms {
   // Null if no algorithm is offered.
   const HostProvider* default_provider() const { return lists_.empty() ? nullptr : &*default_; }
 
+  // False if the host has loaded none, and that one is our own.
+  bool has_default_beside() const { return has_default_beside_; }
+
  private:
+  bool has_default_beside_ = false;
   std::optional<HostProvider> default_;
   std::map<int, std::vector<OSSL_ALGORITHM>> lists_;  // By operation. Each ends with a null entry.
 };

@@ -101,6 +101,12 @@ OSSL_DISPATCH method() {
   });
 }
 
+// The callback whose argument is the address of a function object like this one.
+template <class Receive>
+OSSL_CALLBACK* as_callback(const Receive& /*like*/) {
+  return [](const OSSL_PARAM* parameters, void* receive) { return (*static_cast<Receive*>(receive))(parameters); };
+}
+
 // An entry that frees an Object.
 template <class S, class Object>
 OSSL_DISPATCH deleting() {

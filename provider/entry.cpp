@@ -53,24 +53,23 @@ int get_parameters(OSSL_PARAM* wanted) {
   return 1;
 }
 
-// libssl takes a group only from the provider that manages its keys, so ours must list the NIST curves. It treats
-// failure as fatal, so a capability that we lack is an empty success.
+// Before version 3.5, libssl takes a group only from the provider that manages its keys, so ours must list the NIST
+// curves. Later versions would have them twice. It treats failure as fatal, so what we lack is an empty success.
 int get_capabilities(Instance& instance, const char* capability, OSSL_CALLBACK* callback, void* argument) {
   if (strcasecmp(capability, "TLS-GROUP") != 0) return 1;
   const HostProvider* theirs = instance.key_algorithms().default_provider();
-  return theirs ? GetCapabilities::in(theirs->functions)(theirs->context, capability, callback, argument) : 1;
+  if (!theirs || (instance.key_algorithms().has_default_beside() && theirs->is_at_least(3, 5))) return 1;
+  return GetCapabilities::in(theirs->functions)(theirs->context, capability, callback, argument);
 }
 
 // OpenSSL asks only once, unless it is told not to cache the answer, as it is after a failure.
 const OSSL_ALGORITHM* query_operation(void* provctx, int operation, int* no_cache) {
   *no_cache = 1;
-  // Our answer depends on our neighbours', and one that is Convoy under another name asks us in turn.
+  // To answer we ask our neighbours, which may lead OpenSSL, or Convoy under another name, to ask us in turn.
   static thread_local bool is_answering = false;
   if (std::exchange(is_answering, true)) return nullptr;
   const OSSL_ALGORITHM* const answer = guarded([&] {
-    const Instance& instance = Instance::from(provctx);
-    const auto* list =
-        KeyAlgorithms::covers(operation) ? instance.key_algorithms().listed(operation) : own_algorithms(operation);
+    const OSSL_ALGORITHM* const list = Instance::from(provctx).algorithms(operation);
     *no_cache = 0;
     return list;
   });

@@ -5,9 +5,12 @@
 
 #include <openssl/core.h>
 
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
+
+#include "provider/properties.h"
 
 namespace convoy::provider {
 
@@ -19,15 +22,17 @@ struct HostProvider {
 
   bool manages(std::string_view key_type) const;
 
-  // These two are for the default provider, whose lists are constant.
+  // These are for the default provider, whose lists are constant.
   std::span<const OSSL_ALGORITHM> algorithms(int operation) const;
   const OSSL_ALGORITHM* algorithm(int operation, std::string_view wanted) const;  // Null if it has none.
+  std::vector<const OSSL_ALGORITHM*> algorithms_for(int operation, std::initializer_list<std::string_view> names) const;
+  bool is_at_least(int major, int minor) const;
 };
 
-bool goes_by(const OSSL_ALGORITHM& algorithm, std::string_view name);
-
-// In the order in which OpenSSL considers them, without Convoy itself. Throws if memory is short.
-std::vector<HostProvider> providers_beside(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core);
+// In the order in which OpenSSL considers them, without Convoy itself. From now on `preference` follows the library
+// context, so it must last as long. Throws if memory is short.
+std::vector<HostProvider> join_providers(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core,
+                                         Preference& preference);
 
 bool is_our_libcrypto(const OSSL_DISPATCH* core);
 
@@ -41,6 +46,8 @@ bool serve(const OSSL_DISPATCH* core);
 void* find_host_function(const char* name, void* ours);
 #define CONVOY_HOST_FUNCTION(name) \
   reinterpret_cast<decltype(&(name))>(::convoy::provider::find_host_function(#name, reinterpret_cast<void*>(name)))
+
+bool host_has_secure_heap();
 
 // Takes off its queue whatever is raised during this object's life, which must not span a pause of the job.
 struct HostErrorsDropped {

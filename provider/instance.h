@@ -3,6 +3,7 @@
 
 #include <openssl/core.h>
 
+#include <atomic>
 #include <type_traits>
 
 #include "core/base/derived.h"
@@ -22,10 +23,14 @@ class Instance {
 
   // Chosen at first use rather than at our load, because by then the application has loaded its other providers.
   const KeyAlgorithms& key_algorithms() const {
-    return key_algorithms_.get([this] { return KeyAlgorithms(handle_, core_); });
+    return key_algorithms_.get([this] { return KeyAlgorithms(handle_, core_, preference_); });
   }
 
-  // For the entries of those algorithms.
+  // What OpenSSL is to be told of an operation. Null if there is nothing.
+  const OSSL_ALGORITHM* algorithms(int operation) const;
+
+  // These two are for the entries of those algorithms.
+  const Preference& preference() const { return preference_; }
   void* default_context() const { return key_algorithms().default_provider()->context; }
 
   // Where to fetch digests and draw random bytes: the application's library context, unless that belongs to another
@@ -38,6 +43,8 @@ class Instance {
   const OSSL_CORE_HANDLE* handle_;
   const OSSL_DISPATCH* core_;
   bool is_our_libcrypto_;
+  mutable Preference preference_;
+  mutable std::atomic<bool> are_other_decoders_stored_{false};
   Derived<KeyAlgorithms> key_algorithms_;
   P256Importer p256_importer_;
 };

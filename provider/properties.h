@@ -2,6 +2,7 @@
 // for.
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <string_view>
 
@@ -12,5 +13,31 @@ std::string definition_for_convoy(std::string_view definition);
 
 // The query to give the default provider, which fetches its digests with it. One that requires Convoy requires it.
 std::string query_for_default(std::string_view query);
+
+// The snippet prefers `no` for both of these, and so leaves an algorithm that has them to the default provider. It
+// takes two preferences to outweigh ?provider=convoy.
+inline constexpr std::string_view kYielding = ",convoy.rsa_keygen=yes,convoy.rsa_import=yes";
+
+// Whether a library context's default properties make OpenSSL pick our algorithms before the default provider's.
+// Thread-safe.
+class Preference {
+ public:
+  // Takes them in the form in which OpenSSL reports them.
+  void set_default_properties(std::string_view query) noexcept;
+
+  // Of equals, OpenSSL picks the provider that comes first.
+  void set_is_first(bool is_first) { is_first_ = is_first; }
+
+  bool is_for_convoy(bool is_yielding = false) const {
+    const int lead = is_yielding ? yielding_lead_ : lead_;
+    return lead > 0 || (lead == 0 && is_first_);
+  }
+
+ private:
+  // In clauses that match.
+  std::atomic<int> lead_{0};
+  std::atomic<int> yielding_lead_{0};
+  std::atomic<bool> is_first_{false};
+};
 
 }  // namespace convoy::provider

@@ -15,7 +15,7 @@ void StandIns::fill(StandIn& stand_in, std::span<const OSSL_DISPATCH> entries) {
   for (const OSSL_DISPATCH* theirs = stand_in.original.implementation; theirs->function_id != 0; ++theirs) {
     const auto ours = std::ranges::find(entries, theirs->function_id, &OSSL_DISPATCH::function_id);
     if (ours == entries.end()) {
-      mark_incomplete();
+      is_complete_ = false;
     } else if (ours->function) {
       stand_in.ours.push_back(*ours);
     }

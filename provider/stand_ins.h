@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "provider/dispatch.h"
@@ -53,11 +54,22 @@ class StandIns {
     fill(added, Algorithm::entries());
   }
 
+  // For several algorithms of one kind. A function is not told which algorithm it was called for, so each needs an
+  // instance of its own, of which there are `kRoom`.
+  template <template <std::size_t> class Algorithm, std::size_t kRoom>
+  void add_each(int operation, std::vector<const OSSL_ALGORITHM*> originals) {
+    if (originals.size() > kRoom) is_complete_ = false;
+    originals.resize(kRoom);
+    [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+      (add<Algorithm<kIndex>>(operation, originals[kIndex]), ...);
+    }
+    (std::make_index_sequence<kRoom>());
+  }
+
   const std::list<StandIn>& all() const { return all_; }
 
   // False if the default provider has something that we cannot forward, as a later OpenSSL's may.
   bool is_complete() const { return is_complete_; }
-  void mark_incomplete() { is_complete_ = false; }
 
  private:
   StandIn& start(int operation, const OSSL_ALGORITHM& original, std::string_view more_properties);

@@ -1,8 +1,5 @@
 #include "provider/encoder/encoders.h"
 
-#include <algorithm>
-#include <initializer_list>
-#include <utility>
 #include <vector>
 
 #include "provider/instance.h"
@@ -11,8 +8,7 @@
 namespace convoy::provider {
 namespace {
 
-// A function is not told which algorithm it was called for, so each encoder needs an instance of its own. Tag tells
-// types of key apart. A context holds nothing of ours, so OpenSSL is given the default provider's own.
+// Tag tells types of key apart. A context holds nothing of ours, so OpenSSL is given the default provider's own.
 template <class Tag, std::size_t kIndex>
 struct Encoder {
   using Encode = CONVOY_SLOT(ENCODER_ENCODE, encoder_encode);
@@ -36,27 +32,21 @@ struct Encoder {
   }
 };
 
-template <class Tag, std::size_t... kIndex>
-void add_encoders(StandIns& stand_ins, const HostProvider& default_provider,
-                  std::initializer_list<std::string_view> key_types, std::index_sequence<kIndex...> /*room*/) {
-  std::vector<const OSSL_ALGORITHM*> originals;
-  for (const OSSL_ALGORITHM& each : default_provider.algorithms(OSSL_OP_ENCODER)) {
-    if (std::ranges::any_of(key_types, [&](auto type) { return goes_by(each, type); })) originals.push_back(&each);
-  }
-  if (originals.size() > sizeof...(kIndex)) return stand_ins.mark_incomplete();
-  originals.resize(sizeof...(kIndex));
-  (stand_ins.add<Encoder<Tag, kIndex>>(OSSL_OP_ENCODER, originals[kIndex]), ...);
-}
+template <std::size_t kIndex>
+using EcEncoder = Encoder<struct Ec, kIndex>;
+template <std::size_t kIndex>
+using RsaEncoder = Encoder<struct Rsa, kIndex>;
 
 }  // namespace
 
 // OpenSSL 4.0 has 14 encoders for EC keys, and 24 for RSA keys of both kinds.
 void add_ec_encoders(StandIns& stand_ins, const HostProvider& default_provider) {
-  add_encoders<struct Ec>(stand_ins, default_provider, {"EC"}, std::make_index_sequence<20>());
+  stand_ins.add_each<EcEncoder, 20>(OSSL_OP_ENCODER, default_provider.algorithms_for(OSSL_OP_ENCODER, {"EC"}));
 }
 
 void add_rsa_encoders(StandIns& stand_ins, const HostProvider& default_provider) {
-  add_encoders<struct Rsa>(stand_ins, default_provider, {"RSA", "RSA-PSS"}, std::make_index_sequence<32>());
+  stand_ins.add_each<RsaEncoder, 32>(OSSL_OP_ENCODER,
+                                     default_provider.algorithms_for(OSSL_OP_ENCODER, {"RSA", "RSA-PSS"}));
 }
 
 }  // namespace convoy::provider

@@ -1,7 +1,9 @@
 #include "provider/exchange/ecdh.h"
 
+#include <type_traits>
+
 #include "provider/instance.h"
-#include "provider/keymgmt/stale_copies.h"
+#include "provider/keymgmt/ec.h"
 
 namespace convoy::provider {
 namespace {
@@ -24,8 +26,11 @@ struct Ecdh {
   template <class S, class... Arguments>
   static int give_key(void* context, void* key, Arguments... arguments) {
     const FreshCopy fresh = FreshCopy::take();
-    return guarded(
-        [&] { return theirs().get<S>()(context, KeyHandle::inner_of(fresh.in_place_of(key)), arguments...); });
+    return guarded([&] {
+      fresh.refuse_stale(key);
+      if (std::is_same_v<S, Init>) refuse_hidden_method(key);
+      return theirs().get<S>()(context, KeyHandle::inner_of(key), arguments...);
+    });
   }
 
   static std::vector<OSSL_DISPATCH> entries() {

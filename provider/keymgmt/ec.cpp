@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <optional>
+#include <stdexcept>
 #include <string_view>
 #include <utility>
 
@@ -28,22 +30,29 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
     std::vector<OSSL_DISPATCH> all = {
         Import::filled_by(import),
         Export::filled_by(export_key),
-        Free::filled_by(free_key),
+        SetParameters::filled_by(set_parameters),
+        Free::filled_by([](void* keydata) { FreshCopy::free_or_keep(static_cast<KeyHandle*>(keydata)); }),
         Match::filled_by(match),
         Has::filled_by(has),
         Validate::filled_by(validate),
         Duplicate::filled_by(duplicate),
         SetTemplate::filled_by(set_template),
         GetParameters::filled_by(get_parameters),
+        OperationName::filled_by(operation_name),
     };
     std::ranges::copy(KeyManagement::entries(), std::back_inserter(all));
     return all;
   }
 
+  static EcKey& key_of(void* keydata) { return static_cast<EcKey&>(*static_cast<KeyHandle*>(keydata)->key); }
+
   static int import(void* keydata, int selection, const OSSL_PARAM* parameters) {
     auto* handle = static_cast<KeyHandle*>(keydata);
     Instance* instance = handle && handle->key.use_count() == 1 ? std::exchange(handle->blank_in, nullptr) : nullptr;
-    if (!instance) return change<Import>(keydata, selection, parameters);
+    if (!instance) {
+      if (handle) key_of(handle).exports().note_change();
+      return change<Import>(keydata, selection, parameters);
+    }
 
     auto quick = instance->p256_importer().import(theirs(), instance->default_context(), selection, parameters);
     if (quick) {
@@ -51,38 +60,54 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
     } else if (const int result = change<Import>(keydata, selection, parameters); result != 1) {
       return result;
     }
-    FreshCopy::note_import(*handle, selection);
+    // OpenSSL keeps its copies of a low-level key up to date. The default provider's own exports have this parameter.
+    const bool is_foreign = !OSSL_PARAM_locate_const(parameters, OSSL_PKEY_PARAM_EC_GROUP_CHECK_TYPE);
+    handle->may_hide_method = is_foreign && takes_low_level_keys(theirs());
+    FreshCopy::note_import(*handle, is_foreign && selection == OSSL_KEYMGMT_SELECT_ALL ? 0 : selection);
     return 1;
   }
 
   static int export_key(void* keydata, int selection, OSSL_CALLBACK* callback, void* argument) {
     const auto is_allowed = [&] {
-      return static_cast<EcKey&>(*static_cast<KeyHandle*>(keydata)->key).exports().allows(callback);
+      if (key_of(keydata).exports().allows(callback)) return true;
+      // A comparison asks for less, and succeeds by copying the other key.
+      if (selection == OSSL_KEYMGMT_SELECT_ALL) {
+        raise(Error::kBadKey, "the key has changed since another provider copied it. Use an EVP_PKEY_dup of it");
+      }
+      return false;
     };
     if (keydata && (selection & OSSL_KEYMGMT_SELECT_KEYPAIR) != 0 && !guarded(is_allowed)) return 0;
-    return call<Export>(KeyHandle::inner_of(keydata), selection, callback, argument);
+    return KeyManagement::export_key(keydata, selection, callback, argument);
   }
 
-  static void free_key(void* keydata) {
-    if (keydata) FreshCopy::free_or_keep(static_cast<KeyHandle*>(keydata), __builtin_return_address(0));
+  // The other parameters say only how the key is written or checked, and a copy is not used for that.
+  static int set_parameters(void* keydata, const OSSL_PARAM* parameters) {
+    const auto is_given = [&](const char* name) { return OSSL_PARAM_locate_const(parameters, name) != nullptr; };
+    if (keydata && (is_given(OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY) || is_given(OSSL_PKEY_PARAM_USE_COFACTOR_ECDH))) {
+      key_of(keydata).exports().note_change();
+    }
+    return change<SetParameters>(keydata, parameters);
   }
 
   static int match(const void* one, const void* other, int selection) {
     const FreshCopy fresh = FreshCopy::take();
-    return guarded([&] {
-      return KeyManagement::match(fresh.in_place_of(one, selection), fresh.in_place_of(other, selection), selection);
-    });
+    const auto compare = [&]() -> std::optional<int> {
+      return KeyManagement::match(fresh.to_compare(one, selection), fresh.to_compare(other, selection), selection);
+    };
+    return guarded(compare).value_or(-2);  // 0 would be an answer.
   }
 
   static int validate(const void* keydata, int selection, int depth) {
     const FreshCopy fresh = FreshCopy::take();
-    return guarded(
-        [&] { return call<Validate>(KeyHandle::inner_of(fresh.in_place_of(keydata, selection)), selection, depth); });
+    return guarded([&] {
+      fresh.refuse_stale(keydata, selection);
+      return call<Validate>(KeyHandle::inner_of(keydata), selection, depth);
+    });
   }
 
   // These three may follow a copy too, but read nothing that can change.
   static int has(const void* keydata, int selection) {
-    FreshCopy::drop();
+    FreshCopy::note_has(static_cast<const KeyHandle*>(keydata));
     return call<Has>(KeyHandle::inner_of(keydata), selection);
   }
   static void* duplicate(const void* keydata, int selection) {
@@ -94,8 +119,15 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
     return KeyManagement::set_template(generator, keydata);
   }
 
+  // OpenSSL 3.0.0 asks after it has copied the key, and gives up on an operation that EC keys lack.
+  static const char* operation_name(int operation) {
+    const char* const name = call<OperationName>(operation);
+    if (!name) FreshCopy::drop();
+    return name;
+  }
+
   static int get_parameters(void* keydata, OSSL_PARAM* wanted) {
-    FreshCopy::note_query(static_cast<KeyHandle*>(keydata));
+    FreshCopy::note_get(static_cast<KeyHandle*>(keydata));
     return call<GetParameters>(KeyHandle::inner_of(keydata), wanted);
   }
 };
@@ -104,7 +136,7 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
 
 // The default provider names a group given by explicit parameters only if every one of them matches.
 bool EcKey::is_p256() const {
-  return is_p256_.get([&] {
+  return !has_custom_method() && is_p256_.get([&] {
     std::array<char, 64> name{};
     const std::size_t size =
         ask_quietly(*this, OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, name.data(), name.size()));
@@ -121,8 +153,35 @@ Bytes EcKey::public_point() const {
   });
 }
 
+bool EcKey::read_private_scalar(std::span<std::uint8_t, 32> scalar) const {
+  const auto read = [&](MutableBytes into) {
+    if (ask_quietly(*this, OSSL_PARAM_BN(OSSL_PKEY_PARAM_PRIV_KEY, into.data(), into.size())) == 0) return false;
+    std::ranges::reverse(into);  // OpenSSL gives it in the machine's order.
+    return true;
+  };
+  const auto& kept = private_scalar_.get([&] {
+    SecretVector<std::uint8_t> bytes(host_has_secure_heap() ? 0 : scalar.size());
+    if (!bytes.empty() && !read(bytes)) bytes.clear();
+    return bytes;
+  });
+  std::ranges::copy(kept, scalar.begin());
+  return !kept.empty() || read(scalar);
+}
+
+bool ec_keys_may_hide_methods(const HostProvider& default_provider) {
+  const OSSL_ALGORITHM* const management = default_provider.algorithm(OSSL_OP_KEYMGMT, "EC");
+  return management && takes_low_level_keys(Functions(management->implementation)) && host_can_make_ec_methods();
+}
+
+void refuse_hidden_method(const void* keydata) {
+  const auto* handle = static_cast<const KeyHandle*>(keydata);
+  if (!handle || !handle->may_hide_method || handle->copy_number == 0 || !host_can_make_ec_methods()) return;
+  throw std::runtime_error(
+      "this key may have an EC_KEY_METHOD, which only the default provider can call. Use the property query "
+      "provider=default, or load the library that makes the method before the first use of OpenSSL");
+}
+
 void add_ec_key_management(StandIns& stand_ins, const HostProvider& default_provider) {
-  CallSite::returning_to(__builtin_return_address(0));  // The first use must come before the program's sandbox.
   stand_ins.add<EcManagement>(OSSL_OP_KEYMGMT, default_provider.algorithm(OSSL_OP_KEYMGMT, "EC"));
 }
 

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "provider/dispatch.h"
-#include "provider/keymgmt/call_site.h"
 
 namespace convoy::provider {
 
@@ -14,8 +13,12 @@ class Instance;
 
 class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
  public:
-  using Wrapper::Wrapper;
+  Key(const Functions& functions, void* inner, bool has_custom_method)
+      : Wrapper(functions, inner), has_custom_method_(has_custom_method) {}
   virtual ~Key() = default;
+
+  // See custom_methods.h.
+  bool has_custom_method() const { return has_custom_method_; }
 
   // Called after the default provider's key may have changed. OpenSSL allows no other use of a key meanwhile.
   virtual void changed() = 0;
@@ -23,14 +26,18 @@ class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
   bool get(OSSL_PARAM* wanted) const {
     return forward<CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params)>(wanted) == 1;
   }
+
+ private:
+  const bool has_custom_method_;
 };
 
-// Takes ownership of one of the default provider's keys, even if it throws.
+// Takes ownership of a key that the default provider has just made, even if it throws. A duplicate has an `original`.
 template <class KeyType>
-std::shared_ptr<KeyType> make_key(const Functions& functions, void* inner) {
+std::shared_ptr<KeyType> make_key(const Functions& functions, void* inner, const Key* original = nullptr) {
   using Free = CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free);
   std::unique_ptr<void, Free::Function*> owned(inner, functions.get<Free>());
-  auto key = std::make_shared<KeyType>(functions, inner);
+  const bool has_custom_method = KeyType::gets_custom_method() || (original && original->has_custom_method());
+  auto key = std::make_shared<KeyType>(functions, inner, has_custom_method);
   std::ignore = owned.release();
   return key;
 }
@@ -41,8 +48,7 @@ struct KeyHandle {
   Instance* blank_in = nullptr;  // Who made the key, for as long as nothing has been put into it.
   // Not 0 if OpenSSL made it from an EC key that another provider holds. A later copy has a higher number.
   std::uint64_t copy_number = 0;
-  // Of a copy that FreshCopy keeps. It is here because freeing must not allocate, and thread-local room is scarce.
-  CallSite freed_from;
+  bool may_hide_method = false;  // If it is such a copy: the original may be an EC_KEY with a method of its own.
 
   // These take null, which to OpenSSL often means "the same key as before".
   static void* inner_of(const void* keydata) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/base/bytes.h"
 #include "provider/instance.h"
 #include "provider/keymgmt/key.h"
 #include "provider/stand_ins.h"
@@ -22,6 +23,7 @@ class KeyManagement {
         New::filled_by(make_blank<New>),
         NewWith::filled_by(make_blank<NewWith>),
         deleting<Free, KeyHandle>(),
+        Load::filled_by(load),
         Duplicate::filled_by(duplicate),
         Match::filled_by(match),
         Import::filled_by(change<Import>),
@@ -29,13 +31,12 @@ class KeyManagement {
         asking<Has>(),
         asking<GetParameters>(),
         asking<Validate>(),
-        asking<Export>(),
+        Export::filled_by(export_key),
         forwarded_to_provider<CONVOY_SLOT(KEYMGMT_GETTABLE_PARAMS, keymgmt_gettable_params), theirs>(),
         forwarded_to_provider<CONVOY_SLOT(KEYMGMT_SETTABLE_PARAMS, keymgmt_settable_params), theirs>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_IMPORT_TYPES, keymgmt_import_types)>(),
         theirs().template borrow<CONVOY_SLOT(KEYMGMT_EXPORT_TYPES, keymgmt_export_types)>(),
-        theirs().template borrow<CONVOY_SLOT(KEYMGMT_QUERY_OPERATION_NAME, keymgmt_query_operation_name)>(),
-        {OSSL_FUNC_KEYMGMT_LOAD, nullptr},  // Only for a provider's own decoders.
+        theirs().template borrow<OperationName>(),
 
         // A generator holds nothing of ours, so OpenSSL is given the default provider's own.
         StartGenerator::filled_by(start_generator),
@@ -52,6 +53,7 @@ class KeyManagement {
  protected:
   using New = CONVOY_SLOT(KEYMGMT_NEW, keymgmt_new);
   using NewWith = CONVOY_SLOT(KEYMGMT_NEW_EX, keymgmt_new_ex);
+  using Load = CONVOY_SLOT(KEYMGMT_LOAD, keymgmt_load);
   using Free = CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free);
   using Duplicate = CONVOY_SLOT(KEYMGMT_DUP, keymgmt_dup);
   using Import = CONVOY_SLOT(KEYMGMT_IMPORT, keymgmt_import);
@@ -61,6 +63,7 @@ class KeyManagement {
   using GetParameters = CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params);
   using SetParameters = CONVOY_SLOT(KEYMGMT_SET_PARAMS, keymgmt_set_params);
   using Match = CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match);
+  using OperationName = CONVOY_SLOT(KEYMGMT_QUERY_OPERATION_NAME, keymgmt_query_operation_name);
   using StartGenerator = CONVOY_SLOT(KEYMGMT_GEN_INIT, keymgmt_gen_init);
   using SetTemplate = CONVOY_SLOT(KEYMGMT_GEN_SET_TEMPLATE, keymgmt_gen_set_template);
   using Generate = CONVOY_SLOT(KEYMGMT_GEN, keymgmt_gen);
@@ -71,17 +74,35 @@ class KeyManagement {
   }
 
   // Takes ownership of one of the default provider's keys, which may be null.
-  static void* adopt(void* inner) {
+  static void* adopt(void* inner, const Key* original = nullptr) {
     if (!inner) return nullptr;
     return guarded([&] {
-      auto key = make_key<KeyType>(theirs(), inner);
+      auto key = make_key<KeyType>(theirs(), inner, original);
       return new KeyHandle{std::move(key)};
     });
   }
 
+  // What one of our decoders has read.
+  static void* load(const void* reference, std::size_t size) { return adopt(call<Load>(reference, size)); }
+
   static void* duplicate(const void* key, int selection) {
-    return adopt(call<Duplicate>(KeyHandle::inner_of(key), selection));
+    void* const inner = call<Duplicate>(KeyHandle::inner_of(key), selection);
+    return inner ? adopt(inner, static_cast<const KeyHandle*>(key)->key.get()) : nullptr;
   }
+
+  // The default provider makes the parameters for this one call, and before version 4.0 frees them unwiped.
+  static int export_key(void* key, int selection, OSSL_CALLBACK* callback, void* argument) {
+    auto pass_on_and_wipe = [&](const OSSL_PARAM* parameters) {
+      const int result = callback(parameters, argument);
+      for (const OSSL_PARAM* each = parameters; each->key; ++each) {
+        if (each->data_type != OSSL_PARAM_UNSIGNED_INTEGER) continue;
+        wipe({static_cast<std::uint8_t*>(each->data), each->data_size});
+      }
+      return result;
+    };
+    return call<Export>(KeyHandle::inner_of(key), selection, as_callback(pass_on_and_wipe), &pass_on_and_wipe);
+  }
+
   static int match(const void* one, const void* other, int selection) {
     return call<Match>(KeyHandle::inner_of(one), KeyHandle::inner_of(other), selection);
   }

@@ -4,6 +4,7 @@
 #include <openssl/crypto.h>
 #include <openssl/obj_mac.h>
 
+#include <algorithm>
 #include <new>
 #include <string_view>
 #include <tuple>
@@ -34,12 +35,21 @@ const OSSL_PARAM* lone_public_point(int selection, const OSSL_PARAM* parameters)
   return is_plain && is_point ? point : nullptr;
 }
 
+// OpenSSL reads these up to their terminator, whatever size they are given. Any other text is left to it.
+bool is_bounded(const OSSL_PARAM& parameter) {
+  constexpr std::string_view kTexts[] = {OSSL_PKEY_PARAM_GROUP_NAME, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT,
+                                         OSSL_PKEY_PARAM_EC_ENCODING, OSSL_PKEY_PARAM_EC_GROUP_CHECK_TYPE};
+  if (parameter.data_type == OSSL_PARAM_UTF8_PTR || parameter.data_type == OSSL_PARAM_OCTET_PTR) return false;
+  return parameter.data_type != OSSL_PARAM_UTF8_STRING ||
+         (std::ranges::count(kTexts, parameter.key) != 0 && parameter.data &&
+          value_of(parameter) == static_cast<const char*>(parameter.data));
+}
+
 // Equal only for imports that agree in everything but the point. Empty if a value's size does not bound it.
 std::string describe(int selection, const OSSL_PARAM* parameters, const OSSL_PARAM* point) {
   std::string text = std::to_string(selection);
   for (const OSSL_PARAM* each = parameters; each->key; ++each) {
-    if (each->data_type == OSSL_PARAM_UTF8_PTR || each->data_type == OSSL_PARAM_OCTET_PTR) return {};
-    if (each->data_type == OSSL_PARAM_UTF8_STRING && each->data_size == 0) return {};
+    if (!is_bounded(*each)) return {};
     if (each == point) continue;
     text.append(1, '\0').append(each->key).append(1, '\0').append(1, static_cast<char>(each->data_type));
     text.append(std::to_string(value_of(*each).size())).append(":").append(value_of(*each));
@@ -66,7 +76,7 @@ std::shared_ptr<Key> P256Importer::copy_model(const Functions& functions, void* 
                                               const OSSL_PARAM* parameters) const {
   const OSSL_PARAM* point = lone_public_point(selection, parameters);
   const std::string description = point ? describe(selection, parameters, point) : "";
-  if (description.empty()) return nullptr;
+  if (description.empty() || EcKey::gets_custom_method()) return nullptr;
 
   const HostErrorsDropped errors_dropped;
   if (!model_) {

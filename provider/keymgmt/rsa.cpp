@@ -1,33 +1,48 @@
 #include "provider/keymgmt/rsa.h"
 
-#include <openssl/core_names.h>
+#include <vector>
 
 #include "provider/keymgmt/management.h"
 
 namespace convoy::provider {
 namespace {
 
-struct RsaManagement : KeyManagement<ManagedRsaKey, RsaManagement> {};
-struct PssManagement : KeyManagement<ManagedRsaKey, PssManagement> {};
+// Where the default provider takes a low-level RSA object as it is, only it can call that object's RSA_METHOD. OpenSSL
+// turns to it if we decline the key, but only if its key management is the preferred one. So ours yields on those
+// versions. Their exports are wiped, and an RSA key never changes, so a copy does no harm there.
+template <class Algorithm>
+struct Management : KeyManagement<ManagedRsaKey, Algorithm> {
+  using Base = KeyManagement<ManagedRsaKey, Algorithm>;
 
-// EVP_PKEY_parameters_eq cannot compare RSA keys of two providers, so they are best all left with the host's. A query
-// does that by preferring `no` for both of these: it takes two preferences to outweigh ?provider=convoy.
-constexpr std::string_view kMakesKeys = ",convoy.rsa_keygen=yes,convoy.rsa_import=yes";
+  static std::vector<OSSL_DISPATCH> entries() {
+    std::vector<OSSL_DISPATCH> all = Base::entries();
+    all.insert(all.begin(), Base::Import::filled_by(import));
+    return all;
+  }
 
-// OpenSSL 3.0.0 fails an operation unless its provider is also the one that the query prefers for keys.
-bool can_leave_keys_with(const HostProvider& default_provider) {
-  const char* version = "";
-  OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_ptr(OSSL_PROV_PARAM_VERSION, static_cast<void*>(&version), 0), OSSL_PARAM_END};
-  CONVOY_SLOT(PROVIDER_GET_PARAMS, provider_get_params)::in(default_provider.functions)(default_provider.context,
-                                                                                        wanted);
-  return version != std::string_view("3.0.0");
-}
+  static int import(void* keydata, int selection, const OSSL_PARAM* parameters) {
+    const Instance* instance = keydata ? static_cast<KeyHandle*>(keydata)->blank_in : nullptr;
+    const bool is_low_level = (selection & OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS) == 0;
+    if (is_low_level && instance && instance->preference().is_for_convoy() && !makes_rsa_keys(*instance)) {
+      return raise(Error::kBadKey, "this OpenSSL lets only the default provider use a low-level RSA key");
+    }
+    return Base::template change<typename Base::Import>(keydata, selection, parameters);
+  }
+};
+
+struct RsaManagement : Management<RsaManagement> {};
+struct PssManagement : Management<PssManagement> {};
 
 }  // namespace
 
+bool makes_rsa_keys(const Instance& instance) {
+  return instance.preference().is_for_convoy(takes_low_level_keys(RsaManagement::theirs()));
+}
+
 void add_rsa_key_management(StandIns& stand_ins, const HostProvider& default_provider) {
-  const std::string_view properties = can_leave_keys_with(default_provider) ? kMakesKeys : "";
-  stand_ins.add<RsaManagement>(OSSL_OP_KEYMGMT, default_provider.algorithm(OSSL_OP_KEYMGMT, "RSA"), properties);
+  const OSSL_ALGORITHM* const rsa = default_provider.algorithm(OSSL_OP_KEYMGMT, "RSA");
+  const std::string_view properties = rsa && takes_low_level_keys(Functions(rsa->implementation)) ? kYielding : "";
+  stand_ins.add<RsaManagement>(OSSL_OP_KEYMGMT, rsa, properties);
   stand_ins.add<PssManagement>(OSSL_OP_KEYMGMT, default_provider.algorithm(OSSL_OP_KEYMGMT, "RSA-PSS"), properties);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/rsa/lazy_key.h"
+#include "provider/keymgmt/custom_methods.h"
 #include "provider/keymgmt/key.h"
 #include "provider/stand_ins.h"
 
@@ -11,14 +12,21 @@ class ManagedRsaKey final : public Key, public rsa::LazyRsaKey {
  public:
   using Key::Key;
 
-  // Takes null.
-  static const rsa::LazyRsaKey* from(const Key* key) { return static_cast<const ManagedRsaKey*>(key); }
+  static bool gets_custom_method() { return new_rsa_keys_get_a_custom_method(); }
+
+  // Null if there is no key, or if only the default provider may use it.
+  static const rsa::LazyRsaKey* from(const Key* key) {
+    return key && !key->has_custom_method() ? static_cast<const ManagedRsaKey*>(key) : nullptr;
+  }
 
   void changed() override { forget(); }
 
  private:
   bool get_numbers(OSSL_PARAM* wanted) const override { return get(wanted); }
 };
+
+// Whether OpenSSL now picks our key management for them.
+bool makes_rsa_keys(const Instance& instance);
 
 void add_rsa_key_management(StandIns& stand_ins, const HostProvider& default_provider);
 

@@ -6,25 +6,36 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/base/shortage.h"
 #include "provider/host.h"
-#include "provider/keymgmt/copy_probe.h"
+#include "provider/keymgmt/copier.h"
 
 namespace convoy::provider {
 namespace {
 
+// What `has` was last asked about, if nothing has happened since.
+enum class Asked : std::uint8_t { kNothing, kKey, kEmptyKey };
+
 thread_local struct {
   KeyHandle* just_imported;  // No key has been used since. Only compared, unless OpenSSL passes it.
+  KeyHandle* discarded;      // Owned.
   int selection;
-  KeyHandle* discarded;  // Owned.
+  bool follows_has;
+  Asked asked;
 } recent;
 
 std::atomic<std::uint64_t> copies_made{0};
 
 bool match(const Key& one, const Key& other, int selection) {
-  return one.forward<CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match)>(other.inner(), selection) == 1;
+  return unless_short_of_memory(
+      [&] { return one.forward<CONVOY_SLOT(KEYMGMT_MATCH, keymgmt_match)>(other.inner(), selection) == 1; });
 }
 
 bool has(const Key& key, int selection) { return key.forward<CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)>(selection) == 1; }
+
+bool agree_in(const Key& one, const Key& other, int part) {
+  return has(one, part) ? has(other, part) && match(one, other, part) : !has(other, part);
+}
 
 int cofactor_mode(const Key& key) {
   int mode = 0;
@@ -33,72 +44,91 @@ int cofactor_mode(const Key& key) {
   return mode;
 }
 
-// Two threads that copy one key at once also lead to a discarded copy, which is no news.
-bool give_the_same_answers(const Key& one, const Key& other) {
+// A key keeps its curve and its private half, and never loses its point. Two threads that copy one key at once also
+// lead to a discarded copy, in which nothing has changed.
+bool is_changed_form_of(const Key& old, const Key& fresh, int copied) {
   const HostErrorsDropped errors_dropped;
-  return match(one, other, OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS | OSSL_KEYMGMT_SELECT_KEYPAIR) &&
-         has(one, OSSL_KEYMGMT_SELECT_PUBLIC_KEY) == has(other, OSSL_KEYMGMT_SELECT_PUBLIC_KEY) &&
-         cofactor_mode(one) == cofactor_mode(other);
+  const bool may_be_one_key =
+      &old.functions() == &fresh.functions() && match(old, fresh, OSSL_KEYMGMT_SELECT_DOMAIN_PARAMETERS) &&
+      ((copied & OSSL_KEYMGMT_SELECT_PRIVATE_KEY) == 0 || agree_in(old, fresh, OSSL_KEYMGMT_SELECT_PRIVATE_KEY)) &&
+      (has(fresh, OSSL_KEYMGMT_SELECT_PUBLIC_KEY) || !has(old, OSSL_KEYMGMT_SELECT_PUBLIC_KEY));
+  return may_be_one_key &&
+         (!agree_in(old, fresh, OSSL_KEYMGMT_SELECT_PUBLIC_KEY) ||
+          ((copied & OSSL_KEYMGMT_SELECT_OTHER_PARAMETERS) != 0 && cofactor_mode(old) != cofactor_mode(fresh)));
 }
 
 int several_callbacks(const OSSL_PARAM* /*parameters*/, void* /*argument*/) { return 0; }
 
 }  // namespace
 
+void FreshCopy::note_has(const KeyHandle* handle) {
+  drop();
+  recent.asked = handle ? Asked::kKey : Asked::kEmptyKey;
+}
+
+// OpenSSL copies a key to compare it with an empty one, and then answers by itself.
 void FreshCopy::note_import(KeyHandle& blank, int selection) {
+  const Asked asked = recent.asked;
   drop();
   blank.copy_number = ++copies_made;
   recent.just_imported = &blank;
-  recent.selection = selection;
+  recent.selection = asked == Asked::kEmptyKey && selection != OSSL_KEYMGMT_SELECT_ALL ? 0 : selection;
+  recent.follows_has = asked == Asked::kKey;
 }
 
 // OpenSSL asks a new key for its size as it gives the key to the program, and asks that of no copy.
-void FreshCopy::note_query(const KeyHandle* handle) {
+void FreshCopy::note_get(const KeyHandle* handle) {
   if (handle && handle == recent.just_imported) std::exchange(recent.just_imported, nullptr)->copy_number = 0;
 }
 
 // Another key may be freed first: EVP_PKEY_fromdata frees the one that it replaces before it queries the new one.
-void FreshCopy::free_or_keep(KeyHandle* handle, const void* return_address) {
-  if (handle == recent.just_imported) {
+void FreshCopy::free_or_keep(KeyHandle* handle) {
+  if (handle && handle == recent.just_imported) {
     recent.just_imported = nullptr;
-    handle->freed_from = CallSite::returning_to(return_address);
-    std::swap(handle, recent.discarded);
+    if (recent.selection != 0) std::swap(handle, recent.discarded);
   }
   delete handle;
 }
 
 FreshCopy FreshCopy::take() {
   FreshCopy taken;
-  recent.just_imported = nullptr;
-  taken.handle_.reset(std::exchange(recent.discarded, nullptr));
+  taken.handle_.reset(recent.discarded);
   taken.selection_ = recent.selection;
+  taken.follows_has_ = recent.follows_has;
+  recent = {};
   return taken;
 }
 
-KeyHandle* FreshCopy::in_place_of(const void* keydata, int selection) const {
-  auto* given = static_cast<KeyHandle*>(const_cast<void*>(keydata));
-  if (!handle_ || !given || given->copy_number == 0 || (selection_ & selection) != selection) return given;
-  // A later copy may have been given the address of the one that ours was discarded for.
-  if (given->copy_number > handle_->copy_number) return given;
-  if ((selection & OSSL_KEYMGMT_SELECT_KEYPAIR) == 0) return given;  // A key never changes its curve.
-  if (&given->key->functions() != &handle_->key->functions() || give_the_same_answers(*given->key, *handle_->key)) {
-    return given;
-  }
-  const std::optional<Discarding>& discarding = copying_habits().discarding;
-  if (!discarding) throw std::runtime_error("a key may have changed since its last use. Use an EVP_PKEY_dup of it");
-  return discarding->is_for(given, handle_->freed_from) ? handle_.get() : given;
+bool FreshCopy::supersedes(const void* keydata, int selection) const {
+  const auto* given = static_cast<const KeyHandle*>(keydata);
+  // A copy that was made later cannot be the one that ours was discarded for.
+  return handle_ && given && given->copy_number != 0 && given->copy_number < handle_->copy_number &&
+         (selection_ & selection) == selection && (selection & OSSL_KEYMGMT_SELECT_KEYPAIR) != 0 &&
+         is_changed_form_of(*given->key, *handle_->key, selection_);
 }
 
+void FreshCopy::refuse_stale(const void* keydata, int selection) const {
+  if (supersedes(keydata, selection)) {
+    throw std::runtime_error("another provider's key has changed since Convoy copied it. Use an EVP_PKEY_dup of it");
+  }
+}
+
+const void* FreshCopy::to_compare(const void* keydata, int selection) const {
+  if (follows_has_ && supersedes(keydata, selection)) return handle_.get();
+  refuse_stale(keydata, selection);
+  return keydata;
+}
+
+// Finding the copier takes a while, so that is put off until the answer matters.
 bool ExportHistory::allows(OSSL_CALLBACK* callback) {
   if (stale_in_ == callback || stale_in_ == several_callbacks) {
-    OSSL_CALLBACK* importer = copying_habits().importer;
-    if (!importer || callback == importer) return false;
+    if (!host_copier() || callback == host_copier()) return false;
   }
   OSSL_CALLBACK* known = nullptr;
-  if (!exported_to_.compare_exchange_strong(known, callback) && known != callback) exported_to_ = several_callbacks;
+  if (exported_to_.compare_exchange_strong(known, callback) || known == callback) return true;
+  if (!host_copier()) exported_to_ = several_callbacks;
+  if (callback == host_copier()) exported_to_ = callback;
   return true;
 }
-
-void ExportHistory::note_change() { stale_in_ = exported_to_; }
 
 }  // namespace convoy::provider

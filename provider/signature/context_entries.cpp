@@ -1,4 +1,7 @@
 // OpenSSL's entry points for signatures, each brought down to a SignatureContext's `sign` or `verify`.
+#include <type_traits>
+
+#include "provider/keymgmt/ec.h"
 #include "provider/signature/context.h"
 
 namespace convoy::provider {
@@ -57,8 +60,8 @@ template <class Init>
 int SignatureContext::initialise(const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters,
                                  const Init& init) {
   const FreshCopy fresh = std::move(fresh_);
-  const KeyHandle* key = fresh.in_place_of(keydata);
-  return initialised(init(KeyHandle::inner_of(key)), key, streaming, parameters);
+  fresh.refuse_stale(keydata);
+  return initialised(init(KeyHandle::inner_of(keydata)), keydata, streaming, parameters);
 }
 
 // A copy has all that the context was ever given, including what cannot be read back.
@@ -120,6 +123,7 @@ struct SignatureEntries {
 
   template <class S, const Streaming* kStreaming>
   static int plain_init(Context& context, void* key, const OSSL_PARAM* parameters) {
+    if (std::is_same_v<S, SignInit> || kStreaming == &kMessageSigning) refuse_hidden_method(key);
     return context.initialise(key, kStreaming, parameters,
                               [&](void* inner) { return context.forward<S>(inner, parameters); });
   }
@@ -131,6 +135,7 @@ struct SignatureEntries {
 
   template <class S, const Streaming* kStreaming>
   static int digest_init(Context& context, const char* digest, void* key, const OSSL_PARAM* parameters) {
+    if (kStreaming == &kDigestSigning) refuse_hidden_method(key);
     context.catch_up();  // Only a finalised context may change its digest.
     return context.initialise(key, kStreaming, parameters,
                               [&](void* inner) { return context.forward<S>(digest, inner, parameters); });

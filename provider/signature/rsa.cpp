@@ -40,7 +40,7 @@ class RsaSignatureContext final : public SignatureContext {
   const rsa::LazyRsaKey* rsa_key() const { return ManagedRsaKey::from(key()); }
 
   bool may_offload(Purpose purpose) const override {
-    return key() && rsa_key()->workload(purpose == Purpose::kSign ? rsa::RsaKind::kPrivate : rsa::RsaKind::kPublic);
+    return rsa_key() && rsa_key()->workload(purpose == Purpose::kSign ? rsa::RsaKind::kPrivate : rsa::RsaKind::kPublic);
   }
 
   int sign(Output signature, Subject& subject) override {

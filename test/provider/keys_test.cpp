@@ -1,5 +1,6 @@
 // EC key management and ECDH, which are forwarded whole.
 #include <openssl/core_names.h>
+#include <openssl/decoder.h>
 #include <openssl/x509.h>
 
 #include "test/provider/signer.h"
@@ -58,16 +59,16 @@ TEST(EcKeys, AreGeneratedFromATemplate) {
   EXPECT_EQ(EVP_PKEY_eq(key.get(), model.ours.get()), 0);
 }
 
-// All but the first take a short cut, which must not show.
+// All but the first take a short cut, which must not show. A name's stated size ends at its dash, but OpenSSL reads on.
 TEST(EcKeys, PublicKeysOneAfterAnotherAreImportedAsTheDefaultProviderDoes) {
-  const Owned<OSSL_LIB_CTX> fresh(OSSL_LIB_CTX_new());
-  ASSERT_EQ(OSSL_LIB_CTX_load_config(fresh.get(), build_file("convoy.cnf").c_str()), 1);
-  const auto import = [](OSSL_LIB_CTX* library, Data point, std::string form) {
-    char group[] = "prime256v1";
-    OSSL_PARAM given[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
-                          OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size()),
-                          OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, form.data(), form.size()),
-                          OSSL_PARAM_END};
+  const Owned<OSSL_LIB_CTX> fresh = new_convoy_library();
+  const auto import = [](OSSL_LIB_CTX* library, Data point, std::string group, std::string form) {
+    OSSL_PARAM given[] = {
+        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group.data(), std::min(group.size(), group.find('-'))),
+        OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_PUB_KEY, point.data(), point.size()),
+        OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, form.data(),
+                               std::min(form.size(), form.find('-'))),
+        OSSL_PARAM_END};
     const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(library, "EC", nullptr));
     EVP_PKEY* made = nullptr;
     EVP_PKEY_fromdata_init(maker.get());
@@ -83,12 +84,28 @@ TEST(EcKeys, PublicKeysOneAfterAnotherAreImportedAsTheDefaultProviderDoes) {
     Data point(65);
     EVP_PKEY_get_octet_string_param(Signer().reference.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, point.data(), 65,
                                     nullptr);
-    if (i % 4 == 2) point.back() ^= 1;
-    const char* form = i % 4 == 3 ? "compressed" : "uncompressed";
-    const std::string expected = import(reference_library(), point, form);
-    EXPECT_EQ(expected == "refused", i % 4 == 2);
-    EXPECT_EQ(import(fresh.get(), point, form), expected) << i;
+    if (i % 6 == 2) point.back() ^= 1;
+    const char* group = i % 6 == 4 ? "prime256v1-junk" : "prime256v1";
+    const char* form = i % 6 == 3 ? "compressed" : i % 6 == 5 ? "uncompressed-junk" : "uncompressed";
+    const std::string expected = import(reference_library(), point, group, form);
+    EXPECT_EQ(expected.starts_with("refused"), i % 6 == 2 || i % 6 >= 4) << i;
+    EXPECT_EQ(import(fresh.get(), point, group, form), expected) << i;
   }
+}
+
+// Two integers are Diffie-Hellman parameters or an RSA public key, whichever decoder is tried first.
+TEST(Decoders, ReadAnAmbiguousStructureAsTheDefaultProviderDoes) {
+  const auto type_in = [](OSSL_LIB_CTX* library) {
+    const unsigned char der[] = {0x30, 6, 2, 1, 23, 2, 1, 5};
+    const unsigned char* start = der;
+    std::size_t size = sizeof der;
+    EVP_PKEY* key = nullptr;
+    OSSL_DECODER_CTX* decoder = OSSL_DECODER_CTX_new_for_pkey(&key, "DER", nullptr, nullptr, 0, library, nullptr);
+    EXPECT_EQ(OSSL_DECODER_from_data(decoder, &start, &size), 1);
+    OSSL_DECODER_CTX_free(decoder);
+    return EVP_PKEY_get_base_id(Owned<EVP_PKEY>(key).get());
+  };
+  EXPECT_EQ(type_in(convoy_library()), type_in(reference_library()));
 }
 
 TEST(EcKeys, UnknownCurveIsRefused) {

@@ -9,14 +9,17 @@
 namespace convoy::test {
 
 OSSL_LIB_CTX* convoy_library() {
-  static OSSL_LIB_CTX* const library = [] {
-    OSSL_LIB_CTX* made = OSSL_LIB_CTX_new();
-    if (!OSSL_LIB_CTX_load_config(made, build_file("convoy.cnf").c_str()) || !OSSL_PROVIDER_available(made, "convoy")) {
-      throw std::runtime_error("cannot load Convoy: " + take_errors());
-    }
-    return made;
-  }();
+  static OSSL_LIB_CTX* const library = new_convoy_library().release();
   return library;
+}
+
+Owned<OSSL_LIB_CTX> new_convoy_library() {
+  Owned<OSSL_LIB_CTX> made(OSSL_LIB_CTX_new());
+  if (!OSSL_LIB_CTX_load_config(made.get(), build_file("convoy.cnf").c_str()) ||
+      !OSSL_PROVIDER_available(made.get(), "convoy")) {
+    throw std::runtime_error("cannot load Convoy: " + take_errors());
+  }
+  return made;
 }
 
 OSSL_LIB_CTX* reference_library() {
@@ -24,11 +27,11 @@ OSSL_LIB_CTX* reference_library() {
   return library;
 }
 
-Owned<EVP_PKEY> copy_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selection) {
+Owned<EVP_PKEY> copy_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selection, const char* query) {
   OSSL_PARAM* exported = nullptr;
   EVP_PKEY_todata(key, selection, &exported);
   const Owned<OSSL_PARAM> parameters(exported);
-  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(library, EVP_PKEY_get0_type_name(key), nullptr));
+  const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_name(library, EVP_PKEY_get0_type_name(key), query));
   EVP_PKEY* copy = nullptr;
   if (!parameters || !context || EVP_PKEY_fromdata_init(context.get()) <= 0 ||
       EVP_PKEY_fromdata(context.get(), &copy, selection, parameters.get()) <= 0) {

@@ -89,7 +89,6 @@ TEST_F(RsaKeys, AreGeneratedCheckedCopiedAndEncoded) {
     EXPECT_EQ(EVP_PKEY_check(checker.get()), 1);
     EXPECT_EQ(EVP_PKEY_eq(key.get(), Owned<EVP_PKEY>(EVP_PKEY_dup(key.get())).get()), 1);
 
-    // A decoded key belongs to the default provider, and is exported to Convoy at its first use.
     const Owned<BIO> der(BIO_new(BIO_s_mem()));
     ASSERT_EQ(i2d_PrivateKey_bio(der.get(), key.get()), 1);
     Keys keys(key.get());

@@ -6,6 +6,7 @@
 
 #include "test/provider/applications/signing.h"
 #include "test/support/libraries.h"
+#include "test/support/routes.h"
 
 namespace convoy::test {
 namespace {
@@ -100,13 +101,53 @@ TEST_P(KeySource, LegacyObjectIsOffloaded) {
   EVP_PKEY* key = EVP_PKEY_new();
   EXPECT_TRUE(EVP_PKEY_is_a(original(), "EC") ? EVP_PKEY_assign_EC_KEY(key, EVP_PKEY_get1_EC_KEY(original()))
                                               : EVP_PKEY_assign_RSA(key, EVP_PKEY_get1_RSA(original())));
-  expect_offloaded_key_pair(key);
+  if (EVP_PKEY_is_a(key, "EC") || OPENSSL_version_major() < 4) return expect_offloaded_key_pair(key);
+
+  // It may have an RSA_METHOD, which only the default provider can see.
+  const Counted counted;
+  EXPECT_TRUE(verifies_sample(reference_library(), original(), sign_sample(nullptr, Owned<EVP_PKEY>(key).get())));
+  EXPECT_EQ(counted.describe(), " nothing");
+}
+
+// OpenSSL cannot do this for the RSA keys of two providers.
+TEST_P(KeySource, DecodedAndImportedKeysCompareTheirParameters) {
+  EXPECT_EQ(EVP_PKEY_parameters_eq(decoded_key(nullptr, original()).get(), copy_key(nullptr, original()).get()), 1);
+}
+
+TEST_P(KeySource, DecodedKeyTakesNoMoreSecureHeapThanWithoutConvoy) {
+  const Data der = encoding_of(original(), EVP_PKEY_KEYPAIR);
+  const auto taken_in = [&](OSSL_LIB_CTX* library) {
+    const std::size_t before = CRYPTO_secure_used();
+    const Owned<EVP_PKEY> key = key_from(library, der);
+    sign_sample(library, key.get());
+    return CRYPTO_secure_used() - before;
+  };
+  // Whatever lasts, such as a random generator, is made before there is a secure heap.
+  for (OSSL_LIB_CTX* library : {convoy_library(), reference_library()})
+    sign_sample(library, key_from(library, der).get());
+  ASSERT_NE(CRYPTO_secure_malloc_init(1 << 16, 16), 0);
+  const std::size_t usual = taken_in(reference_library());
+  EXPECT_GT(usual, 0U);
+  EXPECT_LE(taken_in(convoy_library()), usual);
+  CRYPTO_secure_malloc_done();
 }
 
 TEST_P(KeySource, KeyOfOursBecomesALegacyObject) {
   const Owned<EVP_PKEY> key = copy_key(convoy_library(), original());
   EXPECT_TRUE(EVP_PKEY_is_a(original(), "EC") ? EC_KEY_check_key(EVP_PKEY_get0_EC_KEY(key.get()))
                                               : RSA_check_key(EVP_PKEY_get0_RSA(key.get())));
+}
+
+TEST_P(KeySource, DecodedKeyIsHeldByTheProviderThatIsPreferredAtTheTime) {
+  const Owned<OSSL_LIB_CTX> library = new_convoy_library();
+  const auto holder_under = [&](const char* properties) {
+    EXPECT_EQ(EVP_set_default_properties(library.get(), properties), 1);
+    return std::string(OSSL_PROVIDER_get0_name(EVP_PKEY_get0_provider(decoded_key(library.get(), original()).get())));
+  };
+  EXPECT_EQ(holder_under("?provider=convoy"), "convoy");
+  EXPECT_EQ(holder_under("?provider=default"), "default");
+  EXPECT_EQ(holder_under("provider!=convoy"), "default");
+  EXPECT_EQ(holder_under(""), "convoy");  // It was loaded first.
 }
 
 INSTANTIATE_TEST_SUITE_P(Keys, KeySource, testing::ValuesIn(kKeyKinds), testing::PrintToStringParamName());

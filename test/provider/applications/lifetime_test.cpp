@@ -7,12 +7,6 @@ namespace {
 
 class LateKeys : public testing::TestWithParam<KeyKind> {
  protected:
-  static Owned<OSSL_LIB_CTX> new_library() {
-    Owned<OSSL_LIB_CTX> library(OSSL_LIB_CTX_new());
-    EXPECT_EQ(OSSL_LIB_CTX_load_config(library.get(), build_file("convoy.cnf").c_str()), 1) << take_errors();
-    return library;
-  }
-
   static Owned<EVP_PKEY> used_key(OSSL_LIB_CTX* home, OSSL_LIB_CTX* away) {
     const Owned<EVP_PKEY> original = generate_key(reference_library(), GetParam());
     Owned<EVP_PKEY> key = copy_key(home, original.get(), EVP_PKEY_PUBLIC_KEY);
@@ -22,14 +16,14 @@ class LateKeys : public testing::TestWithParam<KeyKind> {
 };
 
 TEST_P(LateKeys, AreFreedAfterTheirLibraryContext) {
-  Owned<OSSL_LIB_CTX> library = new_library();
+  Owned<OSSL_LIB_CTX> library = new_convoy_library();
   const Owned<EVP_PKEY> key = used_key(library.get(), library.get());
   library.reset();
   EXPECT_GT(EVP_PKEY_get_bits(key.get()), 0);
 }
 
 TEST_P(LateKeys, AreFreedAfterALibraryContextThatUsedThem) {
-  Owned<OSSL_LIB_CTX> library = new_library();
+  Owned<OSSL_LIB_CTX> library = new_convoy_library();
   const Owned<EVP_PKEY> key = used_key(reference_library(), library.get());
   library.reset();
   EXPECT_GT(EVP_PKEY_get_bits(key.get()), 0);

@@ -1,5 +1,7 @@
 #include "test/provider/applications/signing.h"
 
+#include <openssl/decoder.h>
+#include <openssl/encoder.h>
 #include <openssl/err.h>
 
 #include <stdexcept>
@@ -23,6 +25,34 @@ Owned<EVP_PKEY> generate_key(OSSL_LIB_CTX* library, const KeyKind& kind, const c
   return key;
 }
 
+Data encoding_of(const EVP_PKEY* key, int selection, const char* format, const char* structure) {
+  OSSL_ENCODER_CTX* const encoder = OSSL_ENCODER_CTX_new_for_pkey(key, selection, format, structure, nullptr);
+  unsigned char* start = nullptr;
+  std::size_t size = 0;
+  const int result = OSSL_ENCODER_to_data(encoder, &start, &size);
+  OSSL_ENCODER_CTX_free(encoder);
+  if (result != 1) throw std::runtime_error("cannot write a key: " + take_errors());
+  Data encoding(start, start + size);
+  OPENSSL_free(start);
+  return encoding;
+}
+
+Owned<EVP_PKEY> key_from(OSSL_LIB_CTX* library, Bytes encoding, const char* format) {
+  EVP_PKEY* key = nullptr;
+  OSSL_DECODER_CTX* const decoder = OSSL_DECODER_CTX_new_for_pkey(&key, format, nullptr, nullptr, 0, library, nullptr);
+  const unsigned char* start = encoding.data();
+  std::size_t size = encoding.size();
+  OSSL_DECODER_from_data(decoder, &start, &size);
+  OSSL_DECODER_CTX_free(decoder);
+  if (!key) throw std::runtime_error("cannot read a key: " + take_errors());
+  return Owned<EVP_PKEY>(key);
+}
+
+Owned<EVP_PKEY> decoded_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selection) {
+  return key_from(library, encoding_of(key, selection, "DER",
+                                       selection == EVP_PKEY_KEYPAIR ? "PrivateKeyInfo" : "SubjectPublicKeyInfo"));
+}
+
 Data sign_sample(OSSL_LIB_CTX* library, EVP_PKEY* key, const char* digest) {
   const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
   Data signature(EVP_PKEY_get_size(key));
@@ -36,9 +66,18 @@ Data sign_sample(OSSL_LIB_CTX* library, EVP_PKEY* key, const char* digest) {
 }
 
 bool verifies_sample(OSSL_LIB_CTX* library, EVP_PKEY* key, Bytes signature, const char* digest) {
-  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
-  return EVP_DigestVerifyInit_ex(context.get(), nullptr, digest, library, nullptr, key, nullptr) == 1 &&
-         EVP_DigestVerify(context.get(), signature.data(), signature.size(), kSample, sizeof kSample) == 1;
+  const Owned<EVP_MD_CTX> context = start_verifying(library, key, digest);
+  return context && accepts_sample(context.get(), signature);
+}
+
+Owned<EVP_MD_CTX> start_verifying(OSSL_LIB_CTX* library, EVP_PKEY* key, const char* digest) {
+  Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
+  if (EVP_DigestVerifyInit_ex(context.get(), nullptr, digest, library, nullptr, key, nullptr) != 1) context.reset();
+  return context;
+}
+
+bool accepts_sample(EVP_MD_CTX* context, Bytes signature) {
+  return EVP_DigestVerify(context, signature.data(), signature.size(), kSample, sizeof kSample) == 1;
 }
 
 void expect_offloaded_verifying(OSSL_LIB_CTX* library, const KeyKind& kind, EVP_PKEY* key, EVP_PKEY* original) {

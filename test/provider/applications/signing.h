@@ -24,9 +24,18 @@ inline std::ostream& operator<<(std::ostream& stream, const KeyKind& kind) { ret
 // P-256, or RSA of 1,024 bits, which is quick to make and to emulate.
 Owned<EVP_PKEY> generate_key(OSSL_LIB_CTX* library, const KeyKind& kind, const char* properties = nullptr);
 
-// Both work on one fixed message. A failure to sign throws.
+// Writing a key, reading one, and both. A failure throws.
+Data encoding_of(const EVP_PKEY* key, int selection, const char* format = "DER", const char* structure = nullptr);
+Owned<EVP_PKEY> key_from(OSSL_LIB_CTX* library, Bytes encoding, const char* format = "DER");
+Owned<EVP_PKEY> decoded_key(OSSL_LIB_CTX* library, const EVP_PKEY* key, int selection = EVP_PKEY_KEYPAIR);
+
+// These work on one fixed message. A failure to sign throws.
 Data sign_sample(OSSL_LIB_CTX* library, EVP_PKEY* key, const char* digest = "SHA256");
 bool verifies_sample(OSSL_LIB_CTX* library, EVP_PKEY* key, Bytes signature, const char* digest = "SHA256");
+
+// The two halves of `verifies_sample`. The first gives null if it fails.
+Owned<EVP_MD_CTX> start_verifying(OSSL_LIB_CTX* library, EVP_PKEY* key, const char* digest = "SHA256");
+bool accepts_sample(EVP_MD_CTX* context, Bytes signature);
 
 // `key` is in `library`, and `original` is its key pair in the reference library. Each expects right answers from this
 // run's route.

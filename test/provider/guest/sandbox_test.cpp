@@ -88,12 +88,14 @@ Work long_messages(OSSL_LIB_CTX* library) {
   };
 }
 
-// Verifies under one of the default provider's keys, whose point has changed since its last use.
+// Exports a key whose point has changed since its last export, and verifies under it.
 Work changed_key(OSSL_LIB_CTX* library) {
-  const std::shared_ptr<EVP_PKEY> key = generate_key(reference_library(), kKeyKinds[0]);
+  const std::shared_ptr<EVP_PKEY> key = generate_key(library, kKeyKinds[0]);
   const Owned<EVP_PKEY> signer = generate_key(reference_library(), kKeyKinds[0]);
   const Data signature = sign_sample(reference_library(), signer.get());
-  const Work verify = [=](std::size_t /*number*/) { return verifies_sample(library, key.get(), signature); };
+  const Work verify = [=](std::size_t /*number*/) {
+    return copy_key(library, key.get(), EVP_PKEY_PUBLIC_KEY) && verifies_sample(library, key.get(), signature);
+  };
   EXPECT_FALSE(verify(0));
   copy_point(key.get(), signer.get());
   return verify;

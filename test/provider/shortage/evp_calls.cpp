@@ -108,13 +108,25 @@ Call evp_ecdsa_verify(std::size_t count) {
                       samples().ecdsa_signatures);
 }
 
-// The default provider holds the key, and Convoy's copy of it has another point.
+// Each provider holds a key of which the other has a copy with another point. Only Convoy's own can still be used here.
 Call evp_ecdsa_verify_under_changed_key(std::size_t count) {
   evp_rsa_verify(count)();  // Whatever OpenSSL sets up for a first call, under another counter than the sweep's.
-  const Key key = Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-256"));
-  context_for(key, EVP_PKEY_verify_init, nullptr);
-  copy_point(key.get(), samples().ec_key.get());
-  return verification("ecdsa_verify", count, key, nullptr, samples().ecdsa_signatures);
+  const Key theirs = Owned<EVP_PKEY>(EVP_PKEY_Q_keygen(reference_library(), nullptr, "EC", "P-256"));
+  const Key ours = copy_key(convoy_library(), theirs.get());
+  context_for(theirs, EVP_PKEY_verify_init, nullptr);
+  EVP_PKEY_eq(ours.get(), theirs.get());
+  for (const Key& key : {ours, theirs}) copy_point(key.get(), samples().ec_key.get());
+  const Call under_ours = verification("ecdsa_verify", count, ours, nullptr, samples().ecdsa_signatures);
+  const Call under_theirs = verification("ecdsa_verify", count, theirs, nullptr, samples().ecdsa_signatures);
+  return [=] {
+    const Owned<EVP_PKEY_CTX> elsewhere(EVP_PKEY_CTX_new_from_pkey(convoy_library(), ours.get(), "provider=default"));
+    const Data& valid = samples().ecdsa_signatures[0];
+    const bool is_wrong =
+        (elsewhere && EVP_PKEY_verify_init(elsewhere.get()) > 0 &&
+         EVP_PKEY_verify(elsewhere.get(), valid.data(), valid.size(), &samples().digest[0], 32) == 0) ||
+        under_theirs() == Answer::kWrong;
+    return is_wrong ? Answer::kWrong : under_ours();
+  };
 }
 
 Call evp_rsa_verify(std::size_t count) {

@@ -1,5 +1,6 @@
 if(OPENSSL_VERSION VERSION_GREATER_EQUAL 3.5)
-  convoy_gtest(messages SOURCES message_test.cpp secret_key_test.cpp ../applications/signing.cpp ROUTES cuda opencl vector)
+  convoy_gtest(messages SOURCES message_test.cpp secret_key_test.cpp tls_groups_test.cpp ../applications/signing.cpp
+               LIBRARIES OpenSSL::SSL ROUTES cuda opencl vector)
 endif()
 
 if(NOT CONVOY_SANITIZE)
