@@ -47,7 +47,7 @@ void generate_from_template(World& world) {
   EVP_PKEY* key = nullptr;
   const Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(nullptr, model, nullptr));
   if (EVP_PKEY_is_a(model, "EC") && EVP_PKEY_keygen_init(context.get()) == 1) EVP_PKEY_generate(context.get(), &key);
-  world.keep("generate from template", key);
+  world.keep("generate from template", key, world.is_last_pinned());
 }
 
 Data encoding(EVP_PKEY* key, int selection, const char* format, const char* structure, const char* cipher = nullptr) {
@@ -89,6 +89,28 @@ void decode(World& world) {
   world.keep("decode", decoded(original, some_part(world)));
 }
 
+// What is asked for need not be what was written.
+void decode_der(World& world) {
+  const std::initializer_list<const char*> structures = {nullptr, "PrivateKeyInfo", "SubjectPublicKeyInfo",
+                                                         "type-specific"};
+  EVP_PKEY* original = world.some_key();
+  const int part = some_part(world);
+  const char* written = world.one_of(structures);
+  const Data der = encoding(original, part, "DER", written);
+  const char* structure = world.below(2) == 0 ? written : world.one_of(structures);
+  const char* type = world.one_of<const char*>({nullptr, nullptr, "EC", "RSA"});
+  const int selection = world.one_of({0, part, some_part(world)});
+  EVP_PKEY* made = nullptr;
+  OSSL_DECODER_CTX* decoder = OSSL_DECODER_CTX_new_for_pkey(&made, "DER", structure, type, selection, nullptr, nullptr);
+  const unsigned char* start = der.data();
+  std::size_t size = der.size();
+  if (size != 0) OSSL_DECODER_from_data(decoder, &start, &size);
+  OSSL_DECODER_CTX_free(decoder);
+  const Owned<EVP_PKEY> key(made);
+  report(std::string("decode DER as ") + (key ? EVP_PKEY_get0_type_name(made) : "nothing"), static_cast<int>(size),
+         key ? encoding(made, part, "DER", nullptr) : Data());
+}
+
 void import(World& world) {
   EVP_PKEY* original = world.some_key();
   const int selection = some_part(world);
@@ -101,10 +123,13 @@ void import(World& world) {
   const bool is_empty = !exported || (selection == EVP_PKEY_KEY_PARAMETERS && !EVP_PKEY_is_a(original, "EC"));
   if (!is_empty && EVP_PKEY_fromdata_init(context.get()) == 1)
     EVP_PKEY_fromdata(context.get(), &key, selection, exported);
-  world.keep("import " + std::to_string(selection) + (query ? " into default" : ""), key);
+  world.keep("import " + std::to_string(selection) + (query ? " into default" : ""), key, query != nullptr);
 }
 
-void duplicate(World& world) { world.keep("duplicate", EVP_PKEY_dup(world.some_key())); }
+void duplicate(World& world) {
+  EVP_PKEY* original = world.some_key();
+  world.keep("duplicate", EVP_PKEY_dup(original), world.is_last_pinned());
+}
 
 void make_legacy(World& world) {
   EVP_PKEY* original = world.some_key();
@@ -125,15 +150,16 @@ Data point_of(EVP_PKEY* key) {
 
 void change_point(World& world) {
   EVP_PKEY* source = world.some_key();
-  EVP_PKEY* key = world.some_key();
   const Data point = point_of(source);
+  const std::string group = group_of(source);
+  EVP_PKEY* key = world.key_to_change();
   // A point of another curve is refused, but is left in the key, where OpenSSL itself cannot handle it.
-  const bool fits = !point.empty() && EVP_PKEY_is_a(key, "EC") && group_of(key) == group_of(source);
+  const bool fits = !point.empty() && EVP_PKEY_is_a(key, "EC") && group_of(key) == group;
   report("change point", fits ? EVP_PKEY_set1_encoded_public_key(key, point.data(), point.size()) : 0);
 }
 
 void change_option(World& world) {
-  EVP_PKEY* key = world.some_key();
+  EVP_PKEY* key = world.key_to_change();
   const auto [name, text] =
       world.one_of<std::pair<const char*, const char*>>({{OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "compressed"},
                                                          {OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "uncompressed"},
@@ -176,7 +202,7 @@ void copy_parameters_and_point(World& world) {
   Owned<EVP_PKEY> key(EVP_PKEY_new());
   const bool is_made = !point.empty() && EVP_PKEY_copy_parameters(key.get(), model) == 1 &&
                        EVP_PKEY_set1_encoded_public_key(key.get(), point.data(), point.size()) == 1;
-  world.keep("copy parameters and point", is_made ? key.release() : nullptr);
+  world.keep("copy parameters and point", is_made ? key.release() : nullptr, world.is_last_pinned());
 }
 
 void print(World& world) {
@@ -244,6 +270,7 @@ std::vector<Step*> key_steps() {
           decode,
           decode,
           decode,
+          decode_der,
           import,
           duplicate,
           make_legacy,

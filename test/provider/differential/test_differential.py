@@ -12,8 +12,8 @@ SEQUENCES = os.environ.get("CONVOY_TEST_SEQUENCES", "50")
 OTHER_BUILDS = [Path(folder) for folder in os.environ.get("CONVOY_TEST_OTHER_BUILD", "").split(os.pathsep) if folder]
 
 
-def transcript(host, build):
-    return host.run(build / "test/transcript", FIRST_SEED, SEQUENCES)
+def transcript(host, build, kind="keys", sequences=SEQUENCES):
+    return host.run(build / "test/transcript", kind, FIRST_SEED, sequences)
 
 
 @pytest.fixture(scope="module")
@@ -29,27 +29,39 @@ def configuration(request, build):
     return (request.param or build) / "convoy.cnf"
 
 
-def assert_same(outcome, expected, ignored="^$"):
+def assert_same(outcome, expected):
     found = outcome.output.splitlines()
     for number, (theirs, ours) in enumerate(zip(expected, found, strict=False)):
-        if theirs != ours and not re.search(ignored, theirs):
+        if theirs != ours:
             start = max(at for at in range(number) if expected[at].startswith("seed"))
             pytest.fail("\n".join([*expected[start:number], f"expected: {theirs}", f"   found: {ours}"]))
     assert len(found) == len(expected)
 
 
-def test_recommended_configuration_changes_nothing(convoy, build, expected):
+def test_recommended_configuration_changes_nothing_about_keys(convoy, build, expected):
     outcome = transcript(convoy.unforced(), build)
     assert_same(outcome, expected)
     assert all(outcome.answered(operation) > 0 for operation in ("ecdsa_verify", "rsa_public", "rsa_private"))
 
 
-def test_plain_preference_changes_nothing_when_every_call_is_offloaded(convoy, configuration, build, expected):
-    """Convoy then holds generated RSA keys too, whose parameters OpenSSL cannot compare with a decoded key's."""
+def test_plain_preference_changes_nothing_about_keys_when_offloading(convoy, configuration, build, expected):
     plain_preference = convoy.folder / "plain.cnf"
     text, changes = re.subn(r"(?m)^(default_properties = \?provider=convoy),.*", r"\1", configuration.read_text())
     assert changes == 1
     plain_preference.write_text(text)
     outcome = transcript(convoy.but(OPENSSL_CONF=plain_preference, CONVOY_BACKEND="vector", CONVOY_CROSSOVER=1), build)
-    assert_same(outcome, expected, ignored="(compare|copy) RSA parameters")
+    assert_same(outcome, expected)
     assert outcome.counters["ecdsa_verify.vector"] > 0
+
+
+@pytest.mark.parametrize(("kind", "operations"), [("EC", ["ecdsa_verify"]), ("RSA", ["rsa_public", "rsa_private"])])
+def test_signature_contexts_behave_as_the_default_providers(plain, convoy, build, kind, operations):
+    backend = os.environ.get("CONVOY_BACKEND", "none")
+    route = "cpu" if backend == "none" else backend
+    sequences = 3 if route == "cuda" else 60  # The emulator is slow, and the other routes show as much of the provider.
+    expected = transcript(plain, build, kind, sequences).output.splitlines()
+    assert sum(line in ("finish verifying = 1", "valid = 1") for line in expected) > 5 * sequences
+    outcome = transcript(convoy, build, kind, sequences)
+    assert_same(outcome, expected)
+    assert all(outcome.counters[f"{operation}.{route}"] > sequences for operation in operations), outcome.counters
+    assert outcome.counters["device_faults"] == 0

@@ -14,11 +14,21 @@ EVP_PKEY* World::some_key() {
   return keys[last_used].get();
 }
 
-void World::keep(const std::string& how, EVP_PKEY* key) {
+void World::keep(const std::string& how, EVP_PKEY* key, bool is_pinned) {
   report(how, key != nullptr);
   if (!key) return;
   keys.emplace_back(key);
   last_used = keys.size() - 1;
+  pinned.erase(key);  // It may have the address of one that was freed.
+  if (is_pinned) pinned.insert(key);
+}
+
+EVP_PKEY* World::key_to_change() {
+  EVP_PKEY* const key = some_key();
+  if (!is_last_pinned()) return key;
+  keys[last_used].reset(EVP_PKEY_dup(key));
+  pinned.insert(keys[last_used].get());
+  return keys[last_used].get();
 }
 
 std::string group_of(EVP_PKEY* key) {

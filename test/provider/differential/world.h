@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,10 +38,16 @@ struct World {
 
   // Mostly the last one that was used, or its neighbour, so that calls meet the same keys again.
   EVP_PKEY* some_key();
-  void keep(const std::string& how, EVP_PKEY* key);
+  void keep(const std::string& how, EVP_PKEY* key, bool is_pinned = false);
+
+  // A key that is pinned to the default provider, used through Convoy and then changed is one of the known limits. So
+  // this first replaces such a key by its duplicate.
+  EVP_PKEY* key_to_change();
+  bool is_last_pinned() const { return pinned.contains(keys[last_used].get()); }
 
   std::mt19937 random;
   std::vector<Owned<EVP_PKEY>> keys;
+  std::set<const EVP_PKEY*> pinned;
   std::size_t last_used = 0;
   std::vector<Signature> signatures;
 };
@@ -63,6 +70,9 @@ using Step = void(World& world);
 void generate_ec_key(World& world);
 std::vector<Step*> key_steps();
 std::vector<Step*> operation_steps();
+
+// Needs keys with their private halves, and leaves them as they are.
+void use_contexts(World& world, int steps);
 
 // Makes the default library context's random bytes a function of the seed, which can be set again and again.
 void use_seeded_random();

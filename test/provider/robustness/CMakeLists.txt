@@ -9,9 +9,6 @@ convoy_gtest(robustness SOURCES process_test.cpp jobs_test.cpp memory_test.cpp L
 convoy_add_test(robustness_slow COMMAND robustness_test ROUTES opencl ENVIRONMENT ${exact_heap} LABELS slow)
 set_target_properties(traffic PROPERTIES UNITY_BUILD ${CONVOY_UNITY})
 
-convoy_gtest(sequences SOURCES sequences_test.cpp ROUTES opencl cuda vector)
-convoy_add_test(sequences.cpu COMMAND sequences_test ENVIRONMENT CONVOY_BACKEND=none)
-
 if(CONVOY_SANITIZE)
   add_library(fibres OBJECT fibres.cpp)
   target_compile_options(fibres PRIVATE -O2 -fno-sanitize=all)
