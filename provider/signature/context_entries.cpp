@@ -41,7 +41,8 @@ int update_by(const Forwarder& context, Bytes part) {
   return context.forward<Update>(part.data(), part.size());
 }
 
-// With no room for a signature, or with an empty one, the default provider fails just after finalising its digest.
+// With no room for a signature, or with one of a byte, the default provider fails just after finalising its digest. An
+// empty one would leave some versions unable to copy the context.
 template <class Final>
 void spend_signing(const Forwarder& context) {
   std::uint8_t signature = 0;
@@ -51,7 +52,7 @@ void spend_signing(const Forwarder& context) {
 
 void spend_verifying(const Forwarder& context) {
   const std::uint8_t signature = 0;
-  context.forward<DigestVerifyFinal>(&signature, 0UL);
+  context.forward<DigestVerifyFinal>(&signature, 1UL);
 }
 
 }  // namespace
