@@ -15,6 +15,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/base/scratch.h"
 #include "core/base/target_region.h"
 #include "core/p256/cpu/curve.h"
 #include "core/p256/cpu/euclid.h"

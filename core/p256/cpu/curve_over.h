@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
 #include <stdexcept>
 
+#include "core/base/scratch.h"
 #include "core/p256/cpu/curve.h"
 #include "core/p256/cpu/euclid.h"
 #include "core/p256/cpu/halved_scalars.h"
@@ -51,15 +51,15 @@ class CurveOver final : public Curve {
   }
 
   void write_powers_var(std::span<const PublicKey> keys, std::span<Point* const> places) const override {
-    const auto z = allocate<U256>(places.size());
+    const auto z = scratch_for<U256>(places.size());
     write_jacobian_powers(keys, places, z.get());
     make_affine_var(places, z.get());
   }
 
   void add_pairs_var(std::span<const Addition> additions) const override {
     const std::size_t size = additions.size(), count = Tools::groups_of(size);
-    const auto points = allocate<Affine>(2 * count);
-    const auto scratch = allocate<Element>(count);
+    const auto points = scratch_for<Affine>(2 * count);
+    const auto scratch = scratch_for<Element>(count);
     for (std::size_t i = 0; i < count; ++i) {
       load(points[i], i * kLanes, size, [&](std::size_t j) { return additions[j].a; });
       load(points[count + i], i * kLanes, size, [&](std::size_t j) { return additions[j].b; });
@@ -89,8 +89,8 @@ class CurveOver final : public Curve {
 
   bool match_many_var(const Sums& sums) const override {
     const std::size_t groups = sums.r.size() / kLanes, rows = sums.terms.size() / sums.r.size();
-    const auto points = allocate<Affine>(rows * groups);
-    const auto scratch = allocate<Element>(rows / 2 * groups);
+    const auto points = scratch_for<Affine>(rows * groups);
+    const auto scratch = scratch_for<Element>(rows / 2 * groups);
     for (std::size_t i = 0; i < rows * groups; ++i) {
       prefetch_var(sums.terms, i * kLanes + kTermsAhead);
       load_var(points[i].x, points[i].y, &sums.terms[i * kLanes]);
@@ -104,7 +104,7 @@ class CurveOver final : public Curve {
 
   void match_with_doubling_var(Layout digits, const Sums& sums) const override {
     const std::size_t stride = sums.r.size();
-    const auto state = allocate<Ladder>(1);
+    const auto state = scratch_for<Ladder>(1);
     auto& [multiple, sum, point] = state[0];
     for (std::size_t first = 0; first < stride; first += kLanes) {
       load_var(multiple.x, multiple.y, &sums.terms[(digits.rows - 1) * stride + first]);
@@ -133,7 +133,7 @@ class CurveOver final : public Curve {
         HalvedScalars<Field> halved;
         Xyzz sum;
       };
-      const auto state = allocate<State>(1);
+      const auto state = scratch_for<State>(1);
       auto& [halved, sum] = state[0];
       halved.start(sums);
       halved.multiply_var(sums);
@@ -169,11 +169,6 @@ class CurveOver final : public Curve {
     Xyzz sum;
     Affine point;
   };
-
-  template <class Value>
-  static std::unique_ptr<Value[]> allocate(std::size_t count) {
-    return std::make_unique_for_overwrite<Value[]>(count);
-  }
 
   static void require(bool is_invertible) {
     if (!is_invertible) throw std::logic_error("a multiple of a P-256 key is the point at infinity");
@@ -223,7 +218,7 @@ class CurveOver final : public Curve {
   [[gnu::noinline]] static void write_jacobian_powers(std::span<const PublicKey> keys, std::span<Point* const> places,
                                                       U256* z) {
     const std::size_t count = places.size() / keys.size();
-    const auto state = allocate<Jacobian>(1);
+    const auto state = scratch_for<Jacobian>(1);
     Jacobian& power = state[0];
     for (std::size_t first = 0; first < keys.size(); first += kLanes) {
       std::array<U256, kLanes> values;
@@ -248,7 +243,7 @@ class CurveOver final : public Curve {
     const auto denominator = [&](Element& out, std::size_t group) {
       Tools::load(out, group * kLanes, size, [&](std::size_t i) { return &z[i]; });
     };
-    const auto inverses = allocate<Element>(groups);
+    const auto inverses = scratch_for<Element>(groups);
     require(Tools::invert_all(groups, inverses.get(), denominator, divide_unless_zero_var));
     for (std::size_t group = 0; group < groups; ++group) {
       Element& inverse = inverses[group];

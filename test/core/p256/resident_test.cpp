@@ -1,5 +1,6 @@
 // What key tables add to a process's resident memory, under CONVOY_TABLE_MEMORY=8.
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -22,6 +23,13 @@ std::size_t resident_bytes() {
   return resident * getpagesize();
 }
 
+// Each core that is used keeps some working space, so the total would depend on the machine.
+void stay_on_this_core() {
+  cpu_set_t cores{};
+  CPU_SET(sched_getcpu(), &cores);
+  ASSERT_EQ(sched_setaffinity(0, sizeof cores, &cores), 0);
+}
+
 void verify(const P256Case& signer, std::size_t times) {
   const Data key = encoded_key(signer.request), signature = der_signature(signer.request);
   const std::vector<convoy_p256_item> items(
@@ -34,7 +42,8 @@ void verify(const P256Case& signer, std::size_t times) {
 
 // Each thread's keys would fill the room, and the threads stay, so that none inherits another's arena.
 TEST(P256Tables, StayWithinAQuarterMoreThanTheLimitThoughThreadsTakeTurns) {
-  constexpr std::size_t kThreads = 3, kKeys = 160;
+  constexpr std::size_t kThreads = 12, kKeys = 160;
+  stay_on_this_core();
   Random random(1);
   const P256Cases signers = p256_random_cases(random, kThreads * kKeys + 1);
   verify(signers.back(), 2 * p256::kUsesInBatchesThatEarnATable);
