@@ -79,8 +79,9 @@ struct Adapter {
   std::size_t compute_units;
   bool is_cpu;
   std::function<std::unique_ptr<Runner>()> open;
-  bool has_warp_shuffles = false;  // Whether 32 threads in step can pass values in registers.
-  bool has_fast_fp64 = false;      // Whether it multiplies long numbers faster in doubles than in integers.
+  bool has_warp_shuffles = false;    // Whether 32 threads in step can pass values in registers.
+  bool has_fast_fp64 = false;        // Whether it multiplies long numbers faster in doubles than in integers.
+  bool needs_short_kernels = false;  // Whether it cannot compile a large kernel, or run a long one to its end.
 
   // Like `open`, for a benchmark on one thread. Each launch waits for its kernel, and adds to `seconds` the time that
   // the kernel ran by the device's own clock.

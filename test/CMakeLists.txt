@@ -24,7 +24,7 @@ endforeach()
 
 # A missing tool leaves its tests out without a word, which CI must not take for a pass.
 if(CONVOY_NEEDS_EVERY_TEST)
-  foreach(tool NVCC SASS_TOOLS VALGRIND PYTEST NODE CLANG CLANGXX WASM_LD OCLGRIND)
+  foreach(tool NVCC SASS_TOOLS VALGRIND PYTEST NODE CLANG CLANGXX WASM_LD OCLGRIND MESA)
     if(NOT CONVOY_${tool})
       message(FATAL_ERROR "CONVOY_${tool} was not found, so some tests would be left out. Run scripts/setup --all")
     endif()

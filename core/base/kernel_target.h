@@ -8,9 +8,9 @@ typedef uint u32;
 typedef ulong u64;
 typedef int s32;
 typedef long s64;
-/* Inlining is left to the compiler: forcing it makes PoCL's builds twenty times slower. */
-#define KERNEL_FN static
-#define KERNEL_CALLED_FN static __attribute__((noinline))
+/* gpu/opencl/opencl.cpp defines the two attributes, to suit the driver. */
+#define KERNEL_FN static KERNEL_INLINING
+#define KERNEL_CALLED_FN static KERNEL_CALLING
 #define KERNEL_ENTRY __kernel void
 #define KERNEL_RESIDENT_THREADS(count)
 #define KERNEL_GLOBAL __global

@@ -64,7 +64,16 @@ void require_language(const Loader& cl, cl_device_id device, const std::string& 
   if (!describe<cl_bool>(cl, device, CL_DEVICE_COMPILER_AVAILABLE)) throw std::runtime_error(name + " has no compiler");
 }
 
-OpenClDevice describe_device(const Loader& cl, cl_device_id device) {
+// Mesa's driver for CPUs silently ends a thread's loops after 65,535 turns in all. It also inlines every call, and its
+// time to compile grows with the square of the result.
+void allow_for_llvmpipe(Adapter& adapter, const Log& log) {
+  adapter.needs_short_kernels = adapter.name.find("llvmpipe") != std::string::npos;
+  if (!adapter.needs_short_kernels) return;
+  log(adapter.name + " is not used for P-256, which it takes minutes to compile, or for RSA above 2,048 bits, " +
+      "whose loops it cuts short");
+}
+
+OpenClDevice describe_device(const Loader& cl, cl_device_id device, const Log& log) {
   Adapter adapter = {.name = describe<std::array<char, 1024>>(cl, device, CL_DEVICE_NAME).data(),
                      .route = kOpenCl,
                      .compute_units = describe<cl_uint>(cl, device, CL_DEVICE_MAX_COMPUTE_UNITS),
@@ -72,6 +81,7 @@ OpenClDevice describe_device(const Loader& cl, cl_device_id device) {
                      .open = [cl, device] { return open_runner(cl, device); },
                      .open_timed = [cl, device](double& seconds) { return open_runner(cl, device, &seconds); }};
   require_language(cl, device, adapter.name);
+  allow_for_llvmpipe(adapter, log);
   const bool is_nvidia = describe<cl_uint>(cl, device, CL_DEVICE_VENDOR_ID) == kNvidia;
   return {std::move(adapter), is_nvidia, is_nvidia ? capability_of(cl, device) : 0};
 }
@@ -81,7 +91,7 @@ std::vector<OpenClDevice> devices_of(const Loader& cl, cl_platform_id platform, 
   const auto list = [&](auto... arguments) { return cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...); };
   for (cl_device_id device : list_of<cl_device_id>(list)) {
     try {
-      devices.push_back(describe_device(cl, device));
+      devices.push_back(describe_device(cl, device, log));
     } catch (const std::system_error&) {
       throw;
     } catch (const std::runtime_error& problem) {

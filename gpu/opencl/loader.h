@@ -21,6 +21,7 @@ struct Loader {
   // NOLINTEND(bugprone-macro-parentheses)
   CONVOY_OPENCL_FUNCTION(clGetPlatformIDs);
   CONVOY_OPENCL_FUNCTION(clGetDeviceIDs);
+  CONVOY_OPENCL_FUNCTION(clGetPlatformInfo);
   CONVOY_OPENCL_FUNCTION(clGetDeviceInfo);
   CONVOY_OPENCL_FUNCTION(clCreateContext);
   CONVOY_OPENCL_FUNCTION(clReleaseContext);

@@ -1,5 +1,6 @@
 #include "gpu/opencl/opencl.h"
 
+#include <array>
 #include <map>
 #include <mutex>
 
@@ -54,11 +55,26 @@ class MappedMemory final : public PinnedMemory {
   MutableBytes bytes_;
 };
 
+// Where Mesa's rusticl keeps a call, it does not copy a struct that is passed by value, so the callee changes the
+// caller's. Elsewhere inlining is left to the compiler, since forcing it makes PoCL's builds twenty times slower.
+std::string_view attributes_for(const Context& context) {
+  cl_platform_id platform = nullptr;
+  std::array<char, 1024> name{};
+  check(context.cl.clGetDeviceInfo(context.device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr),
+        "describing a device");
+  check(context.cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr),
+        "describing a platform");
+  return std::string_view(name.data()) == "rusticl"
+             ? "#define KERNEL_INLINING __attribute__((always_inline))\n#define KERNEL_CALLING KERNEL_INLINING\n"
+             : "#define KERNEL_INLINING\n#define KERNEL_CALLING __attribute__((noinline))\n";
+}
+
 Held<cl_program> compile(const Context& context, const Module& module) {
   const SignalGuard guard;
   const Loader& cl = context.cl;
-  const char* source = module.opencl_source.data();
-  const std::size_t length = module.opencl_source.size();
+  const std::string text = std::string(attributes_for(context)).append(module.opencl_source);
+  const char* source = text.data();
+  const std::size_t length = text.size();
   auto program = create("reading a module", cl.clReleaseProgram, cl.clCreateProgramWithSource, context.handle.get(), 1U,
                         &source, &length);
   if (cl.clBuildProgram(program.get(), 1, &context.device, "-cl-std=CL1.2 -cl-kernel-arg-info -w", nullptr, nullptr) ==

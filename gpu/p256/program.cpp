@@ -199,7 +199,8 @@ class P256Program final : public Program {
 };
 
 std::size_t capacity(const engine::Workload& workload, const Adapter& adapter) {
-  return p256::is_p256(workload) ? adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries : 0;
+  if (!p256::is_p256(workload) || adapter.needs_short_kernels) return 0;
+  return adapter.compute_units * kJobsPerUnit - P256Batch::kCanaries;
 }
 
 std::unique_ptr<Program> make(Runner& runner, const Adapter& adapter) {

@@ -22,6 +22,7 @@ using rsa::RsaKind;
 using rsa::RsaWorkload;
 
 constexpr std::size_t kWarpSize = 32;
+constexpr std::size_t kMostBitsInShortKernels = 2048;
 
 // A wide team answers sooner, and a narrow one wastes less.
 struct Form {
@@ -29,12 +30,14 @@ struct Form {
   bool is_fp64 = false;
 };
 
-// Who shares a number. On a CPU, a team's threads would only take turns, and one thread is far faster.
+// Who shares a number. On a CPU, a team's threads would only take turns, and one thread is far faster. But
+// a team divides the turns of each loop among its threads.
 enum class Sharing { kWarp, kWorkGroup, kNobody };
 
 Sharing sharing_on(const Adapter& adapter) {
   if (adapter.has_warp_shuffles) return Sharing::kWarp;
-  return tuning("RSA_IN_GROUPS", adapter.is_cpu ? 0 : 1, 0, 1) ? Sharing::kWorkGroup : Sharing::kNobody;
+  return tuning("RSA_IN_GROUPS", adapter.is_cpu && !adapter.needs_short_kernels ? 0 : 1, 0, 1) ? Sharing::kWorkGroup
+                                                                                               : Sharing::kNobody;
 }
 
 // The widest comes first. The FP64 units gain nothing on short rows, which mostly wait for their quotients.
@@ -148,7 +151,7 @@ class RsaProgram final : public Program {
 // On a GPU, private operations fill the device twice over. The cheaper kinds need more to outweigh a launch.
 std::size_t capacity(const engine::Workload& any_workload, const Adapter& adapter) {
   const RsaWorkload* workload = RsaWorkload::from(any_workload);
-  if (!workload) return 0;
+  if (!workload || (adapter.needs_short_kernels && workload->class_bits() > kMostBitsInShortKernels)) return 0;
   constexpr std::size_t kMostBytes = std::size_t{256} << 20;
   const std::size_t limbs_per_unit = adapter.is_cpu && !adapter.has_warp_shuffles ? 1024 : 4096;
   const std::size_t requests = adapter.compute_units * limbs_per_unit / workload->limbs();

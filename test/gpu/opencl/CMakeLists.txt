@@ -28,6 +28,17 @@ else()
   message(STATUS "Convoy: not testing on Intel's OpenCL runtime, which scripts/setup --all installs on x86-64")
 endif()
 
+# Mesa is what AMD's and Intel's cards get by default. Its compiler is theirs, but here llvmpipe runs the code. Mesa 22
+# offers that under the first variable, and later versions under the second.
+find_library(CONVOY_MESA libRusticlOpenCL.so.1 PATHS ${CONVOY_DEPS}/mesa/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+if(CONVOY_MESA AND NOT CMAKE_CROSSCOMPILING)
+  choose_implementation(mesa ${CONVOY_MESA} rusticl LP_CL=1 RUSTICL_ENABLE=llvmpipe
+                        MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/mesa-cache)
+  convoy_add_test(mesa_runner COMMAND opencl_runner_test --gtest_filter=OpenClRunner.*:*.Llvmpipe* ${implementation})
+  convoy_add_test(mesa_rsa_kernels COMMAND rsa_kernels_test --gtest_filter=-Large/*:*/3072:*/4096 ${implementation})
+  convoy_add_test(mesa_estate COMMAND estate_routes_test ${implementation})
+endif()
+
 # Oclgrind interprets kernels, and prints each race, stray access or barrier that only some threads reach.
 find_library(CONVOY_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 if(CONVOY_OCLGRIND)

@@ -8,8 +8,10 @@
 #include <numeric>
 #include <thread>
 
+#include "core/p256/workload.h"
 #include "core/rsa/workload.h"
 #include "gpu/gpu_device.h"
+#include "gpu/opencl/devices.h"
 #include "gpu/opencl/opencl.h"
 
 namespace convoy::test {
@@ -212,10 +214,18 @@ TEST(OtherImplementation, IsTheOnlyPlatform) {
   cl_uint count = 0;
   check(driver().clGetPlatformIDs(1, &platform, &count), "listing");
   std::array<char, 256> name{};
-  check(DRIVER_FUNCTION(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr),
-        "describing");
+  check(driver().clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr), "describing");
   EXPECT_EQ(count, 1);
   EXPECT_STREQ(name.data(), wanted);
+}
+
+TEST(OtherImplementation, LlvmpipeDeclinesWhatItCannotRunAndSaysWhy) {
+  std::string log;
+  const gpu::GpuDevice device(gpu::opencl_devices([&](const std::string& line) { log += line; }).at(0).adapter);
+  EXPECT_NE(log.find("is not used for P-256"), std::string::npos) << log;
+  EXPECT_EQ(device.capacity(p256::p256_verify()), 0);
+  EXPECT_EQ(device.capacity(*rsa::RsaWorkload::of(rsa::RsaKind::kPrivate, 3072)), 0);
+  EXPECT_GT(device.capacity(*rsa::RsaWorkload::of(rsa::RsaKind::kPrivate, 2048)), 0);
 }
 
 // Oclgrind must report this one.
