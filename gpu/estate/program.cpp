@@ -1,14 +1,13 @@
 #include "gpu/estate/program.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <stdexcept>
 #include <vector>
 
 #include "core/estate/portable/record.h"
 #include "core/estate/workload.h"
-#include "gpu/kernels/checksum.h"
+#include "gpu/word_sums.h"
 
 namespace convoy::gpu {
 namespace {
@@ -28,11 +27,8 @@ constexpr std::size_t kHeadWords = ESTATE_STRINGS * kBlockWords;
 // message, so each touches a record once.
 class Batch {
  public:
-  using Weights = std::array<u32, 2 * ESTATE_WRITTEN>;
-
-  Batch(const Weights& weights, bool opening, Staging& staging, std::size_t count, std::size_t record_bytes)
-      : weights_(weights),
-        input_visits_(opening ? 1 : 2),
+  Batch(bool opening, Staging& staging, std::size_t count, std::size_t record_bytes)
+      : input_visits_(opening ? 1 : 2),
         threads_((count + ESTATE_GROUP_SIZE - 1) / ESTATE_GROUP_SIZE * ESTATE_GROUP_SIZE),
         words_(staging.reserve<u32>(threads_ + record_bytes / sizeof(u32))),
         first_nonce_(Channel::fresh_nonces(count)) {
@@ -80,15 +76,10 @@ class Batch {
   }
 
   // The checksum's terms for some whole blocks of a record.
-  u64 sum(const u32* record, std::size_t first, std::size_t end, std::size_t position_base) const {
-    const u32 *words = record + first, *weights = weights_.data() + position_base + first;
-    const std::size_t count = (end - first) & ~(kBlockWords - 1);  // Seeing whole blocks, the compiler uses vectors.
-    u64 total = 0;
-    for (std::size_t i = 0; i < count; ++i) total += u64{words[i]} * weights[i];
-    return total;
+  static u64 sum(const u32* record, std::size_t first, std::size_t end, std::size_t position_base) {
+    return sum_words(bytes_of(std::span(record + first, record + end)), static_cast<u32>(position_base + first));
   }
 
-  const Weights& weights_;
   const u64 input_visits_;  // The plaintext is visited twice, and the ciphertext once.
   const std::size_t threads_;
   const std::span<u32> words_;
@@ -99,11 +90,7 @@ class Batch {
 
 class EstateProgram final : public Program {
  public:
-  explicit EstateProgram(Runner& runner) : runner_(runner) {
-    for (u32 position = 0; position < weights_.size(); ++position) {
-      weights_[position] = static_cast<u32>(checksum_term(position, 1));
-    }
-  }
+  explicit EstateProgram(Runner& runner) : runner_(runner) {}
 
   void prepare(const engine::Workload& workload, Channel& /*channel*/) override {
     kernel_for(static_cast<const EstateWorkload&>(workload).job());
@@ -125,7 +112,7 @@ class EstateProgram final : public Program {
     std::size_t record_bytes = 0;
     each_item([&](const Item& item) { record_bytes += item.request.size(); });
     Staging& staging = channel.input();
-    Batch batch(weights_, job.opening, staging, items.size() + canaries.size(), record_bytes);
+    Batch batch(job.opening, staging, items.size() + canaries.size(), record_bytes);
     each_item([&](const Item& item) { batch.pack(item); });
 
     staging.upload();
@@ -150,7 +137,6 @@ class EstateProgram final : public Program {
   }
 
   Runner& runner_;
-  Batch::Weights weights_;  // What checksum_term multiplies each position's word by.
 };
 
 std::size_t capacity(const engine::Workload& workload, const Adapter& /*adapter*/) {

@@ -1,9 +1,5 @@
 #include "gpu/p256/batch.h"
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -11,6 +7,7 @@
 
 #include "core/p256/known_requests.h"
 #include "gpu/channel.h"
+#include "gpu/word_sums.h"
 
 namespace convoy::gpu {
 namespace {
@@ -38,32 +35,9 @@ constexpr P256Request kBadCanary = [] {
 
 constexpr std::size_t kLookahead = 32;
 
-// Four words of a request, as two pairs.
-using WordPairs = u64 __attribute__((vector_size(16)));
-
-constexpr u32 kQuads = offsetof(P256Request, key_form) / sizeof(WordPairs);
-
-WordPairs multiply_low_words(WordPairs a, WordPairs b) {
-#if defined(__SSE2__)
-  return WordPairs(_mm_mul_epu32(__m128i(a), __m128i(b)));
-#else
-  return (a & 0xFFFFFFFF) * (b & 0xFFFFFFFF);
-#endif
-}
-
-// The checksum's terms for a request's five numbers. Word by word, they would be most of the host's work.
+// The checksum's terms for a request's five numbers.
 u64 numbers_checksum(const P256Request& request) {
-  const auto weights = [](u32 position) {
-    return WordPairs{checksum_term(position, 1), checksum_term(position + 2, 1)};
-  };
-  WordPairs sums = {};
-#pragma GCC unroll 10
-  for (u32 quad = 0; quad < kQuads; ++quad) {
-    WordPairs words;
-    std::memcpy(&words, reinterpret_cast<const char*>(&request) + quad * sizeof words, sizeof words);
-    sums += multiply_low_words(words, weights(4 * quad)) + multiply_low_words(words >> 32, weights(4 * quad + 1));
-  }
-  return sums[0] + sums[1];
+  return sum_words({reinterpret_cast<const std::uint8_t*>(&request), offsetof(P256Request, key_form)}, 0);
 }
 
 void fill_job(p256_job& job, const P256Request& request, std::uint32_t nonce, const P256KeyTable* table) {

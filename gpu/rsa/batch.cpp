@@ -97,7 +97,7 @@ class Batch {
       if (placed.is_cached) continue;
       const MutableLimbs packed = input.subspan(placed.offset, packed_key_words(workload_));
       pack_key(packed, workload_, *placed.key);
-      placed.checksum = sum_words(packed, 0);
+      placed.checksum = sum_limbs(packed, 0);
       if (lease_) lease_->offer(*placed.key, packed, placed.checksum, channel_.queue());
     }
   }
@@ -114,7 +114,7 @@ class Batch {
       std::memcpy(&input[i * kTaskWords], &task, sizeof(task));
       std::ranges::copy(operands, &input[offset]);
       offset += static_cast<std::uint32_t>(operands.size());
-      sent_checksums_.push_back(checksum_start(task.nonce) + key.checksum + sum_words(operands, RSA_SUM_OPERANDS) +
+      sent_checksums_.push_back(checksum_start(task.nonce) + key.checksum + sum_limbs(operands, RSA_SUM_OPERANDS) +
                                 checksum_term(RSA_SUM_OPERAND_COUNT, task.operand_count));
     }
   }
@@ -147,7 +147,7 @@ class Batch {
   void check(std::span<const rsa_receipt> receipts, Limbs results) const {
     for (std::size_t i = 0; i < items_.size(); ++i) {
       const std::uint64_t received = checksum_term(RSA_SUM_VERDICT, receipts[i].verdict) +
-                                     sum_words(results.subspan(i * result_limbs_, result_limbs_), RSA_SUM_RESULT);
+                                     sum_limbs(results.subspan(i * result_limbs_, result_limbs_), RSA_SUM_RESULT);
       require(receipts[i].checksum == sent_checksums_[i] + received, "a result does not match its checksum");
     }
     for (std::size_t i = asked_.size(); i < items_.size(); ++i) {

@@ -6,14 +6,13 @@
 
 #include "core/rsa/workload.h"
 #include "gpu/kernels/rsa/layout.h"
+#include "gpu/word_sums.h"
 
 namespace convoy::gpu {
 
 // The checksum's terms for consecutive words.
-inline std::uint64_t sum_words(rsa::Limbs words, std::uint32_t position) {
-  std::uint64_t sum = 0;
-  for (const std::uint32_t word : words) sum += checksum_term(position++, word);
-  return sum;
+inline std::uint64_t sum_limbs(rsa::Limbs words, std::uint32_t position) {
+  return sum_words(bytes_of(words), position);
 }
 
 inline std::size_t packed_key_words(const rsa::RsaWorkload& workload) {
