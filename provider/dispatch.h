@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <utility>
 
 #include "core/base/errors.h"
 #include "provider/newer_functions.h"
@@ -69,6 +70,9 @@ class Forwarder {
     return functions_->get<S>()(inner_, arguments...);
   }
 
+ protected:
+  void* release() { return std::exchange(inner_, nullptr); }
+
  private:
   const Functions* functions_;
   void* inner_;
@@ -79,7 +83,7 @@ template <class FreeSlot>
 class Wrapper : public Forwarder {
  public:
   using Forwarder::Forwarder;
-  Wrapper(const Wrapper&) = delete;
+  Wrapper(Wrapper&& other) noexcept : Forwarder(other.functions(), other.release()) {}
   ~Wrapper() {
     if (inner()) forward<FreeSlot>();
   }

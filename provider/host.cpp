@@ -30,7 +30,13 @@ Dl_info file_of(Function* function) {
 // Where this thread is collecting providers. Another thread's load may reach the callback too, and then finds null.
 thread_local std::vector<const OSSL_CORE_HANDLE*>* collected = nullptr;
 
-int collect(const OSSL_CORE_HANDLE* provider, void* /*argument*/) {
+int note_provider(const OSSL_CORE_HANDLE* /*provider*/, void* preference) {
+  static_cast<Preference*>(preference)->begin_epoch();
+  return 1;
+}
+
+int collect(const OSSL_CORE_HANDLE* provider, void* preference) {
+  note_provider(provider, preference);
   if (!collected) return 1;
   return guarded([&] {
     collected->push_back(provider);
@@ -101,8 +107,8 @@ std::vector<HostProvider> join_providers(const OSSL_CORE_HANDLE* handle, const O
                                          Preference& preference) {
   std::vector<const OSSL_CORE_HANDLE*> handles;
   collected = &handles;
-  const int is_subscribed = CONVOY_SLOT(PROVIDER_REGISTER_CHILD_CB, provider_register_child_cb)::in(core)(
-      handle, collect, [](const OSSL_CORE_HANDLE*, void*) { return 1; }, follow_properties, &preference);
+  const int is_subscribed = CONVOY_SLOT(PROVIDER_REGISTER_CHILD_CB, provider_register_child_cb)::in(
+      core)(handle, collect, note_provider, follow_properties, &preference);
   collected = nullptr;
   if (!is_subscribed) throw std::bad_alloc();
 

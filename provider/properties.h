@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -33,7 +34,12 @@ class Preference {
     return lead > 0 || (lead == 0 && is_first_);
   }
 
+  // It changes whenever a fetch may have come to give another answer, and no two library contexts share one.
+  std::uint64_t fetch_epoch() const { return fetch_epoch_; }
+  void begin_epoch() noexcept;
+
  private:
+  std::atomic<std::uint64_t> fetch_epoch_{0};
   // In clauses that match.
   std::atomic<int> lead_{0};
   std::atomic<int> yielding_lead_{0};

@@ -39,13 +39,13 @@ class EcKey final : public Key {
 
   ExportHistory& exports() { return exports_; }
 
-  void changed() override {
+ private:
+  void forget_derived() override {
     is_p256_.reset();
     public_point_.reset();
     private_scalar_.reset();
   }
 
- private:
   // Apart, because signing needs only the first, which is much cheaper.
   Derived<bool> is_p256_;
   Derived<std::vector<std::uint8_t>> public_point_;

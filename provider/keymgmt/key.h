@@ -1,15 +1,18 @@
 // A key of ours: the default provider's key, and whatever is derived from it for offloading.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <tuple>
 
+#include "core/base/derived.h"
 #include "provider/dispatch.h"
 
 namespace convoy::provider {
 
 class Instance;
+struct SignatureStart;
 
 class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
  public:
@@ -21,14 +24,25 @@ class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
   bool has_custom_method() const { return has_custom_method_; }
 
   // Called after the default provider's key may have changed. OpenSSL allows no other use of a key meanwhile.
-  virtual void changed() = 0;
+  void changed() {
+    for (auto& start : starts_) start.reset();
+    forget_derived();
+  }
+
+  // Null if it was not to be kept.
+  const Derived<std::shared_ptr<const SignatureStart>>& start(bool is_for_signing) const {
+    return starts_[is_for_signing];
+  }
 
   bool get(OSSL_PARAM* wanted) const {
     return forward<CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params)>(wanted) == 1;
   }
 
  private:
+  virtual void forget_derived() = 0;
+
   const bool has_custom_method_;
+  std::array<Derived<std::shared_ptr<const SignatureStart>>, 2> starts_;
 };
 
 // Takes ownership of a key that the default provider has just made, even if it throws. A duplicate has an `original`.

@@ -19,9 +19,8 @@ class ManagedRsaKey final : public Key, public rsa::LazyRsaKey {
     return key && !key->has_custom_method() ? static_cast<const ManagedRsaKey*>(key) : nullptr;
   }
 
-  void changed() override { forget(); }
-
  private:
+  void forget_derived() override { forget(); }
   bool get_numbers(OSSL_PARAM* wanted) const override { return get(wanted); }
 };
 

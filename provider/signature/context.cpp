@@ -12,7 +12,8 @@
 namespace convoy::provider {
 namespace {
 
-using New = CONVOY_SLOT(SIGNATURE_NEWCTX, signature_newctx);
+using Duplicate = CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx);
+using GetParameters = CONVOY_SLOT(SIGNATURE_GET_CTX_PARAMS, signature_get_ctx_params);
 
 void* required(void* context) {
   if (!context) throw std::runtime_error("the default provider could not make a signature context");
@@ -34,28 +35,63 @@ bool leave_the_digest_alone(const OSSL_PARAM* parameters) {
 
 SignatureContext::SignatureContext(Instance& instance, const Functions& functions,
                                    std::optional<std::string> properties, FreshCopy fresh)
-    : Wrapper(functions,
-              required(functions.get<New>()(instance.default_context(), properties ? properties->c_str() : nullptr))),
-      instance_(instance),
-      properties_(std::move(properties)),
-      fresh_(std::move(fresh)) {}
+    : instance_(instance), functions_(functions), properties_(std::move(properties)), fresh_(std::move(fresh)) {}
 
 SignatureContext::SignatureContext(const SignatureContext& other)
-    : Wrapper(other.functions(), required(other.forward<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>())),
-      instance_(other.instance_),
+    : instance_(other.instance_),
+      functions_(other.functions_),
       properties_(other.properties_),
       key_(other.key_),
+      start_(other.start_),
+      digest_(other.digest_),
       streaming_(other.streaming_),
       message_(other.message_),
       is_default_behind_(other.is_default_behind_),
       is_updated_(other.is_updated_),
       is_digest_adjusted_(other.is_digest_adjusted_),
-      signature_(other.signature_) {}
+      signature_(other.signature_) {
+  if (other.own_) own_.emplace(functions_, required(other.read<Duplicate>()));
+}
+
+void* SignatureContext::new_inner() const {
+  return required(
+      functions_.get<CONVOY_SLOT(SIGNATURE_NEWCTX, signature_newctx)>()(instance_.default_context(), properties()));
+}
+
+const Forwarder& SignatureContext::own() {
+  if (!own_) own_.emplace(functions_, start_ ? required(read<Duplicate>()) : new_inner());
+  return *own_;
+}
+
+// False if this context must have an init of its own, which then also gives the errors of one that fails.
+bool SignatureContext::share_start(SignatureStart::Cause cause, const void* keydata, Purpose purpose,
+                                   const std::function<int(const Forwarder&)>& init) {
+  struct Refused {};
+  const auto make = [&]() -> std::shared_ptr<const SignatureStart> {
+    if (!may_offload(purpose)) return nullptr;
+    const HostErrorsDropped errors_dropped;
+    DefaultSignatureContext made(functions_, new_inner());
+    Owned<EVP_MD> digest = init(made) > 0 ? fetch_digest(made) : nullptr;
+    if (!digest) throw Refused();
+    // A key may outlive its library context, and then must not be the last to hold on to some other provider.
+    if (OSSL_PROVIDER_get0_name(EVP_MD_get0_provider(digest.get())) != std::string_view("default")) return nullptr;
+    return std::make_shared<SignatureStart>(cause, std::move(made), std::move(digest));
+  };
+  KeyHandle::share(keydata, key_);
+  try {
+    const auto& kept = key_->start(purpose == Purpose::kSign).get(make);
+    if (kept && kept->cause == cause) start_ = kept;
+  } catch (const Refused&) {
+    // A later init may do better.
+  }
+  return start_ != nullptr;
+}
 
 int SignatureContext::initialised(int result, const void* keydata, const Streaming* streaming,
                                   const OSSL_PARAM* parameters) {
   parameters_changed(parameters);
   message_.reset();
+  digest_ = own_ ? nullptr : start_->digest.get();
   is_default_behind_ = is_updated_ = false;
   is_digest_adjusted_ = is_digest_adjusted_ || !leave_the_digest_alone(parameters);
   streaming_ = streaming;
@@ -72,14 +108,14 @@ int SignatureContext::initialised(int result, const void* keydata, const Streami
 
 int SignatureContext::update(const Streaming& streaming, Bytes part) {
   catch_up();
-  if (!message_) return streaming.update(*this, part);
+  if (!message_) return streaming.update(own(), part);
   // What may follow depends on whether there has been an update.
-  if (!std::exchange(is_updated_, true) && streaming.is_message_api && streaming.update(*this, {}) <= 0) return 0;
+  if (!std::exchange(is_updated_, true) && streaming.is_message_api && streaming.update(own(), {}) <= 0) return 0;
   if (message_->can_keep(part)) {
     message_->keep(part);
     return 1;
   }
-  if (message_->is_kept() && !start_hashing(*message_)) return pass_on_message() && streaming.update(*this, part);
+  if (message_->is_kept() && !start_hashing(*message_)) return pass_on_message() && streaming.update(own(), part);
   return message_->hash_more(part);
 }
 
@@ -90,7 +126,8 @@ int SignatureContext::set_parameters(const OSSL_PARAM* parameters) {
   note_signature(parameters, result > 0);
   // After a query of the signature's size, naming a digest can make the default provider drop its message. So must we.
   const bool names_digest = OSSL_PARAM_locate_const(parameters, OSSL_SIGNATURE_PARAM_DIGEST) != nullptr;
-  if (message_ && names_digest && !streaming_->is_message_api && streaming_->update(*this, {}) <= 0) message_.reset();
+  if (names_digest) digest_ = nullptr;
+  if (message_ && names_digest && !streaming_->is_message_api && streaming_->update(own(), {}) <= 0) message_.reset();
   return result;
 }
 
@@ -111,19 +148,27 @@ void SignatureContext::note_signature(const OSSL_PARAM* parameters, bool is_take
   signature_.emplace(start, start + given->data_size);
 }
 
-// A failure leaves the message as it was, for the default provider, which may have a digest that we cannot fetch.
-bool SignatureContext::start_hashing(Message& message) const {
+bool SignatureContext::get(OSSL_PARAM* wanted) const { return read<GetParameters>(wanted) == 1; }
+
+Owned<EVP_MD> SignatureContext::fetch_digest(const Forwarder& context) const {
   const ErrorsDropped errors_dropped;
   std::array<char, 64> name{};
   OSSL_PARAM wanted[] = {OSSL_PARAM_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, name.data(), name.size() - 1),
                          OSSL_PARAM_END};
-  const Owned<EVP_MD> digest(get(wanted) ? EVP_MD_fetch(library(), name.data(), properties()) : nullptr);
-  return digest && message.start_hashing(digest.get());
+  const bool is_named = context.forward<GetParameters>(wanted) == 1;
+  return Owned<EVP_MD>(is_named ? EVP_MD_fetch(library(), name.data(), properties()) : nullptr);
+}
+
+// A failure leaves the message as it was, for the default provider, which may have a digest that we cannot fetch.
+bool SignatureContext::start_hashing(Message& message) const {
+  const Owned<EVP_MD> fetched = digest_ ? nullptr : fetch_digest({functions_, inner()});
+  const ErrorsDropped errors_dropped;
+  return (digest_ || fetched) && message.start_hashing(digest_ ? digest_ : fetched.get());
 }
 
 // Gives the default provider what was kept, and everything from now on.
 bool SignatureContext::pass_on_message() {
-  const bool is_taken = !message_ || message_->kept().empty() || streaming_->update(*this, message_->kept()) > 0;
+  const bool is_taken = !message_ || message_->kept().empty() || streaming_->update(own(), message_->kept()) > 0;
   message_.reset();
   return is_taken;
 }
@@ -131,9 +176,11 @@ bool SignatureContext::pass_on_message() {
 // What a context allows after its final call differs between versions, so the default provider's is brought to the
 // same point and left to decide. That is put off until needed, since most contexts are simply freed.
 void SignatureContext::catch_up() {
-  if (!std::exchange(is_default_behind_, false)) return;
+  if (!is_default_behind_) return;
+  const Forwarder& context = own();
   const HostErrorsDropped errors_dropped;
-  streaming_->spend(*this);
+  streaming_->spend(context);
+  is_default_behind_ = false;
 }
 
 int SignatureContext::recover(Output digest, Bytes signature) {

@@ -3,6 +3,7 @@
 // subclass, each about one digest.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "provider/keymgmt/key.h"
 #include "provider/keymgmt/stale_copies.h"
 #include "provider/signature/message.h"
+#include "provider/signature/start.h"
 
 namespace convoy::provider {
 
@@ -38,7 +40,7 @@ struct Output {
   std::size_t room;
 };
 
-class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx)> {
+class SignatureContext {
  public:
   enum class Purpose { kSign, kVerify };
 
@@ -49,6 +51,9 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
 
   // The entries that are the same for every subclass. The context that they are given is a SignatureContext.
   static std::vector<OSSL_DISPATCH> common_entries();
+
+  // The default provider's context, only to be read. Null before the first init.
+  void* inner() const { return own_ ? own_->inner() : start_ ? start_->context.inner() : nullptr; }
 
  protected:
   // Whether the current key could be offloaded at all. If not, a message goes straight to the default provider.
@@ -72,8 +77,13 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
   const Key* key() const { return key_.get(); }
   OSSL_LIB_CTX* library() const { return instance_.library(); }
   const char* properties() const { return properties_ ? properties_->c_str() : nullptr; }
-  bool get(OSSL_PARAM* wanted) const {
-    return forward<CONVOY_SLOT(SIGNATURE_GET_CTX_PARAMS, signature_get_ctx_params)>(wanted) == 1;
+  bool get(OSSL_PARAM* wanted) const;
+
+  // For what depends on the parameters alone. Contexts that are still as the same init left them share one.
+  template <class Make>
+  auto shared_if_unchanged(const Make& make) const {
+    const auto shared = own_ || !start_ ? nullptr : start_->for_subclass.get(make);
+    return shared ? std::static_pointer_cast<typename decltype(make())::element_type>(shared) : make();
   }
 
  private:
@@ -87,15 +97,33 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
     void (*spend)(const Forwarder& context);  // Finalises, with no result.
   };
 
-  // `init` gives the default provider's context its own key.
-  template <class Init>
-  int initialise(const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters, const Init& init);
+  // The default provider's context, to be changed. It is made, or copied from the shared one, at the first call.
+  const Forwarder& own();
+  void* new_inner() const;
+
+  template <class S, class... Arguments>
+  auto forward(Arguments... arguments) {
+    return own().forward<S>(arguments...);
+  }
+  template <class S, class... Arguments>
+  auto read(Arguments... arguments) const {
+    auto* const function = functions_.get<S>();
+    return inner() ? function(inner(), arguments...) : decltype(function(nullptr, arguments...)){};
+  }
+
+  // `init` takes a context and a key of the default provider's, and calls its function in the place `S`.
+  template <class S, class Init>
+  int initialise(const char* digest, const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters,
+                 const Init& init);
+  bool share_start(SignatureStart::Cause cause, const void* keydata, Purpose purpose,
+                   const std::function<int(const Forwarder&)>& init);
   int initialised(int result, const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters);
   int update(const Streaming& streaming, Bytes part);
   int set_parameters(const OSSL_PARAM* parameters);
   int set_digest_parameters(const OSSL_PARAM* parameters);
   void note_signature(const OSSL_PARAM* parameters, bool is_taken);
 
+  Owned<EVP_MD> fetch_digest(const Forwarder& context) const;
   bool start_hashing(Message& message) const;
   bool pass_on_message();
   void catch_up();
@@ -106,9 +134,15 @@ class SignatureContext : public Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature
   int ask_copy(Arguments... arguments) const;
 
   Instance& instance_;
+  const Functions& functions_;
   const std::optional<std::string> properties_;
   FreshCopy fresh_;  // For the first init.
   std::shared_ptr<Key> key_;
+
+  // It outlasts `own_`, since on some versions a copy of a context points into the original.
+  std::shared_ptr<const SignatureStart> start_;
+  std::optional<DefaultSignatureContext> own_;
+  const EVP_MD* digest_ = nullptr;  // The start's, for as long as that is the one in force.
 
   const Streaming* streaming_ = nullptr;
   std::optional<Message> message_;   // Absent while the default provider is being given the message.

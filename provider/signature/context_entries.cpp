@@ -57,19 +57,26 @@ void spend_verifying(const Forwarder& context) {
 
 }  // namespace
 
-template <class Init>
-int SignatureContext::initialise(const void* keydata, const Streaming* streaming, const OSSL_PARAM* parameters,
-                                 const Init& init) {
+template <class S, class Init>
+int SignatureContext::initialise(const char* digest, const void* keydata, const Streaming* streaming,
+                                 const OSSL_PARAM* parameters, const Init& init) {
   const FreshCopy fresh = std::move(fresh_);
   fresh.refuse_stale(keydata);
-  return initialised(init(KeyHandle::inner_of(keydata)), keydata, streaming, parameters);
+  if (std::is_same_v<S, SignInit> || (streaming && streaming->purpose == Purpose::kSign)) refuse_hidden_method(keydata);
+  const auto init_key = [&](const Forwarder& context) { return init(context, KeyHandle::inner_of(keydata)); };
+  const auto cause = [&]() -> SignatureStart::Cause {
+    return {&functions_, S::kId, digest ? std::optional<std::string>(digest) : std::nullopt, properties_,
+            instance_.preference().fetch_epoch()};
+  };
+  const bool is_usual = !inner() && keydata && streaming && !(parameters && parameters->key);
+  const bool is_shared = is_usual && share_start(cause(), keydata, streaming->purpose, init_key);
+  return initialised(is_shared ? 1 : init_key(own()), keydata, streaming, parameters);
 }
 
 // A copy has all that the context was ever given, including what cannot be read back.
 template <class Init, class Operation, class... Arguments>
 int SignatureContext::ask_copy(Arguments... arguments) const {
-  const Wrapper<CONVOY_SLOT(SIGNATURE_FREECTX, signature_freectx)> copy(
-      functions(), forward<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>());
+  const DefaultSignatureContext copy(functions_, read<CONVOY_SLOT(SIGNATURE_DUPCTX, signature_dupctx)>());
   const bool is_ready = copy.inner() && copy.forward<Init>(key_->inner(), nullptr) > 0 && restore_parameters(copy);
   return is_ready ? copy.forward<Operation>(arguments...) : 0;
 }
@@ -84,11 +91,14 @@ int SignatureContext::finish_message(Bytes last_part, const Ask& ask, const Fini
   const auto digest = [&]() -> std::optional<Bytes> {
     if (!message_) return std::nullopt;
     if (!message_->is_kept()) return message_->finish();
-    if (!hashed && !(start_hashing(hashed.emplace(*message_)) && hashed->hash_more(last_part))) hashed.reset();
+    const auto hash_all = [&](Message& all) {
+      return start_hashing(all) && all.hash_more(message_->kept()) && all.hash_more(last_part);
+    };
+    if (!hashed && !hash_all(hashed.emplace())) hashed.reset();
     return hashed ? hashed->finish() : std::nullopt;
   };
   const auto ask_default = [&] {
-    if (!message_ || message_->is_kept()) return pass_on_message() ? finish() : 0;
+    if (!message_ || message_->is_kept()) return guarded([&] { return pass_on_message() ? finish() : 0; });
     const auto ours = digest();
     return ours ? ask_copy(*ours) : 0;
   };
@@ -122,11 +132,17 @@ struct SignatureEntries {
     });
   }
 
+  template <class S>
+  static OSSL_DISPATCH reading() {
+    return S::filled_by(
+        [](void* context, auto... arguments) { return static_cast<const Context*>(context)->read<S>(arguments...); });
+  }
+
   template <class S, const Streaming* kStreaming>
   static int plain_init(Context& context, void* key, const OSSL_PARAM* parameters) {
-    if (std::is_same_v<S, SignInit> || kStreaming == &kMessageSigning) refuse_hidden_method(key);
-    return context.initialise(key, kStreaming, parameters,
-                              [&](void* inner) { return context.forward<S>(inner, parameters); });
+    return context.initialise<S>(nullptr, key, kStreaming, parameters, [&](const Forwarder& inner, void* inner_key) {
+      return inner.forward<S>(inner_key, parameters);
+    });
   }
 
   template <class S, const Streaming* kStreaming = nullptr>
@@ -136,10 +152,10 @@ struct SignatureEntries {
 
   template <class S, const Streaming* kStreaming>
   static int digest_init(Context& context, const char* digest, void* key, const OSSL_PARAM* parameters) {
-    if (kStreaming == &kDigestSigning) refuse_hidden_method(key);
     context.catch_up();  // Only a finalised context may change its digest.
-    return context.initialise(key, kStreaming, parameters,
-                              [&](void* inner) { return context.forward<S>(digest, inner, parameters); });
+    return context.initialise<S>(digest, key, kStreaming, parameters, [&](const Forwarder& inner, void* inner_key) {
+      return inner.forward<S>(digest, inner_key, parameters);
+    });
   }
 
   template <const Streaming* kStreaming>
@@ -265,10 +281,10 @@ struct SignatureEntries {
         method<CONVOY_SLOT(SIGNATURE_SET_CTX_PARAMS, signature_set_ctx_params), Context, &Context::set_parameters>(),
         method<CONVOY_SLOT(SIGNATURE_SET_CTX_MD_PARAMS, signature_set_ctx_md_params), Context,
                &Context::set_digest_parameters>(),
-        forwarded<CONVOY_SLOT(SIGNATURE_GET_CTX_PARAMS, signature_get_ctx_params), Context>(),
-        forwarded<CONVOY_SLOT(SIGNATURE_GET_CTX_MD_PARAMS, signature_get_ctx_md_params), Context>(),
-        forwarded<CONVOY_SLOT(SIGNATURE_GETTABLE_CTX_MD_PARAMS, signature_gettable_ctx_md_params), Context>(),
-        forwarded<CONVOY_SLOT(SIGNATURE_SETTABLE_CTX_MD_PARAMS, signature_settable_ctx_md_params), Context>(),
+        reading<CONVOY_SLOT(SIGNATURE_GET_CTX_PARAMS, signature_get_ctx_params)>(),
+        reading<CONVOY_SLOT(SIGNATURE_GET_CTX_MD_PARAMS, signature_get_ctx_md_params)>(),
+        reading<CONVOY_SLOT(SIGNATURE_GETTABLE_CTX_MD_PARAMS, signature_gettable_ctx_md_params)>(),
+        reading<CONVOY_SLOT(SIGNATURE_SETTABLE_CTX_MD_PARAMS, signature_settable_ctx_md_params)>(),
     };
   }
 };

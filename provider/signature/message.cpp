@@ -27,6 +27,13 @@ Message::Message(const Message& other)
 }
 
 void Message::keep(Bytes more) {
+  if (more.size() > kept_.capacity() - kept_.size()) {
+    std::vector<std::uint8_t> larger;
+    larger.reserve(2 * kept_.size() + more.size());
+    larger.assign(kept_.begin(), kept_.end());
+    wipe(kept_);
+    kept_.swap(larger);
+  }
   kept_.insert(kept_.end(), more.begin(), more.end());
   outline_.add(more);
 }
@@ -38,6 +45,7 @@ bool Message::start_hashing(const EVP_MD* digest) {
     return false;
   }
   hash_ = std::move(hash);
+  wipe(kept_);
   kept_.clear();
   return true;
 }

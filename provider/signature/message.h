@@ -28,6 +28,7 @@ class Message {
  public:
   Message() = default;
   Message(const Message& other);
+  ~Message() { wipe(kept_); }
 
   bool is_kept() const { return !hash_; }
   Bytes kept() const { return kept_; }
@@ -47,7 +48,7 @@ class Message {
   static constexpr std::size_t kLongestKept = 16384;
 
   MessageOutline outline_;
-  SecretVector<std::uint8_t> kept_;
+  std::vector<std::uint8_t> kept_;  // Wiped by hand, because a SecretVector copies byte by byte.
   Owned<EVP_MD_CTX> hash_;
   std::array<std::uint8_t, EVP_MAX_MD_SIZE> digest_{};
   std::optional<unsigned> digest_size_;

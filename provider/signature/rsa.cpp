@@ -121,10 +121,12 @@ class RsaSignatureContext final : public SignatureContext {
   // Null if only the default provider can answer.
   const rsa::SignaturePadding* padding() {
     if (!padding_) {
-      ContextSettings now;
-      if (!read(now)) return nullptr;
-      padding_ = rsa::signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size}, library(),
-                                        properties());
+      padding_ = shared_if_unchanged([&]() -> std::shared_ptr<const rsa::SignaturePadding> {
+        ContextSettings now;
+        if (!read(now)) return nullptr;
+        return rsa::signature_padding({now.mode, now.digest.data(), now.mask_digest.data(), now.salt_size}, library(),
+                                      properties());
+      });
     }
     return padding_->get();
   }

@@ -132,8 +132,11 @@ TEST_P(Neighbours, DefaultProviderCanBeUnloaded) {
   const Owned<OSSL_LIB_CTX> library = configured("convoy = convoy\n");
   OSSL_PROVIDER* standard = OSSL_PROVIDER_load(library.get(), "default");
   expect_offloading(library.get());
+  const Owned<EVP_PKEY> key = generate_key(library.get(), kind());
+  EXPECT_TRUE(start_verifying(library.get(), key.get()));
   OSSL_PROVIDER_unload(standard);
   EXPECT_FALSE(OSSL_PROVIDER_available(library.get(), "default"));
+  EXPECT_FALSE(start_verifying(library.get(), key.get())) << "its digests have gone";
 }
 
 TEST_P(Neighbours, ConvoyVerifiesDigestsWithoutTheDefaultProvider) {
