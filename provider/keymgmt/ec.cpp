@@ -1,6 +1,7 @@
 #include "provider/keymgmt/ec.h"
 
 #include <openssl/core_names.h>
+#include <openssl/evp.h>
 #include <openssl/obj_mac.h>
 
 #include <algorithm>
@@ -76,7 +77,9 @@ struct EcManagement : KeyManagement<EcKey, EcManagement> {
       }
       return false;
     };
-    if (keydata && (selection & OSSL_KEYMGMT_SELECT_KEYPAIR) != 0 && !guarded(is_allowed)) return 0;
+    // Only a program asks for the public key with all its parameters.
+    const bool may_be_copy = (selection & OSSL_KEYMGMT_SELECT_KEYPAIR) != 0 && selection != EVP_PKEY_PUBLIC_KEY;
+    if (keydata && may_be_copy && !guarded(is_allowed)) return 0;
     return KeyManagement::export_key(keydata, selection, callback, argument);
   }
 

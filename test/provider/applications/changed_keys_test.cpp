@@ -110,7 +110,9 @@ TEST_F(ChangedKeys, AreExportedAsTheyAreNow) {
   const auto key = old_.decoded();
   for (const Signer* signer : {&old_, &new_, &old_}) {
     signer->put_point_into(key.get());
-    EXPECT_EQ(EVP_PKEY_eq(copy_key(reference_library(), key.get(), EVP_PKEY_PUBLIC_KEY).get(), signer->pair.get()), 1);
+    for (const int part : {EVP_PKEY_PUBLIC_KEY, EVP_PKEY_KEYPAIR}) {
+      EXPECT_EQ(EVP_PKEY_eq(copy_key(reference_library(), key.get(), part).get(), signer->pair.get()), 1);
+    }
   }
 }
 

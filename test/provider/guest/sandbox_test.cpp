@@ -94,7 +94,7 @@ Work changed_key(OSSL_LIB_CTX* library) {
   const Owned<EVP_PKEY> signer = generate_key(reference_library(), kKeyKinds[0]);
   const Data signature = sign_sample(reference_library(), signer.get());
   const Work verify = [=](std::size_t /*number*/) {
-    return copy_key(library, key.get(), EVP_PKEY_PUBLIC_KEY) && verifies_sample(library, key.get(), signature);
+    return copy_key(library, key.get()) && verifies_sample(library, key.get(), signature);
   };
   EXPECT_FALSE(verify(0));
   copy_point(key.get(), signer.get());
