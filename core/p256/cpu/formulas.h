@@ -32,13 +32,15 @@ struct Formulas {
 
   // The usual doubling for a = -3, with z halved, which leaves 3/2 as the only constant.
   [[gnu::noinline, gnu::flatten]] static void double_point(Jacobian& a, unsigned times) {
+    Element zz = square(a.z);
     for (; times > 0; --times) {
-      const Element zz = square(a.z), yy = square(a.y);
       Element slope = (a.x - zz) * (a.x + zz);
-      const Element xyy = a.x * yy;
-      Field::three_halves(slope, slope);
-      a.x = square(slope) - twice(xyy);
+      const Element yy = square(a.y);
       a.z = a.y * a.z;
+      Field::three_halves(slope, slope);
+      const Element xyy = a.x * yy;
+      a.x = square(slope) - twice(xyy);
+      if (times > 1) zz = square(a.z);
       a.y = slope * (xyy - a.x) - square(yy);
     }
   }
@@ -95,7 +97,7 @@ struct Formulas {
   }
 
   // a += b, given the slope of the line through them.
-  [[gnu::always_inline]] static void add_with_slope(Affine& a, const Affine& b, const Element& slope) {
+  static void add_with_slope(Affine& a, const Affine& b, const Element& slope) {
     a.x = square(slope) - (a.x + b.x);
     a.y = slope * (b.x - a.x) - b.y;
   }
@@ -104,7 +106,7 @@ struct Formulas {
   // What these additions share. (x, y) is one point, and `step` leads from it to the other, both over a common
   // denominator. `scale` multiplies that denominator by step.x, whose square and cube it is given.
   template <class Scale>
-  [[gnu::always_inline]] static void follow_chord(Element& x, Element& y, const Affine& step, const Scale& scale) {
+  static void follow_chord(Element& x, Element& y, const Affine& step, const Scale& scale) {
     const Element hh = square(step.x), hhh = hh * step.x, v = hh * x;
     x = square(step.y) - (twice(v) + hhh);
     scale(hh, hhh);

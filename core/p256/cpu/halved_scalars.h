@@ -108,10 +108,10 @@ class HalvedScalars {
     for (; times > 0; --times) {
       const Element three_gaps = carried(twice(x_w - swapped(x_w)) + (x_w - swapped(x_w))), sum = x_w + swapped(x_w);
       const Element m_yy = pair(low(three_gaps), low(y_z)) * pair(low(sum), low(y_z));
-      const Element s_w = x_w * both(high(m_yy));
+      const Element s_w = both(high(m_yy)) * x_w;
       const Element x_yyyy = square(m_yy) - twice(pair(low(s_w), high(kZero)));
       x_w = pair(low(x_yyyy), high(s_w));
-      y_z = pair(low(twice(m_yy)), low(y_z)) * pair(low(s_w - x_yyyy), high(y_z)) - pair(high(x_yyyy), high(kZero));
+      y_z = pair(low(s_w - x_yyyy), high(y_z)) * pair(low(twice(m_yy)), low(y_z)) - pair(high(x_yyyy), high(kZero));
     }
   }
 
@@ -124,7 +124,7 @@ class HalvedScalars {
     const Element j_v = twice(both(low(t_z))) * pair(low(h_r), low(x_w));
     x_w = pair(high(h_r), high(x_w)) * pair(high(h_r), low(twice(t_z))) -
           pair(low(j_v + twice(swapped(j_v))), high(kZero));
-    y_z = twice(pair(high(h_r), low(y_z))) * pair(low(swapped(j_v) - x_w), low(j_v));
+    y_z = pair(low(swapped(j_v) - x_w), low(j_v)) * twice(pair(high(h_r), low(y_z)));
     y_z = pair(low(y_z - swapped(y_z)), high(t_z));
   }
 

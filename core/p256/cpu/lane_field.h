@@ -27,11 +27,11 @@ struct LaneElement : Multiplier::Number {
     *this = a;
   }
   template <AnyProduct A>
-  [[gnu::always_inline]] LaneElement(A product) {
+  LaneElement(A product) {
     *this = product;
   }
   template <class A, class B>
-  [[gnu::always_inline]] LaneElement(ProductMinus<A, B> difference) {
+  LaneElement(ProductMinus<A, B> difference) {
     *this = difference;
   }
 
@@ -45,12 +45,12 @@ struct LaneElement : Multiplier::Number {
     return *this;
   }
   template <AnyProduct A>
-  [[gnu::always_inline]] LaneElement& operator=(A product) {
+  LaneElement& operator=(A product) {
     Multiplier::compute(*this, product, Nothing{});
     return *this;
   }
   template <class A, class B>
-  [[gnu::always_inline]] LaneElement& operator=(ProductMinus<A, B> difference) {
+  LaneElement& operator=(ProductMinus<A, B> difference) {
     Multiplier::compute(*this, difference.minuend, difference.subtrahend);
     return *this;
   }

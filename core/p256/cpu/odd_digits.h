@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "core/p256/cpu/numbers.h"
 
@@ -39,7 +40,9 @@ class OddDigits {
   }
 
   Digit at(unsigned position, unsigned width) const {
-    const Word bits = signs_[position / 64] >> position % 64 | signs_[position / 64 + 1] << 1 << (63 - position % 64);
+    Word bits = 0;
+    std::memcpy(&bits, reinterpret_cast<const char*>(&signs_) + position / 8, sizeof bits);
+    bits >>= position % 8;
     const Word is_negative = ~bits >> (width - 1) & 1;
     return {(bits ^ (0 - is_negative)) & (row_size(width) - 1), is_negative ^ is_even_};
   }
