@@ -15,7 +15,7 @@ constexpr std::size_t kSmallestMapped = 24 << 10;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t kLargestMapped = 0;  // The sanitizer sees overruns only on the heap.
 #else
-constexpr std::size_t kLargestMapped = 256 << 10;
+constexpr std::size_t kLargestMapped = 512 << 10;
 #endif
 
 // As many as one batch holds at a time, on a cache line of their own.

@@ -20,9 +20,9 @@ inline constexpr Layout kFirstGeneratorLayout = {32};
 inline constexpr Layout kWideGeneratorLayout = {20};
 
 // A key may vanish at any time. It earns a first table once that costs about an eighth of what its uses have, so one
-// that vanishes at once keeps most of its gain. That takes more uses in batches, where each is cheaper. At most 255.
-inline constexpr unsigned kUsesThatEarnATable = 16;
-inline constexpr unsigned kUsesInBatchesThatEarnATable = 16;
+// that vanishes at once keeps most of its gain. At most 255.
+inline constexpr unsigned kUsesThatEarnATable = 32;
+inline constexpr unsigned kUsesThatEarnATableOnAGpu = 16;
 
 // The uses that lie ahead in an array are certain, so they need only save what their table costs.
 inline constexpr std::size_t kUsesAheadThatEarnATable = 16;

@@ -47,7 +47,7 @@ struct Settings {
   u32 key_slots = are_key_tables_forbidden
                       ? 0
                       : tuned("P256_KEY_SLOTS", std::clamp<std::size_t>(4 * adapter.compute_units, 16, 511), 0, 4096);
-  u32 key_earn = tuned("P256_KEY_EARN", p256::kUsesInBatchesThatEarnATable, 1, p256::UseCounts::kMost);
+  u32 key_earn = tuned("P256_KEY_EARN", p256::kUsesThatEarnATableOnAGpu, 1, p256::UseCounts::kMost);
   // Requests without a table, after which an unused table is idle.
   u32 key_period = tuned("P256_KEY_PERIOD", 1 << 18, 1, 1 << 30);
   // The most lanes for one signature, and the threads on each multiprocessor that lanes may fill.

@@ -7,9 +7,6 @@
 namespace convoy::p256 {
 namespace {
 
-// Fewer requests cost about as much each as a lone one does.
-constexpr std::size_t kFewestInABatch = 4;
-
 // Of one admission. Each look at a table may miss the cache, and a lap of the buckets costs about as much as 32 do.
 constexpr std::size_t kMostLooks = 512;
 constexpr std::size_t kLooksInALap = 32;
@@ -29,8 +26,7 @@ std::vector<PublicKey> FrequentKeys::credit(const Curve& curve, Requests request
   if (held_ + first_size_ > room() && !retired_ && !may_evict_for(first_size_)) return {};
 
   // The keys of a batch may all be due at once, and must then take turns. So the first of them start a few uses early.
-  const std::size_t earn = requests.size() < kFewestInABatch ? earn_ : earn_in_batches_;
-  const std::size_t due = earn - std::min((requests.size() - 1) / most, earn / 4);
+  const std::size_t due = earn_ - std::min<std::size_t>((requests.size() - 1) / most, earn_ / 4);
   std::vector<const P256Request*> earners;
   std::vector<std::uint64_t> hashes;
   for (const P256Request* request : requests.first(std::min(requests.size(), kMostCredits))) {

@@ -35,7 +35,6 @@ class FrequentKeys {
     unsigned earn = 0;           // The uses that earn a first table. At most UseCounts::kMost.
     std::uint64_t period = 0;    // A table that has gone unused for this long is idle, and gives way to any other.
 
-    unsigned earn_in_batches = 0;  // In place of `earn`, if it is more and several requests are credited at once.
     const TableMemory* memory = nullptr;  // If tables are taken from this, what its other users hold narrows the room.
   };
 
@@ -97,7 +96,6 @@ class FrequentKeys {
   void set_limits(const Limits& limits) {
     first_size_ = limits.first_size;
     earn_ = limits.earn;
-    earn_in_batches_ = std::max(limits.earn, limits.earn_in_batches);
     period_ = limits.period;
     memory_ = limits.memory;
     room_ = limits.room;
@@ -152,7 +150,6 @@ class FrequentKeys {
   std::atomic<std::size_t> room_ = 0;  // Set last. The other limits are read only once it is above 0.
   std::size_t first_size_ = 0;
   unsigned earn_ = 0;
-  unsigned earn_in_batches_ = 0;
   std::uint64_t period_ = 0;
   const TableMemory* memory_ = nullptr;
 

@@ -78,7 +78,6 @@ void TableStore::use(TableMemory& memory) {
                     .first_size = first_size,
                     .earn = kUsesThatEarnATable,
                     .period = kMissesThatMakeIdle * (room / first_size),
-                    .earn_in_batches = kUsesInBatchesThatEarnATable,
                     .memory = &memory});
 }
 

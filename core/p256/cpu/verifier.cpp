@@ -35,13 +35,13 @@ constinit Lasting<Verifier> process_verifier;
 std::vector<engine::VectorCode::Speed> Verifier::speeds(const engine::Workload& workload) const {
   const std::size_t lanes = store_.curve().lanes();
   if (&workload == &p256_verify_frequent()) {
-    if (lanes == 8) return {{1, 25}, {8, 35}, {16, 42}, {kFullBatch, 50}};
-    if (lanes == 4) return {{1, 15}, {8, 16.5}, {kFullBatch, 20}};
+    if (lanes == 8) return {{1, 23}, {8, 36}, {16, 40}, {kFullBatch, 43}};
+    if (lanes == 4) return {{1, 13}, {4, 15.5}, {8, 17.5}, {kFullBatch, 20}};
     return {{1, 5}, {kFullBatch, 6}};
   }
   if (&workload != &p256_verify()) return {};
-  if (lanes == 8) return {{1, 2.8}, {2, 5}, {8, 8.5}, {kFullBatch, 9.5}};
-  if (lanes == 4) return {{1, 2.3}, {4, 3.3}, {kFullBatch, 3.7}};
+  if (lanes == 8) return {{1, 2.7}, {2, 5}, {8, 8}, {kFullBatch, 8.8}};
+  if (lanes == 4) return {{1, 2.1}, {4, 3}, {kFullBatch, 3.3}};
   return {};
 }
 

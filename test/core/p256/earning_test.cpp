@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "convoy/p256.h"
+#include "core/p256/table_policy.h"
 #include "test/core/p256/signing.h"
 #include "test/support/libraries.h"
 #include "test/support/routes.h"
@@ -34,11 +35,11 @@ class P256Earning : public testing::Test {
 
   P256Case another() { return p256_case_with_key_of(random_, signer_.request); }
 
-  void expect_table_after_sixteen(const std::function<void()>& use) {
+  void expect_table_in_time(const std::function<void()>& use) {
     const Counted early;
     for (int i = 0; i < 8; ++i) use();
     EXPECT_EQ(early["ecdsa_verify.cpu"], 8) << early.describe();
-    for (int i = 0; i < 8; ++i) use();
+    for (unsigned i = 8; i < p256::kUsesThatEarnATable; ++i) use();
     expect_table();
   }
 
@@ -59,11 +60,11 @@ class P256Earning : public testing::Test {
 };
 
 TEST_F(P256Earning, ByEvp) {
-  expect_table_after_sixteen([&] { EXPECT_TRUE(by_evp(another())); });
+  expect_table_in_time([&] { EXPECT_TRUE(by_evp(another())); });
 }
 
 TEST_F(P256Earning, ByTheBatchApiWithACompressedKey) {
-  expect_table_after_sixteen([&] { EXPECT_TRUE(by_batch_api(compressed(another()))); });
+  expect_table_in_time([&] { EXPECT_TRUE(by_batch_api(compressed(another()))); });
 }
 
 TEST_F(P256Earning, WithinOneArray) {
@@ -103,7 +104,7 @@ TEST_F(P256Earning, InALongArrayWhoseVerdictsKeepTheirPlaces) {
 }
 
 TEST_F(P256Earning, ByForgeries) {
-  expect_table_after_sixteen([&] { EXPECT_FALSE(by_evp(spoilt(random_, another()))); });
+  expect_table_in_time([&] { EXPECT_FALSE(by_evp(spoilt(random_, another()))); });
 }
 
 }  // namespace

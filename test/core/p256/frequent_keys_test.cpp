@@ -60,16 +60,6 @@ TEST_F(P256FrequentKeys, UsesInEitherFormEarnOneTable) {
   EXPECT_TRUE(credit(first_, 20).empty());
 }
 
-TEST_F(P256FrequentKeys, UsesInABatchMayEarnLessThanLoneOnes) {
-  const auto keys = std::make_unique<FrequentKeys>();
-  keys->set_limits({.room = 3, .first_size = 1, .earn = 2, .period = kPeriod, .earn_in_batches = 12});
-  const auto earns = [&](const P256Request& request, std::size_t times) {
-    return !keys->credit(p256::word_curve(), std::vector(times, &request), 8).empty();
-  };
-  EXPECT_TRUE(!earns(first_, 1) && earns(first_, 1));
-  EXPECT_TRUE(!earns(second_, 6) && earns(second_, 6));
-}
-
 TEST_F(P256FrequentKeys, NeitherAnInvalidKeyNorTheKeyThatTimesDevicesEarnsAnything) {
   P256Request off_the_curve = first_;
   off_the_curve.key_y[3] ^= 1;
@@ -198,7 +188,7 @@ TEST(P256UseCounts, AKeyIsCountedThroughAFloodOfOthersWhichEarnNothing) {
   }
   const std::uint64_t frequent = random();
   unsigned count = 0, most_of_others = 0;
-  for (int use = 0; use < 20; ++use) {
+  for (unsigned use = 0; use < p256::kUsesThatEarnATable * 5 / 4; ++use) {
     count = counts->add(frequent);
     for (int other = 0; other < 200; ++other) most_of_others = std::max(most_of_others, counts->add(random()));
   }

@@ -46,7 +46,7 @@ TEST(P256Tables, StayWithinAQuarterMoreThanTheLimitThoughThreadsTakeTurns) {
   stay_on_this_core();
   Random random(1);
   const P256Cases signers = p256_random_cases(random, kThreads * kKeys + 1);
-  verify(signers.back(), 2 * p256::kUsesInBatchesThatEarnATable);
+  verify(signers.back(), 2 * p256::kUsesThatEarnATable);
   const std::size_t before = resident_bytes();
 
   std::binary_semaphore turn_is_over(0);
@@ -54,8 +54,7 @@ TEST(P256Tables, StayWithinAQuarterMoreThanTheLimitThoughThreadsTakeTurns) {
   std::vector<std::jthread> threads;
   for (std::size_t first = 0; first < kThreads * kKeys; first += kKeys) {
     threads.emplace_back([&, first] {
-      for (std::size_t key = first; key < first + kKeys; ++key)
-        verify(signers[key], p256::kUsesInBatchesThatEarnATable + 4);
+      for (std::size_t key = first; key < first + kKeys; ++key) verify(signers[key], p256::kUsesThatEarnATable + 4);
       turn_is_over.release();
       all_are_over.wait();
     });

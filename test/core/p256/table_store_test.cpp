@@ -37,7 +37,7 @@ TEST_F(P256TableStore, AFewUsesBuildNothing) {
 
 TEST_F(P256TableStore, EveryKeyOfABatchEarnsATableInTimeThoughNotAllInOneCall) {
   const P256Cases cases = p256_random_cases(random_, 8 * rig_.store.curve().lanes());
-  for (std::size_t use = 0, before = 0; use < p256::kUsesInBatchesThatEarnATable; ++use, before = with_tables(cases)) {
+  for (std::size_t use = 0, before = 0; use < p256::kUsesThatEarnATable; ++use, before = with_tables(cases)) {
     EXPECT_EQ(rig_.failures(cases), "");
     EXPECT_LE(with_tables(cases) - before, cases.size() / 2);
   }
