@@ -53,7 +53,8 @@ convoy_precompile(product_headers)
 convoy_use_precompiled(product_headers convoy_core)
 # The routing simulation replaces system.cpp. The folders called cpu/ bound and wipe their stacks, so they must not be
 # inlined across files.
-convoy_unite(convoy_core core/engine core/estate core/p256 core/rapid_auth core/rsa core/service core/service/server
+convoy_unite(convoy_core core/engine core/engine/offload
+             core/estate core/p256 core/rapid_auth core/rsa core/service core/service/server
              gpu/cuda gpu/opencl APART core/engine/system.cpp)
 
 file(GLOB kernel_lists CONFIGURE_DEPENDS gpu/kernels/*/modules.cmake)

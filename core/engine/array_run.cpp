@@ -1,12 +1,11 @@
 #include "core/engine/array_run.h"
 
 #include <algorithm>
-#include <deque>
-#include <exception>
-#include <mutex>
+#include <list>
 #include <utility>
 
-#include "core/base/threads.h"
+#include "core/base/cores.h"
+#include "core/base/team.h"
 
 namespace convoy::engine {
 
@@ -16,35 +15,30 @@ constexpr std::size_t kPiecesInFlight = 3;
 constexpr std::size_t kPiecesWithService = 16;
 
 void ArrayRun::run() {
-  std::mutex failure_mutex;
-  std::exception_ptr failure;
-  const auto work_or_fail = [&] {
+  state_.cpu.note_arrivals(count_);
+  const PieceRoute route = ask_policy();
+  if (count_ == 1 && route.for_devices == 0) {
+    take(1);
+    return cpu_.answer_alone(task_, state_.cpu.best_for(1), state_.cpu.why_by_default(route.reason));
+  }
+  const std::size_t size = pool_.service() && !route.cpu_helps ? 1 : state_.team_size(count_, route.cpu_helps);
+  if (size == 1) return work();
+  run_team(parts_.options.cores > 0 ? size : std::min(size, cores_within_reach()), [&] {
     try {
       work();
     } catch (...) {
       taken_ = count_;
-      const std::lock_guard lock(failure_mutex);
-      failure = std::current_exception();
+      throw;
     }
-  };
-
-  team_size_ = router_.team_size(state_, count_, ask_router().cpu_helps);
-  std::vector<Thread> team;
-  team.reserve(team_size_ - 1);
-  try {
-    while (team.size() + 1 < team_size_ && remaining() > 0) team.emplace_back(work_or_fail);
-  } catch (const std::exception&) {
-    // A smaller team does the same work.
-  }
-  work_or_fail();
-  for (Thread& member : team) member.join();
-  if (failure) std::rethrow_exception(failure);
+  });
 }
 
-Router::PieceRoute ArrayRun::ask_router() {
-  if (!may_offload_) return {.reason = Reason::kDisabled};
-  if (router_.is_too_short_for_devices(state_, count_)) return {};
-  if (now() >= state_.next_review) pool_.review(state_, router_.load_of_array(state_, count_));
+PieceRoute ArrayRun::ask_policy() {
+  const OffloadState& offload = state_.offload;
+  if (!offload.may_leave_cpu) return {.reason = offload.refusal};
+  if (OffloadPolicy::is_too_short_for_devices(state_, count_)) return {};
+  if (now() >= offload.next_review) pool_.review(state_, state_.load_of_array(count_));
+  if (!offload.has_device && !offload.uses_devices) return {.reason = offload.refusal};
   return pool_.route_piece(state_, std::max<std::size_t>(remaining(), 1), unsent_);
 }
 
@@ -53,13 +47,13 @@ ArrayRun::Range ArrayRun::take(std::size_t most) {
   while (!taken_.compare_exchange_weak(first, first + std::min(most, count_ - first))) {
   }
   const Range range{first, first + std::min(most, count_ - first)};
-  state_.arrivals.fetch_add(range.size(), std::memory_order_relaxed);
+  state_.concurrency.of_this_thread().arrive(range.size());
   return range;
 }
 
 void ArrayRun::work() {
   const std::size_t most_in_flight = pool_.service() ? kPiecesWithService : kPiecesInFlight;
-  std::deque<Piece> in_flight;
+  std::list<Piece> in_flight;
   Piece spare;
   const auto receive_oldest = [&] {
     receive(in_flight.front());
@@ -68,13 +62,13 @@ void ArrayRun::work() {
   };
   while (remaining() > 0) {
     if (!in_flight.empty() && in_flight.front().is_answered()) receive_oldest();
-    const Router::PieceRoute route = ask_router();
+    const PieceRoute route = ask_policy();
     if (route.for_devices > 0 && in_flight.size() < most_in_flight) {
       if (send_to_devices(take(route.for_devices), spare)) in_flight.push_back(std::exchange(spare, {}));
     } else if (!route.cpu_helps && !in_flight.empty()) {
       receive_oldest();
     } else {
-      compute_next(spare, route.reason);
+      compute_next(route.reason);
     }
   }
   while (!in_flight.empty()) receive_oldest();
@@ -114,54 +108,27 @@ void ArrayRun::receive(Piece& piece) {
 
 // What the devices have handed back is already encoded, so the vector code can take it as it is.
 void ArrayRun::finish(Piece& piece) {
-  if (!piece.call->is_abandoned && !std::ranges::all_of(piece.call->outcomes, &Outcome::is_final) &&
-      cpu_route().vector_batch > 0) {
-    compute_in_vector_code(piece);
-  }
-  decode(piece);
-}
-
-CpuRoute ArrayRun::cpu_route() const {
-  if (!may_offload_) return {0, state_.default_cost.get()};
-  return router_.choose_cpu_route(state_, {count_, team_size_, state_.packing_cost.get()}, now());
-}
-
-void ArrayRun::compute_next(Piece& piece, Reason reason) {
-  const CpuRoute route = cpu_route();
-  const std::size_t step = std::clamp<std::size_t>(route.vector_batch, 1, state_.queue.limit());
-  const auto fitting = static_cast<std::size_t>(Router::kCpuSlice / route.per_request);
-  const Range range = take(std::max(fitting - fitting % step, step));
-  if (route.vector_batch == 0 || range.size() == 0 || !router_.is_worth_a_vector_batch(state_, range.size())) {
-    const bool is_own_reason = !may_offload_ || reason == Reason::kSharedLoad;
-    return compute_by_default(range, is_own_reason ? reason : state_.why_by_default(reason));
-  }
-  if (!encode(range, piece)) return;
-  piece.call->outcomes.assign(piece.indexes.size(), Reason::kBelowCrossover);
-  compute_in_vector_code(piece);
-  decode(piece);
-}
-
-// Computes the items that have no final outcome yet.
-void ArrayRun::compute_in_vector_code(Piece& piece) {
   Call& call = *piece.call;
   std::vector<Item> items;
-  items.reserve(call.outcomes.size());
-  for (std::size_t i = 0; i < call.outcomes.size(); ++i) {
+  for (std::size_t i = 0; !call.is_abandoned && i < call.outcomes.size(); ++i) {
     if (!call.outcomes[i].is_final()) items.push_back(call.requests[i]);
   }
-  const Outcome outcome = cpu_.run_vector_batch(items, timing(state_.vector.cost.time_of(items.size())));
-  auto item = items.begin();
-  for (Outcome& each : call.outcomes) {
-    if (!each.is_final()) each = outcome_of(*item++, outcome);
+  if (!items.empty() && state_.cpu.best_for(items.size()).candidate) {
+    const Outcome outcome = cpu_.compute(items);
+    auto item = items.begin();
+    for (Outcome& each : call.outcomes) {
+      if (!each.is_final()) each = outcome_of(*item++, outcome);
+    }
   }
+  decode(piece);
 }
 
-void ArrayRun::compute_by_default(Range range, Reason reason) {
-  if (range.size() == 0) return;
-  const Seconds expected = state_.default_cost.get() * static_cast<double>(range.size());
-  cpu_.compute_by_default(task_, range.first, range.end,
-                          reason == Reason::kUnsupported ? Timing::kNone : timing(expected));
-  pool_.counters().count_calls(state_.operation(), reason, range.size());
+// Takes whole runs of the best code, and no fewer items than a fixed crossover asks for.
+void ArrayRun::compute_next(Reason reason) {
+  const CpuChoice::Route& route = state_.cpu.best_for(count_);
+  const std::size_t runs = std::max<std::size_t>(static_cast<std::size_t>(kCpuSlice / route.cost.get()), 1);
+  const Range range = take(std::max(runs * route.requests, route.candidate ? state_.cpu.least_batch() : 1));
+  cpu_.answer_range(task_, range.first, range.end, reason);
 }
 
 // Answers at once what cannot be encoded. Returns whether anything could.
@@ -177,7 +144,7 @@ bool ArrayRun::encode(Range range, Piece& piece) {
       if (piece.indexes.empty()) requests.reserve_like_these(range.end - index);
       piece.indexes.push_back(index);
     } else {
-      compute_by_default({index, index + 1}, Reason::kUnsupported);
+      cpu_.answer_by_default(task_, index, index + 1, Reason::kUnsupported);
     }
   }
   piece.packing_time = piece.indexes.size() == range.size() ? now() - start : kForever;
@@ -195,7 +162,7 @@ void ArrayRun::decode(Piece& piece) {
     for (; end < count && call.outcomes[end] == outcome; ++end) {
       outcome.is_offloaded() ? task_.decode(piece.indexes[end], call.requests[end]) : task_.compute(piece.indexes[end]);
     }
-    pool_.counters().count_calls(state_.operation(), outcome, end - first);
+    parts_.counters.count_calls(state_.operation(), outcome, end - first);
     if (!outcome.is_offloaded()) piece.packing_time = kForever;
   }
   if (count >= kFewestToTime && piece.packing_time != kForever) {
@@ -203,11 +170,6 @@ void ArrayRun::decode(Piece& piece) {
   }
   // A worker may hold the call for a moment yet. A key that lived on in it would miss the wipe that its owner asks for.
   if (!call.is_abandoned) call.requests.clear();
-}
-
-Timing ArrayRun::timing(Seconds expected) const {
-  if (expected < Router::kCpuSlice / 8) return Timing::kNone;
-  return team_size_ > 1 ? Timing::kCpuTime : Timing::kWallClock;
 }
 
 }  // namespace convoy::engine

@@ -8,16 +8,14 @@
 #include <vector>
 
 #include "core/engine/blocking_call.h"
-#include "core/engine/cpu_work.h"
-#include "core/engine/task.h"
-#include "core/engine/worker_pool.h"
+#include "core/engine/parts.h"
 
 namespace convoy::engine {
 
 class ArrayRun {
  public:
-  ArrayRun(WorkerPool& pool, WorkloadState& state, Task& task, std::size_t count, bool may_offload)
-      : pool_(pool), router_(pool.router()), state_(state), task_(task), count_(count), may_offload_(may_offload) {}
+  ArrayRun(Parts& parts, WorkloadState& state, Task& task, std::size_t count)
+      : parts_(parts), state_(state), task_(task), count_(count) {}
 
   // Returns when every item is answered. If the task throws, this throws too, once no thread uses the task any more.
   void run();
@@ -41,7 +39,7 @@ class ArrayRun {
   };
 
   std::size_t remaining() const { return count_ - taken_; }
-  Router::PieceRoute ask_router();
+  PieceRoute ask_policy();
   Range take(std::size_t most);
 
   void work();
@@ -49,23 +47,17 @@ class ArrayRun {
   bool submit(Piece& piece);
   void receive(Piece& piece);
   void finish(Piece& piece);
-  CpuRoute cpu_route() const;
-  void compute_next(Piece& piece, Reason reason);
-  void compute_in_vector_code(Piece& piece);
-  void compute_by_default(Range range, Reason reason);
+  void compute_next(Reason reason);
 
   bool encode(Range range, Piece& piece);
   void decode(Piece& piece);
-  Timing timing(Seconds expected) const;
 
-  WorkerPool& pool_;
-  const Router& router_;
+  Parts& parts_;
+  WorkerPool& pool_ = parts_.pool;
   WorkloadState& state_;
   Task& task_;
-  const CpuWork cpu_{pool_, state_};
   const std::size_t count_;
-  const bool may_offload_;
-  std::size_t team_size_ = 1;
+  const CpuWork cpu_{parts_, state_, state_.concurrency.of_this_thread().arrive(0)};
   std::atomic<std::size_t> taken_{0};
   std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices, or are with the service.
 };

@@ -21,8 +21,7 @@ class BlockingCall final : public Call {
   }
 
   bool let_others_join(Seconds until) override {
-    Progress pending = Progress::kPending;
-    if (progress.compare_exchange_strong(pending, Progress::kAwaited)) sleep_until(until);
+    sleep_until(until);
     return true;
   }
 

@@ -30,7 +30,7 @@ class Call {
   // Called at most once for each submission, with no lock held.
   virtual void wake() = 0;
 
-  // Gives other callers a chance to join this call in a VectorQueue. Returns as `wait` does.
+  // Gives other callers a chance to join this call in a VectorQueue, or to compute it. Returns as `wait` does.
   virtual bool let_others_join(Seconds until) = 0;
 
   // Waits for the service's answer, in place of a `wake`. Returns as `wait` does.
@@ -47,23 +47,11 @@ class Call {
   // The descriptor that `wake` signals, if other calls share it.
   virtual WakeFd* shared_fd() const { return nullptr; }
 
-  // A caller in a VectorQueue is awake at times, so it is woken only if it has said that it will wait.
-  enum class Progress : std::uint8_t { kPending, kAwaited, kAnswered };
-  std::atomic<Progress> progress{Progress::kPending};
-
-  void announce_answer() {
-    if (progress.exchange(Progress::kAnswered) == Progress::kAwaited) wake();
-  }
-  bool wait_until_answered() {
-    Progress seen = Progress::kPending;
-    progress.compare_exchange_strong(seen, Progress::kAwaited);
-    return seen == Progress::kAnswered || wait();
-  }
-
   bool is_array_piece = false;
-  bool is_abandoned = false;  // A device that was given up on may yet write to the requests, so they cannot be reused.
+  bool is_abandoned = false;  // Whoever was given up on may yet write to the requests, so they cannot be reused.
   std::size_t unanswered = 0;
-  Seconds arrival = 0;            // In a VectorQueue.
+  std::atomic<bool> is_computed{false};  // These two are for a VectorQueue.
+  Seconds arrival = 0;
   Seconds time_with_service = 0;  // Until the service answered, however much later the caller looked.
   RequestBuffer requests;
   std::vector<Outcome> outcomes;

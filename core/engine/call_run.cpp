@@ -1,20 +1,16 @@
 #include "core/engine/call_run.h"
 
+#include <algorithm>
 #include <new>
 #include <vector>
 
 #include "core/base/cancellation.h"
+#include "core/base/cores.h"
 #include "core/base/fork.h"
 #include "core/engine/blocking_call.h"
-#include "core/engine/job_call.h"
 
 namespace convoy::engine {
 namespace {
-
-using Destination = Router::Destination;
-using Progress = Call::Progress;
-
-constexpr std::uint64_t kTimeOneCallIn = 64;
 
 // A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
 struct EmptiedAfterUse {
@@ -32,178 +28,186 @@ struct EmptiedAfterUse {
 
 }  // namespace
 
-CallRun::CallRun(WorkerPool& pool, WorkloadState& state, Task& task)
-    : pool_(pool),
-      router_(pool.router()),
+CallRun::CallRun(Parts& parts, WorkloadState& state, Task& task, std::uint64_t number)
+    : parts_(parts),
       state_(state),
       task_(task),
-      job_context_(pool.options().pausing == Pausing::kNever ? nullptr : JobCall::current_context()),
-      number_(state.arrivals.fetch_add(1, std::memory_order_relaxed)) {
-  state_.concurrency.enter(thread_ordinal(), now_);
+      number_(number),
+      job_context_(parts.options.pausing == Pausing::kNever ? nullptr : JobCall::current_context()),
+      in_flight_(state.concurrency.enter(now_, state.lone_route.load(kRelaxed) != nullptr)) {
+  state_.cpu.note_arrivals(1);
 }
 
 CallRun::~CallRun() {
-  if (is_beside_devices_) --state_.on_cpu;
-  state_.concurrency.leave();
+  beside_devices_.leave();
+  in_flight_.leave();
 }
 
-Outcome CallRun::run() {
-  const bool must_not_pause = job_context_ && pool_.options().pausing == Pausing::kAuto && !task_.may_pause();
-  const Outcome outcome = must_not_pause ? offload_without_pausing() : offload();
-  if (!outcome.is_offloaded()) {
-    // Where the vector code does most of the work, the default provider's few calls are all needed as samples.
-    const bool is_rare = state_.vector.health == WorkloadState::Vector::Health::kSound && state_.concurrency.peak() > 1;
-    cpu_.compute_by_default(task_, 0, 1, timing(is_rare || !state_.default_cost.is_settled()));
-  }
-  return outcome;
+void CallRun::run() {
+  const bool must_not_pause = job_context_ && parts_.options.pausing == Pausing::kAuto && !task_.may_pause();
+  const Outcome outcome = must_not_pause ? offload_without_pausing() : wait_if_it_pays();
+  if (outcome.is_offloaded()) return parts_.counters.count_calls(state_.operation(), outcome);
+  cpu_.answer_alone(task_, outcome.is_final() ? state_.cpu.by_default() : state_.cpu.best_for(1),
+                    static_cast<Reason>(outcome.index()));
 }
 
-Outcome CallRun::offload() {
-  Destination destination = ask_router();
-  if (destination == Destination::kCpu && job_context_) {
-    if (!count_hidden_jobs()) return Reason::kForked;
-    destination = ask_router();
-  }
+Outcome CallRun::wait_if_it_pays() {
+  const bool is_job = job_context_ != nullptr;
+  Destination destination = ask_policy();
+  CpuChoice::Plan plan{1, 0};
+  if (destination != Destination::kDevices) plan = state_.cpu.plan(state_.load_beside(is_job));
 
-  Outcome outcome = state_.why_by_default(state_.refusal);
+  if (bool starts_probe = false;
+      is_job && destination == Destination::kCpu && plan.batch == 1 && should_count_hidden_jobs(starts_probe)) {
+    open_or_close_lone_route(false);
+    if (const JobCall::Use job = use_job(); job && !job->let_others_join(kForever)) return Reason::kForked;
+    if (starts_probe) state_.probe_ends_by = 0;
+    now_ = now();
+    destination = ask_policy();
+    plan = state_.cpu.plan(state_.load_beside(is_job));
+  }
+  open_or_close_lone_route(destination == Destination::kCpu && plan.batch == 1);
+
+  const bool is_beside_devices = destination == Destination::kCpuBesideDevices;
+  Outcome outcome = state_.cpu.why_by_default(is_beside_devices ? Reason::kSharedLoad : state_.offload.refusal.load());
   if (destination == Destination::kDevices) {
-    outcome = hand_off([&](const auto& call) { return send_to_devices(call); });
+    outcome = send_to_devices();
     if (outcome.is_final()) return outcome;
     now_ = now();
-  } else if (destination == Destination::kCpuBesideDevices) {
-    outcome = Reason::kSharedLoad;
+    plan = state_.cpu.plan(state_.load_beside(is_job));
   }
-
-  const std::size_t size = router_.choose_cpu_route(state_, router_.load_of_calls(state_), now_).vector_batch;
-  if (size > 1) return hand_off([&](const auto& call) { return join_vector_batch(call, size); });
-  is_beside_devices_ = destination == Destination::kCpuBesideDevices;
-  if (is_beside_devices_) ++state_.on_cpu;
-  return size == 1 ? compute_alone_in_vector_code() : outcome;
+  if (plan.batch > 1) return hand_off([&](const auto& call) { return join_vector_batch(call, plan); });
+  if (is_beside_devices) beside_devices_ = state_.offload.beside_devices.enter(now_);
+  return outcome;
 }
 
 // The other calls in flight may be paused jobs of this same thread, so this one must not wait for them to join it.
 Outcome CallRun::offload_without_pausing() {
   job_context_ = nullptr;
-  Outcome outcome = Reason::kBelowCrossover;
-  if (pool_.options().offloads_every_call()) {
-    const bool has_device = ask_router() == Destination::kDevices;
-    outcome = has_device ? hand_off([&](const auto& call) { return send_to_devices(call); })
-                         : state_.why_by_default(state_.refusal);
-    if (outcome.is_final()) return outcome;
+  if (!parts_.options.offloads_every_call()) return Reason::kBelowCrossover;
+  return ask_policy() == Destination::kDevices ? send_to_devices() : state_.cpu.why_by_default(state_.offload.refusal);
+}
+
+Destination CallRun::ask_policy() {
+  const OffloadPolicy& policy = parts_.pool.policy();
+  if (policy.is_review_due(state_, now_)) parts_.pool.review(state_, state_.load_of_calls());
+  const Destination destination = policy.destination_of_call(state_, number_);
+  const bool would_block_other_jobs = destination == Destination::kDevices && parts_.pool.service() && job_context_ &&
+                                      JobCall::expects_callback(job_context_);
+  return would_block_other_jobs && !parts_.options.offloads_every_call() ? Destination::kCpu : destination;
+}
+
+// Probes take under 1% of the jobs' time, and none if no number of jobs could gain from pausing.
+bool CallRun::should_count_hidden_jobs(bool& starts_probe) {
+  if (now_ < state_.probe_ends_by.load(kRelaxed)) return true;
+  Seconds due = state_.next_probe.load(kRelaxed);
+  if (now_ < due || !state_.cpu.is_past_start_up()) return false;
+  const Seconds interval = std::clamp(200 * kJobHandOff * real(state_.concurrency.peak()), 0.002, 0.5);
+  if (!state_.next_probe.compare_exchange_strong(due, now_ + interval, kRelaxed)) return false;
+
+  const Reason refusal = state_.offload.refusal.load(kRelaxed);
+  const bool has_no_device = parts_.options.offloads_every_call() || refusal == Reason::kNoDevice ||
+                             refusal == Reason::kUnsupported || refusal == Reason::kForked;
+  starts_probe = !has_no_device || state_.cpu.plan({SIZE_MAX, 1, state_.load_beside(true).hand_off}).batch > 1;
+  if (starts_probe) state_.probe_ends_by = now_ + ConcurrencyEstimate::kWindow;  // The job may never be resumed.
+  return starts_probe;
+}
+
+// It opens once the costs are known, if no other kind of caller has anything to wait for either.
+void CallRun::open_or_close_lone_route(bool may_be_open) {
+  const CpuChoice::Route* route = nullptr;
+  if (may_be_open && parts_.options.is_measuring() && state_.cpu.is_past_start_up() &&
+      now_ >= state_.probe_ends_by.load(kRelaxed) && state_.cpu.plan(state_.load_of_calls()).batch == 1) {
+    route = &state_.cpu.best_for(1);
+    if (!route->cost.is_settled()) route = nullptr;
   }
-  const Load alone{.requests = 1, .cores = 1, .hand_off = 0};
-  return router_.choose_cpu_route(state_, alone, now_).vector_batch == 1 ? compute_alone_in_vector_code() : outcome;
+  if (state_.lone_route.load(kRelaxed) != route) state_.lone_route.store(route, kRelaxed);
 }
 
-Destination CallRun::ask_router() {
-  if (router_.is_review_due(state_, now_)) pool_.review(state_, router_.load_of_calls(state_));
-  const Destination destination = router_.destination_of_call(state_, number_);
-  const bool would_block_other_jobs = pool_.service() && job_context_ && JobCall::expects_callback(job_context_);
-  return would_block_other_jobs && !pool_.options().offloads_every_call() ? Destination::kCpu : destination;
-}
-
-// Returns false if the job came back in the child of a fork.
-bool CallRun::count_hidden_jobs() {
-  const Router::Probe probe = router_.probe_for_job(state_, now_);
-  if (probe == Router::Probe::kNone) return true;
-  const JobCall::Use job(job_context_, wake_fd_kind(), state_);
-  if (job && !job->let_others_join(kForever)) return false;
-  if (probe == Router::Probe::kStart) Router::end_probe(state_);
-  now_ = now();
-  return true;
+JobCall::Use CallRun::use_job() const {
+  return {job_context_, {parts_.options.share_descriptor, parts_.pool.service() != nullptr}, {in_flight_, &gathering_}};
 }
 
 template <class Send>
 Outcome CallRun::hand_off(const Send& send) {
-  if (!job_context_) {
-    const std::shared_ptr<Call> call = std::make_shared<BlockingCall>();
-    return exchange(*call, [&] { return send(call); });
-  }
-  const JobCall::Use job(job_context_, wake_fd_kind(), state_);
-  if (!job) return Reason::kNoResources;
-  return exchange(*job.call(), [&] { return send(job.call()); });
+  const auto exchange = [&](const std::shared_ptr<Call>& call) -> Outcome {
+    const EmptiedAfterUse emptied{*call, state_.workload.traits().secret};
+    if (!task_.encode(0, call->requests)) return Reason::kUnsupported;
+    const Outcome outcome = send(call);
+    if (outcome.is_offloaded()) task_.decode(0, call->requests[0]);
+    return outcome;
+  };
+  if (!job_context_) return exchange(std::make_shared<BlockingCall>());
+  const JobCall::Use job = use_job();
+  return job ? exchange(job.call()) : Reason::kNoResources;
 }
 
-template <class Send>
-Outcome CallRun::exchange(Call& call, const Send& send) {
-  const EmptiedAfterUse emptied{call, state_.workload.traits().secret};
-  if (!task_.encode(0, call.requests)) return Reason::kUnsupported;
-  const Outcome outcome = send();
-  if (outcome.is_offloaded()) task_.decode(0, call.requests[0]);
-  return outcome;
-}
-
-Outcome CallRun::send_to_devices(const std::shared_ptr<Call>& call) {
-  if (pool_.service()) return send_to_service(*call);
-  if (const auto refusal = pool_.submit(state_, call, now_)) return *refusal;
-  if (!call->wait()) return Reason::kForked;
-  call->requests.prefetch();
-  pool_.waker().help();
-  return call->outcomes[0];
+Outcome CallRun::send_to_devices() {
+  return hand_off([&](const std::shared_ptr<Call>& call) -> Outcome {
+    if (parts_.pool.service()) return send_to_service(*call);
+    if (const auto refusal = parts_.pool.submit(state_, call, now_)) return *refusal;
+    if (!call->wait()) return Reason::kForked;
+    call->requests.prefetch();
+    parts_.pool.waker().help();
+    return call->outcomes[0];
+  });
 }
 
 Outcome CallRun::send_to_service(Call& call) {
-  std::unique_ptr<Exchange> exchange = pool_.service()->send(state_.workload, call);
+  std::unique_ptr<Exchange> exchange = parts_.pool.service()->send(state_.workload, call);
   if (exchange && !call.wait_for(std::move(exchange))) return Reason::kForked;
   if (call.outcomes[0].is_offloaded()) {
-    state_.client.time_with_service.fetch_add(call.time_with_service, kRelaxed);
-    state_.client.answered.fetch_add(1, kRelaxed);
+    state_.offload.client.time_with_service.fetch_add(call.time_with_service, kRelaxed);
+    state_.offload.client.answered.fetch_add(1, kRelaxed);
   }
   return call.outcomes[0];
 }
 
-Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size) {
-  call->progress = Progress::kPending;
+// Whoever takes the batch may be held up for any time. So a thread waits for it only about as long as the scheduler
+// could explain, and a job not at all. The call is then left to the batch, and its caller starts again alone.
+Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, const CpuChoice::Plan& plan) {
+  constexpr Seconds kLostTurns = 0.01;
+  if (!job_context_ && parts_.options.cores == 0) note_current_core();
+  call->is_computed.store(false, kRelaxed);
   call->outcomes.assign(1, Reason::kFault);
   call->arrival = now_;
-  Calls batch = state_.vector_queue.add(call, size);
+  Calls batch = gathering_.add(call, plan.batch);
   if (batch.empty()) {
-    if (!call->let_others_join(now_ + pool_.options().max_wait)) return Reason::kForked;
-    if (call->progress != Progress::kAnswered) batch = state_.vector_queue.take_batch_of(*call);
-    if (batch.empty()) return call->wait_until_answered() ? call->outcomes[0] : Reason::kForked;
+    if (!call->let_others_join(now_ + parts_.options.max_wait)) return Reason::kForked;
+    if (call->is_computed) return call->outcomes[0];
+    batch = gathering_.take_batch_of(*call);
+    if (batch.empty()) {
+      if (!job_context_) call->let_others_join(now() + 4 * plan.per_request * real(plan.batch) + kLostTurns);
+      call->is_abandoned = !call->is_computed;
+      return call->is_abandoned ? Reason::kOverloaded : call->outcomes[0];
+    }
+    const Load came{batch.size(), 1, state_.load_beside(true).hand_off};
+    if (!job_context_ || state_.cpu.plan(came).batch == 1) state_.concurrency.expect_fewer(now());
   }
-  compute_vector_batch(batch, *call);
+  compute_vector_batch(batch);
   return call->outcomes[0];
 }
 
 // Other callers depend on this one, so it answers them all whatever goes wrong.
-void CallRun::compute_vector_batch(const Calls& batch, const Call& own) noexcept {
+void CallRun::compute_vector_batch(const Calls& batch) noexcept {
   const CancellationDeferred deferred;
   std::vector<Item> items;
-  Outcome outcome = Reason::kBelowCrossover;
+  Outcome outcome = state_.cpu.why_by_default(Reason::kBelowCrossover);
   try {
-    if (router_.is_worth_a_vector_batch(state_, batch.size())) {
-      pool_.counters().count_wait(state_.operation(), pool_.vector_route(), batch.front()->arrival);
+    if (state_.cpu.best_for(batch.size()).candidate) {
+      parts_.counters.count_wait(state_.operation(), parts_.vector_route, batch.front()->arrival);
       items.reserve(batch.size());
       for (const auto& call : batch) items.push_back(call->requests[0]);
-      outcome = cpu_.run_vector_batch(items, Timing::kCpuTime);
-    } else {
-      state_.concurrency.expect_fewer();
+      outcome = cpu_.compute(items);
     }
   } catch (const std::bad_alloc&) {
     outcome = Reason::kNoResources;
   }
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    Call& call = *batch[i];
-    call.outcomes[0] = items.empty() ? outcome : outcome_of(items[i], outcome);
-    if (&call != &own) call.announce_answer();
+    batch[i]->outcomes[0] = items.empty() ? outcome : outcome_of(items[i], outcome);
+    batch[i]->is_computed.store(true, std::memory_order_release);
+    if (!job_context_) batch[i]->wake();
   }
-}
-
-Outcome CallRun::compute_alone_in_vector_code() {
-  BlockingCall call;
-  return exchange(call, [&] {
-    Item item = call.requests[0];
-    const Outcome outcome = cpu_.run_vector_batch({&item, 1}, timing(!state_.vector.cost.is_settled(1)));
-    return outcome_of(item, outcome);
-  });
-}
-
-// Only a sample of the work is timed. A lone caller is taken to keep its core, until it reports to a service.
-Timing CallRun::timing(bool is_always_timed) const {
-  if (!is_always_timed && number_ % kTimeOneCallIn != 0) return Timing::kNone;
-  return state_.concurrency.peak() > 1 || (pool_.service() && state_.next_review > 0) ? Timing::kCpuTime
-                                                                                      : Timing::kWallClock;
 }
 
 }  // namespace convoy::engine

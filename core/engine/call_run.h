@@ -1,4 +1,5 @@
-// Takes one call along the route that the router chooses, and from there to the CPU if that route does not answer.
+// Takes a single call that may have something to wait for: a device, the service, or others to share a batch with.
+// Whatever those do not answer, it computes alone.
 #pragma once
 
 #include <openssl/async.h>
@@ -6,53 +7,49 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/engine/cpu_work.h"
-#include "core/engine/task.h"
-#include "core/engine/wake_fd.h"
-#include "core/engine/worker_pool.h"
+#include "core/engine/job_call.h"
+#include "core/engine/parts.h"
 
 namespace convoy::engine {
 
 // The call counts as in flight while this lives.
 class CallRun {
  public:
-  CallRun(WorkerPool& pool, WorkloadState& state, Task& task);
+  CallRun(Parts& parts, WorkloadState& state, Task& task, std::uint64_t number);
   CallRun(const CallRun&) = delete;
   ~CallRun();
 
-  // Returns who answered.
-  Outcome run();
+  // Answers the call, and counts it.
+  void run();
 
  private:
-  Outcome offload();
+  // These return who answered, or else why nobody did.
+  Outcome wait_if_it_pays();
   Outcome offload_without_pausing();
-  Router::Destination ask_router();
-  bool count_hidden_jobs();
+  Outcome send_to_devices();
+  Outcome send_to_service(Call& call);
+  Outcome join_vector_batch(const std::shared_ptr<Call>& call, const CpuChoice::Plan& plan);
 
   // Encodes the task into a call that this caller can wait on, lets `send` get it answered, and decodes the answer.
   template <class Send>
   Outcome hand_off(const Send& send);
-  template <class Send>
-  Outcome exchange(Call& call, const Send& send);
 
-  Outcome send_to_devices(const std::shared_ptr<Call>& call);
-  Outcome send_to_service(Call& call);
-  Outcome join_vector_batch(const std::shared_ptr<Call>& call, std::size_t size);
-  void compute_vector_batch(const Calls& batch, const Call& own) noexcept;
-  Outcome compute_alone_in_vector_code();
+  Destination ask_policy();
+  bool should_count_hidden_jobs(bool& starts_probe);
+  void compute_vector_batch(const Calls& batch) noexcept;
+  void open_or_close_lone_route(bool may_be_open);
+  JobCall::Use use_job() const;
 
-  WakeFd::Kind wake_fd_kind() const { return {pool_.options().share_descriptor, pool_.service() != nullptr}; }
-  Timing timing(bool is_always_timed) const;
-
-  WorkerPool& pool_;
-  const Router& router_;
+  Parts& parts_;
   WorkloadState& state_;
   Task& task_;
-  ASYNC_WAIT_CTX* job_context_;  // Null unless the caller is a job that may be paused.
-  const CpuWork cpu_{pool_, state_};
-  Seconds now_ = now();  // When the call last came to the router.
   const std::uint64_t number_;
-  bool is_beside_devices_ = false;
+  const CpuWork cpu_{parts_, state_, number_};
+  ASYNC_WAIT_CTX* job_context_;  // Null unless the caller is a job that may be paused.
+  VectorQueue& gathering_ = job_context_ ? state_.gathering_jobs.of_this_thread() : state_.gathering_threads;
+  Seconds now_ = now();  // When the call last stopped waiting.
+  const FadingCount::Entry in_flight_;
+  FadingCount::Entry beside_devices_;
 };
 
 }  // namespace convoy::engine

@@ -1,7 +1,6 @@
 #include "core/engine/cost.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace convoy::engine {
 
@@ -19,9 +18,11 @@ void BatchCost::learn(std::size_t size, Seconds time) {
   if (time <= 0) return;
   const Seconds predicted = time_of(size);
   const double error = std::clamp(time / predicted, 0.25, 4.0);
+  const double step = kLearningRate * (error - 1) / (error + 1);
+  const auto factor_for = [&](double part) { return (1 + step * part) / (1 - step * part); };
   const double fixed_part = fixed / predicted;
-  fixed *= std::pow(error, kLearningRate * fixed_part);
-  per_request *= std::pow(error, kLearningRate * (1 - fixed_part));
+  fixed *= factor_for(fixed_part);
+  per_request *= factor_for(1 - fixed_part);
 }
 
 Seconds DeviceEstimate::work_for(std::size_t requests) const {

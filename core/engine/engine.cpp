@@ -7,47 +7,61 @@
 #include "core/base/cancellation.h"
 #include "core/engine/array_run.h"
 #include "core/engine/call_run.h"
+#include "core/engine/parts.h"
 #include "core/engine/served_call.h"
-#include "core/engine/worker_pool.h"
 
 namespace convoy::engine {
+namespace {
 
-struct Parts : WorkerPool {
-  using WorkerPool::WorkerPool;
+struct CountedAsAlone {
+  explicit CountedAsAlone(ConcurrencyEstimate::ThreadCalls& thread) : alone(thread.alone) { ++alone; }
+  ~CountedAsAlone() { --alone; }
+
+  std::atomic<std::uint32_t>& alone;
 };
+
+}  // namespace
 
 Engine::Engine(Options options, const Backends& backends)
     : parts_(std::make_shared<Parts>(std::move(options), backends)),
-      options_(parts_->options()),
-      counters_(parts_->counters()) {}
+      options_(parts_->options),
+      counters_(parts_->counters) {}
 
 void Engine::run(const Workload& workload, Task& task) {
   const std::size_t operation = workload.traits().operation;
-  if (options_.is_enabled(operation) && parts_->router().is_worth_routing(workload)) {
-    return counters_.count_calls(operation, CallRun(*parts_, parts_->state_of(workload), task).run());
+  const bool is_over_before_a_hand_off = options_.is_measuring() && workload.traits().cpu_seconds <= kJobHandOff;
+  if (!options_.is_enabled(operation) || is_over_before_a_hand_off) {
+    task.compute(0);
+    return counters_.count_calls(operation,
+                                 options_.is_enabled(operation) ? Reason::kBelowCrossover : Reason::kDisabled);
   }
-  task.compute(0);
-  counters_.count_calls(operation, options_.is_enabled(operation) ? Reason::kBelowCrossover : Reason::kDisabled);
+  WorkloadState& state = parts_->states.of(workload);
+  ConcurrencyEstimate::ThreadCalls& thread = state.concurrency.of_this_thread();
+  const std::uint64_t number = thread.arrive(1);
+  const CpuChoice::Route* route = state.lone_route.load(kRelaxed);
+  if (!route || route->is_sample(number)) return CallRun(*parts_, state, task, number).run();
+
+  const CountedAsAlone counted(thread);
+  const Reason reason = route->candidate ? Reason::kBelowCrossover : state.cpu.why_by_default(state.offload.refusal);
+  CpuWork(*parts_, state, number).answer_alone(task, *route, reason);
 }
 
 void Engine::run_array(const Workload& workload, Task& task, std::size_t count) {
   if (count == 0) return;
   const CancellationDeferred deferred;
-  ArrayRun(*parts_, parts_->state_of(workload), task, count, options_.is_enabled(workload.traits().operation)).run();
+  ArrayRun(*parts_, parts_->states.of(workload), task, count).run();
 }
 
 void Engine::serve(const Workload& workload, const std::shared_ptr<ServedCall>& call) {
-  WorkloadState& state = parts_->state_of(workload);
-  const Router& router = parts_->router();
+  WorkloadState& state = parts_->states.of(workload);
+  WorkerPool& pool = parts_->pool;
   const Seconds arrival = now();
   call->outcomes.reserve(call->requests.size());
   call->arrive(state, counters_, arrival);
-  std::optional<Reason> refusal = Reason::kDisabled;
+  std::optional<Reason> refusal = state.offload.refusal;
   try {
-    if (options_.is_enabled(state.operation())) {
-      if (router.is_review_due(state, arrival)) parts_->review(state, router.load_of_calls(state));
-      refusal = parts_->submit(state, call, arrival);
-    }
+    if (pool.policy().is_review_due(state, arrival)) pool.review(state, state.load_of_calls());
+    if (state.offload.may_leave_cpu) refusal = pool.submit(state, call, arrival);
   } catch (const std::bad_alloc&) {
     refusal = Reason::kNoResources;
   }
@@ -57,23 +71,19 @@ void Engine::serve(const Workload& workload, const std::shared_ptr<ServedCall>& 
 }
 
 Offer Engine::make_offer(const Workload& workload, const HostLoad& host) {
-  if (!options_.is_enabled(workload.traits().operation)) return {.refusal = Reason::kDisabled};
-  return parts_->make_offer(parts_->state_of(workload), host);
+  WorkloadState& state = parts_->states.of(workload);
+  return state.offload.may_leave_cpu ? parts_->pool.make_offer(state, host) : Offer{.refusal = state.offload.refusal};
 }
 
 Seconds Engine::device_time(const Workload& workload, RequestBuffer& requests) {
   double typical_requests = 0;
   for (std::size_t i = 0; i < requests.size(); ++i) typical_requests += workload.relative_cost(requests[i]);
-  return typical_requests * parts_->state_of(workload).served.device_time.load(kRelaxed);
+  return typical_requests * parts_->states.of(workload).offload.served.device_time.load(kRelaxed);
 }
 
-bool Engine::has_lost_every_device() const { return parts_->has_lost_every_device(); }
-
-void Engine::forget_key(std::uint64_t serial) {
-  parts_->service() ? parts_->service()->forget_key(serial) : parts_->forget_dead_keys();
-}
-
-void Engine::stop() { parts_->stop(); }
-bool Engine::has_spoiled_forks() const { return parts_->has_spoiled_forks(); }
+bool Engine::has_lost_every_device() const { return parts_->pool.has_lost_every_device(); }
+void Engine::forget_key(std::uint64_t serial) { parts_->pool.forget_key(serial); }
+void Engine::stop() { parts_->pool.stop(); }
+bool Engine::has_spoiled_forks() const { return parts_->pool.has_spoiled_forks(); }
 
 }  // namespace convoy::engine

@@ -51,8 +51,9 @@ bool JobCall::expects_callback(ASYNC_WAIT_CTX* context) {
 std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind) {
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;
-  if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && call_in(slot).wake_fd_->is_inherited()) {
-    withdraw(context, std::exchange(slot, nullptr));
+  if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot)) {
+    if (call_in(slot).traces_) return nullptr;
+    if (!call_in(slot).wake_fd_->is_usable()) withdraw(context, std::exchange(slot, nullptr));
   }
   if (!slot) {
     const auto wake_fd = WakeFd::make(kind);
@@ -63,7 +64,6 @@ std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind) {
     }
     slot = made.release();
   }
-  if (call_in(slot).used_for_) return nullptr;
   replace_if_abandoned(*static_cast<Slot*>(slot));
   call_in(slot).follow_callback(context);
   return static_cast<Slot*>(slot);
@@ -78,14 +78,14 @@ void JobCall::replace_if_abandoned(Slot& slot) {
   slot = std::move(fresh);
 }
 
-JobCall::Use::Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, WorkloadState& workload)
+JobCall::Use::Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, const Traces& traces)
     : context_(context), call_(of(context, kind)) {
-  if (call_) (*this)->used_for_ = &workload;
+  if (call_) (*this)->traces_ = traces;
 }
 
 JobCall::Use::~Use() {
   if (!call_) return;
-  (*this)->used_for_ = nullptr;
+  (*this)->traces_.reset();
   if (!(*this)->is_announced_) {
     // A real pause empties the context's list of added descriptors.
     std::size_t added = 0;
@@ -120,7 +120,7 @@ void JobCall::follow_callback(ASYNC_WAIT_CTX* context) {
   callback_argument_ = argument;
 }
 
-void JobCall::wake() {
+void JobCall::wake(WakeFd::Check check) {
   if (callback_) {
     const CancellationDeferred deferred;
     const std::lock_guard lock(callback_mutex_);
@@ -128,7 +128,7 @@ void JobCall::wake() {
     return;
   }
   bool is_orphaned = false;
-  wake_fd_->signal(1, [&] { is_orphaned = state_.exchange(State::kSignalled) == State::kOrphaned; });
+  wake_fd_->signal(1, check, [&] { is_orphaned = state_.exchange(State::kSignalled) == State::kOrphaned; });
   if (is_orphaned) wake_fd_->clear();
 }
 
@@ -138,7 +138,7 @@ void JobCall::wake_together(CallList& calls) {
   std::size_t count = 0;
   for (; !calls.empty() && calls.front().shared_fd() == shared.get(); ++count) sharers.push(calls.pop());
   std::size_t orphans = 0;
-  shared->signal(count, [&] {
+  shared->signal(count, WakeFd::Check::kNeeded, [&] {
     while (!sharers.empty()) {
       if (static_cast<JobCall&>(*sharers.pop()).state_.exchange(State::kSignalled) == State::kOrphaned) ++orphans;
     }
@@ -178,7 +178,7 @@ void JobCall::end_exchange() {
 // The application runs its other ready jobs before it comes back to this one.
 bool JobCall::let_others_join(Seconds /*until*/) {
   if (callback_) state_ = State::kPaused;
-  wake();
+  wake(WakeFd::Check::kJustMade);
   if (!pause()) return false;
   take_wake();
   return true;
@@ -205,9 +205,9 @@ void JobCall::take_wake() {
 void JobCall::orphan() {
   end_exchange();
   if (wake_fd_->is_inherited()) return;
-  if (used_for_) {
-    used_for_->concurrency.leave();
-    used_for_->vector_queue.remove(*this);
+  if (traces_) {
+    traces_->in_flight.leave();
+    traces_->queue->remove(*this);
   }
   const std::lock_guard lock(callback_mutex_);
   if (state_.exchange(State::kOrphaned) == State::kSignalled) wake_fd_->clear();

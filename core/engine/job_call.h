@@ -6,10 +6,12 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "core/engine/call.h"
+#include "core/engine/concurrency.h"
+#include "core/engine/vector_queue.h"
 #include "core/engine/wake_fd.h"
-#include "core/engine/workload_state.h"
 
 namespace convoy::engine {
 
@@ -22,12 +24,18 @@ class JobCall final : public Call {
 
   static bool expects_callback(ASYNC_WAIT_CTX* context);
 
+  // Where the engine has a record of a job's call, which must go if the job never comes back.
+  struct Traces {
+    FadingCount::Entry in_flight;
+    VectorQueue* queue = nullptr;
+  };
+
   // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
   // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
   class Use {
    public:
     // Is false if there is no descriptor to be had, or if a paused job is using the context.
-    Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, WorkloadState& workload);
+    Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, const Traces& traces);
     Use(const Use&) = delete;
     ~Use();
 
@@ -43,7 +51,7 @@ class JobCall final : public Call {
   JobCall(std::shared_ptr<WakeFd> wake_fd, bool is_shared) : wake_fd_(std::move(wake_fd)), is_fd_shared_(is_shared) {}
 
   bool wait() override;
-  void wake() override;
+  void wake() override { wake(WakeFd::Check::kNeeded); }
   bool let_others_join(Seconds until) override;
   bool wait_for(std::unique_ptr<Exchange> exchange) override;
   bool waits_on_descriptors() const override { return !has_callback(); }
@@ -62,6 +70,7 @@ class JobCall final : public Call {
   static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
   void follow_callback(ASYNC_WAIT_CTX* context);
   bool change_state(State from, State to) { return state_.compare_exchange_strong(from, to); }
+  void wake(WakeFd::Check check);
   bool pause();
   void take_wake();
   void end_exchange();
@@ -71,8 +80,8 @@ class JobCall final : public Call {
   const std::shared_ptr<WakeFd> wake_fd_;
   const bool is_fd_shared_;
   std::atomic<State> state_{State::kWaiting};
-  WorkloadState* used_for_ = nullptr;  // While a Use holds it.
-  bool is_announced_ = false;          // Whether the job has really paused since the descriptor was added.
+  std::optional<Traces> traces_;  // While a Use holds it.
+  bool is_announced_ = false;     // Whether the job has really paused since the descriptor was added.
   std::unique_ptr<Exchange> exchange_;
   Exchange::Descriptors watched_{};
 

@@ -13,12 +13,12 @@ class ServedCall : public Call {
   void arrive(WorkloadState& state, Counters& counters, Seconds now) {
     state_ = &state;
     counters_ = &counters;
-    state.arrivals.fetch_add(requests.size(), kRelaxed);
-    if (!is_array_piece) state.concurrency.enter(0, now);
+    state.concurrency.of_this_thread().arrive(requests.size());
+    if (!is_array_piece) in_flight_ = state.concurrency.enter(now, false);
   }
 
   void wake() final {
-    if (!is_array_piece) state_->concurrency.leave();
+    in_flight_.leave();
     for (const Outcome outcome : outcomes) counters_->count_calls(state_->operation(), outcome);
     answer();
   }
@@ -32,6 +32,7 @@ class ServedCall : public Call {
 
   WorkloadState* state_ = nullptr;
   Counters* counters_ = nullptr;
+  FadingCount::Entry in_flight_;
 };
 
 }  // namespace convoy::engine

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cmath>
 #include <ctime>
 
 namespace convoy::engine {
@@ -31,7 +30,7 @@ void sleep_on(Futex& word, std::uint32_t expected, Seconds until) {
   timespec end{};
   if (until != kForever) {
     end.tv_sec = static_cast<time_t>(until);
-    end.tv_nsec = static_cast<long>((until - std::floor(until)) * 1e9);
+    end.tv_nsec = static_cast<long>((until - static_cast<Seconds>(end.tv_sec)) * 1e9);
   }
   syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, until == kForever ? nullptr : &end, nullptr,
           FUTEX_BITSET_MATCH_ANY);

@@ -20,6 +20,7 @@ class VectorQueue {
   // Returns the batch if this call brings it to `size`, and otherwise nothing.
   Calls add(const std::shared_ptr<Call>& call, std::size_t size) {
     const std::lock_guard lock(mutex_);
+    calls_.reserve(std::min<std::size_t>(size, 64));
     calls_.push_back(call);
     return calls_.size() >= size ? std::exchange(calls_, {}) : Calls();
   }

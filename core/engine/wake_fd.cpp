@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/base/cancellation.h"
@@ -11,13 +12,18 @@
 #include "core/base/lasting.h"
 
 namespace convoy::engine {
+namespace {
 
-WakeFd::WakeFd(bool can_watch) : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE)) {
-  if (!can_watch) return;
+int new_event(bool is_hidden) {
   const CancellationDeferred deferred;
-  event_ = move_out_of_the_way(event_);
-  if (event_ >= 0) epoll_ = epoll_create1(EPOLL_CLOEXEC);
+  const int event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE);
+  return is_hidden ? move_out_of_the_way(event) : event;
 }
+
+}  // namespace
+
+WakeFd::WakeFd(bool can_watch)
+    : event_(new_event(can_watch)), epoll_(can_watch && event_.number() >= 0 ? epoll_create1(EPOLL_CLOEXEC) : -1) {}
 
 std::shared_ptr<WakeFd> WakeFd::make(Kind kind) {
   return kind.is_shared ? of_this_thread(kind.can_watch) : make_new(kind.can_watch);
@@ -25,7 +31,8 @@ std::shared_ptr<WakeFd> WakeFd::make(Kind kind) {
 
 std::shared_ptr<WakeFd> WakeFd::make_new(bool can_watch) try {
   auto made = std::make_shared<WakeFd>(can_watch);
-  return made->event_ >= 0 && (!can_watch || made->watch({&made->event_, 1})) ? made : nullptr;
+  const int event = made->event_.number();
+  return event >= 0 && (!can_watch || made->watch({&event, 1})) ? made : nullptr;
 } catch (const std::bad_alloc&) {
   return nullptr;
 }
@@ -46,20 +53,15 @@ std::shared_ptr<WakeFd> WakeFd::of_this_thread(bool can_watch) {
     shared = made.release();
   }
   auto wake_fd = shared->lock();
-  if (!wake_fd || wake_fd->is_inherited()) *shared = wake_fd = make_new(can_watch);
+  if (!wake_fd || !wake_fd->is_usable()) *shared = wake_fd = make_new(can_watch);
   return wake_fd;
 }
 
-WakeFd::~WakeFd() {
-  const CancellationDeferred deferred;
-  if (epoll_ >= 0) close(epoll_);
-  if (event_ >= 0) close(event_);
-}
-
 bool WakeFd::watch(std::span<const int> others) const {
+  if (!epoll_.is_intact()) return false;
   for (std::size_t added = 0; added < others.size(); ++added) {
     epoll_event readable{.events = EPOLLIN};
-    if (epoll_ctl(epoll_, EPOLL_CTL_ADD, others[added], &readable) == 0) continue;
+    if (epoll_ctl(epoll_.number(), EPOLL_CTL_ADD, others[added], &readable) == 0) continue;
     unwatch(others.first(added));
     return false;
   }
@@ -67,22 +69,28 @@ bool WakeFd::watch(std::span<const int> others) const {
 }
 
 void WakeFd::unwatch(std::span<const int> others) const {
-  for (const int other : others) epoll_ctl(epoll_, EPOLL_CTL_DEL, other, nullptr);
+  if (!epoll_.is_intact()) return;
+  for (const int other : others) epoll_ctl(epoll_.number(), EPOLL_CTL_DEL, other, nullptr);
 }
 
-void WakeFd::write() const {
-  const CancellationDeferred deferred;
-  eventfd_write(event_, 1);
+// These two go round the C library, whose functions are cancellation points.
+void WakeFd::write(Check check) {
+  const eventfd_t one = 1;
+  if (check == Check::kNeeded && !event_.is_intact()) is_spoiled_ = true;
+  if (!is_spoiled_) syscall(SYS_write, event_.number(), &one, sizeof one);
 }
 
 // A job that was resumed early can get here before the write that it must undo. With no write under way, the
-// application has read the descriptor itself, and there is nothing to wait for.
-void WakeFd::read() const {
-  const CancellationDeferred deferred;
-  for (eventfd_t value = 0;; sched_yield()) {
+// application has read the descriptor itself. If the writer is held up, the descriptor is replaced at its next use.
+void WakeFd::read() {
+  constexpr Seconds kPatience = 1;
+  for (Seconds end = kForever; !is_spoiled_ && event_.is_intact(); sched_yield()) {
     const bool may_be_coming = signallers_ > 0;
-    if (eventfd_read(event_, &value) == 0 || !may_be_coming) return;
+    if (eventfd_t value = 0; syscall(SYS_read, event_.number(), &value, sizeof value) > 0 || !may_be_coming) return;
+    end = std::min(end, now() + kPatience);
+    if (now() >= end) break;
   }
+  is_spoiled_ = true;
 }
 
 }  // namespace convoy::engine

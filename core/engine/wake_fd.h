@@ -7,12 +7,13 @@
 #include <span>
 
 #include "core/base/fork.h"
+#include "core/base/marked_descriptor.h"
 #include "core/engine/system.h"
 
 namespace convoy::engine {
 
 // Readable exactly while some signal has not been cleared. Several jobs may share one, and then only the first signal
-// and the last clearing make a system call.
+// and the last clearing make a system call. Once the application has closed it, it does nothing.
 class WakeFd {
  public:
   struct Kind {
@@ -24,10 +25,8 @@ class WakeFd {
   static std::shared_ptr<WakeFd> make(Kind kind);
 
   explicit WakeFd(bool can_watch);
-  WakeFd(const WakeFd&) = delete;
-  ~WakeFd();
 
-  int descriptor() const { return epoll_ >= 0 ? epoll_ : event_; }
+  int descriptor() const { return (epoll_.number() >= 0 ? epoll_ : event_).number(); }
 
   // Until `unwatch`, it is also readable while one of these is. Returns false if it cannot watch them all.
   bool watch(std::span<const int> others) const;
@@ -36,13 +35,19 @@ class WakeFd {
   // Whether this process got it by fork, and so shares it with its parent.
   bool is_inherited() const { return generation_ != process_generation(); }
 
+  // Whether it is neither inherited nor closed. One that is signalled was looked at then, and is spared a system call.
+  bool is_usable() const { return !is_inherited() && !is_spoiled_ && (pending_ > 0 || is_intact()); }
+
+  // Whether the application can have run since `is_usable` was asked.
+  enum class Check { kNeeded, kJustMade };
+
   // Signals `count` times, calling `publish` after the signals are counted and before anyone can see them.
   template <class Publish>
-  void signal(std::size_t count, const Publish& publish) {
+  void signal(std::size_t count, Check check, const Publish& publish) {
     ++signallers_;
     const bool is_first = pending_.fetch_add(count) == 0;
     publish();
-    if (is_first) write();
+    if (is_first) write(check);
     --signallers_;
   }
 
@@ -54,12 +59,14 @@ class WakeFd {
  private:
   static std::shared_ptr<WakeFd> make_new(bool can_watch);
   static std::shared_ptr<WakeFd> of_this_thread(bool can_watch);
-  void write() const;
-  void read() const;
+  bool is_intact() const { return event_.is_intact() && (epoll_.number() < 0 || epoll_.is_intact()); }
+  void write(Check check);
+  void read();
 
-  int event_ = -1;
-  int epoll_ = -1;
+  const MarkedDescriptor event_;
+  const MarkedDescriptor epoll_;
   const unsigned generation_ = process_generation();
+  std::atomic<bool> is_spoiled_{false};
   std::atomic<std::size_t> pending_{0};
   std::atomic<std::size_t> signallers_{0};
 };

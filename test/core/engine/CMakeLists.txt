@@ -2,7 +2,8 @@ add_library(batch_fakes OBJECT fakes.cpp)
 convoy_use_precompiled(test_headers batch_fakes)
 target_link_libraries(batch_fakes PUBLIC test_support)
 
-convoy_gtest(batch SOURCES engine_test.cpp jobs_test.cpp arrays_test.cpp vector_test.cpp LIBRARIES batch_fakes)
+convoy_gtest(batch SOURCES engine_test.cpp jobs_test.cpp arrays_test.cpp vector_test.cpp cpu_choice_test.cpp
+             concurrency_test.cpp offload_test.cpp LIBRARIES batch_fakes)
 
 # The simulation's own objects come first, so it takes neither system.cpp nor threads.cpp from the archive. Sanitizers
 # cannot follow its fibres, and have an operator new of their own.

@@ -119,6 +119,18 @@ void square_items(std::span<engine::Item> items) {
   }
 }
 
+void FakeLanes::run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const {
+  if (items.size() > 1 && traps_next_batch.exchange(false)) trap.pass();
+  if (is_short_of_memory) throw std::bad_alloc();
+  if (fails) throw std::runtime_error("a result failed its check");
+  if (items.size() > largest_batch) largest_batch = items.size();
+  square_items(items);
+  for (engine::Item& item : items) {
+    item.declined = declines_odd && item.request_as<std::uint64_t>() % 2 == 1;
+    if (is_wrong || item.declined) ++item.result_as<std::uint64_t>();
+  }
+}
+
 engine::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does) {
   const auto find = [does] {
     ++does->searches;

@@ -1,4 +1,4 @@
-// A toy algorithm, squaring, and a device for it that misbehaves on request.
+// A toy algorithm, squaring, and a device and vector code for it that misbehave on request.
 #pragma once
 
 #include <atomic>
@@ -21,6 +21,7 @@ class SquareWorkload final : public engine::Workload {
  public:
   explicit SquareWorkload(engine::Seconds cpu_seconds, std::size_t item_bytes = 16, std::uint16_t id = 0)
       : Workload({id, "square", 0, cpu_seconds, item_bytes, false}) {}
+  explicit SquareWorkload(Traits traits) : Workload(std::move(traits)) {}
 
   bool is_well_formed(const engine::Item& item) const override { return item.request.size() == 8; }
   std::size_t known_answer_count() const override { return 2; }
@@ -66,6 +67,20 @@ class Gate {
 
 std::uint64_t counter_of(const engine::Engine& engine, const std::string& name);
 void square_items(std::span<engine::Item> items);
+
+struct FakeLanes final : engine::VectorCode {
+  explicit FakeLanes(std::vector<Speed> given = {{4, 2.5}, {8, 3}}) : declared(std::move(given)) { trap.shut(); }
+
+  std::string name() const override { return "fake lanes"; }
+  std::vector<Speed> speeds(const engine::Workload& /*workload*/) const override { return declared; }
+  void run(const engine::Workload& workload, std::span<engine::Item> items) const override;
+
+  const std::vector<Speed> declared;
+  mutable Gate trap;
+  mutable std::atomic<bool> traps_next_batch{false};  // Of more than one request.
+  mutable std::atomic<std::size_t> largest_batch{0};
+  std::atomic<bool> is_wrong{false}, fails{false}, is_short_of_memory{false}, declines_odd{false};
+};
 
 // An engine with one fake device.
 class Rig {

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include "test/core/engine/fakes.h"
 #include "test/support/callers.h"
@@ -220,6 +221,23 @@ TEST_P(Jobs, DescriptorIsClosedWithItsContext) {
   const int descriptor = job.descriptor();
   job.free_context();
   EXPECT_TRUE(eventually([&] { return fcntl(descriptor, F_GETFD) == -1; }));
+}
+
+TEST_P(Jobs, AnswerIsNotWrittenToADescriptorThatTheProgramHasTakenOver) {
+  rig.device->batch.shut();
+  Job job = squaring(7);
+  ASSERT_FALSE(job.step());
+  std::array<int, 2> log{};
+  ASSERT_EQ(pipe(log.data()), 0);
+  const int number = dup2(log[1], job.descriptor());
+  rig.device->batch.open();
+  EXPECT_TRUE(eventually([&] { return job.step(); }));
+  job.step();  // Starts again, and is woken through a new descriptor.
+  job.finish();
+  job.free_context();
+  EXPECT_EQ(rig["square.fake"], 2U);
+  EXPECT_FALSE(is_readable(log[0]));
+  for (const int each : {number, log[0], log[1]}) EXPECT_EQ(close(each), 0);
 }
 
 TEST_P(Jobs, JobCallsAgainWhileItsHungBatchIsStillOut) {

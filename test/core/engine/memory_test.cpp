@@ -63,6 +63,28 @@ TEST(Memory, ShortageEndsNoProcessAndLeavesNoCallerWaiting) {
   EXPECT_GT(failures, 30U);
 }
 
+TEST(Memory, LoneCallsAndShortArraysAllocateNothing) {
+  is_spared = true;
+  const SquareWorkload workload(20e-6);
+  const FakeLanes lanes({{1, 3}, {8, 9}});
+  engine::Engine engine(test_options(), {.vector_codes = {&lanes}, .vector_route = 1});
+  struct UntimedSquares final : Squares {
+    using Squares::Squares;
+    bool was_typical(std::size_t /*index*/) const override { return false; }
+  };
+  for (std::size_t call = 0; call < 600; ++call) {
+    const std::size_t count = call % 3 == 2 ? 5 : 1;
+    UntimedSquares task(call, count);
+    allocations_before_failure = 1000;
+    is_spared = call < 100;
+    call % 3 == 0 ? engine.run(workload, task) : engine.run_array(workload, task, count);
+    is_spared = true;
+    ASSERT_EQ(allocations_before_failure.exchange(-1), 1000) << call;
+    ASSERT_TRUE(task.are_right());
+  }
+  EXPECT_GT(counter_of(engine, "square.vector"), 1300U);
+}
+
 // The shortage lasts, and covers a device's start, a batch that fails, one that the watchdog gives up on, and the end.
 TEST(Memory, LastingShortageOnWorkersAndTheWatchdogLeavesTheCpuToAnswer) {
   is_spared = true;

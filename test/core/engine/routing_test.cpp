@@ -31,6 +31,7 @@ struct Case {
   std::size_t count;
   double frequent_share = 0;
   double malformed_share = 0;
+  Seconds period = 0;  // Of bursts.
 };
 
 void PrintTo(const Case& load, std::ostream* out) { *out << load.name; }
@@ -44,7 +45,7 @@ double score(const Case& load, Setup setup) {
   if (load.callers == Callers::kJobs) simulation.set_jobs(load.count);
   if (load.callers == Callers::kThreads) simulation.add_threads(load.count);
   if (load.callers == Callers::kArrays) simulation.add_arrays(load.count);
-  if (load.callers == Callers::kBursts) simulation.add_bursts(load.count, 56e-6 * static_cast<double>(load.count));
+  if (load.callers == Callers::kBursts) simulation.add_bursts(load.count, load.period);
   // Time to find the callers, and for a driver to be wanted and started.
   const bool awaits_demand = setup.options.is_measuring() && !setup.gpus.empty();
   simulation.run_for(awaits_demand ? load.callers == Callers::kBursts ? 2.5 : 0.4 : 0.05);
@@ -77,8 +78,8 @@ INSTANTIATE_TEST_SUITE_P(, Automatic,
                              {"ArraysOfAHundred", Callers::kArrays, 100},
                              {"ArraysOfThousands", Callers::kArrays, 3000},
                              {"ArraysWithFrequentKeys", Callers::kArrays, 1000, 1},
-                             {"SmallBursts", Callers::kBursts, 6},
-                             {"LargeBursts", Callers::kBursts, 200}}),
+                             {"SmallBursts", Callers::kBursts, 6, 0, 0, 340e-6},
+                             {"LargeBursts", Callers::kBursts, 200, 0, 0, 4.5e-3}}),
                          [](const auto& load) { return load.param.name; });
 
 TEST_P(Automatic, ReachesNineTenthsOfTheBestFixedChoice) {
@@ -99,9 +100,25 @@ TEST(Routing, LoneCallerStartsNothingAndLosesNothing) {
   Simulation simulation({.gpus = {kFastGpu}, .has_vector_code = true});
   simulation.set_jobs(1);
   const auto tally = settled(simulation);
-  EXPECT_EQ(tally.all(), tally.by_default);
-  EXPECT_GT(tally.rate(), 0.99 * kDefaultRate);
+  EXPECT_EQ(tally.all(), tally.by_vector_code);
+  EXPECT_GT(tally.rate(), 0.99 * 3.2 * kDefaultRate);
   EXPECT_EQ(simulation.searches, 0U);
+}
+
+TEST(Routing, NoNumberOfCallersUpToSixteenIsSlowerThanOne) {
+  for (const double frequent_share : {0, 1}) {
+    const auto rate_of = [&](std::size_t callers, bool are_jobs) {
+      Simulation simulation({.has_vector_code = true, .cores = 2, .frequent_share = frequent_share});
+      are_jobs ? simulation.set_jobs(callers) : simulation.add_threads(callers);
+      simulation.run_for(0.01);
+      return simulation.run_for(0.02).rate() / (are_jobs || callers == 1 ? 1 : 2);
+    };
+    const double alone = rate_of(1, false);
+    for (std::size_t callers = 1; callers <= 16; ++callers) {
+      EXPECT_GT(rate_of(callers, true), 0.985 * alone) << callers << " jobs, frequent " << frequent_share;
+      EXPECT_GT(rate_of(callers, false), 0.985 * alone) << callers << " threads, frequent " << frequent_share;
+    }
+  }
 }
 
 TEST(Routing, LoneCallerWithATableUsesItOnItsOwnThread) {
@@ -117,18 +134,18 @@ TEST(Routing, VectorBatchesNeedNoThread) {
   simulation.set_jobs(64);
   const auto tally = settled(simulation);
   EXPECT_GT(tally.share_of(tally.by_vector_code), 0.99);
-  EXPECT_GT(tally.rate(), 2.8 * kDefaultRate);
+  EXPECT_GT(tally.rate(), 6.7 * kDefaultRate);
   EXPECT_EQ(simulated::thread_count(), 1U);
 }
 
 TEST(Routing, VectorCodeThatIsSlowerIsLeftAndTakenUpAgain) {
   Simulation simulation({.has_vector_code = true});
-  simulation.vector_slowness = 5;
+  simulation.vector_slowness = 20;
   simulation.set_jobs(64);
   EXPECT_GT(settled(simulation, 2).rate(), 0.96 * kDefaultRate);
   simulation.vector_slowness = 1;
-  simulation.run_for(1);
-  EXPECT_GT(settled(simulation).rate(), 2.8 * kDefaultRate);
+  simulation.run_for(2);
+  EXPECT_GT(settled(simulation).rate(), 6.7 * kDefaultRate);
 }
 
 TEST(Routing, NoLoadIsSlowerThanTheDefaultProviderOnAnyDevice) {
@@ -266,6 +283,17 @@ TEST(DeviceLife, DemandThatIsLightOrThatTheCpuServesWellStartsNoDriver) {
     is_light ? simulation.add_bursts(100, 0.1) : simulation.add_threads(64);
     simulation.run_for(is_light ? 5 : 0.5);
     EXPECT_EQ(simulation.searches, 0U) << is_light;
+  }
+}
+
+TEST(DeviceLife, JobsMustBeFarMoreToStartADriverBesideVectorCode) {
+  for (const std::size_t jobs : {32, 200}) {
+    for (const bool has_vector_code : {false, true}) {
+      Simulation simulation({.gpus = {kFastGpu}, .has_vector_code = has_vector_code});
+      simulation.set_jobs(jobs);
+      simulation.run_for(0.5);
+      EXPECT_EQ(simulation.searches, jobs == 200 || !has_vector_code ? 1U : 0U) << jobs << " " << has_vector_code;
+    }
   }
 }
 

@@ -165,16 +165,18 @@ unsigned current_core() { return 0; }
 
 void sleep_on(Futex& word, std::uint32_t expected, Seconds until) {
   Fibre* self = machine.running;
-  if (word == expected && self->slice_end) test::simulated::compute_for(test::simulated::kContextSwitches);
+  if (word == expected && self->slice_end) test::simulated::compute_for(test::simulated::kContextSwitches / 2);
   if (word != expected) return;
+  const bool needs_core = self->slice_end.has_value();
   leave_core();
   machine.sleepers[&word].push_back(self);
   if (until != kForever) resume_at(*self, std::max(until, machine.now) + kWakingDelay);
   suspend();
-  const auto sleepers = machine.sleepers.find(&word);
-  if (sleepers == machine.sleepers.end()) return;
-  std::erase(sleepers->second, self);
-  if (sleepers->second.empty()) machine.sleepers.erase(sleepers);
+  if (const auto sleepers = machine.sleepers.find(&word); sleepers != machine.sleepers.end()) {
+    std::erase(sleepers->second, self);
+    if (sleepers->second.empty()) machine.sleepers.erase(sleepers);
+  }
+  if (needs_core) test::simulated::compute_for(test::simulated::kContextSwitches / 2);
 }
 
 void wake_sleepers(Futex& word, int most) {

@@ -55,19 +55,21 @@ class Gpu final : public engine::Device {
   SimulatedGpu& gpu_;
 };
 
+// The speeds of the IFMA code.
 class Lanes final : public engine::VectorCode {
  public:
   explicit Lanes(const double& slowness) : slowness_(slowness) {}
 
   std::string name() const override { return "simulated"; }
   std::vector<Speed> speeds(const Workload& workload) const override {
-    if (is_frequent(workload)) return {{1, 10}, {64, 19}};
-    return {{4, 3}, {32, 3.4}};
+    if (is_frequent(workload)) return {{1, 24}, {32, 62}};
+    return {{1, 3.2}, {2, 4.4}, {4, 8}, {8, 10.3}, {32, 10.6}};
   }
+  std::size_t start_up_cost(const Workload& workload) const override { return is_frequent(workload) ? 0 : 16; }
   void run(const Workload& workload, std::span<Item> items) const override {
-    const std::size_t steps = is_frequent(workload) ? items.size() : (items.size() + 3) / 4;
-    const auto [fixed, step] = is_frequent(workload) ? std::pair(2.5e-6, 2.6e-6) : std::pair(10e-6, 58e-6);
-    simulated::compute_for(slowness_ * (fixed + step * static_cast<double>(steps)));
+    const std::vector<Speed> all = speeds(workload);
+    const Speed speed = *std::ranges::lower_bound(all, items.size(), {}, &Speed::requests);
+    simulated::compute_for(slowness_ * Simulation::kDefaultCost * static_cast<double>(speed.requests) / speed.speed_up);
     square_items(items);
   }
 
@@ -161,6 +163,7 @@ void Simulation::add_bursts(std::size_t size, Seconds period) {
 void Simulation::add_threads(std::size_t threads) {
   for (std::size_t i = 0; i < threads; ++i) {
     callers_.emplace_back([this] {
+      simulated::compute_for(0);  // From now on it needs a core whenever it is awake.
       while (!is_stopping_) call(now());
     });
   }

@@ -1,6 +1,8 @@
 // Batches that callers compute themselves, in vector code that misbehaves on request.
+#include <fcntl.h>
 #include <gtest/gtest.h>
-#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <list>
 #include <thread>
@@ -9,26 +11,6 @@
 
 namespace convoy::test {
 namespace {
-
-struct FakeLanes final : engine::VectorCode {
-  std::string name() const override { return "fake lanes"; }
-  std::vector<Speed> speeds(const engine::Workload& /*workload*/) const override { return {{4, 2.5}, {8, 3}}; }
-  void run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const override {
-    gate.pass();
-    if (is_short_of_memory) throw std::bad_alloc();
-    if (fails) throw std::runtime_error("a result failed its check");
-    if (items.size() > largest_batch) largest_batch = items.size();
-    square_items(items);
-    for (engine::Item& item : items) {
-      item.declined = declines_odd && item.request_as<std::uint64_t>() % 2 == 1;
-      if (is_wrong || item.declined) ++item.result_as<std::uint64_t>();
-    }
-  }
-
-  mutable Gate gate;
-  mutable std::atomic<std::size_t> largest_batch{0};
-  std::atomic<bool> is_wrong{false}, fails{false}, is_short_of_memory{false}, declines_odd{false};
-};
 
 // The parameter is whether a thread's jobs share a descriptor.
 class VectorBatches : public testing::TestWithParam<bool> {
@@ -87,7 +69,7 @@ TEST_P(VectorBatches, JobsOfOneThreadFillBatches) {
   EXPECT_EQ(lanes.largest_batch, 8U);
 }
 
-TEST_P(VectorBatches, JobsOfSeveralThreadsMayShareBatches) {
+TEST_P(VectorBatches, JobsOfSeveralThreadsEachGetTheirOwnAnswers) {
   in_threads(4, [&](std::size_t) {
     in_jobs(
         5000, [&](std::size_t i) { square(i); }, 7);
@@ -95,19 +77,76 @@ TEST_P(VectorBatches, JobsOfSeveralThreadsMayShareBatches) {
   EXPECT_EQ(counted("square.vector"), 20'000U);
 }
 
-TEST_P(VectorBatches, JobWhoseBatchAnotherThreadIsComputingWaitsForIt) {
+// Among more than 64 threads, some share a queue for their jobs.
+TEST_P(VectorBatches, JobWhoseBatchIsHeldUpOnAnotherThreadComputesItsOwnAnswer) {
+  for (unsigned last = 0; last % 64 != (thread_ordinal() + 63) % 64 || last == 0;) {
+    std::thread([&] { last = thread_ordinal(); }).join();
+  }
   std::list<Job> jobs = gathered_jobs(1);
   const std::uint64_t before = counted("square.vector");
-  lanes.gate.shut();
-  std::jthread others([&] { in_jobs(7, [&](std::size_t i) { square(i); }); });
-  lanes.gate.wait_for(1);
-  EXPECT_FALSE(jobs.front().step());
-  pollfd polled{jobs.front().descriptor(), POLLIN, 0};
-  EXPECT_EQ(poll(&polled, 1, 0), 0);
-  lanes.gate.open();
-  jobs.front().finish();
-  others.join();
-  EXPECT_EQ(counted("square.vector"), before + 8);
+  lanes.traps_next_batch = true;
+  std::jthread other([&] {
+    while (lanes.traps_next_batch) in_jobs(16, [&](std::size_t i) { square(i); });
+  });
+  lanes.trap.wait_for(1);
+  EXPECT_TRUE(jobs.front().step());
+  EXPECT_GT(counted("square.vector"), before);
+  lanes.trap.open();
+}
+
+TEST_P(VectorBatches, ThreadThatIsHeldUpInABatchHoldsUpNoOther) {
+  constexpr std::size_t kThreads = 16;
+  square(2);
+  lanes.traps_next_batch = true;
+  std::atomic<std::size_t> calls = 0, finished = 0;
+  std::jthread callers([&] {
+    in_threads(kThreads, [&](std::size_t first) {
+      for (; lanes.traps_next_batch; ++calls) square(first);
+      ++finished;
+    });
+  });
+  EXPECT_TRUE(eventually([&] { return finished == kThreads - 1; }));
+  lanes.trap.open();
+  callers.join();
+  EXPECT_EQ(counted("square.vector"), 1 + calls);
+}
+
+// As a daemon does that closes every descriptor and opens its own, either between calls or while a job is paused.
+TEST_P(VectorBatches, DescriptorThatTheProgramHasTakenOverIsLeftAlone) {
+  for (const bool is_paused : {false, true}) {
+    std::list<Job> jobs = gathered_jobs(1);
+    Job& job = jobs.front();
+    if (!is_paused) job.finish();
+    const int number = job.descriptor();
+    std::array<int, 2> pair{};
+    ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair.data()), 0);
+    ASSERT_EQ(dup2(pair[0], number), number);
+    std::array<char, 16> text{};
+    ASSERT_EQ(write(pair[1], text.data(), 8), 8);
+
+    if (!is_paused) {
+      in_jobs(16, [&](std::size_t i) { square(i); });
+      job.step();  // Starts again, with the same wait context.
+    }
+    while (!job.is_finished()) job.step();
+    job.free_context();
+    EXPECT_EQ(read(pair[1], text.data(), text.size()), -1) << "written to";
+    EXPECT_EQ(read(number, text.data(), text.size()), 8) << "read from, or closed";
+    for (const int each : {number, pair[0], pair[1]}) close(each);
+  }
+  EXPECT_EQ(counted("square.cpu"), 0U);
+}
+
+TEST_P(VectorBatches, DescriptorThatReusesTheNumberOfAClosedOneIsNotClosedInItsPlace) {
+  std::list<Job> old = gathered_jobs(1);
+  old.front().finish();
+  const int number = old.front().descriptor();
+  close(number);
+  std::list<Job> jobs;
+  while (jobs.empty() || jobs.back().descriptor() < number) jobs.splice(jobs.end(), gathered_jobs(1));
+  old.clear();
+  EXPECT_NE(fcntl(number, F_GETFD), -1);
+  for (Job& job : jobs) job.finish();
 }
 
 TEST_P(VectorBatches, JobThatIsNeverResumedHoldsUpNobody) {
@@ -163,6 +202,73 @@ TEST_P(VectorBatches, ShortageOfMemoryIsAnsweredByTheDefaultProviderAndPasses) {
   lanes.is_short_of_memory = false;
   square_every_way(100);
   EXPECT_EQ(counted("square.vector"), 300U);
+}
+
+TEST_P(VectorBatches, WorkloadThatStaysOnTheCpuNeverLooksForADevice) {
+  static const SquareWorkload private_work({0, "square", 0, 50e-6, 16, true, true});
+  Rig rig;
+  engine::Engine both(options(), {.finders = {finder_of(rig.device)}, .vector_codes = {&lanes}, .vector_route = 1});
+  in_jobs(100, [&](std::size_t i) {
+    Squares task(i, i % 2 + 1);
+    i % 2 == 0 ? both.run(private_work, task) : both.run_array(private_work, task, 2);
+    EXPECT_TRUE(task.are_right());
+  });
+  EXPECT_EQ(counter_of(both, "square.vector"), 150U);
+  EXPECT_EQ(rig.device->searches, 0U);
+}
+
+// With a measured crossover, and a default provider that is far slower than the vector code. The parameter is whether
+// each call is an array of one.
+class LoneCalls : public testing::TestWithParam<bool> {
+ protected:
+  struct Square final : Squares {
+    using Squares::Squares;
+    bool was_typical(std::size_t /*index*/) const override { return false; }  // So its guess stands.
+    bool pays_alone() override { return pays; }
+    bool pays = true;
+  };
+
+  void square(std::size_t calls, bool pays = true) {
+    for (std::size_t i = 0; i < calls; ++i) {
+      Square task(i);
+      task.pays = pays;
+      GetParam() ? engine.run_array(workload, task, 1) : engine.run(workload, task);
+      EXPECT_TRUE(task.are_right());
+    }
+  }
+
+  const SquareWorkload workload{1};
+  FakeLanes lanes{{{1, 3}, {8, 9}}};
+  engine::Engine engine{test_options(), {.vector_codes = {&lanes}, .vector_route = 1}};
+};
+
+INSTANTIATE_TEST_SUITE_P(, LoneCalls, testing::Bool(), [](auto array) { return array.param ? "Arrays" : "Calls"; });
+
+TEST_P(LoneCalls, FirstGoToTheDefaultProviderUntilTheSelfTestWouldPay) {
+  square(16);
+  EXPECT_EQ(counter_of(engine, "cpu_because.below_crossover"), 16U);
+  EXPECT_EQ(lanes.largest_batch, 0U);
+  square(1000);
+  EXPECT_EQ(counter_of(engine, "square.vector"), 1000U);
+}
+
+TEST_P(LoneCalls, WhoseKeysWouldNotPayGoToTheDefaultProvider) {
+  square(100, false);
+  EXPECT_EQ(lanes.largest_batch, 0U);
+  square(100);
+  square(100, false);
+  EXPECT_EQ(counter_of(engine, "cpu_because.below_crossover"), 200U);
+  EXPECT_EQ(counter_of(engine, "square.vector"), 100U);
+}
+
+TEST_P(LoneCalls, GoToTheDefaultProviderOnceTheCodeHasFailed) {
+  square(116);
+  lanes.fails = true;
+  square(1);
+  lanes.fails = false;
+  square(99);
+  EXPECT_EQ(counter_of(engine, "square.vector"), 100U);
+  EXPECT_EQ(counter_of(engine, "cpu_because.fault"), 100U);
 }
 
 }  // namespace

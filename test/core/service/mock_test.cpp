@@ -26,14 +26,15 @@ Data say_valid(Bytes message) {
   return with_the_time(answer);
 }
 
-// With Convoy's default settings, but for the key tables.
+// With Convoy's default settings, but for the key tables and the vector units, which would leave a service no gain.
 void with_mock(const MockService::Script& script, const std::function<void(MockService&)>& body,
                const char* table_memory = "0", const char* backend = "auto") {
-  in_child({{"BACKEND", backend}, {"TABLE_MEMORY", table_memory}, {"DEADLINE_MS", "60000"}}, [&] {
-    MockService mock(script);
-    setenv("CONVOY_SERVICE", mock.path().c_str(), 1);
-    body(mock);
-  });
+  in_child({{"BACKEND", backend}, {"TABLE_MEMORY", table_memory}, {"VECTOR_CODE", "words"}, {"DEADLINE_MS", "60000"}},
+           [&] {
+             MockService mock(script);
+             setenv("CONVOY_SERVICE", mock.path().c_str(), 1);
+             body(mock);
+           });
 }
 
 void verify_for_a_while(const Traffic& traffic) {

@@ -94,7 +94,7 @@ TEST(Cancellation, IsAsTheApplicationLeftItWhileAJobIsPaused) {
   in_child([] {
     const auto traffic = Traffic::of(kind_for_route());
     Job job([&] { EXPECT_TRUE(traffic->call(0)); });
-    ASSERT_FALSE(job.step());
+    ASSERT_TRUE(eventually([&] { return !job.step(); }));  // A process's first calls never pause.
     int state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     EXPECT_EQ(state, PTHREAD_CANCEL_ENABLE);

@@ -1,4 +1,4 @@
-#include "core/engine/device_state.h"
+#include "core/engine/offload/device_state.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ DeviceState::DeviceState(std::unique_ptr<Device> found)
 DeviceState::Support& DeviceState::support_for(const WorkloadState& state) {
   std::optional<Support>& support = supports[state.workload.id()];
   if (!support) {
-    support = {std::min(device->capacity(state.workload), state.queue.limit()), device->lanes(state.workload)};
+    support = {std::min(device->capacity(state.workload), state.offload.queue.limit()), device->lanes(state.workload)};
   }
   return *support;
 }
@@ -27,7 +27,8 @@ bool DeviceState::can_take_more() const {
 
 // A GPU's streams overlap their batches' fixed costs, but share its arithmetic units. Streams with lanes share nothing,
 // and each takes no more than its part of the load, so that no core is left idle.
-DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load_limit, Seconds now) {
+DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, Seconds now) {
+  const double load_limit = state.options.max_gpu_load;
   const Support& support = support_for(state);
   Seconds until_stream_is_free = can_take_more() || assignments.empty() ? 0 : kForever;
   Seconds arithmetic_left = 0;
@@ -40,8 +41,8 @@ DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load
   }
   std::size_t capacity = support.capacity;
   if (support.lanes > 0 && streams > 0) {
-    const std::size_t load =
-        std::max({state.concurrency.peak(), state.served.host.callers, state.queue.contents().requests});
+    const std::size_t load = std::max(
+        {state.concurrency.peak(), state.offload.served.host.callers, state.offload.queue.contents().requests});
     capacity = std::min(std::max<std::size_t>(load / streams / support.lanes, 1) * support.lanes, capacity);
   }
   return {.cost = support.cost,
@@ -49,6 +50,13 @@ DeviceEstimate DeviceState::estimate_for(const WorkloadState& state, double load
           .shares_cores = traits.shares_cores,
           .load_limit = load_limit,
           .wait = std::max({until_stream_is_free, arithmetic_left, rest_until - now})};
+}
+
+void DeviceState::open(std::size_t working_streams, double load_limit, Seconds now) {
+  phase = Phase::kOpen;
+  streams = working_streams;
+  most_batches = load_limit < 1 ? 1 : streams;
+  used_at = now;
 }
 
 void DeviceState::close(Phase next) {

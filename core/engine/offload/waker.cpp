@@ -1,4 +1,4 @@
-#include "core/engine/waker.h"
+#include "core/engine/offload/waker.h"
 
 #include "core/engine/job_call.h"
 

@@ -1,4 +1,4 @@
-#include "core/engine/worker_pool.h"
+#include "core/engine/offload/worker_pool.h"
 
 #include <algorithm>
 #include <exception>
@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/base/cancellation.h"
+#include "core/engine/offload/service_policy.h"
 #include "core/engine/self_test.h"
 
 namespace convoy::engine {
@@ -39,32 +40,26 @@ Seconds time_allowed(const DeviceState& device, Seconds deadline) {
 
 }  // namespace
 
-WorkerPool::WorkerPool(Options options, const Backends& backends)
-    : options_(std::move(options)),
-      vector_route_(Outcome::route(backends.vector_route)),
+WorkerPool::WorkerPool(std::enable_shared_from_this<Parts>& owner, const Options& options, const Backends& backends,
+                       Counters& counters, const WorkloadStates& states)
+    : owner_(owner),
+      options_(options),
       after_self_test_(backends.after_self_test),
-      counters_(options_),
+      counters_(counters),
+      states_(states),
       service_(backends.make_service ? backends.make_service(options_, counters_) : nullptr),
-      router_(options_, backends, service_.get()) {}
+      devices_(states, backends) {}
 
-WorkloadState& WorkerPool::state_of(const Workload& workload) {
-  std::atomic<WorkloadState*>& state = states_.at(workload.id());
-  if (WorkloadState* known = state.load(std::memory_order_acquire)) return *known;
-  const Lock lock(mutex_);
-  if (!state) state = &router_.add_workload(workload);
-  return *state;
-}
-
-// A caller who is feeding the devices does not wait for a worker to let go of the lock. The next one will review.
+// A caller does not wait for the lock, unless a fixed crossover needs a first verdict. The next one will review.
 void WorkerPool::review(WorkloadState& state, const Load& load) {
   const CancellationDeferred deferred;
   CallList answered;
   Lock lock(mutex_, std::try_to_lock);
-  if (!lock && state.uses_devices) return;
+  if (!lock && (options_.is_measuring() || state.offload.uses_devices)) return;
   if (!lock) lock.lock();
-  router_.review(state, load, now(), answered);
+  policy_.review(state, load, now(), answered);
   start_what_is_wanted(answered);
-  for (DeviceState& device : router_.devices()) {
+  for (DeviceState& device : devices_) {
     const DeviceState::Support& support = device.support_for(state);
     if (support.stage == DeviceState::Support::Stage::kWanted || support.needs_timing) {
       work_arrived_[device.index].notify_one();
@@ -73,34 +68,37 @@ void WorkerPool::review(WorkloadState& state, const Load& load) {
   wake(lock, answered);
 }
 
-Router::PieceRoute WorkerPool::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent) {
+PieceRoute WorkerPool::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent) {
   const Lock lock(mutex_);
-  return router_.route_piece(state, remaining, unsent, now());
+  return policy_.route_piece(state, remaining, unsent, now());
 }
 
 Offer WorkerPool::make_offer(WorkloadState& state, const HostLoad& host) {
-  if (now() >= state.next_review) review(state, router_.load_of_calls(state));
+  if (now() >= state.offload.next_review) review(state, state.load_of_calls());
   const Lock lock(mutex_);
-  return router_.make_offer(state, host, now());
+  return best_offer(devices_, states_, state, host, now());
 }
 
 std::optional<Reason> WorkerPool::submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now) {
-  const WorkloadQueue::Admission admission = state.queue.push(call, router_.expected_callers(state, now), now);
+  const WorkloadQueue::Admission admission =
+      state.offload.queue.push(call, DeviceScheduler::expected_callers(state, now), now);
   if (admission.needs_worker) notify_workers();
   return admission.refusal;
 }
 
-void WorkerPool::forget_dead_keys() {
+void WorkerPool::forget_key(std::uint64_t serial) {
+  if (service_) return service_->forget_key(serial);
+  if (device_count_ == 0) return;
   const Lock lock(mutex_);
-  for (DeviceState& device : router_.devices()) device.has_dead_keys = true;
+  for (DeviceState& device : devices_) device.has_dead_keys = true;
   notify_workers();
 }
 
 void WorkerPool::stop() {
   CallList answered;
   Lock lock(mutex_);
-  is_stopping_ = true;
-  router_.stop(now(), answered);
+  devices_.stop();
+  policy_.devices_changed(now(), answered);
   for (EventCount& workers : work_arrived_) workers.notify_all();
   wake(lock, answered);
   lock.lock();
@@ -110,7 +108,7 @@ void WorkerPool::stop() {
 template <class Body>
 bool WorkerPool::start_thread(const Body& body) {
   try {
-    watchdog_.start_thread(shared_from_this(), body);
+    watchdog_.start_thread(owner_.shared_from_this(), body);
     return true;
   } catch (const std::exception& error) {
     options_.say({"cannot start a thread: ", error.what()});
@@ -137,17 +135,17 @@ bool WorkerPool::watch(Lock& lock, DeviceState& device, unsigned generation, Sec
 }
 
 void WorkerPool::start_what_is_wanted(CallList& answered) {
-  if (is_stopping_) return;
-  for (Search& search : router_.devices().searches()) {
+  if (devices_.is_stopped()) return;
+  for (Search& search : devices_.searches()) {
     if (search.phase != Search::Phase::kWanted) continue;
     search.phase = Search::Phase::kRunning;
     fork_spoilers_ += search.finder.survives_fork ? 0 : 1;
     if (start_thread([this, &search] { search_for_devices(search); })) continue;
     fork_spoilers_ -= search.finder.survives_fork ? 0 : 1;
-    DeviceList::fail(search, Reason::kNoResources, false, now());
-    router_.devices_changed(now(), answered);
+    search.fail(Reason::kNoResources, false, now());
+    policy_.devices_changed(now(), answered);
   }
-  for (DeviceState& device : router_.devices()) {
+  for (DeviceState& device : devices_) {
     if (device.phase != DeviceState::Phase::kWanted) continue;
     device.phase = DeviceState::Phase::kOpening;
     counters_.note_phase(device.name(), DevicePhase::kStarting);
@@ -161,8 +159,8 @@ void WorkerPool::search_for_devices(Search& search) {
   const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
     options_.say({"looking for devices: ", problem});
     counters_.count_faults(1, {"GPU drivers"}, problem);
-    DeviceList::fail(search, Reason::kFault, is_fatal, now());
-    router_.devices_changed(now(), handed_back);
+    search.fail(Reason::kFault, is_fatal, now());
+    policy_.devices_changed(now(), handed_back);
   };
   std::list<DeviceState> found;
   const auto find = [&] {
@@ -172,10 +170,9 @@ void WorkerPool::search_for_devices(Search& search) {
   Lock lock(mutex_);
   if (watchdog_.watch(lock, options_.start_deadline, std::cref(give_up), std::cref(find), answered)) {
     if (found.empty() && !search.finder.survives_fork) --fork_spoilers_;
-    DeviceList& devices = router_.devices();
-    devices.add(search, found);
-    device_count_ = devices.size();
-    router_.devices_changed(now(), answered);
+    devices_.add(search, found);
+    device_count_ = devices_.size();
+    policy_.devices_changed(now(), answered);
     start_what_is_wanted(answered);
   }
   wake(lock, answered);
@@ -198,7 +195,7 @@ void WorkerPool::open(DeviceState& device, unsigned generation) {
   const std::size_t most = std::min(streams->size(), DeviceState::kMostStreams);
   std::size_t working = 1;
   while (working < most && start_thread([=] { work_stream(working); })) ++working;
-  router_.opened(device, working, now());
+  device.open(working, options_.max_gpu_load, now());
   options_.say({device.traits.name, ": opened"});
   counters_.note_phase(device.name(), DevicePhase::kOpen);
   wake(lock, answered);
@@ -210,14 +207,14 @@ void WorkerPool::work(Worker worker) {
   EventCount& work_arrived = work_arrived_[device.index];
   CallList answered;
   Lock lock(mutex_);
-  while (device.generation == worker.generation && !is_stopping_) {
+  while (device.generation == worker.generation && !devices_.is_stopped()) {
     const std::uint32_t seen = work_arrived.read();
     const bool must_free = now() >= worker.frees_memory_at;
-    const Router::Assigned assigned = must_free ? Router::Assigned() : assign(worker, answered);
+    const auto assigned = must_free ? DeviceScheduler::Assigned() : assign(worker, answered);
     if (must_free) {
       free_spare_memory(lock, worker, answered);
     } else if (assigned.has_work) {
-      if (router_.has_queued_work()) notify_workers();
+      if (scheduler_.has_queued_work()) notify_workers();
       carry_out(lock, worker, answered);
       if (worker.frees_memory_at == kForever) worker.frees_memory_at = now() + kSpareMemoryIsKeptFor;
     } else if (answered.empty() && device.generation == worker.generation) {
@@ -234,10 +231,10 @@ void WorkerPool::work(Worker worker) {
   wake(lock, answered);
 }
 
-Router::Assigned WorkerPool::assign(Worker& worker, CallList& answered) {
+DeviceScheduler::Assigned WorkerPool::assign(Worker& worker, CallList& answered) {
   DeviceState& device = worker.device;
   try {
-    const Router::Assigned assigned = router_.assign(device, worker.assignment, now(), answered);
+    const auto assigned = scheduler_.assign(device, worker.assignment, now(), answered);
     if (device.generation != worker.generation) {
       options_.say({device.traits.name, ": closed, since it is idle"});
       counters_.note_phase(device.name(), DevicePhase::kIdle);
@@ -283,8 +280,8 @@ void WorkerPool::carry_out(Lock& lock, Worker& worker, CallList& answered) {
   if (device.generation != worker.generation) return;
 
   if (assignment.kind == Kind::kBatch)
-    return router_.finished_batch(device, assignment, worker.items, time, now(), answered);
-  router_.finished_chore(device, assignment, cost, now(), answered);
+    return scheduler_.finished_batch(device, assignment, worker.items, time, now(), answered);
+  scheduler_.finished_chore(device, assignment, cost, now(), answered);
   if (assignment.kind == Kind::kSelfTest) {
     options_.say({device.traits.name, ": ready for ", assignment.state->workload.traits().name});
   }
@@ -298,10 +295,10 @@ void WorkerPool::free_spare_memory(Lock& lock, Worker& worker, CallList& answere
 }
 
 void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answered) {
-  DeviceList::fail(device, is_fatal, now(), answered);
+  DeviceLifecycle::fail(device, is_fatal, now(), answered);
   if (is_fatal) ++lost_devices_;
   counters_.note_phase(device.name(), is_fatal ? DevicePhase::kLost : DevicePhase::kSetAside);
-  router_.devices_changed(now(), answered);
+  policy_.devices_changed(now(), answered);
   work_arrived_[device.index].notify_all();
   notify_workers();
 }

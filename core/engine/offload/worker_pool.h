@@ -1,5 +1,5 @@
-// Carries out the router's decisions about devices. It holds the router's lock, and has a thread for each search and
-// for each stream of an open device.
+// Carries out what the offload policy, the device scheduler and the device lifecycle decide. It holds their lock, and
+// has a thread for each search and for each stream of an open device.
 #pragma once
 
 #include <array>
@@ -11,38 +11,36 @@
 #include <vector>
 
 #include "core/engine/counters.h"
-#include "core/engine/event_count.h"
-#include "core/engine/router.h"
-#include "core/engine/waker.h"
-#include "core/engine/watchdog.h"
+#include "core/engine/offload/device_scheduler.h"
+#include "core/engine/offload/event_count.h"
+#include "core/engine/offload/waker.h"
+#include "core/engine/offload/watchdog.h"
 
 namespace convoy::engine {
 
-// Has no thread while no device is wanted.
-class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
- public:
-  WorkerPool(Options options, const Backends& backends);
+struct Parts;
 
-  const Options& options() const { return options_; }
-  Outcome vector_route() const { return vector_route_; }
-  Counters& counters() { return counters_; }
+// Has no thread while no device is wanted. Each of its threads keeps `owner` alive.
+class WorkerPool {
+ public:
+  WorkerPool(std::enable_shared_from_this<Parts>& owner, const Options& options, const Backends& backends,
+             Counters& counters, const WorkloadStates& states);
+
   Service* service() const { return service_.get(); }  // Null unless this process is a client.
   Waker& waker() { return waker_; }
 
   // For the questions that need no lock.
-  const Router& router() const { return router_; }
+  const OffloadPolicy& policy() const { return policy_; }
 
-  WorkloadState& state_of(const Workload& workload);
-
-  // These are the router's, with the lock taken and the right threads started or woken.
+  // These are the policy's, with the lock taken and the right threads started or woken.
   void review(WorkloadState& state, const Load& load);
-  Router::PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent);
+  PieceRoute route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent);
   Offer make_offer(WorkloadState& state, const HostLoad& host);
 
   // Queues a call for the devices, or says why not.
   std::optional<Reason> submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now);
 
-  void forget_dead_keys();
+  void forget_key(std::uint64_t serial);
 
   // Closes the devices for good. Returns when no thread is in a driver, but for those that are overdue.
   void stop();
@@ -71,7 +69,7 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   void search_for_devices(Search& search);
   void open(DeviceState& device, unsigned generation);
   void work(Worker worker);
-  Router::Assigned assign(Worker& worker, CallList& answered);
+  DeviceScheduler::Assigned assign(Worker& worker, CallList& answered);
   void carry_out(Lock& lock, Worker& worker, CallList& answered);
   void free_spare_memory(Lock& lock, Worker& worker, CallList& answered);
   void set_aside(DeviceState& device, bool is_fatal, CallList& answered);
@@ -82,23 +80,24 @@ class WorkerPool : public std::enable_shared_from_this<WorkerPool> {
   void notify_workers();
   void wake(Lock& lock, CallList& answered);
 
-  const Options options_;
-  const Outcome vector_route_;
+  std::enable_shared_from_this<Parts>& owner_;
+  const Options& options_;
   const std::function<void()> after_self_test_;
-  Counters counters_;
+  Counters& counters_;
+  const WorkloadStates& states_;
   const std::unique_ptr<Service> service_;
   Waker waker_;
 
-  std::array<std::atomic<WorkloadState*>, kMostWorkloads> states_{};
   std::atomic<std::size_t> fork_spoilers_{0};
-  std::array<EventCount, DeviceList::kMostDevices> work_arrived_;  // By the device's index.
+  std::array<EventCount, DeviceLifecycle::kMostDevices> work_arrived_;  // By the device's index.
   std::atomic<std::size_t> device_count_{0};
   std::atomic<std::size_t> lost_devices_{0};
 
   std::mutex mutex_;
-  Router router_;
+  DeviceLifecycle devices_;
+  OffloadPolicy policy_{states_, devices_, service_.get()};
+  DeviceScheduler scheduler_{options_, states_, devices_, policy_};
   Watchdog watchdog_{mutex_, waker_};
-  bool is_stopping_ = false;
 };
 
 }  // namespace convoy::engine

@@ -1,4 +1,4 @@
-#include "core/engine/workload_queue.h"
+#include "core/engine/offload/workload_queue.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "core/engine/watchdog.h"
+#include "core/engine/offload/watchdog.h"
 
 #include <algorithm>
 #include <stdexcept>

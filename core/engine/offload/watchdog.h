@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "core/engine/call.h"
-#include "core/engine/event_count.h"
-#include "core/engine/waker.h"
+#include "core/engine/offload/event_count.h"
+#include "core/engine/offload/waker.h"
 
 namespace convoy::engine {
 

@@ -1,4 +1,4 @@
-// The router's record of one device: where it is in its life, what it costs, and what its streams are doing.
+// The record of one device: where it is in its life, what it costs, and what its streams are doing.
 #pragma once
 
 #include <cstddef>
@@ -42,7 +42,7 @@ struct DeviceState {
     Stage stage = Stage::kUnwanted;
     BatchCost cost;
     Seconds costed_at = -kForever;
-    Seconds stale_at = 0;  // An unused device is timed again, so that the router notices when it has recovered.
+    Seconds stale_at = 0;  // An unused device is timed again, so that the policy notices when it has recovered.
     bool needs_timing = false;
   };
 
@@ -58,7 +58,9 @@ struct DeviceState {
   Monitor::DeviceName name() const { return {traits.name, ordinal}; }
   bool can_take_more() const;
   bool was_never_closed() const { return generation == 0; }
-  DeviceEstimate estimate_for(const WorkloadState& state, double load_limit, Seconds now);
+  DeviceEstimate estimate_for(const WorkloadState& state, Seconds now);
+
+  void open(std::size_t working_streams, double load_limit, Seconds now);
 
   // Makes its streams end. It must test itself again before its next batch.
   void close(Phase next);

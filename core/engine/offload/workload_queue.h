@@ -12,7 +12,7 @@
 
 namespace convoy::engine {
 
-// Has a lock of its own, which is only ever held briefly, so that a caller never waits for the router's.
+// Has a lock of its own, which is only ever held briefly, so that a caller never waits for the pool's.
 class WorkloadQueue {
  public:
   struct Contents {
