@@ -29,6 +29,7 @@ Problem problem_of(const Failure& failure, const std::string& path) {
       return {"service_mismatch", cause, "Restart the service and the program, so that both run the same Convoy"};
     case Failure::Kind::kRefused:
       return {"service_refuses", cause, admit};
+    case Failure::Kind::kStopped:
     case Failure::Kind::kLost:
     case Failure::Kind::kSilent:
       break;

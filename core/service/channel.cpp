@@ -6,14 +6,14 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <utility>
 
 namespace convoy::service {
 namespace {
 
 timespec timespec_of(engine::Seconds time) {
-  return {static_cast<time_t>(time), static_cast<long>((time - std::floor(time)) * 1e9)};
+  const auto whole = static_cast<time_t>(time);
+  return {whole, static_cast<long>((time - static_cast<engine::Seconds>(whole)) * 1e9)};
 }
 
 }  // namespace
@@ -49,7 +49,10 @@ Channel::Sent Channel::send(const engine::Workload& workload, engine::Call& call
 bool Channel::receive(engine::Call& call, bool may_block, std::optional<Failure>& failure) noexcept {
   const engine::Seconds now = engine::now();  // First, since the thread may be held up after it has looked.
   message_.resize(most_answer_bytes(call.requests));
-  const Received received = may_block ? wait_for_answer(now) : receive_message(socket_->descriptor(), message_);
+  // While a job was paused, the program may have closed the socket and used its number again.
+  const Received received = may_block                         ? wait_for_answer(now)
+                            : socket_->identity().is_intact() ? receive_message(socket_->descriptor(), message_)
+                                                              : Received{Received::Kind::kClosed};
   const bool is_whole = received.kind == Received::Kind::kMessage && received.size <= message_.size();
   const auto answered_at =
       is_whole ? read_answer(Bytes(message_).first(received.size), call.requests, call.outcomes) : std::nullopt;

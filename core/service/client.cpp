@@ -197,7 +197,7 @@ void Client::return_channel(std::uint64_t session_number, std::unique_ptr<Channe
 
 Reason Client::lose_channel(std::uint64_t session_number, Failure failure) noexcept {
   const std::lock_guard lock(mutex_);
-  if (!session_ || session_number != session_number_) return Reason::kFault;
+  if (!session_ || session_number != session_number_) return failure_ ? why_unavailable() : Reason::kFault;
   lose_session(failure);
   return why_unavailable();
 }
@@ -299,6 +299,7 @@ std::optional<Failure> Client::take_message(Bytes message) {
     options_.say({"connected to the service at ", connection_.path()});
     return std::nullopt;
   }
+  if (read_plain<Farewell>(message) && read_greeting(message)) return Failure{Failure::Kind::kStopped};
   const auto written = read_plain<OfferMessage>(message);
   auto offer = written ? read_offer(*written) : std::nullopt;
   const auto asked = offer ? session_->reports.find(written->workload) : session_->reports.end();
@@ -310,10 +311,10 @@ std::optional<Failure> Client::take_message(Bytes message) {
   return std::nullopt;
 }
 
-// A service that has turned the session away has said why in its Welcome, which may not have been read yet.
+// A service that has turned the session away, or has stopped, has said so in a message that may not have been read yet.
 void Client::lose_session(Failure failure) noexcept {
   try {
-    if (!session_->is_welcomed && session_->socket->identity().is_intact()) read_session();
+    if (session_->socket->identity().is_intact()) read_session();
   } catch (const std::bad_alloc&) {
     // It is lost all the same.
   }
@@ -324,7 +325,8 @@ void Client::lose_session(Failure failure) noexcept {
 
 void Client::note_failure(Failure failure) noexcept {
   const Seconds now = engine::now();
-  const bool is_absent = failure.kind == Failure::Kind::kUnreachable || failure.kind == Failure::Kind::kLost;
+  const bool is_absent = failure.kind == Failure::Kind::kUnreachable || failure.kind == Failure::Kind::kStopped ||
+                         failure.kind == Failure::Kind::kLost;
   retry_at_ = failure.kind == Failure::Kind::kSilent ? after_silence_.after_failure(now)
                                                      : now + (is_absent ? kRetryWhenAbsent : kRetryWhenRefused);
   if (std::exchange(failure_, failure) == failure) return;

@@ -40,6 +40,8 @@ std::string Failure::describe() const {
              std::to_string(kVersion);
     case Kind::kRefused:
       return "has turned this program away: its user may not connect, or has too many clients";
+    case Kind::kStopped:
+      return "has stopped";
     case Kind::kLost:
       return "has gone away, or has broken the protocol";
     case Kind::kSilent:

@@ -13,7 +13,7 @@ namespace convoy::service {
 
 // Why a client has no session.
 struct Failure {
-  enum class Kind { kUnreachable, kUntrusted, kMismatch, kRefused, kLost, kSilent };
+  enum class Kind { kUnreachable, kUntrusted, kMismatch, kRefused, kStopped, kLost, kSilent };
 
   bool operator==(const Failure&) const = default;
 

@@ -38,6 +38,10 @@ struct Welcome {
   std::uint32_t is_admitted = 0;
 };
 
+// The last message on each session of a service that has been told to stop. A client that does not know it takes it for
+// a breach of the protocol, and so ends the session too.
+using Farewell = Greeting;
+
 struct Notice {
   enum class Kind : std::uint32_t {
     kChannel = 1,  // Comes with the channel's socket.

@@ -90,6 +90,8 @@ bool Session::answer_report(const Notice& report) {
   return service::send_message(socket(), bytes_of_message(service::write_offer(workload, offer))) != EAGAIN;
 }
 
+void Session::on_stop() { service::send_message(socket(), bytes_of_message(service::Farewell())); }
+
 void Session::on_close() {
   keys.clear();
   host_.survey.remove(number);

@@ -51,6 +51,7 @@ class Endpoint : public std::enable_shared_from_this<Endpoint> {
   // Returns false if the client has broken the protocol. `passed` is one end of a pair, or nothing.
   virtual bool handle(Bytes message, ClientSocket passed) = 0;
 
+  virtual void on_stop() {}  // Comes before any endpoint is closed.
   virtual void on_close() {}
 
   // The server's own record.
@@ -83,6 +84,7 @@ class Session final : public Endpoint {
       : Endpoint(host, std::move(socket)), keys(*user(), program_keys) {}
 
   bool handle(Bytes message, ClientSocket passed) override;
+  void on_stop() override;
   void on_close() override;
 
   SessionKeys keys;

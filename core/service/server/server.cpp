@@ -54,7 +54,10 @@ void Server::run(int stop) {
     const int count = epoll_wait(epoll_.get(), events.data(), events.size(), has_deferred ? kResumeMilliseconds : -1);
     const std::span ready = std::span(events).first(std::max(count, 0));
     for (const epoll_event& event : ready) {
-      if (event.data.u64 == kStopNumber) return;
+      if (event.data.u64 == kStopNumber) {
+        for (const auto& [number, endpoint] : endpoints_) endpoint->on_stop();
+        return;
+      }
       event.data.u64 == kListenerNumber ? accept_connections() : on_event(event.data.u64, event.events);
     }
     if (has_deferred && engine::now() >= resumes_at_) resume_deferred();

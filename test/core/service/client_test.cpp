@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <fstream>
+#include <list>
 
 #include "test/core/rsa/calls.h"
 #include "test/core/service/rig.h"
@@ -187,6 +188,26 @@ TEST_F(Client, SendsNothingToADescriptorThatTheProgramHasTakenOver) {
   });
 }
 
+TEST_F(Client, ReadsNothingFromADescriptorThatWasTakenOverDuringAPause) {
+  in_child(service_.forced(), [&] {
+    const std::set<int> before = open_descriptors();
+    const auto traffic = Traffic::of("rsa_private");
+    Job job([&] { EXPECT_TRUE(traffic->call(0)); });
+    ASSERT_FALSE(job.step());
+    std::set<int> taken = open_descriptors();
+    std::erase_if(taken, [&](int number) { return before.contains(number); });
+    std::array<int, 2> pair{};
+    ASSERT_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair.data()), 0);
+    for (const int number : taken) dup2(pair[0], number);
+    ASSERT_EQ(service::send_message(pair[1], Data{1}), 0);
+
+    EXPECT_TRUE(job.step());
+    job.free_context();
+    EXPECT_TRUE(is_readable(Descriptor(pair[0])));
+    for (const int number : taken) EXPECT_NE(fcntl(number, F_GETFD), -1);
+  });
+}
+
 TEST_F(Client, AnswersEveryCallWhenItHasNoDescriptorsLeft) {
   if (kIsSanitized) GTEST_SKIP() << "UBSan needs descriptors";
   in_child(service_.forced(), [&] {
@@ -252,6 +273,27 @@ TEST_F(Client, FindsAServiceThatStartsLater) {
     service_.start();
     EXPECT_TRUE(traffic->comes_back());
     service_.kill();
+  });
+}
+
+TEST_F(Client, ServiceThatStopsCleanlyIsNoFault) {
+  service_.kill();
+  in_child(service_.forced(), [&] {
+    const auto traffic = Traffic::of("rsa_private");
+    const Counted since_the_start;
+    for (const bool has_calls_in_flight : {false, true}) {
+      service_.start();
+      EXPECT_TRUE(traffic->comes_back());
+      std::list<Job> jobs;
+      if (has_calls_in_flight) service_.suspend();
+      while (has_calls_in_flight && jobs.size() < 8) jobs.emplace_back([&] { EXPECT_TRUE(traffic->call(0)); }).step();
+      service_.stop();
+      for (Job& job : jobs) job.finish();
+      const Counted counted;
+      EXPECT_TRUE(traffic->call(0));
+      EXPECT_TRUE(counted.on_cpu("rsa_private", 1, "no_device"));
+    }
+    EXPECT_EQ(since_the_start["device_faults"] + since_the_start["cpu_because.fault"], 0);
   });
 }
 

@@ -51,11 +51,14 @@ Variables SocketFolder::forced(Variables more) const {
 }
 
 RunningService::~RunningService() {
-  if (process_ == 0) return;
+  if (process_ != 0) stop();
+}
+
+void RunningService::stop() {
   resume();
   ::kill(process_, SIGTERM);
   int status = -1;
-  waitpid(process_, &status, 0);
+  waitpid(std::exchange(process_, 0), &status, 0);
   EXPECT_EQ(status, 0) << "the service did not end cleanly";
 }
 

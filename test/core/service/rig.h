@@ -46,6 +46,7 @@ class RunningService : public SocketFolder {
   ~RunningService();
 
   void start();
+  void stop();
   void kill();
   void suspend() const;
   void resume() const;
