@@ -19,8 +19,7 @@ Explanation explain(std::string_view reason) {
   const std::map<std::string_view, Explanation> explanations = {
       {"below_crossover",
        {"there were too few calls so far, or at once, for Convoy's code to pay",
-        "More calls would gain in a process that makes more of them, under keys that it keeps, or from several threads "
-        "or ASYNC jobs at once."}},
+        "More calls would gain if each process made more of them, reused its keys, or made several at once."}},
       {"unsupported",
        {"Convoy does not speed up this curve, key size or padding",
         "More calls would gain with P-256 keys, or RSA keys of 2,048 to 4,096 bits."}},
@@ -52,13 +51,23 @@ std::uint64_t count_of(const Counters& counters, std::string_view group, std::st
   return found == counters.end() ? 0 : found->second;
 }
 
-std::uint64_t count_of_all_calls(const Counters& counters) {
+std::uint64_t calls_on(const Counters& counters, std::string_view route) {
   std::uint64_t calls = 0;
-  for (const std::string_view operation : kOperationNames) {
-    calls += count_of(counters, operation, "cpu");
-    for (const std::string_view route : kRouteNames) calls += count_of(counters, operation, route);
-  }
+  for (const std::string_view operation : kOperationNames) calls += count_of(counters, operation, route);
   return calls;
+}
+
+std::uint64_t count_of_all_calls(const Counters& counters) {
+  std::uint64_t calls = calls_on(counters, "cpu");
+  for (const std::string_view route : kRouteNames) calls += calls_on(counters, route);
+  return calls;
+}
+
+std::string summary_of(const Counters& counters) {
+  const std::uint64_t all = count_of_all_calls(counters);
+  const bool has_vector = calls_on(counters, kRouteNames[kVector]) > 0;
+  return "  Convoy answered " + with_commas(all - calls_on(counters, "cpu")) + " of " + with_commas(all) +
+         (all == 1 ? " call." : " calls.") + (has_vector ? " The column `vector` is its own CPU code.\n" : "\n");
 }
 
 }  // namespace
@@ -84,7 +93,7 @@ std::string table_of_routes(const Counters& counters) {
   std::ranges::replace(headings, std::string("cpu"), std::string("OpenSSL"));
   headings.insert(headings.begin(), "calls");
   rows.insert(rows.begin(), headings);
-  return columns(rows, "l" + std::string(headings.size() - 1, 'r'));
+  return columns(rows, "l" + std::string(headings.size() - 1, 'r')) + summary_of(counters);
 }
 
 std::string table_of_reasons(const Counters& counters) {

@@ -52,7 +52,7 @@ def test_rows_from_the_emulator_are_marked(bench, emulator, tmp_path, operation,
 
 def test_a_busy_machine_gets_a_warning_everywhere(call, build, tmp_path):
     on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-    words = "bench --json --quick --seconds 0.4 --paths array --sizes 1 sestate".split()
+    words = ["bench", "--json", "--quick", "--seconds", "0.4", "--paths", "array", "--sizes", "1", "sestate"]
     with subprocess.Popen([*on_one_core, "sh", "-c", "while :; do :; done"]) as other:
         try:
             ended = call(*on_one_core, build / "convoy", *words, CONVOY_BACKEND="none")

@@ -1,6 +1,7 @@
 """`convoy run` switches Convoy on, keeps the host's policies, and is otherwise invisible to the program."""
 
 import json
+import re
 import shlex
 import shutil
 import signal
@@ -32,6 +33,7 @@ def test_summary_says_why_and_leaves_standard_output_alone(command, verification
     assert ended.stdout == "Verified OK\n"
     assert "ecdsa_verify" in ended.stderr and "disabled" in ended.stderr and "keep it on the host" in ended.stderr
     assert "OpenSSL  batches" in ended.stderr and "would gain if the settings `operations`" in ended.stderr
+    assert "Convoy answered 0 of 1 call.\n" in ended.stderr
     assert "no process reported" in command("run", "--", "true").stderr
 
 
@@ -72,6 +74,12 @@ def test_settings_that_will_be_ignored_are_warned_of(command, configure):
     assert "Did you mean CONVOY_OPERATIONS?" in text and "Move it under [convoy_sect]" in text
     (warning,) = json.loads(command("run", "--json", "--", "true").stderr)["warnings"]
     assert warning["name"] == "misplaced_setting"
+
+
+def test_summary_gives_convoys_share_of_the_calls(command, build):
+    variables = {"CONVOY_OPERATIONS": "ecdsa_verify", "CONVOY_BACKEND": "vector", "CONVOY_CROSSOVER": "1"}
+    text = command("run", "--", build / "test/server_steps", "load", "seal", "seal", "verify", **variables).stderr
+    assert re.search(r"Convoy answered [1-5]\d of 7[01] calls. The column `vector` is its own CPU code", text)
 
 
 def test_summary_says_that_old_functions_pass_convoy_by(command, build):
