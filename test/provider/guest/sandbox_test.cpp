@@ -1,5 +1,5 @@
-// A lone caller under a seccomp filter that allows only the system calls that the same program makes without Convoy.
-// So it gets no thread, driver or descriptor either.
+// A program with one thread, under a seccomp filter that allows only the system calls that it makes without Convoy. So
+// it gets no thread, driver or descriptor either. ASYNC jobs may also make those that docs/sandboxing.md lists.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
@@ -16,6 +16,7 @@
 #include "test/provider/applications/signing.h"
 #include "test/provider/robustness/child.h"
 #include "test/provider/robustness/traffic.h"
+#include "test/support/callers.h"
 #include "test/support/data.h"
 #include "test/support/libraries.h"
 #include "test/support/routes.h"
@@ -120,7 +121,9 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
       const Work work = work_of(operation, has_convoy ? convoy_library() : reference_library());
       const auto in_sandbox = [&] {
         allow_only(allowed);
-        for (std::size_t number = 0; number < calls; ++number) ASSERT_TRUE(work(number));
+        const auto call = [&](std::size_t number) { EXPECT_TRUE(work(number)); };
+        if (jobs > 0) in_jobs(calls, call, jobs);
+        for (std::size_t number = 0; jobs == 0 && number < calls; ++number) call(number);
         if (has_convoy && calls == kLoneCalls) expect_counted();
       };
       if (!is_forked) return in_sandbox();
@@ -151,6 +154,7 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
 
   Variables variables;
   std::size_t calls = kLoneCalls;
+  std::size_t jobs = 0;
   const std::string operation = std::get<0>(GetParam());
   const bool is_forked = std::get<1>(GetParam());
   const bool has_stats = std::get<2>(GetParam());
@@ -174,6 +178,21 @@ TEST_P(LoneCaller, MakesNoneInItsFirstCallsWithAServiceEither) {
   variables["SERVICE"] = "/nonexistent/convoy.sock";
   calls = 14;
   EXPECT_EQ(run(true, needed_without_convoy()), kNoSystemCall);
+}
+
+class SandboxedJobs : public LoneCaller {};
+INSTANTIATE_TEST_SUITE_P(, SandboxedJobs, testing::Values(std::tuple("ecdsa_verify", false, false)));
+
+TEST_P(SandboxedJobs, MakeOnlyTheSystemCallsThatTheManualLists) {
+  variables["BACKEND"] = "vector";
+  jobs = 16;
+  SystemCalls allowed = needed_without_convoy();
+  allowed.insert({SYS_eventfd2, SYS_fcntl, SYS_read, SYS_write, SYS_close, SYS_futex, SYS_clock_gettime});
+  allowed.insert(SYS_ppoll);  // The program's own, now that its jobs pause.
+#ifdef SYS_poll
+  allowed.insert(SYS_poll);
+#endif
+  EXPECT_EQ(run(true, allowed), kNoSystemCall) << "allowed were " << testing::PrintToString(allowed);
 }
 
 }  // namespace
