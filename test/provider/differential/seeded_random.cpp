@@ -59,9 +59,12 @@ int start_provider(const OSSL_CORE_HANDLE*, const OSSL_DISPATCH*, const OSSL_DIS
 }  // namespace
 
 void use_seeded_random() {
-  if (!OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr) ||
-      !OSSL_PROVIDER_add_builtin(nullptr, "seeded", start_provider) || !OSSL_PROVIDER_try_load(nullptr, "seeded", 1) ||
-      !RAND_set_DRBG_type(nullptr, "SEEDED", nullptr, nullptr, nullptr)) {
+  static OSSL_PROVIDER* volatile provider;  // It is needed until the end, and this keeps it from counting as a leak.
+  if (OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr) &&
+      OSSL_PROVIDER_add_builtin(nullptr, "seeded", start_provider)) {
+    provider = OSSL_PROVIDER_try_load(nullptr, "seeded", 1);
+  }
+  if (!provider || !RAND_set_DRBG_type(nullptr, "SEEDED", nullptr, nullptr, nullptr)) {
     throw std::runtime_error("cannot replace the random generator");
   }
 }
