@@ -40,6 +40,8 @@ class Instance {
   const P256Importer& p256_importer() const { return p256_importer_; }
 
  private:
+  OSSL_LIB_CTX* host_library() const;
+
   const OSSL_CORE_HANDLE* handle_;
   const OSSL_DISPATCH* core_;
   bool is_our_libcrypto_;

@@ -1,6 +1,7 @@
 #include "provider/decoder/decoders.h"
 
 #include <openssl/core_names.h>
+#include <openssl/decoder.h>
 
 #include <memory>
 #include <new>
@@ -86,8 +87,12 @@ void add_rsa_decoders(StandIns& stand_ins, const HostProvider& default_provider)
                                                              common_decoders(default_provider, {"RSA", "RSA-PSS"}));
 }
 
-// The default provider's loader of files lists every decoder before it reads. So this needs none of the host's symbols.
-void store_other_decoders(const HostProvider& default_provider, const OSSL_DISPATCH* core) {
+void store_other_decoders(const HostProvider& default_provider, const OSSL_DISPATCH* core, OSSL_LIB_CTX* library) {
+  if (auto* const list_all = CONVOY_HOST_FUNCTION(OSSL_DECODER_do_all_provided)) {
+    return list_all(
+        library, [](OSSL_DECODER*, void*) {}, nullptr);
+  }
+  // The host exports no libcrypto. But the default provider's loader of files lists every decoder before it reads.
   const OSSL_ALGORITHM* const files = default_provider.algorithm(OSSL_OP_STORE, "file");
   if (!files) return;
   const HostErrorsDropped errors_dropped;

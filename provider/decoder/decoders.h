@@ -11,6 +11,6 @@ void add_rsa_decoders(StandIns& stand_ins, const HostProvider& default_provider)
 
 // OpenSSL first tries the decoder that it stored last, whatever the default properties say on most versions. This has
 // it store those of every provider that answers, which Convoy must not do meanwhile.
-void store_other_decoders(const HostProvider& default_provider, const OSSL_DISPATCH* core);
+void store_other_decoders(const HostProvider& default_provider, const OSSL_DISPATCH* core, OSSL_LIB_CTX* library);
 
 }  // namespace convoy::provider
