@@ -9,7 +9,8 @@
 
 namespace convoy::p256 {
 
-// A limb lies in the low half of its 64-bit lane. The high half holds anything.
+// A limb lies in the low half of its 64-bit lane. The high half is ignored. It holds 0, or the few high bits of a
+// column's last carry, so its own sums cannot overflow.
 using Avx2Limb [[gnu::vector_size(32)]] = std::int32_t;
 using Avx2Wide [[gnu::vector_size(32)]] = Word;
 

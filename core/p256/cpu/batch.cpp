@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 #include "core/p256/cpu/euclid.h"
 #include "core/p256/encoding.h"
@@ -237,6 +238,7 @@ class Batch {
 }  // namespace
 
 Uses verify_var(TableStore& store, std::span<engine::Item> items) {
+  if (items.size() > kFullBatch) throw std::length_error("too many P-256 requests for one batch");
   TableStore::Reader tables(store, items.size());
   if (items.size() == 1 && verify_quickly(store.curve(), tables, items[0])) return {{}, tables.busy_key()};
   return {Batch(store.curve(), tables).verify(items), tables.busy_key()};

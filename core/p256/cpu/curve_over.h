@@ -138,7 +138,7 @@ class CurveOver final : public Curve {
       halved.start(sums);
       halved.multiply_var(sums);
       sum_on_four_lanes_var(sum, sums);
-      halved.compare(sum, matches);
+      halved.compare_var(sum, matches);
     } else {
       std::ranges::fill(matches, Match::kUnknown);
     }

@@ -145,8 +145,8 @@ struct Ends {
   return m;
 }
 
-// Throughout, a * numerator = u * value and b * numerator = v * value. Neither a nor b is negative or ever grows, and b
-// is odd. So when a is 0, b is 1.
+// Throughout, a * numerator = u * value and b * numerator = v * value. Neither a nor b is negative, the larger never
+// grows, and b is odd. So when a is 0, b is 1.
 struct BinaryGcd {
   // Random values take about 6 rounds. No worst case is proved, so it gives up after so many.
   static constexpr int kMostRounds = 12;
@@ -164,8 +164,8 @@ struct BinaryGcd {
         return Ends{static_cast<Word>(each[0]), top};
       };
       Matrix m = take_binary_steps_var(ends_of(a), ends_of(b));
-      const Signed next_a = magnitude_of<kLength>(m.a);
-      b = magnitude_of<kLength>(m.b);
+      const Signed next_a = magnitude_var<kLength>(m.a);
+      b = magnitude_var<kLength>(m.b);
       a = next_a;
       const Signed next_v = combine_and_halve(m.b, u, v, &prime);
       if (kLength > 1 || a[0] != 0) u = combine_and_halve(m.a, u, v, &prime);
@@ -177,7 +177,7 @@ struct BinaryGcd {
 
   // Negates the row if that is what it takes.
   template <std::size_t kLength>
-  [[gnu::always_inline]] Signed magnitude_of(Row& row) const {
+  [[gnu::always_inline]] Signed magnitude_var(Row& row) const {
     const Signed value = combine_and_halve<kLength>(row, a, b);
     if (value[kLength - 1] >= 0) [[likely]] {
       return value;

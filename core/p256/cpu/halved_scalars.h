@@ -77,7 +77,7 @@ class HalvedScalars {
   }
 
   // Adds u times the key to `sum`, which each of the four lanes holds, and compares its x with that of v R.
-  [[gnu::noinline]] void compare(Xyzz& sum, std::span<Match> matches) {
+  [[gnu::noinline]] void compare_var(Xyzz& sum, std::span<Match> matches) {
     y_z = y_z * pair(high(one_half_), high(y_z)) * pair(low(one_half_), high(y_z)) * pair(low(one_half_), high(scale_));
     sum.x = pair(low(x_w), high(sum.x));
     sum.y = pair(low(y_z), high(sum.y));

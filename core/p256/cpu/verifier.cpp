@@ -27,6 +27,16 @@ bool are_answered(TableStore& store, std::span<const KnownAnswer> known) {
   return true;
 }
 
+// The known keys' sums fill eight lanes evenly, where most keys' leave four terms over. These four cancel.
+bool sums_leftover_terms(TableStore& store) {
+  const TableStore::Reader tables(store, 0);
+  const std::size_t rows = tables.generator().layout().rows / 8 * 8 + 4;
+  std::vector<Term> terms(tables.generator().layout().rows);
+  tables.generator().write_terms_var({1}, terms.data(), 1);
+  for (std::size_t i = 0; terms.size() < rows; ++i) terms.push_back({terms[i % 2].bits ^ i / 2});
+  return store.curve().match_one_var(terms, number_of(kGenerator.x)) == Match::kYes;
+}
+
 constinit Lasting<Verifier> process_verifier;
 
 }  // namespace
@@ -65,14 +75,16 @@ void Verifier::run(const engine::Workload& /*workload*/, std::span<engine::Item>
 }
 
 // Either workload may be given any request, so this takes every path: the known answers of both twice in one batch,
-// which fills the lanes, and then a valid and an invalid one of each alone.
+// which fills the lanes, and a valid and an invalid one of each, alone and side by side.
 void Verifier::self_test(const engine::Workload& /*workload*/) const {
   std::vector<KnownAnswer> all;
-  bool is_right = true;
+  bool is_right = sums_leftover_terms(store_);
   for (const engine::Workload* workload : {&p256_verify_frequent(), &p256_verify()}) {
     const std::size_t count = workload->known_answer_count();
     for (std::size_t i = 0; i < 2 * count; ++i) all.push_back({workload, i % count});
-    for (std::size_t i = 0; i < 2; ++i) is_right &= are_answered(store_, {{{workload, i}}});
+    const KnownAnswer valid = {workload, 0}, invalid = {workload, 1};
+    is_right &= are_answered(store_, {{valid}}) && are_answered(store_, {{invalid}}) &&
+                are_answered(store_, {{invalid, valid}});
   }
   if (!is_right || !are_answered(store_, all)) {
     throw std::runtime_error("wrong answer in the self-test of P-256 on " + name());

@@ -22,6 +22,8 @@ if(CONVOY_HAS_VECTOR)
   convoy_add_test(p256_earning.no_room COMMAND p256_earning_test ENVIRONMENT ${earning} CONVOY_TABLE_MEMORY=0)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT CONVOY_SANITIZE)
+  convoy_gtest(p256_field SOURCES field_test.cpp LIBRARIES p256_cases)
+  target_compile_options(p256_field_test PRIVATE -Wno-psabi)
   convoy_add_test(avx_is_private COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/avx_is_private $<TARGET_FILE:convoy_core>)
 endif()
 if(NOT CONVOY_SANITIZE)  # Their allocators keep what is freed.

@@ -106,7 +106,7 @@ TYPED_TEST(P256Bounds, HoldForHalvedScalarsOfAnyLength) {
                                                 std::array{HalvedSum{.terms = this->sums(1, generator.rows).terms}});
     halved->x_w = x_w;
     halved->y_z = y_z;
-    EXPECT_NO_THROW(halved->compare(sum, this->matches_));
+    EXPECT_NO_THROW(halved->compare_var(sum, this->matches_));
   }
 }
 

@@ -85,6 +85,7 @@ struct IntervalLanes : IntervalInstructions {
     }
   }
 
+  // Intervals cannot show that the second fold leaves a number below p. field_test.cpp tries that at every edge.
   template <int kBits, std::size_t kLimbs>
   static void pack(const std::array<p256::U256*, kLanes>& out, const Limb (&limbs)[kLimbs]) {
     for (std::size_t i = 0; i + 1 < kLimbs; ++i) {
