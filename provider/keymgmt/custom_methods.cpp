@@ -28,7 +28,9 @@ namespace {
 // The host's functions for one type of key.
 template <class Method>
 struct Defaults {
-  bool are_custom() const {
+  static bool are_custom(Defaults (*find)()) {
+    static Lasting<Defaults> found;
+    const auto& [method, openssl_method, engine, release] = found.get(find);
     if (method && openssl_method && method() != openssl_method()) return true;
     engine_st* const chosen = engine && release ? engine() : nullptr;
     if (chosen) release(chosen);
@@ -45,8 +47,8 @@ struct Defaults {
 bool imports(const dl_phdr_info& file, const char* function) {
   std::array<ElfW(Addr), DT_NUM> values{};
   // The loader has made most files' addresses absolute.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto at = [&](ElfW(Addr) where) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<const void*>(where + (where < file.dlpi_addr ? file.dlpi_addr : 0));
   };
   for (const auto& segment : std::span(file.dlpi_phdr, file.dlpi_phnum)) {
@@ -86,21 +88,17 @@ bool host_can_make_ec_methods() {
 }
 
 bool new_ec_keys_get_a_custom_method() {
-  static Lasting<Defaults<ec_key_method_st>> lasting;
-  const auto find = []() -> Defaults<ec_key_method_st> {
+  return Defaults<ec_key_method_st>::are_custom([]() -> Defaults<ec_key_method_st> {
     return {CONVOY_HOST_FUNCTION(EC_KEY_get_default_method), CONVOY_HOST_FUNCTION(EC_KEY_OpenSSL),
             CONVOY_HOST_FUNCTION(ENGINE_get_default_EC)};
-  };
-  return lasting.get(find).are_custom();
+  });
 }
 
 bool new_rsa_keys_get_a_custom_method() {
-  static Lasting<Defaults<rsa_meth_st>> lasting;
-  const auto find = []() -> Defaults<rsa_meth_st> {
+  return Defaults<rsa_meth_st>::are_custom([]() -> Defaults<rsa_meth_st> {
     return {CONVOY_HOST_FUNCTION(RSA_get_default_method), CONVOY_HOST_FUNCTION(RSA_PKCS1_OpenSSL),
             CONVOY_HOST_FUNCTION(ENGINE_get_default_RSA)};
-  };
-  return lasting.get(find).are_custom();
+  });
 }
 
 }  // namespace convoy::provider

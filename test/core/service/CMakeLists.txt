@@ -35,6 +35,9 @@ through_service(rapid_auth cuda)
 if(CONVOY_HAS_STATIC_RUNTIME)
   through_service(shortage cuda --gtest_filter=*Array*)
 endif()
+if(NOT CONVOY_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  through_service(secrets vector --gtest_filter=*/RSA)
+endif()
 
 if(CONVOY_TESTS_VECTOR)
   convoy_add_test(examples.service_on_vector ENVIRONMENT CONVOY_CROSSOVER=1 CONVOY_DEADLINE_MS=60000 CONVOY_BACKEND=vector

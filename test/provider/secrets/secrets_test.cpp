@@ -106,6 +106,7 @@ Key imported(const char* type) {
   });
   char group[] = "P-256";
   std::vector<OSSL_PARAM> given;
+  given.reserve(names.size() + 3);
   for (const char* name : names) given.push_back(OSSL_PARAM_construct_BN(name, &numbers[kSize * given.size()], kSize));
   if (is_ec) {
     given.push_back(OSSL_PARAM_construct_octet_string(OSSL_PKEY_PARAM_PUB_KEY, &numbers[kSize], 65));
