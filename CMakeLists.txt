@@ -44,8 +44,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp gpu/*.cpp)
 add_library(convoy_core STATIC ${core_sources})
 target_include_directories(convoy_core PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_definitions(convoy_core PRIVATE OPENSSL_NO_DEPRECATED)
-target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS}
-                      PRIVATE $<TARGET_NAME_IF_EXISTS:crypto_mb>)
+target_link_libraries(convoy_core PUBLIC OpenSSL::Crypto Threads::Threads ${CMAKE_DL_LIBS})
 # Errors name their source file, which should not give away where it was built.
 target_compile_options(convoy_core PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 set_target_properties(convoy_core PROPERTIES CXX_VISIBILITY_PRESET hidden)

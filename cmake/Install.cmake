@@ -23,7 +23,7 @@ install(CODE "
 install(TARGETS convoy EXPORT ConvoyTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/convoy TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/convoy RENAME copyright)
-if(CONVOY_HAS_CRYPTO_MB)  # Intel's code is linked in.
+if(CONVOY_HAS_CRYPTO_MB)  # Intel's code is linked into the command.
   file(GLOB intel_licence ${CONVOY_DEPS}/venv/lib/python3*/site-packages/ipp_crypto_static-*/LICENSE.txt)
   install(FILES ${intel_licence} DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/convoy/crypto_mb)
 endif()

@@ -38,8 +38,6 @@ if(SKBUILD)
   # Of the code that is linked in.
   file(GLOB licence ${NB_DIR}-*.dist-info/licenses/LICENSE)
   install(FILES ${licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind)
-  file(GLOB licence ${NB_DIR}/../ipp_crypto_static-*.dist-info/LICENSE.txt)
-  install(FILES ${licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/crypto_mb)
 else()
   file(MAKE_DIRECTORY ${package})
   file(GLOB sources CONFIGURE_DEPENDS src/convoy/*.py* src/convoy/py.typed)

@@ -20,10 +20,6 @@ endif()
 # Last, since it may be the system's own folder, whose place in the order matters.
 add_compile_options(-idirafter${CONVOY_OPENCL_INCLUDE})
 
-# pip puts Intel's crypto_mb at the top of the environment that it builds in, which need not be the interpreter's.
+# pip puts nanobind in the environment that it builds in, which need not be the interpreter's.
 execute_process(COMMAND ${Python_EXECUTABLE} -c "import nanobind; print(nanobind.__path__[0], end='')"
                 OUTPUT_VARIABLE nanobind_ROOT COMMAND_ERROR_IS_FATAL ANY)
-cmake_path(SET build_environment NORMALIZE ${nanobind_ROOT}/../../../..)
-find_library(CONVOY_CRYPTO_MB_LIBRARY libcrypto_mb.a PATHS ${build_environment}/lib NO_DEFAULT_PATH)
-find_path(CONVOY_CRYPTO_MB_INCLUDE crypto_mb/exp.h PATHS ${build_environment}/include PATH_SUFFIXES aggregator
-          NO_DEFAULT_PATH)

@@ -44,6 +44,21 @@ struct IfmaLanes {
     asm("" : "+v"(a));
     return a;
   }
+
+  // Takes the lanes for the digits of an addition. The first two have `flag` set in those that would carry without a
+  // carry from below, and with one. Returns a bit for each lane that gets a carry.
+  template <class V>
+  [[gnu::always_inline]] static unsigned carries_between(V without, V with, V flag) {
+    const __mmask8 a = _mm512_test_epi64_mask(__m512i(without), __m512i(flag));
+    const __mmask8 b = _mm512_test_epi64_mask(__m512i(with), __m512i(flag));
+    return _kxor_mask8(_kadd_mask8(a, b), _kxor_mask8(a, b));
+  }
+
+  // a in the lanes whose bits are set, and b in the others.
+  template <class V>
+  [[gnu::always_inline]] static V blend(unsigned lanes, V a, V b) {
+    return V(_mm512_mask_mov_epi64(__m512i(b), static_cast<__mmask8>(lanes), __m512i(a)));
+  }
 };
 
 }  // namespace convoy

@@ -194,16 +194,15 @@ inline void subtract_mod(MutableWords out, Words a, Words b, Words modulus) {
   add(out, out, modulus, mask_of(subtract(out, a, b)));
 }
 
-// Divides a bit at a time, which suits work that is done once for a key. The remainder is as long as the divisor, which
-// is not 0. The quotient has any length, and loses the words that do not fit. Nothing may overlap.
+// Takes a step for each bit of the quotient, which must fit, and is no longer than the value. The remainder is as long
+// as the divisor. Nothing may overlap.
 inline void divide(MutableWords quotient, MutableWords remainder, Words value, Words divisor) {
   std::ranges::fill(quotient, 0);
-  std::ranges::fill(remainder, 0);
-  for (std::size_t bit = 64 * value.size(); bit-- > 0;) {
+  copy(remainder, value.subspan(quotient.size()));
+  for (std::size_t bit = 64 * quotient.size(); bit-- > 0;) {
     const Word carry = add(remainder, remainder, remainder);
     remainder[0] |= value[bit / 64] >> bit % 64 & 1;
-    const Word digit = reduce_once(remainder, divisor, carry);
-    if (bit / 64 < quotient.size()) quotient[bit / 64] |= digit << bit % 64;
+    quotient[bit / 64] |= reduce_once(remainder, divisor, carry) << bit % 64;
   }
 }
 
@@ -212,6 +211,33 @@ constexpr Word negated_inverse(Word odd) {
   Word inverse = 0 - odd;
   for (int step = 0; step < 5; ++step) inverse *= 2 + odd * inverse;
   return inverse;
+}
+
+// For an odd divisor of the quotient's length, and a multiple of it whose quotient fits. Any other value gives
+// nonsense. Each word of the quotient is the one that cancels the lowest word that is left. Nothing may overlap.
+inline void divide_exactly(MutableWords quotient, Words value, Words divisor) {
+  const Word factor = negated_inverse(divisor[0]);
+  std::ranges::transform(value.first(quotient.size()), quotient.begin(), [](Word word) { return ~word; });
+  for (std::size_t i = 0; i < quotient.size(); ++i) {
+    const Word digit = ~quotient[i] * (0 - factor);
+    add_multiple(quotient.subspan(i), divisor.first(quotient.size() - i), digit);  // Adds to the complement.
+    quotient[i] = digit;
+  }
+}
+
+// out = value / R modulo an odd number, where R is 2^64 for each of its words. It is below the modulus if the value,
+// which is twice as long and is spoilt, is below R times that. `factor` is the negated inverse of the modulus's first
+// word.
+[[gnu::always_inline]] inline void divide_by_r(MutableWords out, MutableWords value, Words modulus, Word factor) {
+  const std::size_t words = modulus.size();
+  Word carry = 0;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < words; ++i) {
+    const Word high = add_multiple(value.subspan(i, words), modulus, value[i] * factor);
+    value[i + words] = add_with_carry(value[i + words], high, carry);
+  }
+  copy(out, value.last(words));
+  reduce_once(out, modulus, carry);
 }
 
 // Arithmetic modulo an odd number, with R = 2^(64 * kWords).
@@ -225,14 +251,8 @@ class Montgomery {
 
   // value / R. It is below the modulus if the value is below R times that.
   Number<kWords> reduce(Number<2 * kWords> value) const {
-    Word carry = 0;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < kWords; ++i) {
-      const Word high = add_multiple({&value[i], kWords}, modulus_, value[i] * factor_);
-      value[i + kWords] = add_with_carry(value[i + kWords], high, carry);
-    }
-    Number<kWords> out = resized<kWords>(Words(value).last(kWords));
-    reduce_once(out, modulus_, carry);
+    Number<kWords> out;
+    divide_by_r(out, value, modulus_, factor_);
     return out;
   }
 

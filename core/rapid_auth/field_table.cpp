@@ -27,16 +27,10 @@ void FieldTable::add_copy(std::size_t field, Bytes value) {
 std::size_t FieldTable::sign_new(engine::Engine& engine, const PrivateKey& private_key, const PublicKey& public_key) {
   private_key.raise(engine, unsigned_.size(), public_key.modulus(), [&](std::size_t index) -> MutableBytes {
     auto& [value, entry] = *unsigned_[index].value;
-    entry.bytes.resize(public_key.size());
-    public_key.hash_field(entry.bytes, unsigned_[index].field, bytes_of(std::span(value)));
-    return entry.bytes;
+    entry.resize(public_key.size());
+    public_key.hash_field(entry, unsigned_[index].field, bytes_of(std::span(value)));
+    return entry;
   });
-  Modulus::Workspace workspace(public_key.modulus());
-  for (const Unsigned& each : unsigned_) {
-    Entry& entry = each.value->second;
-    entry.scaled = number_from(entry.bytes);
-    workspace.scale(*entry.scaled);
-  }
   return std::exchange(unsigned_, {}).size();
 }
 

@@ -16,11 +16,7 @@ namespace convoy::rapid_auth {
 
 class FieldTable {
  public:
-  // In both forms, because converting one would take longer than multiplying by it.
-  struct Entry {
-    SecretVector<std::uint8_t> bytes;  // For devices.
-    Owned<BIGNUM> scaled;              // For the CPU: times Montgomery's radix.
-  };
+  using Entry = SecretVector<std::uint8_t>;
 
   explicit FieldTable(std::size_t field_count) : fields_(field_count) {}
 

@@ -2,11 +2,10 @@
 
 #include <stdexcept>
 
-namespace convoy::rapid_auth {
+#include "core/rsa/cpu/code.h"
 
-void require(bool has_succeeded) {
-  if (!has_succeeded) throw std::runtime_error("an OpenSSL call failed in Rapid Authentication");
-}
+namespace convoy::rapid_auth {
+namespace {
 
 Owned<BIGNUM> number_from(Bytes big_endian) {
   Owned<BIGNUM> number(BN_bin2bn(big_endian.data(), static_cast<int>(big_endian.size()), nullptr));
@@ -14,39 +13,38 @@ Owned<BIGNUM> number_from(Bytes big_endian) {
   return number;
 }
 
-void write_number(MutableBytes out, const BIGNUM& number) {
-  require(BN_bn2binpad(&number, out.data(), static_cast<int>(out.size())) > 0);
+}  // namespace
+
+void require(bool has_succeeded) {
+  if (!has_succeeded) throw std::runtime_error("an OpenSSL call failed in Rapid Authentication");
 }
 
-Modulus::Modulus(Bytes n) : size_(n.size()), n_(number_from(n)) {
+Modulus::Modulus(Bytes n) : n_(number_from(n)) {
+  const Owned<BIGNUM> e(BN_new());
+  require(e && BN_set_word(e.get(), kExponent));
+  key_ = rsa::RsaKey::make_public({.n = n_.get(), .e = e.get()});
+  require(key_ != nullptr);
+}
+
+void Modulus::reduce_var(MutableBytes out, Bytes value) const {
   const Owned<BN_CTX> context(BN_CTX_new());
-  require(context && montgomery_ && BN_MONT_CTX_set(montgomery_.get(), n_.get(), context.get()));
-}
-
-Modulus::Workspace::Workspace(const Modulus& modulus) : modulus_(modulus) { require(context_ != nullptr); }
-
-void Modulus::Workspace::reduce(MutableBytes out, Bytes value) {
   const auto number = number_from(value);
-  require(BN_mod(number.get(), number.get(), &modulus_.n(), context_.get()));
-  write_number(out, *number);
+  require(context && BN_mod(number.get(), number.get(), n_.get(), context.get()) &&
+          BN_bn2binpad(number.get(), out.data(), static_cast<int>(out.size())) > 0);
 }
 
-void Modulus::Workspace::scale(BIGNUM& value) {
-  require(BN_to_montgomery(&value, &value, modulus_.montgomery_.get(), context_.get()));
+void Modulus::multiply(MutableBytes product, std::span<const Bytes> factors) const {
+  engine::RequestBuffer request;
+  if (!rsa::add_rsa_product(request, key_, factors)) throw std::logic_error("a factor is not below the modulus");
+  rsa::compute_in_words(rsa::multiply_factors, request[0]);
+  rsa::read_rsa_result(request[0], product);
 }
 
-void Modulus::Workspace::multiply(BIGNUM& product, const BIGNUM& factor) {
-  require(BN_mod_mul_montgomery(&product, &product, &factor, modulus_.montgomery_.get(), context_.get()));
-}
-
-// e = 2^16 + 1. Squaring keeps the factor R, and the last multiplication removes it.
-bool Modulus::Workspace::is_root(Bytes root, const BIGNUM& power) {
-  static_assert(kExponent == (1 << 16) + 1);
-  const auto raised = number_from(root);
-  scale(*raised);
-  for (int i = 0; i < 16; ++i) multiply(*raised, *raised);
-  multiply(*raised, *number_from(root));
-  return BN_cmp(raised.get(), &power) == 0;
+bool Modulus::is_root(Bytes root, std::span<const Bytes> factors) const {
+  engine::RequestBuffer request;
+  if (!rsa::add_rsa_product_check(request, key_, root, factors)) return false;
+  rsa::compute_in_words(rsa::check_products, request[0]);
+  return rsa::rsa_product_matched(request[0]);
 }
 
 }  // namespace convoy::rapid_auth

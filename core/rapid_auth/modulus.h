@@ -1,10 +1,13 @@
-// Arithmetic mod n on the CPU, by OpenSSL's BIGNUMs. Numbers come and go as big-endian bytes, as long as n.
+// Arithmetic mod n for when neither vector code nor a device answers. Numbers are big-endian bytes, as long as n.
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <span>
 
 #include "core/base/bytes.h"
 #include "core/base/owned.h"
+#include "core/rsa/key.h"
 
 namespace convoy::rapid_auth {
 
@@ -13,44 +16,27 @@ inline constexpr unsigned kExponent = 65537;
 // Throws unless an OpenSSL call that can only fail for lack of resources has succeeded.
 void require(bool has_succeeded);
 
-Owned<BIGNUM> number_from(Bytes big_endian);
-void write_number(MutableBytes out, const BIGNUM& number);
-
-// Thread-safe.
+// Thread-safe, and constant time except where a name says otherwise.
 class Modulus {
  public:
-  // n must be odd, and not start with a zero byte.
+  // n must be odd, not start with a zero byte, and have 256 to 1,024 bytes.
   explicit Modulus(Bytes n);
 
-  const BIGNUM& n() const { return *n_; }
-  std::size_t size() const { return size_; }
+  std::size_t size() const { return key_->bytes(); }
+  const std::shared_ptr<const rsa::RsaKey>& key() const { return key_; }
 
-  // The working memory of some calls, wiped when it is freed.
-  class Workspace {
-   public:
-    explicit Workspace(const Modulus& modulus);
+  // out = value mod n, for a value of any length.
+  void reduce_var(MutableBytes out, Bytes value) const;
 
-    // out = value mod n.
-    void reduce(MutableBytes out, Bytes value);
+  // The factors are below n.
+  void multiply(MutableBytes product, std::span<const Bytes> factors) const;
 
-    // value * R mod n, where R is Montgomery's radix.
-    void scale(BIGNUM& value);
-
-    // product = product * factor / R mod n. Both are below n.
-    void multiply(BIGNUM& product, const BIGNUM& factor);
-
-    // Whether root^e = power mod n.
-    bool is_root(Bytes root, const BIGNUM& power);
-
-   private:
-    const Modulus& modulus_;
-    Owned<BN_CTX> context_{BN_CTX_new()};
-  };
+  // Whether the root is below n, and root^e is the factors' product.
+  bool is_root(Bytes root, std::span<const Bytes> factors) const;
 
  private:
-  std::size_t size_;
   Owned<BIGNUM> n_;
-  Owned<BN_MONT_CTX> montgomery_{BN_MONT_CTX_new()};
+  std::shared_ptr<const rsa::RsaKey> key_;
 };
 
 }  // namespace convoy::rapid_auth

@@ -78,7 +78,7 @@ class Raising final : public engine::Task {
     require(context && EVP_PKEY_sign_init(context.get()) > 0 &&
             EVP_PKEY_CTX_set_rsa_padding(context.get(), RSA_NO_PADDING) > 0 &&
             EVP_PKEY_sign(context.get(), root.data(), &size, number.data(), number.size()) > 0);
-    if (!Modulus::Workspace(modulus_).is_root(root, *number_from(number))) return false;
+    if (!modulus_.is_root(root, std::array{Bytes(number)})) return false;
     std::ranges::copy(root, number.begin());
     return true;
   }

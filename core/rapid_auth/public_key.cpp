@@ -61,8 +61,7 @@ PublicKey::PublicKey(Bytes n, Bytes rbar, std::size_t field_count)
       rbar_(rbar.begin(), rbar.end()),
       field_count_(field_count),
       modulus_(checked_modulus(n)),
-      shake_(EVP_MD_fetch(rsa_library(), "SHAKE256", nullptr)),
-      product_start_(number_from(Buffer{1})) {
+      shake_(EVP_MD_fetch(rsa_library(), "SHAKE256", nullptr)) {
   if (field_count < 1 || field_count > CONVOY_RA_MAX_FIELDS) {
     refuse_key("the key has " + std::to_string(field_count) + " fields, but must have 1 to 256");
   }
@@ -70,14 +69,6 @@ PublicKey::PublicKey(Bytes n, Bytes rbar, std::size_t field_count)
   append(named, std::string_view("RA-v1"));
   append(named, body());
   require(shake_ && EVP_Q_digest(rsa_library(), "SHA256", nullptr, named.data(), named.size(), id_.data(), nullptr));
-
-  Buffer e;
-  append_number(e, kExponent, 4);
-  for_devices_ = rsa::RsaKey::make_public({.n = &modulus_.n(), .e = number_from(e).get()});
-  require(for_devices_ != nullptr);
-
-  Modulus::Workspace workspace(modulus_);
-  for (std::size_t i = 0; i <= field_count; ++i) workspace.scale(*product_start_);
 }
 
 Buffer PublicKey::body() const {
@@ -120,7 +111,7 @@ void PublicKey::hash(MutableBytes out, Bytes prefix, Bytes rest) const {
   require(shake && EVP_DigestInit_ex2(shake.get(), shake_.get(), nullptr));
   for (const Bytes part : {Bytes(id_), prefix, rest}) require(EVP_DigestUpdate(shake.get(), part.data(), part.size()));
   require(EVP_DigestFinalXOF(shake.get(), stream.data(), size() + kHashExcess));
-  Modulus::Workspace(modulus_).reduce(out, Bytes(stream).first(size() + kHashExcess));
+  modulus_.reduce_var(out, Bytes(stream).first(size() + kHashExcess));
 }
 
 void PublicKey::hash_field(MutableBytes out, std::size_t index, Bytes value) const {
@@ -132,13 +123,5 @@ void PublicKey::hash_field(MutableBytes out, std::size_t index, Bytes value) con
 }
 
 void PublicKey::hash_token(MutableBytes out, Bytes r) const { hash(out, std::array<std::uint8_t, 1>{0}, r); }
-
-bool PublicKey::is_root_of_product(Bytes s, std::span<const Bytes> hashes) const {
-  Modulus::Workspace workspace(modulus_);
-  const Owned<BIGNUM> product(BN_dup(product_start_.get()));
-  require(product != nullptr);
-  for (const Bytes hash : hashes) workspace.multiply(*product, *number_from(hash));
-  return workspace.is_root(s, *product);
-}
 
 }  // namespace convoy::rapid_auth

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "core/rapid_auth/modulus.h"
@@ -30,15 +29,11 @@ class PublicKey {
   Bytes n() const { return n_; }
   Bytes rbar() const { return rbar_; }
 
-  const std::shared_ptr<const rsa::RsaKey>& for_devices() const { return for_devices_; }
-  const engine::Workload& workload(rsa::RsaKind kind) const { return *rsa::RsaWorkload::of(kind, *for_devices_); }
+  const engine::Workload& workload(rsa::RsaKind kind) const { return *rsa::RsaWorkload::of(kind, *modulus_.key()); }
 
   // h(index, value) and g(r). `out` is size() bytes long.
   void hash_field(MutableBytes out, std::size_t index, Bytes value) const;
   void hash_token(MutableBytes out, Bytes r) const;
-
-  // Whether s^e is the product of a token's hash and every field's.
-  bool is_root_of_product(Bytes s, std::span<const Bytes> hashes) const;
 
  private:
   std::vector<std::uint8_t> body() const;
@@ -48,10 +43,8 @@ class PublicKey {
   std::vector<std::uint8_t> rbar_;
   std::size_t field_count_;
   Modulus modulus_;
-  std::shared_ptr<const rsa::RsaKey> for_devices_;
   Owned<EVP_MD> shake_;
   std::array<std::uint8_t, 32> id_{};
-  Owned<BIGNUM> product_start_;  // R^(L + 1) mod n, which the L + 1 Montgomery multiplications of a product cancel.
 };
 
 }  // namespace convoy::rapid_auth

@@ -6,10 +6,10 @@ namespace convoy::rapid_auth {
 namespace {
 
 // Messages are signed some at a time, which bounds the tokens that are out of the pool, and the table of their unknown
-// values. That has two numbers for each.
+// values. That has a number for each.
 std::size_t messages_at_once(const PublicKey& key) {
   constexpr std::size_t kMostMessages = 4096, kMostTableBytes = 32 << 20;
-  return std::min(kMostMessages, kMostTableBytes / (2 * key.size() * key.field_count()));
+  return std::min(kMostMessages, kMostTableBytes / (key.size() * key.field_count()));
 }
 
 PublicKey public_key_for(const PrivateKey& key, std::size_t field_count, const PublicKey* earlier) {

@@ -15,28 +15,26 @@ class Products final : public engine::Task {
       : key_(key), messages_(messages), tokens_(tokens), entries_(entries) {}
 
   bool encode(std::size_t index, engine::RequestBuffer& requests) override {
-    std::vector<Bytes> factors = {token(index).subspan(kRandomSize)};
-    factors.reserve(1 + key_.field_count());
-    for (const FieldTable::Entry* entry : entries_of(index)) factors.emplace_back(entry->bytes);
-    return rsa::add_rsa_product(requests, key_.for_devices(), factors);
+    return rsa::add_rsa_product(requests, key_.modulus().key(), factors_of(index));
   }
 
   void decode(std::size_t index, const engine::Item& item) override {
     rsa::read_rsa_result(item, start_signature(index));
   }
 
-  void compute(std::size_t index) override {
-    Modulus::Workspace workspace(key_.modulus());
-    const auto product = number_from(token(index).subspan(kRandomSize));
-    for (const FieldTable::Entry* entry : entries_of(index)) workspace.multiply(*product, *entry->scaled);
-    write_number(start_signature(index), *product);
-  }
+  void compute(std::size_t index) override { key_.modulus().multiply(start_signature(index), factors_of(index)); }
 
  private:
   Bytes token(std::size_t index) const { return tokens_.subspan(index * key_.signature_size(), key_.signature_size()); }
 
-  std::span<const FieldTable::Entry* const> entries_of(std::size_t index) const {
-    return entries_.subspan(index * key_.field_count(), key_.field_count());
+  std::vector<Bytes> factors_of(std::size_t index) const {
+    std::vector<Bytes> factors;
+    factors.reserve(1 + key_.field_count());
+    factors.push_back(token(index).subspan(kRandomSize));
+    for (const FieldTable::Entry* entry : entries_.subspan(index * key_.field_count(), key_.field_count())) {
+      factors.emplace_back(*entry);
+    }
+    return factors;
   }
 
   // Writes r, and returns the place for s.

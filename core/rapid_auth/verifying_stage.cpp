@@ -35,7 +35,7 @@ class Verifications final : public engine::Task {
   bool encode(std::size_t index, engine::RequestBuffer& requests) override {
     const convoy_ra_message& message = messages_[index];
     return check(message) == CONVOY_OK &&
-           rsa::add_rsa_product_check(requests, key_.for_devices(), s_of(message), Hashes(key_, message).all());
+           rsa::add_rsa_product_check(requests, key_.modulus().key(), s_of(message), Hashes(key_, message).all());
   }
 
   void decode(std::size_t index, const engine::Item& item) override {
@@ -47,7 +47,7 @@ class Verifications final : public engine::Task {
   void compute(std::size_t index) override {
     const convoy_ra_message& message = messages_[index];
     const convoy_status status = check(message);
-    const bool is_forged = status == CONVOY_OK && !key_.is_root_of_product(s_of(message), Hashes(key_, message).all());
+    const bool is_forged = status == CONVOY_OK && !key_.modulus().is_root(s_of(message), Hashes(key_, message).all());
     results_[index] = is_forged ? CONVOY_BAD_SIGNATURE : status;
   }
 

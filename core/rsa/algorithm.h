@@ -3,7 +3,6 @@
 
 #include "core/algorithm.h"
 #include "core/rsa/cpu/code.h"
-#include "core/rsa/cpu/ifma.h"
 #include "core/rsa/workload.h"
 
 namespace convoy::rsa {
@@ -20,8 +19,9 @@ inline ListedWorkloads workloads() {
   return listed;
 }
 
+// Beside IFMA, AVX2 takes lone requests under keys of more than 4,096 bits.
 inline VectorCodes vector_codes(InstructionSet most) {
-  return {most >= InstructionSet::kIfma ? ifma_code() : nullptr, most >= InstructionSet::kAvx2 ? avx2_code() : nullptr};
+  return {code_for(most), most > InstructionSet::kAvx2 ? code_for(InstructionSet::kAvx2) : nullptr};
 }
 
 inline constexpr Algorithm kAlgorithm = {workloads, vector_codes};

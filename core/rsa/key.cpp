@@ -10,7 +10,6 @@
 namespace convoy::rsa {
 namespace {
 
-using number::Word;
 using Number = SecretVector<Word>;
 
 // A blinding value that a prime divides spoils the result. At this size that never happens.
@@ -50,12 +49,12 @@ Number product(const Number& a, const Number& b) {
 }
 
 Number remainder(const Number& value, const Number& modulus) {
-  Number out(modulus.size());
-  number::divide({}, out, value, modulus);
+  Number quotient(value.size()), out(modulus.size());
+  number::divide(quotient, out, value, modulus);
   return out;
 }
 
-RsaKey::Modulus make_modulus(const BIGNUM* n, std::size_t class_bits) {
+RsaKey::Modulus make_modulus_var(const BIGNUM* n, std::size_t class_bits) {
   const Owned<BN_CTX> context(BN_CTX_new());
   const Owned<BIGNUM> power(BN_new());
   if (!context || !power || !BN_set_bit(power.get(), static_cast<int>(2 * class_bits)) ||
@@ -65,11 +64,12 @@ RsaKey::Modulus make_modulus(const BIGNUM* n, std::size_t class_bits) {
   return {class_bits, limbs_of(words_of(n, class_bits)), limbs_of(words_of(power.get(), class_bits))};
 }
 
-// Whether inverse < modulus and value * inverse = 1 mod modulus.
-bool is_inverse(const Number& inverse, const Number& value, const Number& modulus) {
-  Number one(modulus.size());
-  one[0] = 1;
-  return number::is_below(inverse, modulus) && number::equal(remainder(product(value, inverse), modulus), one);
+// Whether d < order and e * d = 1 mod order. If the first holds, the quotient is a single word.
+bool is_private_exponent(const Number& d, const Number& e, const Number& order) {
+  Number quotient(1), rest(order.size());
+  number::divide(quotient, rest, product(d, e), order);
+  rest[0] ^= 1;
+  return number::is_below(d, order) && number::is_zero(rest);
 }
 
 Number less_one(Number odd) {
@@ -95,23 +95,26 @@ std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
   const Number n = words_of(numbers.n, 2 * half), e = words_of(numbers.e, 64);
   const Number p = words_of(numbers.p, half), q = words_of(numbers.q, half), qinv = words_of(numbers.qinv, half);
   const Number dp = words_of(numbers.dp, half), dq = words_of(numbers.dq, half);
-  if (!number::equal(product(p, q), n) || !is_inverse(dp, e, less_one(p)) || !is_inverse(dq, e, less_one(q)) ||
-      !is_inverse(qinv, q, p)) {
+  if (!number::equal(product(p, q), n) || !is_private_exponent(dp, e, less_one(p)) ||
+      !is_private_exponent(dq, e, less_one(q)) || !number::is_below(qinv, p)) {
     return std::nullopt;
   }
 
-  // q_unit = n - (p_unit - 1).
+  // qinv is right if q_unit = n - (p_unit - 1) is a multiple of p, and pinv is then the quotient.
   const Number p_unit = product(q, qinv);
-  Number q_unit(n.size());
+  Number q_unit(n.size()), pinv(q.size());
   q_unit[0] = 1;
   number::subtract(q_unit, p_unit, q_unit);
   number::subtract(q_unit, n, q_unit);
-  return RsaKey::Secrets{make_modulus(numbers.n, 2 * half),
+  number::divide_exactly(pinv, q_unit, p);
+  if (!number::equal(product(p, pinv), q_unit)) return std::nullopt;
+  return RsaKey::Secrets{make_modulus_var(numbers.n, 2 * half),
                          limbs_of(p),
                          limbs_of(q),
                          limbs_of(dp),
                          limbs_of(dq),
                          limbs_of(qinv),
+                         limbs_of(pinv),
                          limbs_of(p_unit),
                          limbs_of(q_unit)};
 }
@@ -123,7 +126,7 @@ Owned<BIGNUM> bignum_of(number::Words words) {
 }
 
 // Fermat's test. Only its verdict, and whether the prime divides the base, show in the time that it takes.
-bool is_witness(Limbs base, const Number& prime) {
+bool is_witness_var(Limbs base, const Number& prime) {
   const Owned<BN_CTX> context(BN_CTX_new());
   const Owned<BIGNUM> power(BN_new());
   const Owned<BIGNUM> residue = bignum_of(remainder(words_of(base), prime));
@@ -140,7 +143,7 @@ bool is_witness(Limbs base, const Number& prime) {
 RsaKey::RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets)
     : bits_(bits_of(numbers.n)),
       e_(words_of(numbers.e, 64)[0]),
-      modulus_(make_modulus(numbers.n, class_of(bits_))),
+      modulus_(make_modulus_var(numbers.n, class_of(bits_))),
       secrets_(std::move(secrets)) {}
 
 std::shared_ptr<const RsaKey> RsaKey::make_public(const RsaNumbers& numbers) {
@@ -157,11 +160,12 @@ std::shared_ptr<const RsaKey> RsaKey::make_private(const RsaNumbers& numbers) {
 
 // The base that is raised is a product of powers of the input, the blinding value and 2. If none of those is a witness
 // then the right result was due, so not even a Carmichael number can pass its failures off as a device's.
-bool RsaKey::is_to_blame(Limbs input, Limbs blinding) const {
+bool RsaKey::is_to_blame_var(Limbs input, Limbs blinding) const {
   constexpr std::uint32_t kTwo[] = {2};
   for (const Limbs base : {Limbs(kTwo), input, blinding}) {
     if (has_false_prime()) break;
-    if (is_witness(base, words_of(secrets()->p)) || is_witness(base, words_of(secrets()->q))) has_false_prime_ = true;
+    if (is_witness_var(base, words_of(secrets()->p)) || is_witness_var(base, words_of(secrets()->q)))
+      has_false_prime_ = true;
   }
   return has_false_prime();
 }

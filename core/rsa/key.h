@@ -13,8 +13,8 @@
 #include <span>
 
 #include "core/base/bytes.h"
-#include "core/base/derived.h"
 #include "core/engine/request_buffer.h"
+#include "core/rsa/cpu/kept_constants.h"
 
 namespace convoy::rsa {
 
@@ -38,7 +38,8 @@ struct RsaNumbers {
   const BIGNUM* qinv = nullptr;  // 1 / q mod p.
 };
 
-// Thread-safe. Making one costs a division, and for a private key up to a millisecond, so make it at the first offload.
+// Thread-safe. Making one costs a few divisions, so make it at the first offload. Timing shows how many bits each
+// secret has, and whether they fit together.
 class RsaKey final : public engine::Key {
  public:
   // The modulus, padded to a size class.
@@ -51,6 +52,7 @@ class RsaKey final : public engine::Key {
   struct Secrets {
     Modulus modulus;                // In the class whose half holds either prime, which may exceed the key's.
     LimbVector p, q, dp, dq, qinv;  // Each is half as long as the class.
+    LimbVector pinv;                // 1 / p mod q, as long as they are.
     LimbVector p_unit, q_unit;      // Below n. p_unit is 1 mod p and 0 mod q, and q_unit is the reverse.
   };
 
@@ -69,14 +71,13 @@ class RsaKey final : public engine::Key {
 
   // Whether the key, and so not the device, is why a private operation on these operands failed its check. It is
   // blamed only on proof that p or q is composite. Costs up to three private operations, and needs no library context.
-  bool is_to_blame(Limbs input, Limbs blinding) const;
+  // Timing shows the verdict, and whether a prime divides an operand.
+  bool is_to_blame_var(Limbs input, Limbs blinding) const;
 
   // Whether it has ever been to blame. Testing the primes up front would cost every key many private operations.
   bool has_false_prime() const { return has_false_prime_.load(std::memory_order_relaxed); }
 
-  // What the CPU's vector code works out at the key's first use, in a layout of its own. It is wiped with the key.
-  const Derived<LimbVector>& public_constants() const { return public_constants_; }
-  const Derived<LimbVector>& private_constants() const { return private_constants_; }
+  const KeptConstants& kept_constants() const { return kept_constants_; }
 
  private:
   RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets);
@@ -86,8 +87,7 @@ class RsaKey final : public engine::Key {
   Modulus modulus_;
   std::optional<Secrets> secrets_;
   mutable std::atomic<bool> has_false_prime_{false};
-  Derived<LimbVector> public_constants_;
-  Derived<LimbVector> private_constants_;
+  KeptConstants kept_constants_;
 };
 
 }  // namespace convoy::rsa

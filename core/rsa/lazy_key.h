@@ -27,8 +27,7 @@ class LazyRsaKey {
   // Null if the key cannot be offloaded for this. Cheap, because it looks only at the lengths of the key's numbers.
   const RsaWorkload* workload(RsaKind kind) const;
 
-  // The key for that workload. Null if there is none, or if the numbers turn out not to fit together. The first call
-  // for kPrivate may take a millisecond.
+  // The key for that workload. Null if there is none, or if the numbers turn out not to fit together.
   const SharedRsaKey& for_devices(RsaKind kind) const;
 
   // For the key's private operations.

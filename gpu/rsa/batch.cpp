@@ -165,7 +165,7 @@ class Batch {
       if (receipts[i].verdict == 1 || key.has_false_prime()) continue;
       const Limbs operands = rsa::rsa_operands(asked_[i]);
       LaunchLimit::if_time_allows([&] {
-        require(key.is_to_blame(operands.first(limbs_), operands.last(limbs_)),
+        require(key.is_to_blame_var(operands.first(limbs_), operands.last(limbs_)),
                 "a result failed its check against the public key");
       });
       ++examined;

@@ -9,5 +9,5 @@ for scheme in 'Rapid Authentication' RSA-2048 'ECDSA P-256'; do
   printed "$scheme( +[0-9.]+){5} +0"$'\n'
 done
 printed 'empty for 0 commands'
-printed '"rsa_private.cpu":[0-9]{4},'
+printed '"rsa_private.(vector|cpu)":[0-9]{4},'
 expect 2 "$1/examples/rapid_auth" --rate 0

@@ -3,17 +3,13 @@ if(NOT CONVOY_CLANGXX OR CONVOY_SANITIZE OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-if(CONVOY_HAS_CRYPTO_MB)
-  set(crypto_mb_archive $<TARGET_FILE:crypto_mb>)
-endif()
-
 # fuzz(NAME RUNS source...): the sources are those to instrument. The rest comes from the usual build.
 function(fuzz name runs)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   convoy_add_test(fuzz_${name} LABELS slow
                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${CMAKE_CURRENT_BINARY_DIR}/${name} ${runs}
                           ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${ARGN} $<TARGET_FILE:test_support>
-                          $<TARGET_FILE:convoy_provider> $<TARGET_FILE:convoy_core> ${crypto_mb_archive}
+                          $<TARGET_FILE:convoy_provider> $<TARGET_FILE:convoy_core>
                           $<TARGET_FILE:GTest::gtest> $<TARGET_FILE:OpenSSL::Crypto>
                   ENVIRONMENT CXX=${CONVOY_CLANGXX})
 endfunction()

@@ -46,6 +46,21 @@ struct IfmaStandIn {
     return a;
   }
 
+  template <class V>
+  [[gnu::noinline]] static unsigned carries_between(V without, V with, V flag) {
+    unsigned lanes = 0;
+    for (int lane = 0; lane < 7; ++lane) {
+      const unsigned makes = (without[lane] & flag[lane]) != 0, passes = (with[lane] & flag[lane]) != 0;
+      lanes |= (makes | (passes & lanes >> lane)) << (lane + 1);
+    }
+    return lanes;
+  }
+
+  template <class V>
+  [[gnu::noinline]] static V blend(unsigned lanes, V a, V b) {
+    return b ^ ((a ^ b) & opaque(V{} - ((V{} + lanes) >> V{0, 1, 2, 3, 4, 5, 6, 7} & 1)));
+  }
+
  private:
   template <class V>
   [[gnu::noinline]] static V add_half_product(V sum, V a, V b, int shift) {

@@ -1,59 +1,69 @@
-// The inner loops of RSA on vector lanes, as the rest of the code sees them. Four numbers lie side by side, each with a
-// modulus of its own.
+// Montgomery multiplication on vector lanes, as the rest of RSA sees it. It is all that differs between instruction
+// sets, and between a lone request and a batch.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+
+#include "core/rsa/cpu/layout.h"
 
 namespace convoy::rsa {
 
-inline constexpr std::size_t kLanes = 4;
+// A secret exponent is read this many bits at a time. A wider window saves less than it costs to scan its table.
+inline constexpr std::size_t kWindowBits = 5;
+inline constexpr std::size_t kTableEntries = std::size_t{1} << kWindowBits;
 
-// A limb is short enough for a lane to add up 64 products of limbs before it must carry.
-inline constexpr int kLimbBits = 29;
-inline constexpr std::uint64_t kLimbMask = (std::uint64_t{1} << kLimbBits) - 1;
+// Every pointer in this file is to rows, and is aligned to them.
 
-// This many limbs of one factor stay in registers while the other goes by. Every length is a multiple of it.
-inline constexpr std::size_t kBlockLimbs = 6;
-
-// The length for moduli of up to `bits` bits, a multiple of 512. R is 2^(kLimbBits * length).
-constexpr std::size_t length_for(std::size_t bits) { return bits / 512 * 18; }
-
-// R is at least this many bits longer than a modulus, so no result needs a final subtraction.
-inline constexpr std::size_t kSpareBits = 10;
-static_assert(kLimbBits * length_for(512) == 512 + kSpareBits && length_for(512) % kBlockLimbs == 0);
-
-// The same limb of each lane's number. A number is an array of rows, least significant first.
-struct alignas(32) Row {
-  std::uint64_t lanes[kLanes];
+// An odd modulus n for each number.
+struct Moduli {
+  Layout layout;
+  const Word* constants;
+  Word* columns;  // Scratch space, which starts as zeros and is the multiplier's alone.
 };
 
-// An odd modulus n for each lane. B is 2^(kLimbBits * kBlockLimbs).
-template <class Stored>
-struct BasicModuli {
-  std::size_t length;
-  const Stored* n;
-  const Stored* folder;   // 1 / B mod n, and at most n.
-  const Stored* inverse;  // -1 / n mod B, in kBlockLimbs limbs.
-  Stored* columns;        // Scratch space of twice the length, which is all zeros between calls.
+// Asks for an entry of a table for each number. All of a number's lanes have the same index.
+struct Lookup {
+  Word* out;
+  const Word* table;
+  const Word* indexes;
 };
-using Moduli = BasicModuli<Row>;
 
-// All of these run in constant time, and their output may be an input. Each of the first three gives some T / R mod n,
-// with every limb below 2^kLimbBits, and a value below T / R + 2n. So numbers below 3n have a product below 3n.
+// No branch or address in these functions depends on a value, and an output may be an input.
+//
+// A usual reduction finds each limb of its quotient from the one before, and the processor's multipliers idle
+// meanwhile. The vector multipliers fold instead: they multiply a low limb by a stored 1 / B^i mod n, and add that i
+// columns higher, which needs no quotient. Only the last column is cancelled in the usual way.
 struct Multiplier {
-  void (*multiply)(const Moduli& moduli, Row* out, const Row* a, const Row* b);
-  void (*square)(const Moduli& moduli, Row* out, const Row* a);
-  // `wide` is twice the length.
-  void (*reduce)(const Moduli& moduli, Row* out, const Row* wide);
+  Layout layout;
+  std::size_t bits;     // The most that a modulus has. R is at least 2^8 times that.
+  std::size_t folders;  // How many powers of 1 / B it needs.
+  std::size_t excess;   // See `multiply`. It is at most 6.
+  std::size_t constant_rows, column_rows, table_rows;
 
-  // Gives each lane the entry that its index names, by reading all of them. An entry is length / 2 rows, with an even
-  // limb in the low half of each lane and the next limb in the high half.
-  void (*look_up)(std::size_t length, Row* out, const Row* table, std::size_t entries, const Row& indexes);
+  // `given` has n, then each power of 1 / B from the first, at most n, and then a row with -1 / n mod B in each
+  // number's first lane.
+  void (*prepare)(const Layout& layout, Word* constants, const Word* given);
+
+  // Gives some a * b / R mod n that is below a * b / R + excess * n, which must not reach R. So numbers below 16n have
+  // a product below (excess + 1) * n, and nothing is ever subtracted between multiplications.
+  void (*multiply)(const Moduli& moduli, Word* out, const Word* a, const Word* b);
+
+  // Squares a value any number of times. Meanwhile it answers the lookup, if there is one, by reading the whole table.
+  void (*square)(const Moduli& moduli, Word* value, std::size_t times, const Lookup* lookup);
+
+  void (*store_entry)(const Layout& layout, Word* table, std::size_t entry, const Word* value);
 };
-static_assert(3 * 3 <= std::size_t{1} << kSpareBits, "3n * 3n / R must not exceed n");
 
-// Null if the processor lacks AVX2.
-const Multiplier* avx2_multiplier();
+// Each of these is for moduli of up to `bits`, a multiple of 512, and needs a processor with its instructions.
+using MakeMultiplier = Multiplier(std::size_t bits, std::size_t numbers);
+
+// For 1, 2 or 4 numbers. A number has at least 256 bits for each of its lanes.
+MakeMultiplier avx2_multiplier;
+
+// For 8 numbers, or for 1, 2 or 4 that have 128, 256, 384 or 512 bits for each of their lanes.
+MakeMultiplier ifma_multiplier;
+
+// For one number, on any processor.
+Multiplier word_multiplier(std::size_t bits);
 
 }  // namespace convoy::rsa

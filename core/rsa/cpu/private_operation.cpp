@@ -1,7 +1,10 @@
-// Modulo each prime, with r random, (x * r^e)^(d - 1) * x * r^(e - 1) = x^d. So blinding needs no inversion.
-#include "core/rsa/cpu/private_operation.h"
+// The private operation, modulo each prime. With r random, (x * r^e)^(d - 1) * x * r^(e - 1) = x^d, so blinding needs
+// no inversion. A key's constants cost less than a hundredth of it, so they are made for each call, and no secret is
+// kept.
+#include <algorithm>
 
-#include "core/rsa/cpu/limbs.h"
+#include "core/rsa/cpu/operations.h"
+#include "core/rsa/cpu/ring.h"
 #include "core/rsa/workload.h"
 
 namespace convoy::rsa {
@@ -9,135 +12,112 @@ namespace {
 
 using engine::Item;
 using number::MutableWords;
-using number::Word;
 
-// Once the powers are taken, the first kLanes wide numbers hold the results, and these are scratch space.
-constexpr std::size_t kFirstSpare = kLanes, kSecondSpare = kLanes + 1;
+// What a number of the ring works on: a request, modulo one of its primes.
+struct Half {
+  const RsaKey::Secrets& secrets() const { return *rsa_key_of(item).secrets(); }
+  Limbs prime() const { return is_p ? secrets().p : secrets().q; }
+  Limbs other_prime() const { return is_p ? secrets().q : secrets().p; }
+  Limbs exponent() const { return is_p ? secrets().dp : secrets().dq; }
+  Limbs coefficient() const { return is_p ? secrets().qinv : secrets().pinv; }  // 1 / the other prime.
+  Bytes input() const { return item.request.first(item.request.size() / 2); }
+  Bytes blinding() const { return item.request.last(item.request.size() / 2); }
 
-Bytes input_of(const Item& item) { return item.request.first(item.request.size() / 2); }
-Bytes blinding_of(const Item& item) { return item.request.last(item.request.size() / 2); }
+  const Item& item;
+  bool is_p;
+};
+
+class Roots {
+ public:
+  explicit Roots(const Multiplier& multiplier)
+      : ring_(multiplier, 3),
+        value_(ring_.make_residues()),
+        unblinder_(ring_.make_residues()),
+        factor_(ring_.make_residues()),
+        words_(ring_.bits() / 64),
+        plain_(std::max(ring_.numbers() * (words_ + 1), 6 * words_)) {}
+
+  // For as many requests as fit side by side. If they are too few, the last of them fills the other numbers too.
+  void take(std::span<const Item> items) {
+    items_ = items;
+    ring_.set_moduli(each([](Half half) { return bytes_of(half.prime()); }),
+                     each([](Half half) { return bytes_of(Limbs(half.secrets().modulus.r_squared)); }));
+    blind();
+    raise_to_d_less_one();
+    unblind();
+    for (std::size_t request = 0; request < items.size(); ++request) combine(request);
+  }
+
+ private:
+  Half half_of(std::size_t number) const { return {items_[std::min(number / 2, items_.size() - 1)], number % 2 == 0}; }
+
+  template <class Get>
+  auto each(const Get& get) const -> PerNumber<decltype(get(half_of(0)))> {
+    PerNumber<decltype(get(half_of(0)))> all{};
+    for (std::size_t number = 0; number < ring_.numbers(); ++number) all[number] = get(half_of(number));
+    return all;
+  }
+
+  // Leaves the Montgomery forms of x * r^e in the value, and of x * r^(e - 1) in the unblinder.
+  void blind() {
+    // One random residue is as good as another, so this one serves as the Montgomery form of r. The blinding value has
+    // as many bytes as n, so it is below 2^8 * p * q, and that is below R times either prime.
+    ring_.reduce(value_, each([](Half half) { return half.blinding(); }));
+    ring_.raise_var(unblinder_, value_, each([](Half half) { return rsa_key_of(half.item).e() - 1; }));
+
+    ring_.reduce(factor_, each([](Half half) { return half.input(); }));
+    ring_.times_r(factor_, factor_);
+    ring_.times_r(factor_, factor_);
+    ring_.multiply(unblinder_, unblinder_, factor_);
+    ring_.multiply(value_, value_, unblinder_);
+  }
+
+  void raise_to_d_less_one() {
+    PerNumber<const Word*> exponents{};
+    for (std::size_t number = 0; number < ring_.numbers(); ++number) {
+      const MutableWords exponent = std::span(plain_).subspan(number * (words_ + 1), words_ + 1);
+      number::copy(exponent, half_of(number).exponent());
+      exponent[0] ^= 1;  // It is odd.
+      exponents[number] = exponent.data();
+    }
+    ring_.raise(value_, exponents);
+  }
+
+  // Leaves x^d times the prime's coefficient in the value, no longer in Montgomery form.
+  void unblind() {
+    for (std::size_t i = 0; i < ring_.numbers(); ++i) ring_.set(factor_, i, bytes_of(half_of(i).coefficient()));
+    ring_.multiply(unblinder_, unblinder_, factor_);
+    ring_.multiply(value_, value_, unblinder_);
+  }
+
+  // The root is the sum of each prime's residue times the other prime, modulo n.
+  void combine(std::size_t request) {
+    const auto wide = [&](std::size_t index) { return std::span(plain_).subspan(2 * index * words_, 2 * words_); };
+    const MutableWords spare = wide(2), other_prime = spare.first(words_);
+    for (const std::size_t number : {2 * request, 2 * request + 1}) {
+      number::copy(other_prime, half_of(number).other_prime());
+      number::multiply(wide(number % 2), ring_.least(value_, number), other_prime);
+    }
+    number::copy(spare, half_of(2 * request).secrets().modulus.n);
+    number::add_mod(wide(0), wide(0), wide(1), spare);
+    number::copy(items_[request].result, wide(0));
+  }
+
+  Ring ring_;
+  const Residues value_, unblinder_, factor_;
+  const std::size_t words_;   // Of a prime.
+  SecretVector<Word> plain_;  // The exponents, and later three numbers as long as n.
+  std::span<const Item> items_;
+};
 
 }  // namespace
 
-PrivateOperation::Pair::Pair(const Multiplier& multiplier, std::size_t prime_bits)
-    : ring(multiplier, prime_bits),
-      value(ring.make_residues()),
-      unblinder(ring.make_residues()),
-      factor(ring.make_residues()) {}
-
-PrivateOperation::PrivateOperation(const Multiplier& multiplier, std::size_t class_bits)
-    : multiplier_(multiplier),
-      words_(class_bits / 64),
-      check_(multiplier, class_bits),
-      wide_numbers_(2 * kLanes * words_) {}
-
-Word PrivateOperation::run(std::span<const Item> items, Exponentiator* exponentiator) {
-  const std::span pairs(pairs_.data(), (items.size() + kSideBySide - 1) / kSideBySide);
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    Pair& pair = pairs[i] ? *pairs[i] : pairs[i].emplace(multiplier_, 32 * words_);
-    blind(pair, items.subspan(i * kSideBySide));
-    if (exponentiator) continue;
-    PerLane<Limbs> exponents;
-    std::ranges::transform(pair.primes, exponents.begin(), &PrimeConstants::exponent);
-    pair.ring.raise_to_secret(pair.value, exponents);
+void take_roots(const Multiplier& multiplier, std::span<Item> items) {
+  Roots roots(multiplier);
+  const std::size_t side_by_side = multiplier.layout.numbers() / 2;
+  for (std::size_t first = 0; first < items.size(); first += side_by_side) {
+    roots.take(items.subspan(first, std::min(side_by_side, items.size() - first)));
   }
-  if (exponentiator) raise_with(*exponentiator, items.size());
-  for (std::optional<Pair>& pair : pairs) unblind(*pair);
-  for (std::size_t i = 0; i < items.size(); ++i) combine(i, rsa_key_of(items[i]).secrets()->modulus.n);
-  return check_and_release(items);
-}
-
-// Leaves the Montgomery forms of x * r^e in `value`, and of x * r^(e - 1) in `unblinder`.
-void PrivateOperation::blind(Pair& pair, std::span<const Item> items) {
-  PerLane<Bytes> inputs, blindings;
-  PerLane<Word> e_less_one;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    const Item& item = items[lane / 2 % items.size()];
-    pair.primes[lane] = private_constants(rsa_key_of(item)).primes[lane % 2];
-    pair.ring.set_modulus(lane, pair.primes[lane].modulus);
-    inputs[lane] = input_of(item);
-    blindings[lane] = blinding_of(item);
-    e_less_one[lane] = rsa_key_of(item).e() - 1;
-  }
-  // One random residue is as good as another, so this one serves as the Montgomery form of r. The blinding value has
-  // as many bytes as n, so it is below 2^8 * p * q, and that is below R times either prime.
-  static_assert(kSpareBits >= 8);
-  pair.ring.reduce(pair.value, blindings);
-  pair.ring.raise_to_public(pair.unblinder, pair.value, e_less_one);
-
-  pair.ring.reduce(pair.factor, inputs);
-  pair.ring.times_r(pair.factor, pair.factor);
-  pair.ring.times_r(pair.factor, pair.factor);
-  pair.ring.multiply(pair.unblinder, pair.unblinder, pair.factor);
-  pair.ring.multiply(pair.value, pair.value, pair.unblinder);
-}
-
-void PrivateOperation::raise_with(Exponentiator& exponentiator, std::size_t requests) {
-  std::array<Exponentiator::Power, 2 * kLanes> all;
-  const std::span powers(all.data(), 2 * requests);
-  for (std::size_t i = 0; i < powers.size(); ++i) {
-    Pair& pair = *pairs_[i / kLanes];
-    const std::size_t lane = i % kLanes;
-    if (lane == 0) pair.ring.over_r(pair.value, pair.value);
-    powers[i] = {wide_number(i), pair.primes[lane].exponent, pair.primes[lane].modulus.value};
-    pair.ring.read(powers[i].value, pair.value, lane);
-  }
-  exponentiator.raise(powers);
-  for (std::size_t first = 0; first < powers.size(); first += kLanes) {
-    Pair& pair = *pairs_[first / kLanes];
-    PerLane<Bytes> raised;
-    for (std::size_t lane = 0; lane < kLanes; ++lane) raised[lane] = bytes_of(wide_number(first + lane));
-    pair.ring.reduce(pair.value, raised);
-    pair.ring.times_r(pair.value, pair.value);
-    pair.ring.times_r(pair.value, pair.value);
-  }
-}
-
-// Leaves x^d times the prime's coefficient in `value`, no longer in Montgomery form.
-void PrivateOperation::unblind(Pair& pair) {
-  for (std::size_t lane = 0; lane < kLanes; ++lane) set_lane(pair.factor.data(), lane, pair.primes[lane].coefficient);
-  pair.ring.multiply(pair.unblinder, pair.unblinder, pair.factor);
-  pair.ring.multiply(pair.value, pair.value, pair.unblinder);
-}
-
-// The result is the sum of each prime's residue times the other prime, modulo n.
-void PrivateOperation::combine(std::size_t request, Limbs n) {
-  Pair& pair = *pairs_[request / kSideBySide];
-  const MutableWords result = wide_number(request), term = wide_number(kFirstSpare), spare = wide_number(kSecondSpare);
-  const MutableWords residue = spare.first(words_ / 2), other_prime = spare.last(words_ / 2);
-  for (const std::size_t half : {0, 1}) {
-    const std::size_t lane = 2 * (request % kSideBySide) + half;
-    pair.ring.read(residue, pair.value, lane);
-    number::copy(other_prime, pair.primes[lane ^ 1].modulus.value);
-    number::multiply(half == 0 ? result : term, residue, other_prime);
-  }
-  number::copy(spare, n);
-  number::add_mod(result, result, term, spare);
-}
-
-// The check starts afresh from the request and the modulus, so it shares no number with what it checks.
-Word PrivateOperation::check_and_release(std::span<const Item> items) {
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    const std::size_t request = lane % items.size();
-    const RsaKey& key = rsa_key_of(items[request]);
-    check_.set(lane, private_constants(key).modulus, key.e(), bytes_of(wide_number(request)));
-  }
-  check_.raise();
-
-  Word failures = 0;
-  const MutableWords spare = wide_number(kFirstSpare);
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    number::copy(spare, input_of(items[i]));
-    Word is_right = number::equal(check_.power(i), spare);
-    number::copy(spare, rsa_key_of(items[i]).secrets()->modulus.n);
-    is_right &= static_cast<Word>(number::is_below(wide_number(i), spare));
-
-    number::copy(spare, items[i].result);
-    number::select(spare, number::mask_of(is_right), wide_number(i), spare);
-    number::copy(items[i].result, spare);
-    failures |= (is_right ^ 1) << i;
-  }
-  return failures;
 }
 
 }  // namespace convoy::rsa

@@ -34,8 +34,8 @@ class Numbers : public testing::Test {
   }
 
   Short draw_below(const Short& modulus) {
-    Short value;
-    divide({}, value, draw(), modulus);
+    Short quotient, value;
+    divide(quotient, value, draw(), modulus);
     return value;
   }
 
@@ -84,6 +84,10 @@ TEST_F(Numbers, MultiplyAndDivide) {
     ASSERT_TRUE(is_expected(quotient));
     BN_mod(expected.get(), big(product).get(), big(divisor).get(), context.get());
     ASSERT_TRUE(is_expected(remainder));
+
+    multiply(product, a, divisor);
+    divide_exactly(remainder, product, divisor);
+    ASSERT_EQ(remainder, a);
   }
 }
 
@@ -101,7 +105,8 @@ TEST_F(Numbers, ResiduesStayBelowTheModulus) {
     ASSERT_TRUE(is_below(out, modulus));
     Number<2 * kWords> times_r{};
     std::ranges::copy(out, times_r.begin() + kWords);
-    divide({}, out, times_r, modulus);
+    Short quotient;  // It fits, since `out` is below the modulus.
+    divide(quotient, out, times_r, modulus);
     BN_mod_mul(expected.get(), big(a).get(), big(any).get(), big(modulus).get(), context.get());
     ASSERT_TRUE(is_expected(out));
   }

@@ -1,4 +1,4 @@
-convoy_gtest(rapid_auth SOURCES scheme_test.cpp LIBRARIES convoy ROUTES opencl cuda)
+convoy_gtest(rapid_auth SOURCES scheme_test.cpp LIBRARIES convoy ROUTES opencl cuda vector)
 convoy_add_test(rapid_auth.cpu COMMAND rapid_auth_test ENVIRONMENT CONVOY_BACKEND=none)
 
 convoy_gtest(rapid_auth_tokens SOURCES tokens_test.cpp LIBRARIES convoy ENVIRONMENT CONVOY_BACKEND=none)

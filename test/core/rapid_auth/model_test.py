@@ -38,9 +38,9 @@ def message(fields, signature):
     return Message(values(fields), len(fields), c.create_string_buffer(signature, len(signature)), len(signature))
 
 
-def counter(operation, on_vector):
-    """The count for this run's route. The lanes do private operations, and leave products to the CPU."""
-    route = {"none": "cpu", "vector": on_vector}.get(BACKEND, BACKEND)
+def counter(operation):
+    """The count for this run's route."""
+    route = "cpu" if BACKEND == "none" else BACKEND
     value = c.c_uint64()
     assert convoy.convoy_counter(f"{operation}.{route}".encode(), c.byref(value)) == OK
     return value.value
@@ -65,7 +65,7 @@ class Agreement(unittest.TestCase):
         key = c.c_void_p(convoy.d2i_AutoPrivateKey(None, c.byref(c.c_char_p(self.der)), c.c_long(len(self.der))))
         fields = (Field * 4)(*(Field(values(field), 3) for field in known))
         signer = c.c_void_p()
-        before = counter("rsa_private", on_vector="vector")
+        before = counter("rsa_private")
         self.assertEqual(convoy.convoy_ra_signer_new(key, fields, Size(4), Size(64), None, c.byref(signer)), OK)
         self.addCleanup(convoy.convoy_ra_signer_free, signer)
 
@@ -80,11 +80,10 @@ class Agreement(unittest.TestCase):
             signed = message(chosen, bytes(288))
             self.assertEqual(convoy.convoy_ra_sign(signer, c.byref(signed)), OK)
             self.assertEqual(signed.signature[:288], model.sign(self.d, signed.signature[:32], chosen))
-        products = 0 if BACKEND == "vector" else 6
-        self.assertEqual(counter("rsa_private", on_vector="vector") - before, 12 + 64 + products)
+        self.assertEqual(counter("rsa_private") - before, 12 + 64 + 6)
 
     def test_the_models_signatures_verify_with_any_number_of_fields(self):
-        before = counter("rsa_public", on_vector="cpu")
+        before = counter("rsa_public")
         for count in (1, 8, 256):
             model = Model(self.n, self.random.randbytes(32), count)
             key = c.c_void_p()
@@ -97,7 +96,7 @@ class Agreement(unittest.TestCase):
             results = (c.c_int * 2)()
             self.assertEqual(convoy.convoy_ra_verify_array(key, pair, Size(2), results), OK)
             self.assertEqual(list(results), [OK, BAD_SIGNATURE])
-        self.assertEqual(counter("rsa_public", on_vector="cpu") - before, 6)
+        self.assertEqual(counter("rsa_public") - before, 6)
 
 
 if __name__ == "__main__":

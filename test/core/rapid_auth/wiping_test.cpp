@@ -20,7 +20,7 @@ struct Watch {
 
 thread_local Watch* watch = nullptr;
 
-// h(0, "")^d, as devices take it and in the Montgomery form of a BIGNUM's words.
+// h(0, "")^d, as the table and as a request hold it.
 std::vector<Data> table_entry(const RsaTestKey& key, const convoy_ra_public_key* public_key) {
   Data named(306);
   std::size_t size = named.size();
@@ -40,7 +40,6 @@ std::vector<Data> table_entry(const RsaTestKey& key, const convoy_ra_public_key*
   std::vector<Data> forms(2, Data(256));
   BN_mod_exp(entry.get(), entry.get(), key.d.get(), key.n.get(), context.get());
   BN_bn2binpad(entry.get(), forms[0].data(), 256);
-  BN_mod_lshift(entry.get(), entry.get(), 2048, key.n.get(), context.get());
   BN_bn2lebinpad(entry.get(), forms[1].data(), 256);
   return forms;
 }
@@ -51,6 +50,7 @@ TEST(Signer, WipesItsTableAndTokensWhenFreed) {
   auto signer = std::make_unique<TestSigner>(kPool);
   Watch seen{table_entry(key, signer->public_key())};
   watch = &seen;
+  EXPECT_EQ(signer->verify(signer->sign({"", "go", "go"})), CONVOY_OK);
   signer.reset();
   watch = nullptr;
   EXPECT_EQ(seen.secrets_freed, 0U);

@@ -56,8 +56,9 @@ bool converts_in_constant_time() {
   const auto p = number::resized<8>(secrets.p);
   number::Number<16> product;
   number::multiply(product, number::resized<8>(secrets.q), number::resized<8>(secrets.qinv));
-  number::Number<8> one;
-  number::divide({}, one, product, p);
+  number::Number<8> quotient, one;
+  number::divide(quotient, one, product, p);
+  number::divide_exactly(quotient, product, p);
   std::vector<std::uint8_t> bytes(sizeof one - 1);
   number::to_big_endian(bytes, one);
   number::from_big_endian(one, bytes);

@@ -32,7 +32,7 @@ constexpr Subject kSubjects[] = {
     {"EstateOpen", estate_open, "estate", false, false},
     {"RaNewSigner", ra_new_signer, "rsa_private", true, true},
     {"RaSign", ra_sign, "rsa_private", true, false},
-    {"RaVerify", ra_verify, "rsa_public", false, false},
+    {"RaVerify", ra_verify, "rsa_public", true, false},
     {"RaImportAndExport", ra_import_and_export, "", false, false},
     {"Counters", read_counters, "", false, false},
     {"EvpEcdsaVerify", evp_ecdsa_verify, "ecdsa_verify", true, true},

@@ -2,21 +2,21 @@ if(NOT CONVOY_TESTS_VECTOR)
   return()
 endif()
 
-# The cases that every RSA code must pass. Each program says which code it tests.
-add_library(rsa_code_tests OBJECT operations_test.cpp traces_test.cpp)
-convoy_use_precompiled(test_headers rsa_code_tests)
-target_link_libraries(rsa_code_tests PUBLIC rsa_rig)
+# The multipliers' templates over other lanes. Optimised, they would be unrolled, and take long to compile.
+add_library(rsa_stand_ins STATIC stand_in.cpp)
+target_link_libraries(rsa_stand_ins PUBLIC convoy_core)
+set_source_files_properties(stand_in.cpp PROPERTIES COMPILE_OPTIONS "-Og;-Wno-psabi;-fno-sanitize=all")
+convoy_gtest(rsa_multiplier SOURCES multiplier_test.cpp LIBRARIES rsa_rig rsa_stand_ins)
 
-convoy_gtest(rsa_avx2 SOURCES avx2_test.cpp LIBRARIES rsa_code_tests)
-convoy_gtest(rsa_multiplier SOURCES multiplier_test.cpp LIBRARIES rsa_rig)
-set_source_files_properties(multiplier_test.cpp constant_time.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# The same cases for each code.
+convoy_gtest(rsa_avx2 SOURCES operations_test.cpp faults_test.cpp kept_constants_test.cpp traces_test.cpp
+             LIBRARIES rsa_rig rsa_stand_ins)
+convoy_add_test(rsa_ifma COMMAND rsa_avx2_test ENVIRONMENT CONVOY_TEST_CODE=ifma)
+set_tests_properties(rsa_ifma PROPERTIES SKIP_REGULAR_EXPRESSION "lacks the instructions")
+convoy_add_test(rsa_ifma_stand_in COMMAND rsa_avx2_test --gtest_filter=-RsaTraces.*:RsaLarge*
+                ENVIRONMENT CONVOY_TEST_CODE=ifma_stand_in)
+convoy_add_test(rsa_ifma_stand_in_large COMMAND rsa_avx2_test --gtest_filter=RsaLarge*
+                ENVIRONMENT CONVOY_TEST_CODE=ifma_stand_in CONVOY_TEST_ROUNDS=1 LABELS slow)
+convoy_add_test(rsa_many_keys COMMAND rsa_avx2_test --gtest_filter=*ManyKeys* ENVIRONMENT CONVOY_TEST_KEYS=100000 LABELS slow)
 
-if(CONVOY_HAS_CRYPTO_MB)
-  # The same cases over the library, which skips them without AVX-512 IFMA, and over its stand-in. A program with the
-  # stand-in takes nothing from the library's archive.
-  convoy_gtest(rsa_ifma SOURCES ifma.cpp LIBRARIES rsa_code_tests)
-  set_tests_properties(rsa_ifma PROPERTIES SKIP_REGULAR_EXPRESSION "lacks the instructions")
-  convoy_gtest(rsa_ifma_stand_in SOURCES stand_in.cpp stand_in_test.cpp LIBRARIES rsa_code_tests crypto_mb)
-endif()
-
-convoy_constant_time_test(rsa_avx2_constant_time convoy_core)
+convoy_constant_time_test(rsa_cpu_constant_time rsa_stand_ins)

@@ -1,214 +1,263 @@
-// The Montgomery multiplier: its bounds proved, its answers against BIGNUM, and each of its carries shown to matter.
+// The multipliers: their bounds proved, their answers against BIGNUM, and each of their carries shown to matter.
 #include <gtest/gtest.h>
 
-#include "core/rsa/cpu/limbs.h"
-#include "core/rsa/cpu/montgomery.h"
+#include <deque>
+#include <set>
+
+#include "core/rsa/cpu/code.h"
 #include "core/rsa/cpu/ring.h"
+#include "test/core/rsa/cpu/stand_in.h"
 #include "test/gpu/rsa/rig.h"
 
 namespace convoy::test {
 namespace {
 
 using namespace rsa;
-using number::DoubleWord;
 
-enum class Operation { kMultiply, kSquare, kReduce };
-constexpr Operation kOperations[] = {Operation::kMultiply, Operation::kSquare, Operation::kReduce};
-
-// For kReduce, `a` is twice the length.
-template <class Functions, class Stored>
-void apply(const Functions& functions, Operation operation, const BasicModuli<Stored>& moduli, Stored* out,
-           const Stored* a, const Stored* b) {
-  if (operation == Operation::kMultiply) functions.multiply(moduli, out, a, b);
-  if (operation == Operation::kSquare) functions.square(moduli, out, a);
-  if (operation == Operation::kReduce) functions.reduce(moduli, out, a);
+// Every multiplier that the product would ask of this set, by another maker.
+std::vector<Multiplier> all_in_use(InstructionSet set, MakeMultiplier& make) {
+  static std::set<std::pair<std::size_t, std::size_t>> asked;
+  asked.clear();
+  Code(
+      set, *+[](std::size_t bits, std::size_t numbers) {
+        asked.emplace(bits, numbers);
+        return Multiplier{};
+      });
+  std::vector<Multiplier> all;
+  all.reserve(asked.size());
+  for (const auto& [bits, numbers] : asked) all.push_back(make(bits, numbers));
+  return all;
 }
 
-template <class Lanes>
-struct Functions {
-  static constexpr auto multiply = Columns<Lanes>::multiply;
-  static constexpr auto square = Columns<Lanes>::square;
-  static constexpr auto reduce = Columns<Lanes>::reduce;
-};
-
-// The most that a lane can hold. No branch of the code depends on a value, so one run over these covers every input.
-struct Bound {
-  using Stored = Bound;
-
-  static Bound load(const Bound& stored) { return stored; }
-  void store(Bound& stored) const { stored = *this; }
-  Bound pin() const { return *this; }
-
-  Bound operator+(Bound other) const {
-    has_overflowed |= (most + other.most) >> 64 != 0;
-    return {most + other.most};
-  }
-  Bound operator*(Bound other) const {
-    has_overflowed |= (most | other.most) >> 32 != 0;
-    return {most * other.most};
-  }
-  Bound limb() const { return {std::min<DoubleWord>(most, kLimbMask)}; }
-  Bound carry() const {
-    can_carry.push_back(most > kLimbMask);
-    return {most >> kLimbBits};
-  }
-
-  DoubleWord most;
-
-  static inline bool has_overflowed;
-  static inline std::vector<bool> can_carry;  // For each carry that has been taken.
-};
-
-// Returns whether no lane overflows, and the next call's conditions hold.
-bool keeps_its_bounds(Operation operation, std::size_t length, DoubleWord most_limb = kLimbMask) {
-  Bound::has_overflowed = false;
-  Bound::can_carry.clear();
-  const std::vector<Bound> any(2 * length, {most_limb});
-  std::vector<Bound> columns(2 * length), out(length);
-  const BasicModuli<Bound> moduli{length, any.data(), any.data(), any.data(), columns.data()};
-  apply(Functions<Bound>(), operation, moduli, out.data(), any.data(), any.data());
-  return !Bound::has_overflowed && std::ranges::all_of(out, [](Bound limb) { return limb.most <= kLimbMask; }) &&
-         std::ranges::all_of(columns, [](Bound column) { return column.most == 0; });
+std::string name_of(const Multiplier& multiplier) {
+  return std::to_string(multiplier.layout.numbers()) + " numbers of " + std::to_string(multiplier.bits) + " bits in " +
+         std::to_string(multiplier.layout.lanes) + " lanes";
 }
 
-TEST(RsaMultiplier, NoLaneCanOverflowAtAnyLength) {
-  for (std::size_t bits = 512; bits <= rsa::kRsaClassBits.back(); bits += 512) {
-    for (const Operation operation : kOperations) EXPECT_TRUE(keeps_its_bounds(operation, length_for(bits))) << bits;
-  }
-  EXPECT_FALSE(keeps_its_bounds(Operation::kSquare, length_for(1024), 2 * kLimbMask));
+// Only AVX2's results may have limbs above B - 1.
+Word most_limb(const Layout& layout) { return (Word{1} << layout.limb_bits) + (layout.lanes == 4 ? 64 : -1); }
+
+// Over bounds: whether no lane overflows, and the next call's conditions hold.
+bool keeps_its_bounds(const Multiplier& multiplier, bool is_square, Word limb) {
+  const Layout& layout = multiplier.layout;
+  const std::vector<Word> given((multiplier.folders + 2) * layout.words(), (Word{1} << layout.limb_bits) - 1);
+  std::vector<Word> constants(multiplier.constant_rows * layout.lanes), value(layout.words(), limb);
+  std::vector<Word> columns(multiplier.column_rows * layout.lanes);
+  multiplier.prepare(layout, constants.data(), given.data());
+  const Moduli moduli = {layout, constants.data(), columns.data()};
+  const auto run = [&] {
+    bounds_seen = {};
+    std::ranges::fill(value, limb);
+    is_square ? multiplier.square(moduli, value.data(), 1, nullptr)
+              : multiplier.multiply(moduli, value.data(), value.data(), value.data());
+    return columns;
+  };
+  const std::vector<Word> left_by_first = run();
+  return run() == left_by_first && !bounds_seen.has_overflowed && std::ranges::max(value) <= most_limb(layout);
 }
 
-// One lane, which loses one of its carries.
-struct Mutant {
-  using Stored = Row;
+TEST(RsaMultiplier, NoLaneCanOverflowInAnyThatIsUsed) {
+  for (const auto& [set, make] :
+       {std::pair(InstructionSet::kAvx2, &avx2_bounds), std::pair(InstructionSet::kIfma, &ifma_bounds)}) {
+    for (const Multiplier& multiplier : all_in_use(set, *make)) {
+      for (const bool is_square : {false, true}) {
+        EXPECT_TRUE(keeps_its_bounds(multiplier, is_square, most_limb(multiplier.layout))) << name_of(multiplier);
+      }
+      EXPECT_GE(multiplier.layout.r_bits(), multiplier.bits + 8);
+    }
+  }
+  EXPECT_FALSE(keeps_its_bounds(avx2_bounds(3072, 1), true, Word{3} << 28));
+}
 
-  static Mutant load(const Row& row) { return {row.lanes[0]}; }
-  void store(Row& row) const { row.lanes[0] = value; }
-  Mutant pin() const { return *this; }
-
-  Mutant operator+(Mutant other) const { return {value + other.value}; }
-  Mutant operator*(Mutant other) const { return {(value & 0xFFFFFFFF) * (other.value & 0xFFFFFFFF)}; }
-  Mutant limb() const { return {value & kLimbMask}; }
-  Mutant carry() const { return {carries_to_keep-- == 0 ? 0 : value >> kLimbBits}; }
-
-  std::uint64_t value;
-
-  static inline std::ptrdiff_t carries_to_keep;
-};
-
-// One call's operands, the same in every lane, under a modulus as long as the multiplier allows.
+// One multiplication, with other operands and another modulus for each number.
 class Case {
  public:
-  // The operands are numbered: 0 is random, 1 is the largest, and the others are made of extreme limbs.
-  Case(Random& random, Operation operation, std::size_t length, int number) : operation_(operation), length_(length) {
-    const int bits = static_cast<int>(kLimbBits * length - kSpareBits);
-    const auto draw = [&](int most_bits) {
-      const std::size_t size = most_bits / 8 + 1;
-      const Data data = number == 0   ? random_data(random, size)
-                        : number == 1 ? Data(size, 0xFF)
-                                      : extreme_data(random, size);
-      Owned<BIGNUM> value(BN_bin2bn(data.data(), static_cast<int>(size), nullptr));
-      BN_mask_bits(value.get(), most_bits);
-      return value;
-    };
-    n_ = draw(bits);
-    for (const int bit : {0, bits - 1}) BN_set_bit(n_.get(), bit);
-    const auto a = draw(operation == Operation::kReduce ? 2 * bits + 4 : bits + 2), b = draw(bits + 2);
-    product_.reset(BN_dup(a.get()));
-    if (operation != Operation::kReduce) {
-      BN_mul(product_.get(), a.get(), (operation == Operation::kSquare ? a : b).get(), context_.get());
-    }
+  enum Kind {
+    kRandom,
+    kLargest,  // The operands are 16n - 1, and n has every bit.
+    kRipple,   // The result often has only a few bits set, which carries reach through runs of ones.
+    kExtreme,  // All are made of limbs that provoke carries.
+  };
 
-    const Owned<BIGNUM> block(BN_new());
-    BN_set_bit(block.get(), kLimbBits * kBlockLimbs);
-    const Owned<BIGNUM> folder(BN_mod_inverse(nullptr, block.get(), n_.get(), context_.get()));
-    const Owned<BIGNUM> inverse(BN_mod_inverse(nullptr, n_.get(), block.get(), context_.get()));
-    BN_sub(inverse.get(), block.get(), inverse.get());
-    rows_ = {rows_of(n_), rows_of(folder), rows_of(inverse), rows_of(a), rows_of(b)};
+  Case(Random& random, const Multiplier& multiplier, bool is_square, Kind kind)
+      : multiplier_(multiplier), ring_(multiplier, 3), is_square_(is_square) {
+    std::vector<Data> moduli;
+    for (std::size_t number = 0; number < ring_.numbers(); ++number) {
+      Owned<BIGNUM> n = draw(random, kind, multiplier.bits);
+      for (const int bit : {0, static_cast<int>(multiplier.bits) - 1}) BN_set_bit(n.get(), bit);
+      const Owned<BIGNUM> a = operand(random, kind, n.get()), b = operand(random, kind, n.get());
+      ring_.set(a_, number, little_endian(a.get()));
+      ring_.set(b_, number, little_endian(b.get()));
+      Owned<BIGNUM> product(BN_new());
+      BN_mul(product.get(), a.get(), (is_square ? a : b).get(), context_.get());
+      moduli.push_back(little_endian(n.get()));
+      numbers_.emplace_back(std::move(n), std::move(product));
+    }
+    PerNumber<Bytes> views;
+    for (std::size_t i = 0; i < moduli.size(); ++i) views[i] = Bytes(moduli[i]).first(multiplier.bits / 8);
+    ring_.set_moduli(views, views);  // R^2 is not needed.
   }
 
-  // Whether the lane's result is T / R mod n, and below T / R + 2n.
-  template <class Functions>
-  bool is_answered_by(const Functions& functions, std::size_t lane) const {
-    std::vector<Row> columns(2 * length_), out(length_);
-    const Moduli moduli{length_, rows_[0].data(), rows_[1].data(), rows_[2].data(), columns.data()};
-    apply(functions, operation_, moduli, out.data(), rows_[3].data(), rows_[4].data());
-
-    std::vector<number::Word> words(length_);
-    get(words, out, lane);
-    const Bytes bytes = bytes_of(std::span(words));
-    const Owned<BIGNUM> multiple(BN_lebin2bn(bytes.data(), static_cast<int>(bytes.size()), nullptr)), rest(BN_new());
-    const int r_bits = static_cast<int>(kLimbBits * length_);
-    BN_lshift(multiple.get(), multiple.get(), r_bits);
-    BN_sub(multiple.get(), multiple.get(), product_.get());
-    BN_div(multiple.get(), rest.get(), multiple.get(), n_.get(), context_.get());
-    return BN_is_zero(rest.get()) && BN_num_bits(multiple.get()) <= r_bits + 1;
+  // Whether each result is T / R mod n, and below T / R + excess * n.
+  bool is_answered() {
+    PerNumber<Word> two;
+    two.fill(2);
+    is_square_ ? ring_.raise_var(out_, a_, two) : ring_.multiply(out_, a_, b_);
+    const Layout& layout = ring_.layout();
+    for (std::size_t number = 0; const auto& [n, product] : numbers_) {
+      std::vector<Word> words(layout.plain_words());
+      layout.get(words.data(), out_.data(), number++);
+      const Bytes bytes = bytes_of(std::span(words));
+      const Owned<BIGNUM> multiple(BN_lebin2bn(bytes.data(), static_cast<int>(bytes.size()), nullptr)), rest(BN_new());
+      BN_lshift(multiple.get(), multiple.get(), static_cast<int>(layout.r_bits()));
+      BN_sub(multiple.get(), multiple.get(), product.get());
+      BN_div(multiple.get(), rest.get(), multiple.get(), n.get(), context_.get());
+      BN_rshift(multiple.get(), multiple.get(), static_cast<int>(layout.r_bits()));
+      if (!BN_is_zero(rest.get()) || BN_get_word(multiple.get()) >= multiplier_.excess) return false;
+    }
+    return true;
   }
 
  private:
-  std::vector<Row> rows_of(const Owned<BIGNUM>& value) const {
-    Data bytes(8 * length_);
-    BN_bn2lebinpad(value.get(), bytes.data(), static_cast<int>(bytes.size()));
-    std::vector<Row> rows(2 * length_);
-    for (std::size_t lane = 0; lane < kLanes; ++lane) put(rows, lane, bytes);
-    return rows;
+  static Owned<BIGNUM> draw(Random& random, Kind kind, std::size_t bits) {
+    const std::size_t size = bits / 8;
+    const Data data =
+        kind == kLargest ? Data(size, 0xFF) : (kind == kExtreme ? extreme_data : random_data)(random, size);
+    return Owned<BIGNUM>(BN_bin2bn(data.data(), static_cast<int>(size), nullptr));
   }
 
-  const Operation operation_;
-  const std::size_t length_;
+  Owned<BIGNUM> operand(Random& random, Kind kind, const BIGNUM* n) const {
+    Owned<BIGNUM> value = draw(random, kind, multiplier_.bits + 8);
+    const Owned<BIGNUM> limit(BN_new());
+    BN_lshift(limit.get(), n, 4);
+    if (kind == kLargest) BN_sub(value.get(), limit.get(), BN_value_one());
+    if (kind == kRipple) {
+      BN_lshift(value.get(), BN_value_one(), static_cast<int>(multiplier_.bits / 2));
+      if (random() % 2 == 0) BN_set_bit(value.get(), static_cast<int>(random() % (multiplier_.bits / 2)));
+      BN_lshift(value.get(), value.get(), static_cast<int>(ring_.layout().r_bits() / 2));
+    }
+    BN_mod(value.get(), value.get(), limit.get(), context_.get());
+    return value;
+  }
+
+  Data little_endian(const BIGNUM* value) const {
+    Data bytes(multiplier_.bits / 8 + 1);
+    BN_bn2lebinpad(value, bytes.data(), static_cast<int>(bytes.size()));
+    return bytes;
+  }
+
+  const Multiplier& multiplier_;
+  Ring ring_;
+  const Residues a_ = ring_.make_residues(), b_ = ring_.make_residues(), out_ = ring_.make_residues();
+  const bool is_square_;
   const Owned<BN_CTX> context_{BN_CTX_new()};
-  Owned<BIGNUM> n_, product_;
-  std::array<std::vector<Row>, 5> rows_;
+  std::vector<std::pair<Owned<BIGNUM>, Owned<BIGNUM>>> numbers_;  // Each modulus and product.
 };
 
-TEST(RsaMultiplier, Avx2IsRightOnExtremeOperands) {
+void check_answers(const std::vector<Multiplier>& multipliers, int cases) {
   Random random;
-  for (const std::size_t bits : {512, 1024, 1536, 2048, 3072, 4096, 6144, 8192}) {
-    for (const Operation operation : kOperations) {
-      for (int number = 0; number < 60; ++number) {
-        const Case each(random, operation, length_for(bits), number);
-        ASSERT_TRUE(each.is_answered_by(*avx2_multiplier(), number % kLanes)) << bits << " bits, case " << number;
-      }
+  for (const Multiplier& multiplier : multipliers) {
+    for (int number = 0; number < cases; ++number) {
+      const auto kind = static_cast<Case::Kind>(std::min<int>(number / 2, Case::kExtreme));
+      ASSERT_TRUE(Case(random, multiplier, number % 2 == 0, kind).is_answered())
+          << name_of(multiplier) << ", " << number;
     }
   }
 }
 
+TEST(RsaMultiplier, IsRightOnExtremeOperands) {
+  check_answers(all_in_use(InstructionSet::kAvx2, avx2_multiplier), 100);
+  check_answers(all_in_use(InstructionSet::kIfma, ifma_stand_in), 20);
+  if (code_for(InstructionSet::kIfma)) check_answers(all_in_use(InstructionSet::kIfma, ifma_multiplier), 100);
+  for (const std::size_t bits : kRsaClassBits) check_answers({word_multiplier(bits)}, 100);
+}
+
+// Every carry that the bounds allow to be more than 0 is lost in turn. Returns those that no case notices.
+std::vector<std::size_t> surviving_mutants(const Multiplier& stand_in, const Multiplier& bounds, bool is_square) {
+  constexpr std::size_t kMostCases = 400;
+  Random random;
+  std::deque<Case> cases;
+  const auto notices = [&](std::size_t number, std::ptrdiff_t carry) {
+    if (number == cases.size()) {
+      carries_to_keep = -1;
+      cases.emplace_back(random, stand_in, is_square,
+                         static_cast<Case::Kind>(std::min<std::size_t>(number, Case::kRipple)));
+      EXPECT_TRUE(cases.back().is_answered());
+    }
+    carries_to_keep = carry;
+    return !cases[number].is_answered();
+  };
+  EXPECT_TRUE(keeps_its_bounds(bounds, is_square, most_limb(bounds.layout)));
+  std::vector<bool> can_carry = bounds_seen.can_carry;
+  if (stand_in.layout.width == 1) can_carry.pop_back();  // It may be that of the top limb, which no result reaches.
+  EXPECT_GT(can_carry.size(), stand_in.layout.limbs);
+
+  std::vector<std::size_t> survivors;
+  for (std::size_t carry = 0; carry < can_carry.size(); ++carry) {
+    std::size_t number = 0;
+    while (can_carry[carry] && number < kMostCases && !notices(number, static_cast<std::ptrdiff_t>(carry))) ++number;
+    if (number == kMostCases) survivors.push_back(carry);
+  }
+  return survivors;
+}
+
+// Longer numbers only repeat the same steps.
 TEST(RsaMultiplier, EveryDroppedCarryIsNoticed) {
-  Random random;
-  for (const std::size_t bits : {512, 1024, 2048}) {
-    for (const Operation operation : kOperations) {
-      const Case cases[] = {{random, operation, length_for(bits), 0}, {random, operation, length_for(bits), 1}};
-      const auto survives = [&](std::ptrdiff_t dropped) {
-        return std::ranges::all_of(cases, [&](const Case& each) {
-          Mutant::carries_to_keep = dropped;
-          return each.is_answered_by(Functions<Mutant>(), 0);
-        });
-      };
-      ASSERT_TRUE(survives(-1));
-      ASSERT_TRUE(keeps_its_bounds(operation, length_for(bits)));
-      ASSERT_GT(Bound::can_carry.size(), 2 * length_for(bits));
-      for (std::size_t carry = 0; carry < Bound::can_carry.size(); ++carry) {
-        EXPECT_FALSE(Bound::can_carry[carry] && survives(carry)) << bits << " bits, carry " << carry;
+  for (const auto& [set, make, bound] : {std::tuple(InstructionSet::kAvx2, &avx2_stand_in, &avx2_bounds),
+                                         std::tuple(InstructionSet::kIfma, &ifma_stand_in, &ifma_bounds)}) {
+    for (const Multiplier& multiplier : all_in_use(set, *make)) {
+      if (multiplier.bits > (multiplier.layout.rows > 36 ? 2048 : 4096)) continue;
+      for (const bool is_square : {false, true}) {
+        EXPECT_EQ(surviving_mutants(multiplier, bound(multiplier.bits, multiplier.layout.numbers()), is_square),
+                  std::vector<std::size_t>())
+            << name_of(multiplier) << (is_square ? ", square" : ", product");
       }
     }
   }
 }
 
-// Results of 2n or more are too rare to come up by chance.
-TEST(RsaRing, ReadsTheLeastResidueOfAnyValueBelowThreeTimesTheModulus) {
-  const Key key(Data(128, 0xFF), 3);
-  Ring ring(*avx2_multiplier(), 1024);
-  ring.set_modulus(0, public_constants(*key.offloaded()));
-  Residues rows = ring.make_residues();
-  const auto n = number::resized<17>(key.offloaded()->modulus().n);
-  number::Number<17> largest = n, least;
-  largest[0] -= 1;
-  for (const number::Number<17>& residue : {number::Number<17>{}, largest}) {
-    number::Number<17> value = residue;
-    for (int multiple = 0; multiple < 3; ++multiple, number::add(value, value, n)) {
-      put(rows, 0, bytes_of(number::Words(value)));
-      ring.read(least, rows, 0);
-      EXPECT_EQ(least, residue) << multiple;
+// Each limb makes a carry, passes one on or stops one, in long runs.
+TEST(RsaMultiplier, CarriesRippleAcrossLanesButNotAcrossNumbers) {
+  constexpr Word kMask = (Word{1} << 52) - 1;
+  Random random;
+  for (int round = 0; round < 20000; ++round) {
+    const std::size_t width = 2 << round % 3;
+    alignas(64) Word columns[5][8], expected[5][8], out[5][8];
+    Word sum = 0;
+    for (std::size_t lane = 0; lane < 8; ++lane) {
+      for (std::size_t row = 0; row < 5; ++row) {
+        const Word choices[] = {0, kMask - 1, kMask + 1, 2 * kMask + 1, random() >> 2};
+        const bool is_top = row == 4 && lane % width == width - 1;
+        columns[row][lane] = is_top ? random() >> 16 : random() % 8 < 6 ? kMask : choices[random() % 5];
+        sum = (sum >> 52) + columns[row][lane];
+        expected[row][lane] = sum & kMask;
+      }
+    }
+    settle_five_rows(out[0], columns[0]);
+    for (Word& limb : std::span(out[0], sizeof out / sizeof(Word))) limb &= kMask;
+    ASSERT_EQ(std::memcmp(out, expected, sizeof out), 0) << round;
+  }
+}
+
+// The largest products are too rare to come up by chance.
+TEST(RsaRing, ReadsTheLeastResidueOfAnyProduct) {
+  const Data modulus(128, 0xFF);
+  const auto n = number::resized<17>(modulus);
+  for (const Multiplier& multiplier :
+       {avx2_multiplier(1024, 1), ifma_stand_in(1024, 1), ifma_stand_in(1024, 8), word_multiplier(1024)}) {
+    Ring ring(multiplier, 1);
+    PerNumber<Bytes> moduli;
+    moduli.fill(modulus);
+    ring.set_moduli(moduli, moduli);
+    const Residues rows = ring.make_residues();
+    number::Number<17> largest = n;
+    largest[0] -= 1;
+    for (const number::Number<17>& residue : {number::Number<17>{}, largest}) {
+      number::Number<17> value = residue;
+      for (std::size_t multiple = 0; multiple <= multiplier.excess; ++multiple, number::add(value, value, n)) {
+        ring.set(rows, 0, bytes_of(number::Words(value)));
+        EXPECT_EQ(number::resized<17>(ring.least(rows, 0)), residue) << name_of(multiplier) << ", " << multiple;
+      }
     }
   }
 }

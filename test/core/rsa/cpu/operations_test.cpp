@@ -1,7 +1,7 @@
 // RSA on the CPU's lanes, for keys of every shape.
 #include <openssl/rsa.h>
 
-#include <cstdlib>
+#include <cstdio>
 #include <list>
 
 #include "test/core/rsa/cpu/fixture.h"
@@ -28,21 +28,108 @@ class RsaPrivate : public RsaCodeTest {
   }
 };
 
-TEST_F(RsaCodeTest, PassesItsOwnTestForAllThatItOffers) {
-  for (const std::size_t bits : rsa::kRsaClassBits) {
-    for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate}) {
-      const RsaWorkload& workload = *RsaWorkload::of(kind, bits);
-      if (code().takes(workload)) code().self_test(workload);
+using RsaLargePrivate = RsaPrivate;
+
+class RsaPublic : public RsaCodeTest {
+ protected:
+  // The largest have no multiplier of their own, and would take long over the stand-in.
+  static std::span<const std::size_t> sizes() {
+    return std::span(rsa::kRsaClassBits).first(make == ifma_stand_in ? 4 : 6);
+  }
+};
+
+TEST_F(RsaPublic, RaisesModuliOfAnyLengthToAnyExponentInOneBatch) {
+  for (const std::size_t class_bits : sizes()) {
+    std::list<Key> keys;
+    Requests requests;
+    for (const std::uint64_t e : std::initializer_list<std::uint64_t>{65537, 1, 3, 4, kLargestExponent}) {
+      for (const std::size_t missing : {0, 1, 2, 3, 53, 64, 65, 255}) {
+        const std::size_t bits = class_bits - missing;
+        const Data n = as_modulus(random_data(random_, (bits + 7) / 8), bits);
+        const Key& key = keys.emplace_back(n, missing % 2 == 1 && e != 65537 ? 17 : e);
+        requests.add_public(key, missing == 1 ? key.number(-1) : key.extreme(random_));
+      }
+    }
+    check(requests);
+  }
+}
+
+TEST_F(RsaPublic, GetsExtremeModuliRight) {
+  for (const std::size_t class_bits : sizes()) {
+    const std::size_t bits = class_bits == 3072 ? 3001 : class_bits;
+    std::list<Key> keys;
+    Requests requests;
+    for (int i = 0; i < 24; ++i) {
+      const Data n = i < 2 ? Data((bits + 7) / 8, i == 0 ? 0 : 0xFF) : extreme_data(random_, (bits + 7) / 8);
+      const Key& key = keys.emplace_back(as_modulus(n, bits), i < 12 ? 65537 : 3);
+      for (const Data& x : {key.random(random_), key.extreme(random_), key.number(-1)}) requests.add_public(key, x);
+    }
+    check(requests);
+  }
+}
+
+TEST_F(RsaPublic, GivesZeroRatherThanTheModulus) {
+  const Owned<BIGNUM> root = rsa::rsa_sample_number(512, 7), n(BN_new());
+  BN_sqr(n.get(), root.get(), Owned<BN_CTX>(BN_CTX_new()).get());
+  Data modulus(128);
+  BN_bn2bin(n.get(), modulus.data());
+  const Key key(modulus, 65537);
+  Requests requests;
+  requests.add_public(key, key.number(root.get()));
+  check(requests);
+}
+
+TEST_F(RsaPublic, MultipliesAndChecksAnyNumberOfFactorsInOneBatch) {
+  for (const std::size_t class_bits : sizes().subspan(1)) {
+    const Key whole(as_modulus(random_data(random_, class_bits / 8), class_bits), 65537);
+    const Key odd(as_modulus(extreme_data(random_, class_bits / 8 - 5), class_bits - 43), 3);
+    Requests products, checks;
+    for (const std::size_t count : {1, 2, 9, 9, 3, 16, 1, 4, 257}) {
+      const Key& key = count % 3 == 0 ? odd : whole;
+      std::vector<Data> roots(count), powers(count);
+      std::ranges::generate(roots, [&] { return count == 4 ? key.number(-1) : key.random(random_); });
+      std::ranges::transform(roots, powers.begin(), [&](const Data& root) { return key.raised_to_e(root); });
+      products.add_product(key, roots);
+      checks.add_product_check(key, count == 2 || count == 3 ? key.random(random_) : key.product(roots), powers);
+    }
+    check(products);
+    check(checks);
+
+    for (const auto& [requests, operation] :
+         {std::pair(&products, &rsa::multiply_factors), std::pair(&checks, &rsa::check_products)}) {
+      for (const engine::Item& item : requests->items()) {
+        std::ranges::fill(item.result, 0xEE);
+        rsa::compute_in_words(*operation, item);
+      }
+      requests->expect_right_answers();
     }
   }
-  EXPECT_TRUE(code().takes(*RsaWorkload::of(RsaKind::kPrivate, 2048)));
-  EXPECT_FALSE(code().takes(*RsaWorkload::of(RsaKind::kProduct, 2048)));
+}
+
+TEST_F(RsaLarge, PassesItsOwnTestForEveryWorkload) {
+  for (const std::size_t bits : rsa::kRsaClassBits) {
+    for (const RsaKind kind : {RsaKind::kPublic, RsaKind::kPrivate, RsaKind::kProduct, RsaKind::kProductCheck}) {
+      const RsaWorkload* workload = RsaWorkload::of(kind, bits);
+      if (!workload) continue;
+      code().self_test(*workload);
+
+      // A run of a multiplier's size goes to that one only if it is faster than each narrower one.
+      const auto speeds = code().speeds(*workload);
+      const auto is_no_faster = [](const auto& narrower, const auto& wider) {
+        return wider.speed_up <= narrower.speed_up;
+      };
+      EXPECT_EQ(std::ranges::adjacent_find(speeds, is_no_faster), speeds.end());
+      EXPECT_TRUE(bits > 4096 || speeds.front().requests == 1);
+    }
+  }
 }
 
 TEST_F(RsaPrivate, SignsWithMixedKeysOfEveryShape) {
   const RsaTestKey small = rsa_key(768, 3), whole = rsa_key(1024), long_e = rsa_key(1023, kLargestExponent);
-  if (offers(RsaKind::kPrivate, 1024)) check_private({&small, &whole, &long_e});
+  check_private({&small, &whole, &long_e});
+}
 
+TEST_F(RsaLargePrivate, SignsWithUnequalPrimesInEitherOrder) {
   const RsaTestKey short_p(rsa_prime(300, 0), rsa_prime(724, 1), kLargestExponent),
       short_q(rsa_prime(1024, 0), rsa_prime(256, 1), 65537);
   const RsaTestKey one_way(rsa_prime(1024, 0), rsa_prime(1024, 1), 65537);
@@ -50,14 +137,15 @@ TEST_F(RsaPrivate, SignsWithMixedKeysOfEveryShape) {
   check_private({&short_p, &short_q, &one_way, &other_way});
 }
 
-TEST_F(RsaPrivate, SignsAtOddSizes) {
+TEST_F(RsaLarge, SignsAtOddSizes) {
   for (const std::size_t bits : {2047, 2049, 3073, 4097}) {
     const RsaTestKey numbers = rsa_key(bits, bits > 4096 ? 3 : 65537);
     const Key key(numbers);
     Requests requests;
     requests.add_private(key, key.extreme(random_));
     requests.add_private(key, key.number(numbers.q.get()));
-    check(requests);
+    EXPECT_EQ(run(requests), 0);
+    requests.expect_right_answers();
   }
 }
 
@@ -73,7 +161,7 @@ TEST_F(RsaPrivate, DeclinesOnlyTheRequestWhoseKeyHasAFalsePrime) {
 }
 
 // The primes are 2^1024 - 105 and 2^1023 + 1155, whose limbs are nearly all ones or all zeros.
-TEST_F(RsaPrivate, SignsWithExtremePrimes) {
+TEST_F(RsaLargePrivate, SignsWithExtremePrimes) {
   const auto near_power_of_two = [](int exponent, int offset) {
     Owned<BIGNUM> prime(BN_new());
     BN_set_bit(prime.get(), exponent);
@@ -86,15 +174,15 @@ TEST_F(RsaPrivate, SignsWithExtremePrimes) {
 }
 
 TEST_F(RsaPrivate, TakesBatchesOfEverySize) {
-  const Key first(rsa_key(2048)), second(rsa_key(2048, 3, 1));
-  code().run(*RsaWorkload::of(RsaKind::kPrivate, 2048), {});
+  const Key first(rsa_key(1024)), second(rsa_key(1023, 3));
   for (std::size_t size = 1; size < 10; ++size) {
     Requests requests;
     for (std::size_t i = 0; i < size; ++i) {
       const Key& key = random_() % 2 == 0 ? first : second;
       requests.add_private(key, key.random(random_));
     }
-    check(requests);
+    EXPECT_EQ(run(requests), 0);
+    requests.expect_right_answers();
   }
 }
 
@@ -110,35 +198,42 @@ Data default_providers_answer(EVP_PKEY* key, RsaKind kind, const Data& input) {
   return output;
 }
 
-// CONVOY_TEST_ROUNDS asks for more than the usual 4 rounds, each of 7 requests for each size and kind.
-TEST_F(RsaCodeTest, AgreesWithTheDefaultProvider) {
-  const char* asked = std::getenv("CONVOY_TEST_ROUNDS");
-  for (const std::size_t bits : {2048, 3072, 4096}) {
+// A round has a batch of private requests for each size, and 16 of public ones. A batch has 1 to 11 requests, so each
+// multiplier gets some. CONVOY_TEST_ROUNDS asks for more than the usual 4 rounds, and CONVOY_TEST_SEED for others.
+TEST_F(RsaLarge, AgreesWithTheDefaultProvider) {
+  random_.seed(std::stoull(variable_or("CONVOY_TEST_SEED", "1")));
+  std::size_t compared[2] = {};
+  for (const std::size_t bits : {1024, 2048, 3072, 4096}) {
     const RsaTestKey numbers[] = {rsa_key(bits), rsa_key(bits - 1, 17), rsa_key(bits, 65537, 1)};
     const Key keys[] = {Key(numbers[0]), Key(numbers[1]), Key(numbers[2])};
     std::vector<Owned<EVP_PKEY>> pkeys;
     for (const RsaTestKey& each : numbers) pkeys.push_back(rsa_pkey(each, nullptr));
 
-    for (int round = 0; round < 2 * (asked ? std::stoi(asked) : 4); ++round) {
-      const RsaKind kind = round % 2 == 0 ? RsaKind::kPrivate : RsaKind::kPublic;
-      if (!offers(kind, bits)) continue;
-      Requests requests;
-      std::vector<Data> expected;
-      while (expected.size() < 7) {
+    for (int batch = 0; batch < 17 * std::stoi(variable_or("CONVOY_TEST_ROUNDS", "4")); ++batch) {
+      const RsaKind kind = batch % 17 == 0 ? RsaKind::kPrivate : RsaKind::kPublic;
+      engine::RequestBuffer requests;
+      std::vector<Data> expected(1 + random_() % 11);
+      for (Data& answer : expected) {
         const std::size_t chosen = random_() % std::size(keys);
         const Key& key = keys[chosen];
         const Data x = random_() % 2 == 0 ? key.random(random_) : key.extreme(random_);
-        kind == RsaKind::kPrivate ? requests.add_private(key, x) : requests.add_public(key, x);
-        expected.push_back(default_providers_answer(pkeys[chosen].get(), kind, x));
+        kind == RsaKind::kPrivate ? rsa::add_rsa_private(requests, key.offloaded(), x, random_data(random_, x.size()))
+                                  : rsa::add_rsa_public(requests, key.offloaded(), x);
+        answer = default_providers_answer(pkeys[chosen].get(), kind, x);
       }
-      ASSERT_EQ(run(requests), 0);
-      for (std::size_t i = 0; i < expected.size(); ++i) {
+      ASSERT_EQ(requests.size(), expected.size());
+      std::vector<engine::Item> items(expected.size());
+      for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
+      code().run(*RsaWorkload::of(kind, bits), items);
+      for (std::size_t i = 0; i < items.size(); ++i) {
         Data answer(expected[i].size());
-        rsa::read_rsa_result(requests.items()[i], answer);
-        ASSERT_EQ(answer, expected[i]) << bits << " bits, round " << round << ", request " << i;
+        rsa::read_rsa_result(items[i], answer);
+        ASSERT_EQ(answer, expected[i]) << bits << " bits, batch " << batch << ", request " << i;
       }
+      compared[kind == RsaKind::kPrivate] += items.size();
     }
   }
+  std::printf("Compared %zu public and %zu private results\n", compared[0], compared[1]);
 }
 
 }  // namespace

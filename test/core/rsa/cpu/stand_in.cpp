@@ -1,121 +1,160 @@
 #include "test/core/rsa/cpu/stand_in.h"
 
-#include <crypto_mb/cpu_features.h>
-#include <crypto_mb/rsa.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
+#include <bit>
 
-#include "core/base/owned.h"
-
-struct _ifma_rsa_method {
-  int bits;
-};
+#include "core/rsa/cpu/avx2_multiplier.h"
+#include "core/rsa/cpu/ifma_multiplier.h"
+#include "test/support/ifma_stand_in.h"
 
 namespace convoy::test {
 namespace {
 
-using Buffer = SecretVector<std::uint8_t>;
-enum class Order { kLittleEndian, kBigEndian };
+using rsa::Word;
 
-constexpr std::size_t kLanes = 8;
+bool loses_this_carry() { return carries_to_keep >= 0 && carries_to_keep-- == 0; }
 
-void require(bool condition, const char* rule) {
-  if (condition) return;
-  std::fprintf(stderr, "crypto_mb's stand-in: %s\n", rule);
-  std::abort();
-}
-
-Buffer read(const void* number, int bits, Order order = Order::kLittleEndian) {
-  require(number != nullptr, "a null lane is an error");
-  const auto* bytes = static_cast<const std::uint8_t*>(number);
-  Buffer copy(bytes, bytes + (bits + 63) / 64 * 8);
-  if (order == Order::kBigEndian) std::ranges::reverse(copy);
-  return copy;
-}
-
-Owned<BIGNUM> bignum(const Buffer& number) {
-  return Owned<BIGNUM>(BN_lebin2bn(number.data(), static_cast<int>(number.size()), nullptr));
-}
-
-struct Power {
-  Buffer base, exponent, modulus;
-  bool operator==(const Power&) const = default;
+struct Ifma : rsa::Limbs52<IfmaStandIn> {
+  [[gnu::noinline]] static Row carry(Row x) { return loses_this_carry() ? Row{} : Limbs52::carry(x); }
 };
 
-// The library's long division of a power of two by the modulus can go wrong at a digit of the quotient that is all
-// ones. This takes every such digit to do so.
-bool spoils_division(const BIGNUM* modulus, int bits, BN_CTX* context) {
-  const int digits = bits / 52 + 1;
-  const Owned<BIGNUM> quotient(BN_new());
-  BN_set_bit(quotient.get(), 2 * 52 * digits);
-  BN_div(quotient.get(), nullptr, quotient.get(), modulus, context);
-  for (int digit = 0; digit <= digits; ++digit) {
-    int ones = 0;
-    while (ones < 52 && BN_is_bit_set(quotient.get(), 52 * digit + ones)) ++ones;
-    if (ones == 52) return true;
+// AVX2's movements between lanes, for any type of row.
+template <class Row, std::size_t kLanesEach>
+struct Avx2Moves {
+  static constexpr std::size_t kWidth = kLanesEach, kLimbBits = 29;
+  static constexpr Word kLimbMask = (Word{1} << kLimbBits) - 1;
+
+  static Row opaque(Row x) { return x; }
+  static Row limb(Row x) { return x & kLimbMask; }
+  static Row select(Row mask, Row a, Row b) { return (a & mask) | (b - (b & mask)); }
+
+  static Row spread(Row x, std::size_t place) {
+    return {x[place], x[1 / kWidth * kWidth + place], x[2 / kWidth * kWidth + place], x[3 / kWidth * kWidth + place]};
   }
-  return false;
-}
+  static Row down(Row x) { return {x[1], kWidth == 2 ? 0 : x[2], x[3], 0}; }
+  static Row up(Row x) { return {kWidth == 2 ? 0 : x[3], x[0], kWidth == 2 ? 0 : x[1], x[2]}; }
+};
 
-Buffer result_of(const Power& power, int bits) {
-  const auto base = bignum(power.base), exponent = bignum(power.exponent), modulus = bignum(power.modulus);
-  require(BN_is_odd(modulus.get()), "a modulus must be odd");
-  require(BN_num_bits(modulus.get()) > bits / 52 * 52, "a modulus must reach the top digit of 52 bits");
-  require(BN_cmp(base.get(), modulus.get()) < 0, "a base must be below its modulus");
-  const Owned<BN_CTX> context(BN_CTX_new());
-  const Owned<BIGNUM> result(BN_new());
-  require(BN_mod_exp(result.get(), base.get(), exponent.get(), modulus.get(), context.get()), "BIGNUM failed");
-  if (spoils_division(modulus.get(), bits, context.get()))
-    BN_mod_lshift1_quick(result.get(), result.get(), modulus.get());
+// A row of words, with the vector arithmetic that the multipliers use. If they are upper bounds, each result is a bound
+// too. That takes an argument only for a difference. The AVX2 multiplier adds its product with one digit to a product
+// with the sum of two, and the total is within its bound if a difference of bounds stands for the difference.
+template <std::size_t kLanes, bool kIsBound>
+struct Words {
+  Word& operator[](std::size_t lane) { return lanes[lane]; }
+  Word operator[](std::size_t lane) const { return lanes[lane]; }
 
-  // The library never subtracts the modulus at the end.
-  if (BN_is_zero(result.get()) && !BN_is_zero(base.get())) return power.modulus;
-  Buffer bytes(bits / 8);
-  BN_bn2lebinpad(result.get(), bytes.data(), bits / 8);
-  return bytes;
-}
-
-// The library leaves operands in its buffer, and on a stack that is too deep for an ASYNC job.
-void litter(MutableBytes buffer, const Power& power) {
-  std::uint8_t stack[71 << 10];
-  for (const MutableBytes place : {buffer, MutableBytes(stack)}) {
-    std::ranges::copy(power.exponent, std::ranges::copy(power.base, place.begin()).out);
-    std::ranges::copy(power.modulus, place.last(power.modulus.size()).begin());
+  template <class Function>
+  Words with(const Words& other, const Function& function) const {
+    Words out;
+    for (std::size_t i = 0; i < kLanes; ++i) out.lanes[i] = function(lanes[i], other.lanes[i]);
+    return out;
   }
-  asm("" : : "r"(stack) : "memory");
+  static Words all(Word word) {
+    Words out;
+    std::ranges::fill(out.lanes, word);
+    return out;
+  }
+
+  Words operator+(const Words& other) const {
+    return with(other, [](Word a, Word b) {
+      if (kIsBound && a + b < a) bounds_seen.has_overflowed = true;
+      return a + b;
+    });
+  }
+  Words operator-(const Words& other) const {
+    return with(other, [](Word a, Word b) { return kIsBound && a < b ? 0 : a - b; });
+  }
+  Words operator&(const Words& other) const {
+    return with(other, [](Word a, Word b) { return kIsBound ? std::min(a, b) : a & b; });
+  }
+  Words operator|(const Words& other) const {
+    return with(other, [](Word a, Word b) { return kIsBound ? 2 * std::bit_floor(a | b | 1) - 1 : a | b; });
+  }
+  Words operator>>(Word bits) const {
+    return with(all(bits), [](Word a, Word b) { return a >> b; });
+  }
+  Words operator<<(Word bits) const {
+    return with(all(bits), [](Word a, Word b) { return a << b; });
+  }
+  Words operator+(Word word) const { return *this + all(word); }
+  Words operator&(Word word) const { return *this & all(word); }
+  template <class Term>
+  void operator+=(const Term& term) {
+    *this = *this + term;
+  }
+
+  Word lanes[kLanes];
+};
+
+template <std::size_t kWidth>
+struct Avx2 : Avx2Moves<Words<4, false>, kWidth> {
+  using Row = Words<4, false>;
+
+  static Row carry(Row x) { return loses_this_carry() ? Row{} : x >> Avx2::kLimbBits; }
+  static Row times(Row x, Row y) {
+    return x.with(y,
+                  [](Word a, Word b) { return Word{1} * static_cast<std::int32_t>(a) * static_cast<std::int32_t>(b); });
+  }
+};
+
+template <class Row>
+Row note_carry(Row carry) {
+  bounds_seen.can_carry.push_back(std::ranges::max(carry.lanes) > 0);
+  return carry;
 }
+
+template <std::size_t kWidth>
+struct Avx2Bounds : Avx2Moves<Words<4, true>, kWidth> {
+  using Row = Words<4, true>;
+
+  static Row carry(Row x) { return note_carry(x >> Avx2Bounds::kLimbBits); }
+  static Row times(Row x, Row y) {
+    return x.with(y, [](Word a, Word b) {
+      bounds_seen.has_overflowed |= (a | b) >> 31 != 0;
+      return a * b;
+    });
+  }
+};
+
+struct IfmaBounds {
+  using Row = Words<8, true>;
+  static constexpr std::size_t kLimbBits = Ifma::kLimbBits;
+  static constexpr Word kLimbMask = Ifma::kLimbMask;
+
+  static Row opaque(Row x) { return x; }
+  static Row limb(Row x) { return x & kLimbMask; }
+  static Row carry(Row x) { return note_carry(x >> kLimbBits); }
+  static Row select(Row /*mask*/, Row a, Row b) { return a | b; }
+
+  // Half of a product is 0 if a factor is, and otherwise any limb.
+  static Row add_low(Row sum, Row x, Row y) {
+    return sum + x.with(y, [](Word a, Word b) { return a == 0 || b == 0 ? 0 : kLimbMask; });
+  }
+  static Row add_high(Row sum, Row x, Row y) { return add_low(sum, x, y); }
+  static Row permute(Row x, Row from) {
+    return from.with(from, [&](Word lane, Word /*same*/) { return x[lane % 8]; });
+  }
+  static unsigned carries_between(Row /*without*/, Row /*with*/, Row /*flag*/) { return 0; }
+  static Row blend(unsigned /*lanes*/, Row a, Row b) { return a | b; }
+};
 
 }  // namespace
+
+rsa::Multiplier avx2_stand_in(std::size_t bits, std::size_t numbers) {
+  return rsa::avx2_multiplier_over<Avx2>(bits, numbers);
+}
+rsa::Multiplier ifma_stand_in(std::size_t bits, std::size_t numbers) {
+  return rsa::ifma_multiplier_over<Ifma>(bits, numbers);
+}
+rsa::Multiplier avx2_bounds(std::size_t bits, std::size_t numbers) {
+  return rsa::avx2_multiplier_over<Avx2Bounds>(bits, numbers);
+}
+rsa::Multiplier ifma_bounds(std::size_t bits, std::size_t numbers) {
+  return rsa::ifma_multiplier_over<IfmaBounds>(bits, numbers);
+}
+
+void settle_five_rows(Word* out, const Word* columns) {
+  rsa::IfmaSpread<Ifma, 5>::settle(rsa::rows_at<Ifma>(out), rsa::rows_at<Ifma>(columns));
+}
+
 }  // namespace convoy::test
-
-using namespace convoy::test;
-
-MBX_ALGO_INFO mbx_get_algo_info(MBX_ALGO /*algorithm*/) { return MBX_WIDTH_MB8; }
-
-const mbx_RSA_Method* mbx_RSA_private_Method(int bits) {
-  static constexpr mbx_RSA_Method kMethods[] = {{1024}, {2048}, {3072}, {4096}};
-  const auto* found = std::ranges::find(kMethods, bits, &mbx_RSA_Method::bits);
-  return found == std::end(kMethods) ? nullptr : found;
-}
-
-int mbx_RSA_Method_BufSize(const mbx_RSA_Method* method) { return method ? 48 * method->bits : 0; }
-
-mbx_status mbx_rsa_private_mb8(const int8u* const from[8], int8u* const to[8], const int64u* const d[8],
-                               const int64u* const n[8], int bits, const mbx_RSA_Method* method, int8u* buffer) {
-  require(method && method->bits == bits, "the method must be that of the size");
-  require(buffer != nullptr, "without a buffer, the library leaves secrets on the heap");
-  std::vector<Power> powers;
-  std::vector<Buffer> results;
-  for (std::size_t lane = 0; lane < kLanes; ++lane) {
-    powers.push_back({read(from[lane], bits, Order::kBigEndian), read(d[lane], bits), read(n[lane], bits)});
-    const std::size_t first_alike = std::ranges::find(powers, powers[lane]) - powers.begin();
-    results.push_back(first_alike < lane ? results[first_alike] : result_of(powers[lane], bits));
-    Buffer result = results.back();
-    if (lane_hooks().on_power) lane_hooks().on_power(lane, powers[lane].base, result);
-    std::ranges::reverse_copy(result, to[lane]);
-  }
-  litter({buffer, static_cast<std::size_t>(mbx_RSA_Method_BufSize(method))}, powers[0]);
-  return lane_hooks().status;
-}

@@ -1,23 +1,29 @@
-// A stand-in for the functions of crypto_mb that Convoy calls, for processors that cannot run them. It computes with
-// BIGNUM, repeats the library's quirks, and aborts where the library would silently go wrong. Its speed means nothing.
+// The multipliers' own source over other lanes than the processor's. These run anywhere, and under Valgrind.
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <vector>
 
-#include "core/base/bytes.h"
+#include "core/rsa/cpu/multiplier.h"
 
 namespace convoy::test {
 
-// Lets a test that links the stand-in watch and spoil its exponentiations. Numbers are little-endian.
-struct LaneHooks {
-  std::function<void(std::size_t lane, Bytes base, MutableBytes result)> on_power;
-  unsigned status = 0;  // What each exponentiation returns.
-};
+// Over the instructions' definitions.
+rsa::MakeMultiplier avx2_stand_in, ifma_stand_in;
 
-inline LaneHooks& lane_hooks() {
-  static LaneHooks& hooks = *new LaneHooks;
-  return hooks;
-}
+// Those lose the carry that this counts down to, and none if it is negative.
+inline thread_local std::ptrdiff_t carries_to_keep = -1;
+
+// The last step of the IFMA multiplier for five rows.
+void settle_five_rows(rsa::Word* out, const rsa::Word* columns);
+
+// In these, a lane holds the most that it could. No branch depends on a value, so one run covers every input.
+rsa::MakeMultiplier avx2_bounds, ifma_bounds;
+
+struct BoundsSeen {
+  bool has_overflowed = false;
+  std::vector<bool> can_carry;  // For each carry that was taken.
+};
+inline thread_local BoundsSeen bounds_seen;
 
 }  // namespace convoy::test

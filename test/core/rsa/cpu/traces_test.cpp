@@ -1,7 +1,8 @@
-// What a batch leaves behind it: on the stack, in the vector registers and in the memory that it frees.
+// What a batch leaves behind it: on the stack, in the registers and in the memory that it frees.
+#include <ucontext.h>
+
 #include <cstdlib>
 
-#include "core/rsa/cpu/own_stack.h"
 #include "test/core/rsa/cpu/fixture.h"
 
 // A sanitizer changes the frames, and has an allocator of its own.
@@ -14,8 +15,16 @@ using Words = std::span<const std::uint64_t>;
 
 constexpr std::uint64_t kPaint = 0x1111;
 
-// A secret is many words that look random, whether it is in short limbs or whole words. Addresses and counts are not.
-bool looks_secret(std::uint64_t word) { return word >> 47 != 0 || (word >> 24 != 0 && word >> 30 == 0); }
+std::uint64_t stack_canary() {
+  std::uint64_t canary = 0;
+  asm("mov %%fs:0x28, %0" : "=r"(canary));
+  return canary;
+}
+
+// A secret is words that look random, whether it is in short limbs or whole words. Addresses and counts do not.
+bool looks_secret(std::uint64_t word) {
+  return (word >> 47 != 0 || (word >> 24 != 0 && word >> 30 == 0)) && word != stack_canary();
+}
 std::ptrdiff_t count_secrets(Words words) { return std::ranges::count_if(words, looks_secret); }
 
 // While it is set, the most that any one freed block has held.
@@ -31,73 +40,90 @@ void inspect_and_free(void* memory, std::size_t size) {
 
 struct Traces {
   std::vector<std::uint64_t> stack = std::vector(std::size_t{1} << 14, kPaint);
-  std::array<std::uint64_t, 16 * 4> registers{};
+  std::array<std::uint64_t, 32 * 8 + 9> registers{};  // Vector ones, and then those that a callee need not keep.
   std::ptrdiff_t secrets_freed = 0;
 };
 
+// What the call on the painted stack works with.
+struct Call {
+  const rsa::Code* code;
+  const engine::Workload* workload;
+  std::vector<engine::Item> items;
+  Traces traces;
+} call;
+
+void run_and_save_registers() {
+  std::uint64_t* const registers = call.traces.registers.data();
+  const std::size_t has_avx512 = __builtin_cpu_supports("avx512f");
+  call.code->run(*call.workload, call.items);
+  asm volatile(
+      ".set i, 0\n .irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n mov %%\\r, 2048 + 8 * i(%0)\n .set i, i + 1\n "
+      ".endr\n"
+      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n vmovdqu %%ymm\\i, 64 * \\i(%0)\n .endr"
+      :
+      : "b"(registers)
+      : "memory");
+  if (!has_avx512) return;
+  asm volatile(
+      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, "
+      "28, "
+      "29, 30, 31\n vmovdqu64 %%zmm\\i, 64 * \\i(%0)\n .endr"
+      :
+      : "b"(registers)
+      : "memory");
+}
+
 class RsaTraces : public RsaCodeTest {
  protected:
-  // Each key is new, so its constants are worked out in the batch too.
+  // There is no table memory, so each run works out its key's constants too.
   void for_each_workload(const std::function<void(const Traces&)>& expect) {
-    for (const std::size_t bits : {1024, 2048, 4096, 8192}) {
-      for (const RsaKind kind : {RsaKind::kPrivate, RsaKind::kPublic}) {
-        if (!offers(kind, bits)) continue;
-        SCOPED_TRACE(rsa::RsaWorkload::of(kind, bits)->traits().name);
-        traces_of(kind, bits);  // The dynamic linker saves the registers on the stack at a function's first call.
-        expect(traces_of(kind, bits));
+    for (const std::size_t bits : {1024, 2048, 3072, 4096, 8192}) {
+      const Key key(rsa_key(bits));
+      for (const RsaKind kind : {RsaKind::kPrivate, RsaKind::kPublic, RsaKind::kProduct}) {
+        const rsa::RsaWorkload* workload = rsa::RsaWorkload::of(kind, bits);
+        if (!workload) continue;
+        traces_of(kind, key, 1);  // The dynamic linker saves the registers on the stack at a function's first call.
+        for (const auto& speed : code().speeds(*workload)) {
+          SCOPED_TRACE(workload->traits().name + " times " + std::to_string(speed.requests));
+          expect(traces_of(kind, key, speed.requests));
+        }
       }
     }
   }
 
  private:
-  Traces traces_of(RsaKind kind, std::size_t bits) {
-    const Key key(rsa_key(bits));
+  Traces traces_of(RsaKind kind, const Key& key, std::size_t count) {
     Requests requests;
-    kind == RsaKind::kPrivate ? requests.add_private(key, key.random(random_))
-                              : requests.add_public(key, key.random(random_));
-    struct Call {
-      const engine::Workload& workload;
-      std::vector<engine::Item> items;
-      Traces traces;
-    } call{requests.workload(), requests.items()};
-
+    while (count-- > 0) {
+      if (kind == RsaKind::kPrivate) requests.add_private(key, key.random(random_));
+      if (kind == RsaKind::kPublic) requests.add_public(key, key.random(random_));
+      if (kind == RsaKind::kProduct) requests.add_product(key, {key.random(random_), key.random(random_)});
+    }
+    call = {&code(), &requests.workload(), requests.items()};
+    ucontext_t caller, painted;
+    getcontext(&painted);
+    painted.uc_stack = {.ss_sp = call.traces.stack.data(), .ss_size = 8 * call.traces.stack.size()};
+    painted.uc_link = &caller;
+    makecontext(&painted, run_and_save_registers, 0);
     most_secrets_freed = &call.traces.secrets_freed;
-    const auto run_and_save_registers = [](const void* erased) {
-      Call& mine = *static_cast<Call*>(const_cast<void*>(erased));
-      std::uint64_t* const registers = mine.traces.registers.data();
-      code().run(mine.workload, mine.items);
-      asm volatile(
-          ".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n vmovdqu %%ymm\\i, 32 * \\i(%0)\n .endr"
-          :
-          : "r"(registers)
-          : "memory");
-    };
-    rsa::convoy_call_on_stack(&call, run_and_save_registers, call.traces.stack.data() + call.traces.stack.size());
+    swapcontext(&caller, &painted);
     most_secrets_freed = nullptr;
     requests.expect_right_answers();
     return std::move(call.traces);
   }
 };
 
-// A stack protector's canary looks like a secret.
-TEST_F(RsaTraces, NoSecretIsLeftOnTheStack) {
-  for_each_workload([](const Traces& traces) { EXPECT_LT(count_secrets(traces.stack), 3); });
-}
-
-TEST_F(RsaTraces, TheStackStaysWithinAJobsAllowance) {
+TEST_F(RsaTraces, ARunLeavesNoSecretAnywhereAndStaysWithinAJobsStack) {
   for_each_workload([](const Traces& traces) {
+    EXPECT_EQ(count_secrets(traces.stack), 0) << std::hex << *std::ranges::find_if(traces.stack, looks_secret);
+    EXPECT_EQ(count_secrets(traces.registers), 0);
+    EXPECT_EQ(traces.secrets_freed, 0);
     const auto deepest = std::ranges::find_if(traces.stack, [](std::uint64_t word) { return word != kPaint; });
-    EXPECT_LE(8 * (traces.stack.end() - deepest), 6 << 10);
+    EXPECT_LE(8 * (traces.stack.end() - deepest), 7 << 10);
   });
 }
 
-TEST_F(RsaTraces, NoSecretIsLeftInARegister) {
-  for_each_workload([](const Traces& traces) { EXPECT_EQ(count_secrets(traces.registers), 0); });
-}
-
-TEST_F(RsaTraces, NoSecretIsLeftInFreedMemory) {
-  for_each_workload([](const Traces& traces) { EXPECT_EQ(traces.secrets_freed, 0); });
-
+TEST_F(RsaTraces, TheWatchOnFreedMemorySeesASecret) {
   std::ptrdiff_t planted = 0;
   most_secrets_freed = &planted;
   random_data(random_, 256);
