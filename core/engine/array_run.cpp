@@ -80,7 +80,7 @@ bool ArrayRun::send_to_devices(Range range, Piece& piece) {
   const bool has_requests = encode(range, piece);
   const bool is_in_flight = has_requests && submit(piece);
   unsent_ -= range.size();
-  if (has_requests && !is_in_flight) finish(piece);
+  if (has_requests && !is_in_flight) decode(piece);
   return is_in_flight;
 }
 
@@ -102,23 +102,6 @@ void ArrayRun::receive(Piece& piece) {
     unsent_ -= piece.indexes.size();
   } else {
     piece.call->wait();
-  }
-  finish(piece);
-}
-
-// What the devices have handed back is already encoded, so the vector code can take it as it is.
-void ArrayRun::finish(Piece& piece) {
-  Call& call = *piece.call;
-  std::vector<Item> items;
-  for (std::size_t i = 0; !call.is_abandoned && i < call.outcomes.size(); ++i) {
-    if (!call.outcomes[i].is_final()) items.push_back(call.requests[i]);
-  }
-  if (!items.empty() && state_.cpu.best_for(items.size()).candidate) {
-    const Outcome outcome = cpu_.compute(items);
-    auto item = items.begin();
-    for (Outcome& each : call.outcomes) {
-      if (!each.is_final()) each = outcome_of(*item++, outcome);
-    }
   }
   decode(piece);
 }
@@ -151,7 +134,7 @@ bool ArrayRun::encode(Range range, Piece& piece) {
   return !piece.indexes.empty();
 }
 
-// Leaves the piece empty, unless a device may still write to it.
+// The CPU answers what has been handed back. Leaves the piece empty, unless a device may still write to it.
 void ArrayRun::decode(Piece& piece) {
   constexpr std::size_t kFewestToTime = 16;
   const Seconds start = now();
@@ -159,11 +142,17 @@ void ArrayRun::decode(Piece& piece) {
   const std::size_t count = piece.indexes.size();
   for (std::size_t first = 0, end = 0; first < count; first = end) {
     const Outcome outcome = call.outcomes[first];
-    for (; end < count && call.outcomes[end] == outcome; ++end) {
-      outcome.is_offloaded() ? task_.decode(piece.indexes[end], call.requests[end]) : task_.compute(piece.indexes[end]);
+    const std::size_t start_index = piece.indexes[first];
+    while (end < count && call.outcomes[end] == outcome && piece.indexes[end] - start_index == end - first) ++end;
+    if (outcome.is_offloaded()) {
+      for (std::size_t i = first; i < end; ++i) task_.decode(piece.indexes[i], call.requests[i]);
+      parts_.counters.count_calls(state_.operation(), outcome, end - first);
+      continue;
     }
-    parts_.counters.count_calls(state_.operation(), outcome, end - first);
-    if (!outcome.is_offloaded()) piece.packing_time = kForever;
+    const std::size_t end_index = start_index + (end - first);
+    outcome.is_final() ? cpu_.answer_by_default(task_, start_index, end_index, outcome.reason())
+                       : cpu_.answer_range(task_, start_index, end_index, outcome.reason());
+    piece.packing_time = kForever;
   }
   if (count >= kFewestToTime && piece.packing_time != kForever) {
     state_.packing_cost.learn((piece.packing_time + now() - start) / static_cast<double>(count));

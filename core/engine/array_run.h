@@ -46,7 +46,6 @@ class ArrayRun {
   bool send_to_devices(Range range, Piece& piece);
   bool submit(Piece& piece);
   void receive(Piece& piece);
-  void finish(Piece& piece);
   void compute_next(Reason reason);
 
   bool encode(Range range, Piece& piece);

@@ -47,8 +47,7 @@ void CallRun::run() {
   const bool must_not_pause = job_context_ && parts_.options.pausing == Pausing::kAuto && !task_.may_pause();
   const Outcome outcome = must_not_pause ? offload_without_pausing() : wait_if_it_pays();
   if (outcome.is_offloaded()) return parts_.counters.count_calls(state_.operation(), outcome);
-  cpu_.answer_alone(task_, outcome.is_final() ? state_.cpu.by_default() : state_.cpu.best_for(1),
-                    static_cast<Reason>(outcome.index()));
+  cpu_.answer_alone(task_, outcome.is_final() ? state_.cpu.by_default() : state_.cpu.best_for(1), outcome.reason());
 }
 
 Outcome CallRun::wait_if_it_pays() {

@@ -62,10 +62,8 @@ class Device {
   virtual std::vector<std::unique_ptr<Stream>> open() = 0;
 };
 
-// Lists one family of devices. It may load drivers, so it runs in the background.
-struct Finder {
-  std::function<std::vector<std::unique_ptr<Device>>()> find;
-  bool survives_fork;  // Whether a child can use the family after its parent has.
-};
+// Lists the devices. It may load drivers, which the child of a fork cannot use, so it runs in the background.
+using Devices = std::vector<std::unique_ptr<Device>>;
+using Finder = std::function<Devices()>;
 
 }  // namespace convoy::engine

@@ -13,8 +13,9 @@ struct Load {
   Seconds hand_off;   // What it costs those cores to put one request into a batch and take its answer out.
 };
 
-// A blocked thread costs two context switches. A job costs none, and with the shared descriptor no system call either.
-inline constexpr Seconds kThreadHandOff = 6e-6;
+// A blocked thread costs two context switches and a timer, which are dear in a virtual machine. A job costs
+// neither, and with the shared descriptor no system call either.
+inline constexpr Seconds kThreadHandOff = 12e-6;
 inline constexpr Seconds kJobHandOff = 2.5e-6;
 inline constexpr Seconds kSharedJobHandOff = 0.7e-6;
 

@@ -11,7 +11,7 @@
 
 namespace convoy::engine {
 
-// Called from any thread, perhaps with the router's lock, so it must neither block nor make a system call.
+// Called from any thread, perhaps with the pool's lock, so it must neither block nor make a system call.
 class Monitor {
  public:
   struct DeviceName {

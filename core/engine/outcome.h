@@ -33,6 +33,8 @@ class Outcome {
 
   constexpr bool is_offloaded() const { return code_ >= kReasonNames.size(); }
 
+  constexpr Reason reason() const { return static_cast<Reason>(code_); }  // Of one that is not offloaded.
+
   // Whether no route but the default provider is left to try.
   constexpr bool is_final() const {
     return is_offloaded() || *this == Reason::kUnsupported || *this == Reason::kConfirmation ||

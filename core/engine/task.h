@@ -26,7 +26,7 @@ class Task {
     for (std::size_t index = first; index < end; ++index) compute(index);
   }
 
-  // Whether an item that has been answered cost what a typical one does. A refusal may come at once, so the router
+  // Whether an item that has been answered cost what a typical one does. A refusal may come at once, so the engine
   // learns no cost from it.
   virtual bool was_typical(std::size_t /*index*/) const { return true; }
 

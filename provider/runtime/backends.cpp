@@ -44,11 +44,11 @@ std::vector<gpu::Adapter> gpu_adapters(Backend backend) {
   return search ? search([](const std::string&) {}) : std::vector<gpu::Adapter>();
 }
 
-std::vector<engine::Finder> finders_for(const Settings& settings) {
+engine::Finder finder_for(const Settings& settings) {
   const GpuSearch search = search_for(settings.backend, settings.engine.is_service ? every_gpu : cuda_gpus);
   if (!search || !settings.service.empty()) return {};
-  const auto find = [search, indexes = settings.devices, log = settings.engine.log] {
-    std::vector<std::unique_ptr<engine::Device>> devices;
+  return [search, indexes = settings.devices, log = settings.engine.log] {
+    engine::Devices devices;
     std::vector<gpu::Adapter> adapters = search(log);
     for (std::size_t index = 0; index < adapters.size(); ++index) {
       if (indexes.empty() || std::ranges::count(indexes, index) > 0) {
@@ -57,7 +57,6 @@ std::vector<engine::Finder> finders_for(const Settings& settings) {
     }
     return devices;
   };
-  return {{.find = find, .survives_fork = false}};
 }
 
 // With a fixed crossover a named GPU takes all that it can, which leaves the CPU code only what must stay on the CPU.

@@ -17,7 +17,7 @@ std::vector<gpu::Adapter> gpu_adapters(Backend backend);
 
 // What finds the GPUs that the settings choose, and tells the engine's log of those that it passes over. Under `auto`,
 // only the service's loads OpenCL. A service's client has none.
-std::vector<engine::Finder> finders_for(const Settings& settings);
+engine::Finder finder_for(const Settings& settings);
 
 // Convoy's own CPU code for this processor, if the settings allow it.
 std::vector<const engine::VectorCode*> vector_codes_for(const Settings& settings);

@@ -15,7 +15,7 @@
 namespace convoy::runtime {
 namespace {
 
-using Devices = std::vector<std::unique_ptr<engine::Device>>;
+using engine::Devices;
 
 std::atomic<bool> names_opencl{false};
 
@@ -49,7 +49,7 @@ bool has_main_thread_ended() {
 Devices search(const engine::Finder& finder) {
   Devices devices;
   try {
-    devices = finder.find();
+    devices = finder();
   } catch (const std::exception&) {
     stop_before_handlers_so_far();
     throw;
@@ -64,11 +64,10 @@ Devices search(const engine::Finder& finder) {
 void prepare_for_exit(engine::Backends& backends, const Settings& settings) {
   names_opencl = settings.backend == backend_of(kOpenCl);
   backends.after_self_test = stop_before_handlers_so_far;
-  for (engine::Finder& finder : backends.finders) {
-    finder.find = [bare = finder, is_named = settings.backend != Backend::kAuto] {
-      return is_named || !has_main_thread_ended() ? search(bare) : Devices();
-    };
-  }
+  if (!backends.finder) return;
+  backends.finder = [bare = backends.finder, is_named = settings.backend != Backend::kAuto] {
+    return is_named || !has_main_thread_ended() ? search(bare) : Devices();
+  };
 }
 
 void prepare_thread_for_exit() {

@@ -48,10 +48,10 @@ ProcessEngine* succeed(const ProcessEngine* parent) {
   if (!process_settings) configure_without_provider();
   const Settings& settings = *process_settings.load();
   const bool has_lost_gpus = parent && (parent->has_lost_gpus || parent->engine.has_spoiled_forks());
-  engine::Backends backends{finders_for(settings), vector_codes_for(settings), kVector};
+  engine::Backends backends{finder_for(settings), vector_codes_for(settings), kVector};
   if (settings.backend == backend_of(kVector)) backends.without_device = engine::Reason::kUnsupported;
   if (has_lost_gpus) {
-    std::erase_if(backends.finders, [](const engine::Finder& finder) { return !finder.survives_fork; });
+    backends.finder = nullptr;
     backends.without_device = engine::Reason::kForked;
   }
   if (is_client(settings)) {

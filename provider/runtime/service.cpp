@@ -39,16 +39,13 @@ void use_service(engine::Backends& backends, const Settings& settings) {
 }
 
 void become_service(engine::Backends& backends, const Settings& settings) {
-  const auto find = [&settings, finders = std::exchange(backends.finders, {}),
-                     codes = std::exchange(backends.vector_codes, {})] {
-    std::vector<std::unique_ptr<engine::Device>> devices;
-    for (const engine::Finder& finder : finders) std::ranges::move(finder.find(), std::back_inserter(devices));
+  backends.finder = [&settings, gpus = backends.finder, codes = std::exchange(backends.vector_codes, {})] {
+    engine::Devices devices = gpus ? gpus() : engine::Devices();
     if (!devices.empty() || codes.empty()) return devices;
     give_room_to_cpu_tables(settings);
     devices.push_back(engine::make_vector_device(codes, kVector));
     return devices;
   };
-  backends.finders = {{.find = find, .survives_fork = false}};
 }
 
 }  // namespace convoy::runtime

@@ -144,17 +144,16 @@ void measure_estate(const char* name) {
 
 }  // namespace
 
-std::vector<engine::Finder> metered_finders(const runtime::Settings& settings) asm("__wrap_" FINDERS_FOR);
+engine::Finder metered_finder(const runtime::Settings& settings) asm("__wrap_" FINDER_FOR);
 
-std::vector<engine::Finder> metered_finders(const runtime::Settings& /*settings*/) {
-  const auto find = [] {
+engine::Finder metered_finder(const runtime::Settings& /*settings*/) {
+  return [] {
     gpu::Adapter emulator = gpu::cuda_adapters().at(0);
     emulator.compute_units = kMultiprocessors;
     std::vector<std::unique_ptr<engine::Device>> devices;
     devices.push_back(std::make_unique<MeteredDevice>(answering_at_once(emulator)));
     return devices;
   };
-  return {{.find = find, .survives_fork = false}};
 }
 
 }  // namespace convoy::test

@@ -41,15 +41,14 @@ struct InstantDevice final : engine::Device {
 
 }  // namespace
 
-std::vector<engine::Finder> instant_finders(const runtime::Settings& settings) asm("__wrap_" FINDERS_FOR);
+engine::Finder instant_finder(const runtime::Settings& settings) asm("__wrap_" FINDER_FOR);
 
-std::vector<engine::Finder> instant_finders(const runtime::Settings& /*settings*/) {
-  const auto find = [] {
+engine::Finder instant_finder(const runtime::Settings& /*settings*/) {
+  return [] {
     std::vector<std::unique_ptr<engine::Device>> devices;
     devices.push_back(std::make_unique<InstantDevice>());
     return devices;
   };
-  return {{.find = find, .survives_fork = true}};
 }
 
 }  // namespace convoy::test

@@ -51,8 +51,8 @@ Device describe_device(const engine::Device::Traits& traits) {
 Machine describe_machine(const runtime::Settings& settings) {
   Machine machine{processor_name(), available_cores(), OpenSSL_version(OPENSSL_VERSION)};
   if (runtime::is_client(settings)) machine.devices.push_back(describe_service(settings));
-  for (const engine::Finder& finder : runtime::finders_for(settings)) {
-    for (const auto& device : finder.find()) machine.devices.push_back(describe_device(device->traits()));
+  if (const engine::Finder finder = runtime::finder_for(settings)) {
+    for (const auto& device : finder()) machine.devices.push_back(describe_device(device->traits()));
   }
   for (const engine::VectorCode* code : runtime::vector_codes_for(settings)) {
     if (std::ranges::count(machine.devices, code->name(), &Device::name) > 0) continue;

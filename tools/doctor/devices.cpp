@@ -118,7 +118,7 @@ void test_service(const runtime::Settings& settings, Diagnosis& diagnosis) {
                                 "Run `convoy doctor` with the service's variables, and without `service`"});
 }
 
-// Returns what the finders passed over, and adds a problem for each that fails.
+// Returns what the finder passed over, and adds a problem if it fails.
 std::set<std::string> test_gpus(runtime::Settings settings, Diagnosis& diagnosis) {
   struct Logged {  // A finder that has missed its deadline may still write here.
     std::mutex mutex;
@@ -129,13 +129,14 @@ std::set<std::string> test_gpus(runtime::Settings settings, Diagnosis& diagnosis
     const std::lock_guard lock(logged->mutex);
     logged->events.insert(event);
   };
-  for (const engine::Finder& finder : runtime::finders_for(settings)) {
+  if (const engine::Finder finder = runtime::finder_for(settings)) {
     try {
-      for (auto& device : before_deadline(settings, finder.find)) test_device(settings, std::move(device), diagnosis);
+      for (auto& device : before_deadline(settings, finder)) test_device(settings, std::move(device), diagnosis);
     } catch (const std::exception& problem) {
       const std::string cause = std::string("a GPU driver failed: ") + problem.what();
-      if (std::ranges::count(diagnosis.problems, cause, &Problem::cause) > 0) continue;
-      diagnosis.problems.push_back({kDriverFailed, cause, "Repair or remove the driver. Meanwhile the CPU answers"});
+      if (std::ranges::count(diagnosis.problems, cause, &Problem::cause) == 0) {
+        diagnosis.problems.push_back({kDriverFailed, cause, "Repair or remove the driver. Meanwhile the CPU answers"});
+      }
     }
   }
   const std::lock_guard lock(logged->mutex);

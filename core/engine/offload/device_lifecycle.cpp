@@ -46,23 +46,15 @@ void Search::fail(Reason reason, bool is_fatal, Seconds now) {
 }
 
 DeviceLifecycle::DeviceLifecycle(const WorkloadStates& states, const Backends& backends)
-    : states_(states), without_device_(backends.without_device) {
-  for (const Finder& finder : backends.finders) searches_.push_back({finder});
+    : states_(states), search_{backends.finder}, without_device_(backends.without_device) {
   estimates_.reserve(kMostDevices);
-}
-
-bool DeviceLifecycle::is_known_to_be_empty() const {
-  const auto is_finished = [](const Search& search) { return search.phase == Search::Phase::kFinished; };
-  return devices_.empty() && std::ranges::all_of(searches_, is_finished);
 }
 
 void DeviceLifecycle::note_demand(WorkloadState& state, const Load& load, Seconds now) {
   state.offload.wants_device = is_demand_lasting(state, load, now) && !is_stopped_;
   if (!state.offload.wants_device) return;
-  for (Search& search : searches_) {
-    const bool may_retry = search.phase == Search::Phase::kFailed && now >= search.retry_at;
-    if (search.phase == Search::Phase::kNotStarted || may_retry) search.phase = Search::Phase::kWanted;
-  }
+  const bool may_retry = search_.phase == Search::Phase::kFailed && now >= search_.retry_at;
+  if (search_.phase == Search::Phase::kNotStarted || may_retry) search_.phase = Search::Phase::kWanted;
   for (DeviceState& device : devices_) {
     DeviceState::Support& support = device.support_for(state);
     if (support.stage == Stage::kReady) {
@@ -99,9 +91,9 @@ void DeviceLifecycle::want_new_devices(const WorkloadState& state, Seconds now) 
   }
 }
 
-void DeviceLifecycle::add(Search& search, std::list<DeviceState>& found) {
-  search.phase = Search::Phase::kFinished;
-  search.failure.reset();
+void DeviceLifecycle::add(std::list<DeviceState>& found) {
+  search_.phase = Search::Phase::kFinished;
+  search_.failure.reset();
   while (!found.empty() && devices_.size() < kMostDevices) {
     found.front().index = devices_.size();
     for (const DeviceState& known : devices_) found.front().ordinal += known.traits.name == found.front().traits.name;
@@ -148,12 +140,9 @@ std::span<const DeviceEstimate> DeviceLifecycle::estimates(const WorkloadState& 
 // Callers may wait for kStarting, so that is never the answer for a search or a device that has just failed.
 Reason DeviceLifecycle::why_unserved(const WorkloadState& state) {
   if (is_stopped_) return Reason::kNoDevice;
-  Reason reason = devices_.empty() ? without_device_ : Reason::kUnsupported;
-  for (const Search& search : searches_) {
-    if (search.phase == Search::Phase::kNotStarted) return Reason::kBelowCrossover;
-    if (search.phase != Search::Phase::kFinished && !search.failure) return Reason::kStarting;
-    reason = search.failure.value_or(reason);
-  }
+  if (search_.phase == Search::Phase::kNotStarted) return Reason::kBelowCrossover;
+  if (search_.phase != Search::Phase::kFinished && !search_.failure) return Reason::kStarting;
+  Reason reason = search_.failure.value_or(devices_.empty() ? without_device_ : Reason::kUnsupported);
   for (DeviceState& device : devices_) {
     const DeviceState::Support& support = device.support_for(state);
     if (support.capacity == 0) continue;

@@ -1,5 +1,5 @@
-// Decides when a driver is opened, tested, set aside and closed. It moves each search and device from phase to phase,
-// and the pool's threads carry out what is wanted. All of it needs the pool's lock.
+// Decides when a driver is opened, tested, set aside and closed. It moves the search and each device from phase to
+// phase, and the pool's threads carry out what is wanted. All of it needs the pool's lock.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@
 
 namespace convoy::engine {
 
-// The search for one family's devices.
+// The search for devices.
 struct Search {
   enum class Phase { kNotStarted, kWanted, kRunning, kFailed, kFinished };
 
@@ -21,30 +21,30 @@ struct Search {
   void fail(Reason reason, bool is_fatal, Seconds now);
 
   Finder finder;
-  Phase phase = Phase::kNotStarted;
+  Phase phase = finder ? Phase::kNotStarted : Phase::kFinished;
   std::optional<Reason> failure;  // Of the last try.
   Seconds retry_at = 0;
   Backoff retry;
 };
 
-// Searches and devices stay where they are for its life.
+// Devices stay where they are for its life.
 class DeviceLifecycle {
  public:
   static constexpr std::size_t kMostDevices = 64;
 
   DeviceLifecycle(const WorkloadStates& states, const Backends& backends);
 
-  std::vector<Search>& searches() { return searches_; }
+  Search& search() { return search_; }
   std::size_t size() const { return devices_.size(); }
   auto begin() { return devices_.begin(); }
   auto end() { return devices_.end(); }
-  bool is_known_to_be_empty() const;
+  bool is_known_to_be_empty() const { return devices_.empty() && search_.phase == Search::Phase::kFinished; }
 
-  // Counts the load as demand. If that lasts, and the CPU serves it worse, it wants the searches and devices.
+  // Counts the load as demand. If that lasts, and the CPU serves it worse, it wants the search and the devices.
   void note_demand(WorkloadState& state, const Load& load, Seconds now);
   void want_new_devices(const WorkloadState& state, Seconds now);
 
-  void add(Search& search, std::list<DeviceState>& found);
+  void add(std::list<DeviceState>& found);
 
   // Sets a device aside, and hands back what it was doing.
   static void fail(DeviceState& device, bool is_fatal, Seconds now, CallList& answered);
@@ -64,7 +64,7 @@ class DeviceLifecycle {
   bool is_demand_lasting(WorkloadState& state, const Load& load, Seconds now);
 
   const WorkloadStates& states_;
-  std::vector<Search> searches_;
+  Search search_;
   std::list<DeviceState> devices_;
   const Reason without_device_;
   std::vector<DeviceEstimate> estimates_;

@@ -136,12 +136,11 @@ bool WorkerPool::watch(Lock& lock, DeviceState& device, unsigned generation, Sec
 
 void WorkerPool::start_what_is_wanted(CallList& answered) {
   if (devices_.is_stopped()) return;
-  for (Search& search : devices_.searches()) {
-    if (search.phase != Search::Phase::kWanted) continue;
+  if (Search& search = devices_.search(); search.phase == Search::Phase::kWanted) {
     search.phase = Search::Phase::kRunning;
-    fork_spoilers_ += search.finder.survives_fork ? 0 : 1;
-    if (start_thread([this, &search] { search_for_devices(search); })) continue;
-    fork_spoilers_ -= search.finder.survives_fork ? 0 : 1;
+    ++fork_spoilers_;
+    if (start_thread([this] { search_for_devices(); })) return;
+    --fork_spoilers_;
     search.fail(Reason::kNoResources, false, now());
     policy_.devices_changed(now(), answered);
   }
@@ -155,7 +154,8 @@ void WorkerPool::start_what_is_wanted(CallList& answered) {
   }
 }
 
-void WorkerPool::search_for_devices(Search& search) {
+void WorkerPool::search_for_devices() {
+  Search& search = devices_.search();
   const auto give_up = [&](std::string_view problem, bool is_fatal, CallList& handed_back) {
     options_.say({"looking for devices: ", problem});
     counters_.count_faults(1, {"GPU drivers"}, problem);
@@ -164,13 +164,13 @@ void WorkerPool::search_for_devices(Search& search) {
   };
   std::list<DeviceState> found;
   const auto find = [&] {
-    for (auto& device : search.finder.find()) found.emplace_back(std::move(device));
+    for (auto& device : search.finder()) found.emplace_back(std::move(device));
   };
   CallList answered;
   Lock lock(mutex_);
   if (watchdog_.watch(lock, options_.start_deadline, std::cref(give_up), std::cref(find), answered)) {
-    if (found.empty() && !search.finder.survives_fork) --fork_spoilers_;
-    devices_.add(search, found);
+    if (found.empty()) --fork_spoilers_;
+    devices_.add(found);
     device_count_ = devices_.size();
     policy_.devices_changed(now(), answered);
     start_what_is_wanted(answered);

@@ -1,5 +1,5 @@
 // Carries out what the offload policy, the device scheduler and the device lifecycle decide. It holds their lock, and
-// has a thread for each search and for each stream of an open device.
+// has a thread for the search and for each stream of an open device.
 #pragma once
 
 #include <array>
@@ -66,7 +66,7 @@ class WorkerPool {
   template <class Body>
   bool start_thread(const Body& body);
   void start_what_is_wanted(CallList& answered);
-  void search_for_devices(Search& search);
+  void search_for_devices();
   void open(DeviceState& device, unsigned generation);
   void work(Worker worker);
   DeviceScheduler::Assigned assign(Worker& worker, CallList& answered);

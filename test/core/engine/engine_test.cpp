@@ -202,18 +202,6 @@ TEST(Engine, IdleDeviceIsClosedAndItsThreadsEndUntilItIsWantedAgain) {
   EXPECT_EQ(rig.device->openings, 3U);
 }
 
-TEST(Engine, HangingFamilyOfDevicesDoesNotDelayAnother) {
-  Rig hanging;
-  Rig sound;
-  hanging.device->search.shut();
-  engine::Engine engine(test_options(1), {.finders = {finder_of(hanging.device), finder_of(sound.device)}});
-  Squares task(3);
-  engine.run(sound.workload, task);
-  EXPECT_TRUE(task.are_right());
-  EXPECT_EQ(counter_of(engine, "square.fake"), 1U);
-  hanging.device->search.open();
-}
-
 TEST(Engine, SelfTestUnderALoadLimitHoldsUpNoOtherWorkload) {
   engine::Options options = test_options(1);
   options.max_gpu_load = 0.5;

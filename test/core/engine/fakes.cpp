@@ -132,7 +132,7 @@ void FakeLanes::run(const engine::Workload& /*workload*/, std::span<engine::Item
 }
 
 engine::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does) {
-  const auto find = [does] {
+  return [does] {
     ++does->searches;
     does->search.pass();
     if (does->failing_searches-- > 0) throw std::runtime_error("broken driver");
@@ -140,11 +140,10 @@ engine::Finder finder_of(const std::shared_ptr<Rig::Behaviour>& does) {
     if (!does->is_absent) devices.push_back(std::make_unique<FakeDevice>(does));
     return devices;
   };
-  return {find, false};
 }
 
 Rig::Rig(engine::Options options, std::size_t item_bytes)
-    : workload(lasting_workload(item_bytes)), engine(std::move(options), {.finders = {finder_of(device)}}) {}
+    : workload(lasting_workload(item_bytes)), engine(std::move(options), {.finder = finder_of(device)}) {}
 
 Rig::~Rig() {
   device->search.open();

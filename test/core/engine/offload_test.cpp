@@ -27,14 +27,13 @@ class Offloading : public testing::Test {
     }
   }
 
-  engine::Search& search() { return devices.searches().front(); }
   engine::DeviceState& device() { return *devices.begin(); }
 
   void start_device() {
     load(100, 0.4);
     std::list<engine::DeviceState> found;
-    found.emplace_back(std::move(search().finder.find().front()));
-    devices.add(search(), found);
+    found.emplace_back(std::move(devices.search().finder().front()));
+    devices.add(found);
     policy.devices_changed(now, answered);
     device().open(2, 1, now);
     ASSERT_TRUE(scheduler.assign(device(), assignment, now, answered).has_work);
@@ -54,7 +53,7 @@ class Offloading : public testing::Test {
   const SquareWorkload workload{50e-6};
   engine::WorkloadStates states{options, {}};
   engine::WorkloadState& state = states.of(workload);
-  engine::DeviceLifecycle devices{states, {.finders = {finder_of(std::make_shared<Rig::Behaviour>())}}};
+  engine::DeviceLifecycle devices{states, {.finder = finder_of(std::make_shared<Rig::Behaviour>())}};
   engine::OffloadPolicy policy{states, devices, nullptr};
   engine::DeviceScheduler scheduler{options, states, devices, policy};
   engine::Assignment assignment;
@@ -78,7 +77,7 @@ TEST_F(Policy, IsNeverAskedAgainOnceTheSearchHasFoundNothing) {
   load(100, 0.4);
   EXPECT_TRUE(policy.is_review_due(state, now + 1));
   std::list<engine::DeviceState> none;
-  devices.add(search(), none);
+  devices.add(none);
   load(100, 0.01);
   EXPECT_FALSE(policy.is_review_due(state, now + 1));
   EXPECT_EQ(state.offload.refusal, Reason::kNoDevice);
@@ -103,9 +102,9 @@ TEST_F(Scheduler, CallsAreHandedBackIfTooFewComeInTime) {
 TEST_F(Lifecycle, SearchesOnlyUnderLastingDemandThatAGpuWouldServeBetter) {
   load(4, 2);
   load(100, 0.2);
-  EXPECT_EQ(search().phase, engine::Search::Phase::kNotStarted);
+  EXPECT_EQ(devices.search().phase, engine::Search::Phase::kNotStarted);
   load(100, 0.2);
-  EXPECT_EQ(search().phase, engine::Search::Phase::kWanted);
+  EXPECT_EQ(devices.search().phase, engine::Search::Phase::kWanted);
 }
 
 TEST_F(Lifecycle, DeviceThatFailsHandsBackItsBatchAndRestsBeforeItIsWantedAgain) {

@@ -9,7 +9,7 @@
 namespace convoy::test::simulated {
 
 // What it costs a core that a thread goes to sleep and is woken.
-inline constexpr engine::Seconds kContextSwitches = 5e-6;
+inline constexpr engine::Seconds kContextSwitches = 11e-6;
 
 // These are for the test's own thread. `start` needs every earlier thread to have ended.
 void start(std::size_t cores);

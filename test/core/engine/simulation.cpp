@@ -134,7 +134,7 @@ engine::Backends Simulation::backends(const Setup& setup) {
     for (SimulatedGpu& gpu : gpus) devices.push_back(std::make_unique<Gpu>(gpu));
     return devices;
   };
-  engine::Backends all{.finders = {{find, false}}, .vector_route = 1};
+  engine::Backends all{.finder = find, .vector_route = 1};
   vector_code_ = std::make_unique<Lanes>(vector_slowness);
   if (setup.has_vector_code) all.vector_codes.push_back(vector_code_.get());
   return all;

@@ -207,7 +207,7 @@ TEST_P(VectorBatches, ShortageOfMemoryIsAnsweredByTheDefaultProviderAndPasses) {
 TEST_P(VectorBatches, WorkloadThatStaysOnTheCpuNeverLooksForADevice) {
   static const SquareWorkload private_work({0, "square", 0, 50e-6, 16, true, true});
   Rig rig;
-  engine::Engine both(options(), {.finders = {finder_of(rig.device)}, .vector_codes = {&lanes}, .vector_route = 1});
+  engine::Engine both(options(), {.finder = finder_of(rig.device), .vector_codes = {&lanes}, .vector_route = 1});
   in_jobs(100, [&](std::size_t i) {
     Squares task(i, i % 2 + 1);
     i % 2 == 0 ? both.run(private_work, task) : both.run_array(private_work, task, 2);

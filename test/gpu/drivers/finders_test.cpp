@@ -48,28 +48,18 @@ class StandInDrivers : public testing::Test {
       runtime::Settings settings = runtime::read_settings([](const char*) { return nullptr; });
       settings.engine.log = [this](const std::string& event) { log_ += event + "\n"; };
       settings.engine.is_service = is_service_;
-      finders_ = runtime::finders_for(settings);
+      finder_ = runtime::finder_for(settings);
       body();
     });
   }
 
-  static Names found_by(const engine::Finder& finder) {
-    Names names;
-    for (const auto& device : finder.find()) names.push_back(device->traits().name);
-    return names;
-  }
-
   // A finder that throws gives "failed".
-  Names found() const {
+  Names found() const try {
     Names names;
-    for (const engine::Finder& finder : finders_) {
-      try {
-        std::ranges::move(found_by(finder), std::back_inserter(names));
-      } catch (const std::runtime_error&) {
-        names.emplace_back("failed");
-      }
-    }
+    for (const auto& device : finder_ ? finder_() : engine::Devices()) names.push_back(device->traits().name);
     return names;
+  } catch (const std::runtime_error&) {
+    return {"failed"};
   }
 
   void expect_found(const Names& drivers, const Variables& variables, const Names& expected,
@@ -85,7 +75,7 @@ class StandInDrivers : public testing::Test {
   bool has_started(const std::string& name) const { return std::filesystem::exists(path_of(name + ".started")); }
 
   std::string folder_ = testing::TempDir() + "convoy-drivers-XXXXXX";
-  std::vector<engine::Finder> finders_;
+  engine::Finder finder_;
   std::string log_;
   bool is_service_ = true;  // Only there does `auto` stand for every GPU.
 };
@@ -181,7 +171,7 @@ TEST_F(StandInDrivers, CardsThatAShortageOfDescriptorsHidAreFoundLater) {
     with({kNvidia, kAmd}, {}, [&] {
       {
         const DescriptorsLeft few(left);
-        EXPECT_THROW(finders_.at(0).find(), std::system_error) << left;
+        EXPECT_THROW(finder_(), std::system_error) << left;
       }
       EXPECT_EQ(found(), (Names{kCuda, kAmd}));
     });

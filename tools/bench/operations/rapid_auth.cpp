@@ -98,16 +98,14 @@ engine::Engine cpu_engine(engine::Options options, std::size_t cores) {
 // An engine with one device, the first that can run the workload, which is given every call.
 std::optional<Device> force_first_device(const runtime::Settings& settings, const engine::Workload& workload,
                                          std::optional<engine::Engine>& engine) {
-  for (const engine::Finder& finder : runtime::finders_for(settings)) {
-    auto found = std::make_shared<std::vector<std::unique_ptr<engine::Device>>>(finder.find());
-    if (found->empty() || found->front()->capacity(workload) == 0) continue;
-    found->resize(1);
-    engine::Options options = settings.engine;
-    options.crossover = 1;
-    engine.emplace(options, engine::Backends{.finders = {{[found] { return std::move(*found); }, false}}});
-    return describe_device(found->front()->traits());
-  }
-  return std::nullopt;
+  const engine::Finder finder = runtime::finder_for(settings);
+  const auto found = std::make_shared<engine::Devices>(finder ? finder() : engine::Devices());
+  if (found->empty() || found->front()->capacity(workload) == 0) return std::nullopt;
+  found->resize(1);
+  engine::Options options = settings.engine;
+  options.crossover = 1;
+  engine.emplace(options, engine::Backends{.finder = [found] { return std::move(*found); }});
+  return describe_device(found->front()->traits());
 }
 
 bool has_used_the_cpu(const engine::Engine& engine) {
