@@ -180,7 +180,8 @@ Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, const CpuC
       call->is_abandoned = !call->is_computed;
       return call->is_abandoned ? Reason::kOverloaded : call->outcomes[0];
     }
-    const Load came{batch.size(), 1, state_.load_beside(true).hand_off};
+    Load came = state_.load_beside(job_context_ != nullptr);
+    came.requests = batch.size();
     if (!job_context_ || state_.cpu.plan(came).batch == 1) state_.concurrency.expect_fewer(now());
   }
   compute_vector_batch(batch);

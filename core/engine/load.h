@@ -11,11 +11,13 @@ struct Load {
   std::size_t requests;
   std::size_t cores;  // Those that its callers can use.
   Seconds hand_off;   // What it costs those cores to put one request into a batch and take its answer out.
+  Seconds timer = 0;  // What a batch on the CPU adds to that.
 };
 
-// A blocked thread costs two context switches and a timer, which are dear in a virtual machine. A job costs
-// neither, and with the shared descriptor no system call either.
-inline constexpr Seconds kThreadHandOff = 12e-6;
+// A blocked thread costs two context switches, and a timer if it waits for other callers and not for a worker. A job
+// costs neither, and with the shared descriptor no system call either.
+inline constexpr Seconds kThreadHandOff = 6e-6;
+inline constexpr Seconds kThreadTimer = 6e-6;
 inline constexpr Seconds kJobHandOff = 2.5e-6;
 inline constexpr Seconds kSharedJobHandOff = 0.7e-6;
 

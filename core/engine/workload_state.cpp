@@ -1,16 +1,11 @@
 #include "core/engine/workload_state.h"
 
 #include <algorithm>
-#include <memory>
+#include <utility>
 
 #include "core/base/cores.h"
 
 namespace convoy::engine {
-namespace {
-
-Seconds job_hand_off(const Options& options) { return options.share_descriptor ? kSharedJobHandOff : kJobHandOff; }
-
-}  // namespace
 
 WorkloadState::WorkloadState(const Workload& described, const Options& engine_options,
                              std::span<const VectorCode* const> codes)
@@ -22,20 +17,18 @@ WorkloadState::WorkloadState(const Workload& described, const Options& engine_op
 
 std::size_t WorkloadState::cores() const { return options.cores > 0 ? options.cores : available_cores(); }
 
+// Past the most threads that are told apart, every caller is taken for a thread.
 Load WorkloadState::load_of_calls() const {
-  const std::size_t callers = concurrency.peak();
-  const std::size_t threads = std::min(concurrency.threads(), callers);
-  if (threads == ConcurrencyEstimate::kMostThreads) return {callers, cores(), kThreadHandOff};
-  return {callers, threads == 1 ? 1 : std::min(threads, cores()),
-          callers > threads ? job_hand_off(options) : kThreadHandOff};
+  const std::size_t callers = concurrency.peak(), threads = concurrency.threads();
+  if (callers <= threads || threads == ConcurrencyEstimate::kMostThreads) return load_beside(false);
+  return {callers, std::min(threads, cores()), load_beside(true).hand_off};
 }
 
 Load WorkloadState::load_beside(bool is_job) const {
-  const std::size_t threads = concurrency.threads();
-  if (is_job) return {concurrency.peak() / threads, 1, job_hand_off(options)};
-  const Load all = load_of_calls();
-  return {threads < ConcurrencyEstimate::kMostThreads ? std::min(all.requests, threads) : all.requests, all.cores,
-          kThreadHandOff};
+  const std::size_t callers = concurrency.peak(), threads = concurrency.threads();
+  if (is_job) return {callers / threads, 1, options.share_descriptor ? kSharedJobHandOff : kJobHandOff};
+  const std::size_t blocked = threads == ConcurrencyEstimate::kMostThreads ? callers : std::min(callers, threads);
+  return {blocked, std::min(blocked, cores()), kThreadHandOff, kThreadTimer};
 }
 
 std::size_t WorkloadState::team_size(std::size_t items, bool is_computing) const {

@@ -165,7 +165,8 @@ unsigned current_core() { return 0; }
 
 void sleep_on(Futex& word, std::uint32_t expected, Seconds until) {
   Fibre* self = machine.running;
-  if (word == expected && self->slice_end) test::simulated::compute_for(test::simulated::kContextSwitches / 2);
+  const Seconds timer = until - machine.now < 0.1 ? test::simulated::kTimer : 0;  // A far one waits for a tick.
+  if (word == expected && self->slice_end) test::simulated::compute_for(test::simulated::kContextSwitches / 2 + timer);
   if (word != expected) return;
   const bool needs_core = self->slice_end.has_value();
   leave_core();

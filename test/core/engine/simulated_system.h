@@ -8,8 +8,9 @@
 
 namespace convoy::test::simulated {
 
-// What it costs a core that a thread goes to sleep and is woken.
-inline constexpr engine::Seconds kContextSwitches = 11e-6;
+// What it costs a core that a thread goes to sleep and is woken, and that it sets a timer for that.
+inline constexpr engine::Seconds kContextSwitches = 5e-6;
+inline constexpr engine::Seconds kTimer = 6e-6;
 
 // These are for the test's own thread. `start` needs every earlier thread to have ended.
 void start(std::size_t cores);
