@@ -23,12 +23,14 @@ Seconds time_offloaded(const DeviceEstimate& device, const Load& load) {
 }  // namespace
 
 // The load has only what other workloads leave of the cores. A device that computes on the cores has to beat them all.
+// Work that is cheaper than its hand-off stays, however busy the cores are.
 bool is_sooner(const DeviceEstimate& device, const WorkloadState& state, const Load& load, double margin,
                bool is_handed_off) {
   const Load on_cpu{load.requests, device.shares_cores ? state.cores() : load.cores, load.hand_off};
   const double left = device.shares_cores ? 1 : std::max(1 - state.offload.taken_cores / real(load.cores), 0.2);
-  const Seconds offloaded = time_offloaded(device, {load.requests, load.cores, is_handed_off ? 0 : load.hand_off});
-  return offloaded * margin < time_on_cpu(state.cpu.plan(load).per_request, on_cpu) / left;
+  const Seconds hand_off = is_handed_off ? 0 : load.hand_off, each = state.cpu.plan(load).per_request;
+  if (hand_off >= each) return false;
+  return time_offloaded(device, {load.requests, load.cores, hand_off}) * margin < time_on_cpu(each, on_cpu) / left;
 }
 
 bool would_pay(const DeviceEstimate& device, const WorkloadState& state, const Load& load) {
