@@ -27,13 +27,19 @@ struct Avx2 {
     return x;
   }
 
-  static Row times(Row a, Row b) { return Row(_mm256_mul_epi32(__m256i(a), __m256i(b))); }
+  // The intrinsic's factors have another type, so GCC would keep two copies of them, and spill both.
+  static Row times(Row a, Row b) {
+    Row product;
+    asm("vpmuldq %2, %1, %0" : "=x,x"(product) : "x,x"(a), "x,m"(b));
+    return product;
+  }
 
   static Row spread(const Row& row, std::size_t place) {
     if constexpr (kWidth == 4) return Row(_mm256_broadcast_sd(reinterpret_cast<const double*>(&row) + place));
     if constexpr (kWidth == 2) return Row(_mm256_permutevar_pd(__m256d(row), _mm256_set1_epi64x(2 * place)));
     return row;
   }
+  static Row spread(const Row& row) { return kWidth == 2 ? Row(_mm256_movedup_pd(__m256d(row))) : spread(row, 0); }
   static Row down(Row x) {
     if constexpr (kWidth == 2) return Row(_mm256_bsrli_epi128(__m256i(x), 8));
     return Row(_mm256_blend_epi32(_mm256_permute4x64_epi64(__m256i(x), 0b00'11'10'01), __m256i{}, 0b1100'0000));

@@ -3,7 +3,7 @@
 // Beyond what rows.h lists, its Lanes have kWidth, and these:
 //
 //   times(a, b)           The product of each lane's low 32 bits, as signed numbers.
-//   spread(row, place)    Gives all of a number's lanes what one of them has.
+//   spread(row, place)    Gives all of a number's lanes what one of them has, which by default is the first.
 //   down(x), up(x)        Moves each number by a lane. `down` brings in zeros, and `up` needs zeros in the top lanes.
 #pragma once
 
@@ -147,13 +147,15 @@ class Avx2Columns {
     constexpr std::size_t kProducts = kIsSquare ? 2 * kBlock : kBlock;  // That a block brings to a column.
     std::size_t products = 0;
     for (std::size_t place = 0; place < Lanes::kWidth; ++place) {
-      for (std::size_t first = 0; first < rows_; first += kBlock) {
+      // The lowest block comes last, since the multiplication before this one finishes its limbs last.
+      for (std::size_t first = rows_; first > 0;) {
+        first -= kBlock;
         if (rows_ > kRoom && (products += kProducts) > kRoom) {
           shorten_beyond(kRoom);
           products = kProducts;
         }
         Block block;
-        CONVOY_UNROLLED for (int i = 0; i < kBlock; ++i) block[i] = Lanes::spread(b[first + i], place);
+        CONVOY_UNROLLED for (int i = 0; i < kBlock; ++i) block[i] = Lanes::opaque(Lanes::spread(b[first + i], place));
         const std::size_t skipped = kIsSquare ? first : 0;
         add_block<kIsSquare>(columns_ + place * rows_ + first + skipped, block, a + skipped, a + rows_);
       }
@@ -162,7 +164,7 @@ class Avx2Columns {
 
   [[gnu::always_inline]] void divide_by_r(Row* out) {
     if (2 * rows_ > kRoom) shorten_beyond(kRoom / 2);
-    make_digits(0);
+    CONVOY_UNROLLED for (std::size_t i = 0; i < kFolders; ++i) make_digit(0, i, columns_[i]);
     for (std::size_t target = kFolders, products = 0; target < limbs_; target += kFolders) {
       if (rows_ > kRoom && (products += kFolders) > kRoom) {
         shorten(target, target + rows_ - kFolders);
@@ -180,13 +182,14 @@ class Avx2Columns {
     return limb;
   }
 
-  // Finishes the columns that the next fold needs. The last column below R is not among them.
-  [[gnu::always_inline]] void make_digits(std::size_t first) {
-    CONVOY_UNROLLED for (std::size_t i = 0; i < kFolders; ++i) {
-      if (i + 1 < kFolders || first + kFolders < limbs_)
-        digits_[i] = finish_column(first + i, take(columns_[first + i]));
-    }
+  // Makes a digit for the next fold of one of the columns from `first` on. The last column below R must wait.
+  [[gnu::always_inline]] void make_digit(std::size_t first, std::size_t i, Row column) {
+    const bool is_last = i + 1 == kFolders && first + kFolders == limbs_;
+    digits_[i] = is_last ? column : finish_column(first + i, column);
+    columns_[first + i] = Row{};
   }
+
+  [[gnu::always_inline]] Row spread_digit(std::size_t i) const { return Lanes::opaque(Lanes::spread(digits_[i])); }
 
   // Two neighbouring digits share a folder t, and so two columns take three products in place of four. The differences
   // may be negative, but each sum is the left side's, modulo 2^64.
@@ -197,15 +200,15 @@ class Avx2Columns {
     Row lower, upper, both;
   };
 
-  [[gnu::always_inline]] static void add_two_columns(Row*& column, const Pair (&pairs)[kPairs], const Row*& factors) {
-    Row shared{}, even = column[0], odd = column[1];
+  [[gnu::always_inline]] static void add_to_two(Row& even, Row& odd, const Pair (&pairs)[kPairs], const Row*& factors) {
+    Row shared{};
     CONVOY_UNROLLED for (const Pair& pair : pairs) {
       add_times(shared, pair.both, *factors++);
       add_times(even, pair.upper, *factors++);
       add_times(odd, pair.lower, *factors++);
     }
-    *column++ = even + shared;
-    *column++ = odd + shared;
+    even += shared;
+    odd += shared;
   }
 
   // Folds the digits into the columns from `target` on. The next digits are made as soon as they can be, so that the
@@ -213,26 +216,34 @@ class Avx2Columns {
   [[gnu::always_inline]] void fold(std::size_t target) {
     Pair pairs[kPairs];
     CONVOY_UNROLLED for (std::size_t i = 0; i < kPairs; ++i) {
-      const Row lower = Lanes::spread(digits_[2 * i], 0), upper = Lanes::spread(digits_[2 * i + 1], 0);
+      const Row lower = spread_digit(2 * i), upper = spread_digit(2 * i + 1);
       pairs[i] = {lower, upper, lower + upper};
     }
-    Row* column = columns_ + target;
-    const Row* const last = column + rows_;
     const Row* factors = constants_ + 1 + kFolders * rows_;
-    CONVOY_UNROLLED for (std::size_t i = 0; i < kPairs; ++i) add_two_columns(column, pairs, factors);
-    make_digits(target);
-    while (column < last) add_two_columns(column, pairs, factors);
+    CONVOY_UNROLLED for (std::size_t i = 0; i < kFolders; i += 2) {
+      Row even = columns_[target + i], odd = columns_[target + i + 1];
+      add_to_two(even, odd, pairs, factors);
+      make_digit(target, i, even);
+      make_digit(target, i + 1, odd);
+    }
+    Row* column = columns_ + target + kFolders;
+    const Row* const last = columns_ + target + rows_;
+    for (; column < last; column += 2) {
+      Row even = column[0], odd = column[1];
+      add_to_two(even, odd, pairs, factors);
+      column[0] = even;
+      column[1] = odd;
+    }
     if (column == last) {
       CONVOY_UNROLLED for (std::size_t i = 0; i < kPairs; ++i) add_times(*column, pairs[i].upper, factors[3 * i + 1]);
     }
   }
 
-  // Takes a column, counting from the last below R, and adds the first so many digits' products with their folders.
-  [[gnu::always_inline]] Row take_folded(std::size_t row, const Row* digits, std::size_t count) const {
-    Row sum = take(columns_[limbs_ - 1 + row]);
-    CONVOY_UNROLLED for (std::size_t i = 0; i < count; ++i)
-        add_times(sum, digits[i], constants_[1 + row * kFolders + i]);
-    return sum;
+  // Adds to a column, counting from the last below R, the first so many digits' products with their folders.
+  [[gnu::always_inline]] Row folded(Row column, std::size_t row, const Row* digits, std::size_t count) const {
+    const Row* const folders = constants_ + 1 + row * kFolders;
+    CONVOY_UNROLLED for (std::size_t i = 0; i < count; ++i) add_times(column, digits[i], folders[i]);
+    return column;
   }
 
   // Folds each remaining digit into the last column below R, cancels that with a multiple of n, and makes limbs of the
@@ -240,14 +251,16 @@ class Avx2Columns {
   [[gnu::always_inline]] void finish_reduction(Row* out) {
     constexpr std::size_t kQuotient = kFolders - 1;
     Row digits[kFolders];
-    CONVOY_UNROLLED for (std::size_t i = 0; i < kQuotient; ++i) digits[i] = Lanes::spread(digits_[i], 0);
-    const Row lowest = take_folded(0, digits, kQuotient);
-    digits[kQuotient] = Lanes::spread(Lanes::limb(Lanes::times(Lanes::limb(lowest + carry_), constants_[0])), 0);
+    CONVOY_UNROLLED for (std::size_t i = 0; i < kQuotient; ++i) digits[i] = spread_digit(i);
+    const Row lowest = folded(digits_[kQuotient], 0, digits, kQuotient);
+    digits[kQuotient] = Lanes::spread(Lanes::limb(Lanes::times(Lanes::limb(lowest + carry_), constants_[0])));
     finish_column(limbs_ - 1, lowest + Lanes::times(digits[kQuotient], constants_[1 + kQuotient]));
 
-    for (std::size_t row = 1; row < rows_; ++row)
-      out[row - 1] = next_limb<Lanes>(take_folded(row, digits, kFolders), carry_);
-    const Row top = take_folded(rows_, digits, 0);
+    Row* const columns = columns_ + limbs_ - 1;
+    for (std::size_t row = 1; row < rows_; ++row) {
+      out[row - 1] = next_limb<Lanes>(folded(take(columns[row]), row, digits, kFolders), carry_);
+    }
+    const Row top = take(columns[rows_]);
     if constexpr (Lanes::kWidth == 1) {
       out[rows_ - 1] = Lanes::limb(top + carry_);
     } else {

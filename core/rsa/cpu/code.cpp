@@ -16,11 +16,12 @@ using engine::Item;
 // For each size class, the speed-ups with 1, 2, 4 and 8 requests side by side, over a default provider that uses no
 // IFMA. Each is more than those before it, or 0 where there is no multiplier that gains.
 using SpeedUps = std::array<std::array<double, 4>, kRsaClassBits.size()>;
-constexpr SpeedUps kAvx2Private = {{{1.1, 1.55}, {1.65, 1.95}, {1.8, 1.95}, {1.8, 1.9}, {1.8, 1.9}, {1.8}}};
-constexpr SpeedUps kAvx2Public = {{{1.45, 1.9, 2.3}, {1.85, 2.05, 2.2}, {2, 0, 2.2}, {1.95, 0, 2.05}, {2}, {2}}};
-constexpr SpeedUps kIfmaPrivate = {{{2.2, 3.6, 5.3}, {5.4, 6.1, 7}, {6, 0, 7.2}, {6.6, 0, 7.4}, {0, 0, 7}, {0, 0, 7}}};
+constexpr SpeedUps kAvx2Private = {{{1.3, 1.75}, {1.9, 2.1}, {2, 2.1}, {2}, {2}, {2}}};
+constexpr SpeedUps kAvx2Public = {{{1.65, 2.3, 2.55}, {2.05, 2.25, 2.3}, {2.1, 0, 2.25}, {2.1}, {2.1}, {2.1}}};
+constexpr SpeedUps kIfmaPrivate = {
+    {{2.3, 3.7, 5.4}, {5.5, 6, 7.3}, {5.9, 0, 7.5}, {6.6, 0, 7.6}, {0, 0, 7}, {0, 0, 7}}};
 constexpr SpeedUps kIfmaPublic = {
-    {{3, 5, 6, 7.6}, {6.1, 6.9, 0, 7.9}, {6.5, 0, 0, 8.1}, {7.3, 0, 0, 8.1}, {0, 0, 0, 8}, {0, 0, 0, 8}}};
+    {{3.2, 5.2, 6, 7.6}, {6.1, 6.9, 0, 8.1}, {6.5, 0, 0, 8.1}, {7.3, 0, 0, 8.1}, {0, 0, 0, 8}, {0, 0, 0, 8}}};
 
 // Operations modulo n are so short that it pays to set up a ring once for several groups of them.
 constexpr std::size_t kGroupsInALongRun = 4;

@@ -83,6 +83,12 @@ class IfmaBatch {
 
     [[gnu::always_inline]] void put(Row column) { *next_++ = column; }
 
+    // Puts twice a column, plus that column of the squares of the block's limbs.
+    [[gnu::always_inline]] void put_of_square(std::size_t index, Row column) {
+      const Row limb = block[index / 2];
+      put(index % 2 == 0 ? Lanes::add_low(column + column, limb, limb) : Lanes::add_high(column + column, limb, limb));
+    }
+
     // Steps through [limbs, end), and stores every column.
     [[gnu::always_inline]] void finish(const Row* limbs, const Row* end) {
       for (; limbs != end; limbs += kBlock) {
@@ -108,23 +114,24 @@ class IfmaBatch {
     Row* next_;
   };
 
-  // Each two limbs meet once. Then the columns are doubled, and each limb meets itself.
+  // Each two limbs meet once. A block's first columns are then whole, so they are doubled, and its limbs meet
+  // themselves.
   static void add_square(const Moduli& moduli, const Row* value, Scan<Lanes>& scan) {
-    const std::size_t limbs = moduli.layout.limbs;
-    Row* const columns = rows_at<Lanes>(moduli.columns);
-    for (std::size_t first = 0; first < limbs; first += kBlock) {
-      Sweep sweep(columns + 2 * first);
-      sweep.load(value + first);
+    const Row* const end = value + moduli.layout.limbs;
+    for (Row* columns = rows_at<Lanes>(moduli.columns);; columns += 2 * kBlock) {
+      Sweep sweep(columns);
+      sweep.load(value);
       CONVOY_UNROLLED for (std::size_t i = 0; i < kBlock; ++i) {
-        sweep.put(sweep.step(sweep.block[i], sweep.block[i], i));
+        sweep.put_of_square(i, sweep.step(sweep.block[i], sweep.block[i], i));
         scan.advance(i);
       }
-      sweep.finish(value + first + kBlock, value + limbs);
-      CONVOY_UNROLLED for (std::size_t i = 0; i < kBlock; ++i) {
-        Row* const pair = columns + 2 * (first + i);
-        pair[0] = Lanes::add_low(pair[0] + pair[0], sweep.block[i], sweep.block[i]);
-        pair[1] = Lanes::add_high(pair[1] + pair[1], sweep.block[i], sweep.block[i]);
+      if ((value += kBlock) == end) {
+        CONVOY_UNROLLED for (std::size_t i = 0; i < kBlock; ++i) sweep.put_of_square(kBlock + i, sweep.window[i]);
+        return;
       }
+      CONVOY_UNROLLED for (std::size_t i = 0; i < kBlock; ++i)
+          sweep.put_of_square(kBlock + i, sweep.step(value[i], value[i]));
+      sweep.finish(value + kBlock, end);
     }
   }
 

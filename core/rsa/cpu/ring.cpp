@@ -89,9 +89,11 @@ void Ring::set(Residues out, std::size_t number, Bytes value) {
 
 Words Ring::least(Residues product, std::size_t number) {
   layout().get(plain_.data(), product.data(), number);
-  const MutableWords value = plain_.first(multiple_words());
+  const MutableWords value = plain_.first(multiple_words()), less = plain_.last(value.size());
   for (std::size_t doublings = multiple_count(); doublings-- > 0;) {
-    number::reduce_once(value, constants().subspan(multiple_offset(number, doublings), value.size()));
+    const Word borrow =
+        number::subtract(less, value, {moduli_.constants + multiple_offset(number, doublings), value.size()});
+    number::select(value, number::mask_of(borrow), value, less);
   }
   return value.first(value.size() - 1);
 }

@@ -28,7 +28,7 @@ struct Avx2Moves {
   static Row limb(Row x) { return x & kLimbMask; }
   static Row select(Row mask, Row a, Row b) { return (a & mask) | (b - (b & mask)); }
 
-  static Row spread(Row x, std::size_t place) {
+  static Row spread(Row x, std::size_t place = 0) {
     return {x[place], x[1 / kWidth * kWidth + place], x[2 / kWidth * kWidth + place], x[3 / kWidth * kWidth + place]};
   }
   static Row down(Row x) { return {x[1], kWidth == 2 ? 0 : x[2], x[3], 0}; }
