@@ -31,9 +31,17 @@ endfunction()
 # convoy_add_test(NAME COMMAND word... [ROUTES route...] [ENVIRONMENT NAME=VALUE...] [LABELS label...])
 # Adds NAME, or NAME.ROUTE for each route that this build has, labelled with the route. On the route `cuda` it is
 # NAME.cuda_emulator, since no GPU runs it. Tests labelled `slow` run only under `scripts/test --all`.
+# scripts/gpu-check runs the programs of the GPU routes on a real card, unless they get the label `links_emulator`.
 function(convoy_add_test name)
   cmake_parse_arguments(arg "" "" "COMMAND;ROUTES;ENVIRONMENT;LABELS" ${ARGN})
   if(NOT arg_ROUTES)
+    list(GET arg_COMMAND 0 program)
+    if(TARGET ${program})
+      get_target_property(libraries ${program} LINK_LIBRARIES)
+      if(cuda_emulator IN_LIST libraries)
+        list(APPEND arg_LABELS links_emulator)
+      endif()
+    endif()
     add_test(NAME ${name} COMMAND ${arg_COMMAND})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" LABELS "${arg_LABELS}" TIMEOUT 900
                                             SKIP_RETURN_CODE 77)

@@ -36,8 +36,9 @@ u32 tuned(const char* name, std::size_t fallback, std::size_t least, std::size_t
 // `tuned` takes the variable's name, and then its default, least and greatest value.
 struct Settings {
   const Adapter& adapter;
-  // On CUDA, large batches get a multiple of this, up to 12 warps.
+  // On CUDA, large batches get a multiple of the first, up to the second.
   u32 group_size = tuned("P256_GROUP_WARPS", adapter.is_cpu ? 1 : 4, 1, 8) * kWarp;
+  u32 largest_group = tuned("P256_MOST_WARPS", kJobsPerUnit / kWarp, 1, kJobsPerUnit / kWarp) * kWarp;
   // Bits in a digit: for a new key; for key tables and the first generator table; and for the wide one.
   u32 new_key_window = tuned("P256_NEW_KEY_WINDOW", 4, 2, 6);
   u32 key_window = tuned("P256_KEY_WINDOW", 8, 2, 12);
@@ -146,7 +147,7 @@ class P256Program final : public Program {
     const std::size_t least = settings_.group_size;
     if (!adapter_.has_warp_shuffles || lanes > 1) return least;
     const std::size_t groups_per_unit = LaunchShape{count, least * adapter_.compute_units}.groups();
-    return least * std::min(groups_per_unit, kJobsPerUnit / least);
+    return least * std::min(groups_per_unit, std::max<std::size_t>(settings_.largest_group / least, 1));
   }
 
   // Spreading a signature over lanes shortens the wait but adds to the work, so it is for a card with idle threads.

@@ -23,5 +23,6 @@ convoy_pytest(bench FILES test_bench.py)
 convoy_pytest(install FILES test_install.py
               ENVIRONMENT CMAKE=${CMAKE_COMMAND} CC=${CMAKE_C_COMPILER} OPENSSL_ROOT_DIR=${OPENSSL_INCLUDE_DIR}/..)
 if(CONVOY_HAS_CUDA)
-  convoy_pytest(gpu_check FILES test_gpu_check.py LABELS slow)
+  convoy_pytest(gpu_check FILES test_gpu_check.py ARGUMENTS -k "not another_distribution" LABELS slow)
+  convoy_pytest(gpu_check_pack FILES test_gpu_check.py ARGUMENTS -k another_distribution LABELS slow)
 endif()

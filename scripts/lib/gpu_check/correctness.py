@@ -8,38 +8,37 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from .rig import Json, Outcome, Rig, overall
-from .suite import Test, hardware_tests
+from .suite import Test, gpu_tests
 
 # The folders whose tests check the kernels' numbers. If those are wrong, little else is worth reading.
-ARITHMETIC = ("p256", "rsa", "estate")
+ARITHMETIC = ("gpu/p256", "gpu/rsa")
+# The folders whose cases each start the driver afresh, in a process of their own.
+PROCESSES = ("provider/robustness", "provider/guest")
+FEWEST_AT_ONCE = 8  # Tests mostly wait for the driver.
 MOST_CASES_NAMED = 5
 
 # A small batch takes the kernels that share a request among lanes, and a large one those that do not.
+P256 = "ecdsa-new-keys ecdsa-repeated-keys"
 SANITIZED = [
-    ("memcheck", "ecdsa rsa2048 rsa3072-private estate --sizes 33"),
-    ("memcheck", "ecdsa --sizes 4096"),
-    ("racecheck", "ecdsa rsa2048-private estate --sizes 33"),
+    ("memcheck", f"{P256} rsa2048-private rsa2048-public rsa3072-private estate", 33),
+    ("memcheck", P256, 4096),
+    ("racecheck", f"{P256} rsa2048-private estate", 33),
 ]
-REHEARSED_SANITIZED = [("memcheck", "estate-tweaes-128 --sizes 33")]
 
 
 def is_arithmetic(test: Test) -> bool:
-    return test.folder in ARITHMETIC
+    return test.folder in ARITHMETIC and not test.is_slow
 
 
-def reason_to_skip(rig: Rig, test: Test) -> str | None:
-    return test.obstacle or ("too slow for a rehearsal" if rig.is_rehearsal and test.is_slow else None)
-
-
-def share_count(test: Test) -> int:
-    """How many processes share a program's cases. Each case of `robustness` starts the driver afresh."""
-    return 6 if test.folder == "robustness" and test.name.startswith("robustness") else 3 if test.is_slow else 1
+def share_count(rig: Rig, test: Test) -> int:
+    """How many processes share a program's cases."""
+    return 1 if rig.runs_first_cases else 4 if test.is_slow or test.folder in ARITHMETIC + PROCESSES else 2
 
 
 def run_share(rig: Rig, test: Test, share: int, variables: dict[str, str]) -> Outcome:
     if not test.program.is_file():
         return Outcome("failed", "", f"{test.program.name} has not been built")
-    shares = 100_000 if rig.is_rehearsal else share_count(test)  # A rehearsal runs only the first case.
+    shares = 100_000 if rig.runs_first_cases else share_count(rig, test)
     sharing = {"GTEST_TOTAL_SHARDS": str(shares), "GTEST_SHARD_INDEX": str(share)}
     return rig.run(test.program, *test.arguments, **(variables | test.variables | sharing))
 
@@ -56,23 +55,18 @@ def summarise(outcomes: list[Outcome]) -> Json:
 
 
 def run_tests(rig: Rig, is_wanted: Callable[[Test], bool], **variables: str) -> Json:
-    """Runs a process on each core, and starts the longest first."""
-    tests = sorted(filter(is_wanted, hardware_tests(rig.build)), key=share_count, reverse=True)
-    skipped = {test.name: reason for test in tests if (reason := reason_to_skip(rig, test))}
-    with ThreadPoolExecutor(rig.cores) as pool:
+    """Starts the slow ones first."""
+    tests = sorted(filter(is_wanted, gpu_tests(rig.build)), key=lambda test: not test.is_slow)
+    with ThreadPoolExecutor(max(rig.cores, FEWEST_AT_ONCE)) as pool:
         running = {
-            test.name: [
-                pool.submit(run_share, rig, test, share, variables)
-                for share in range(1 if rig.is_rehearsal else share_count(test))
-            ]
+            test.name: [pool.submit(run_share, rig, test, share, variables) for share in range(share_count(rig, test))]
             for test in tests
-            if test.name not in skipped
         }
     results = {name: summarise([share.result() for share in shares]) for name, shares in running.items()}
     if not results:
-        return {"status": "failed", "reason": "the build has no test for this GPU", "skipped": skipped}
+        return {"status": "failed", "reason": "the build has no tests for this GPU. scripts/test builds them"}
     bad = [name for name, result in results.items() if result["status"] != "passed"]
-    return {"status": overall(results.values()), "reason": " ".join(bad), "tests": results, "skipped": skipped}
+    return {"status": overall(results.values()), "reason": " ".join(bad), "tests": results}
 
 
 def test_arithmetic(rig: Rig) -> Json:
@@ -80,14 +74,13 @@ def test_arithmetic(rig: Rig) -> Json:
 
 
 def test_the_rest(rig: Rig) -> Json:
-    """With the CPU code's tests, since this processor may have instructions that the building machine's lacked."""
+    return run_tests(
+        rig, lambda test: test.route == rig.route and not (is_arithmetic(test) or test.folder in PROCESSES)
+    )
 
-    def is_wanted(test: Test) -> bool:
-        if test.route == "vector":
-            return rig.has_cpu_code and not test.is_slow
-        return test.route == rig.route and not is_arithmetic(test)
 
-    return run_tests(rig, is_wanted)
+def test_processes(rig: Rig) -> Json:
+    return run_tests(rig, lambda test: test.route == rig.route and test.folder in PROCESSES)
 
 
 def sanitize(rig: Rig) -> Json:
@@ -96,14 +89,14 @@ def sanitize(rig: Rig) -> Json:
     if not rig.is_rehearsal and not (sanitizer and rig.route == "cuda"):
         return {"status": "skipped", "reason": "it needs compute-sanitizer and CUDA"}
 
-    def run(tool: str, selection: str) -> Json:
+    def run(tool: str, operations: str, size: int) -> Json:
         wrapper = [] if rig.is_rehearsal else [sanitizer, "--tool", tool, "--error-exitcode", "1"]
-        bench = ["bench", "--quick", "--paths", "kernel", *selection.split()]
-        outcome = rig.run(*wrapper, rig.convoy, *bench, CONVOY_BACKEND="cuda")
+        bench = f"bench {operations} --quick --paths kernel --sizes {2 if rig.is_rehearsal else size}"
+        outcome = rig.run(*wrapper, rig.convoy, *bench.split(), CONVOY_BACKEND="cuda")
         if "Device not supported" in outcome.output:
             return {"status": "skipped", "reason": "compute-sanitizer does not support this device"}
-        return {"tool": tool if wrapper else None, "bench": selection} | outcome.summary()
+        return {"tool": tool if wrapper else None, "command": f"convoy {bench}"} | outcome.summary()
 
     with ThreadPoolExecutor() as pool:
-        runs = list(pool.map(lambda each: run(*each), REHEARSED_SANITIZED if rig.is_rehearsal else SANITIZED))
+        runs = list(pool.map(lambda each: run(*each), SANITIZED))
     return {"status": overall(runs), "runs": runs}

@@ -10,7 +10,8 @@ import sys
 import time
 from pathlib import Path
 
-from .rig import Json, Rig, end
+from .libraries import borrow_missing
+from .rig import Json, Rig, end, find_vectors
 
 NO_OPENCL = {"OCL_ICD_VENDORS": os.devnull, "OCL_ICD_FILENAMES": ""}
 # What Convoy's CPU code chooses by.
@@ -35,7 +36,7 @@ def doctor(rig: Rig, backend: str, **variables: str) -> Json:
     return {
         "status": outcome.status,
         "openssl": found["openssl"],
-        "devices": [device for device in found["devices"] if device["is_chosen"]],
+        "devices": [device for device in found["devices"] if device["is_chosen"] and device["route"] == backend],
         "problems": [problem["cause"] for problem in found["problems"]],
     }
 
@@ -60,13 +61,17 @@ def describe_driver(rig: Rig) -> Json:
 
 def find_devices(rig: Rig) -> Json:
     """OpenCL is left alone where CUDA has a card, so that a fault of its driver costs only its own step."""
+    if problem := borrow_missing(rig):
+        return {"status": "failed", "reason": problem}
     is_held = hold_context(rig)
     found = {"cuda": doctor(rig, "cuda", **NO_OPENCL)}
     if not has_gpu(rig, found["cuda"]):
-        found["opencl"] = doctor(rig, "opencl")
+        found["opencl"] = doctor(rig, "opencl", CONVOY_OPERATIONS="estate")  # The other modules compile for long.
     route, diagnosis = list(found.items())[-1]
     if not has_gpu(rig, diagnosis):
-        return {"status": "failed", "reason": "no GPU was found; --emulator rehearses", "doctor": found}
+        problems = [problem for each in found.values() for problem in each["problems"]]
+        reason = "; ".join(["no GPU was found", *problems, "--emulator rehearses without one"])
+        return {"status": "failed", "reason": reason, "doctor": found}
     found["vector"] = doctor(rig, "vector", **NO_OPENCL, CUDA_VISIBLE_DEVICES="")
     rig.route, rig.has_cpu_code = route, bool(found["vector"]["devices"])
     machine = {
@@ -75,6 +80,9 @@ def find_devices(rig: Rig) -> Json:
         **describe_driver(rig),
         **describe_processor(rig),
         "cpu_code": [device["name"] for device in found["vector"]["devices"]],
+        "c_library": os.confstr("CS_GNU_LIBC_VERSION"),
+        "libraries_from_the_pack": sorted(link.name for link in rig.borrowed.iterdir()),
+        "has_outside_vectors": find_vectors() is not None,
         "openssl_library": diagnosis["openssl"],
         "openssl_command": rig.run(rig.openssl, "version").output.strip() if rig.openssl else None,
     }

@@ -1,5 +1,8 @@
 """Writes report.json, which is fit to be committed: it is small, and names none of the machine's folders."""
 
+import contextlib
+import hashlib
+import itertools
 import json
 import re
 from typing import Any
@@ -38,19 +41,47 @@ def lay_out(value: Any, indent: str = "") -> str:
     return "{\n" + ",\n".join(members) + f"\n{indent}}}"
 
 
-def write(rig: Rig, steps: Json) -> Json:
-    is_gpu = bool(rig.route) and not rig.is_rehearsal
-    devices = dict(steps["devices"])
-    report = {
-        "ok": all(each["status"] in ("passed", "skipped") for each in steps.values()),
-        "is_gpu": is_gpu,
-        "warning": None if is_gpu else "No GPU ran this. Its figures say nothing about one.",
-        "machine": devices.pop("machine", None),
-        "targets": targets.compare(steps, is_gpu),
-        "against_cpu_code": targets.against_cpu_code(steps),
-        "steps": steps | {"devices": devices},
-    }
-    # A pattern cannot tell where a path with a space in it ends.
-    folders = [str(folder) for folder in (rig.build, rig.scratch, rig.output, ROOT) if " " in str(folder)]
-    (rig.output / "report.json").write_text(lay_out(tidy(report, folders)) + "\n")
-    return report
+class Report:
+    """Is rewritten after each step, and keeps the steps of earlier runs of the same build on a like machine."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self.file = rig, rig.output / "report.json"
+        self.build = hashlib.sha256((rig.build / "convoy.so").read_bytes()).hexdigest()[:16]
+        self.machine: Json | None = None
+        self.steps: Json = {}
+
+    def add(self, name: str, result: Json) -> None:
+        if not self.steps:
+            self.machine = result.pop("machine", None)
+            self._adopt_earlier_steps()
+        self.steps[name] = result
+        # A pattern cannot tell where a path with a space in it ends.
+        folders = [str(each) for each in (self.rig.build, self.rig.scratch, self.rig.output, ROOT) if " " in str(each)]
+        unfinished = self.file.with_suffix(".partial")
+        unfinished.write_text(lay_out(tidy(self.contents(), folders)) + "\n")
+        unfinished.replace(self.file)
+
+    def contents(self) -> Json:
+        is_gpu = bool(self.rig.route) and not self.rig.is_rehearsal
+        return {
+            "ok": all(each["status"] in ("passed", "skipped") for each in self.steps.values()),
+            "is_gpu": is_gpu,
+            "warning": None if is_gpu else "No GPU ran this. Its figures say nothing about one.",
+            "build": self.build,
+            "machine": self.machine,
+            "targets": targets.compare(self.steps, is_gpu),
+            "against_cpu_code": targets.against_cpu_code(self.steps),
+            "steps": self.steps,
+        }
+
+    def _adopt_earlier_steps(self) -> None:
+        """A report of anything else is set aside under a name of its own."""
+        if not self.file.exists():
+            return
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            earlier = json.loads(self.file.read_text())
+            if (earlier["build"], earlier["machine"]) == (self.build, tidy(self.machine, [])):
+                self.steps = dict(earlier["steps"])
+                return
+        names = (self.file.with_suffix(f".{number}.json") for number in itertools.count(1))
+        self.file.rename(next(name for name in names if not name.exists()))

@@ -15,6 +15,8 @@ from typing import Any
 Json = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[3]
 EMULATOR = Path("test/emulator")
+SPARE = ROOT / "spare"  # In a pack: libraries and an openssl command, for a machine that lacks its own.
+LOOK_EVERY = 0.25  # Seconds between looks at a running program.
 
 
 def find_vectors() -> Path | None:
@@ -56,11 +58,13 @@ class Rig:
         self.cores = len(os.sched_getaffinity(0))
         self.deadline = time.monotonic()
         self.route = ""  # That of the GPU, once it has been found.
+        self.runs_first_cases = False  # Whether each test program stops after its first case.
         self.has_cpu_code = False  # Whether this processor runs the route `vector`.
         self.background = contextlib.ExitStack()  # Ends the programs that last for the whole run.
         self._failures = output / "failures.txt"
-        self._failures.unlink(missing_ok=True)
         self._failures_lock = threading.Lock()
+        self.borrowed = scratch / "libraries"  # Links to the spare libraries that this machine needs.
+        self.borrowed.mkdir()
         self.staged_build = self._stage_build()
         self.environment = self._make_environment()
 
@@ -78,7 +82,8 @@ class Rig:
 
     def _make_environment(self) -> dict[str, str]:
         inherited = os.environ.get("LD_LIBRARY_PATH", "").split(":")  # It may lead to the real driver.
-        libraries = [str(self.build), *(each for each in inherited if each and not Path(each).match(str(EMULATOR)))]
+        libraries = [str(self.build), str(self.borrowed)]
+        libraries += [each for each in inherited if each and not Path(each).match(str(EMULATOR))]
         variables = {"CONVOY_BUILD_DIR": str(self.staged_build), "OPENSSL_CONF": os.devnull}
         # NVIDIA's OpenCL compiles each module once if it can keep the result, but the home folder may be read-only.
         variables["CUDA_CACHE_PATH"] = os.environ.get("CUDA_CACHE_PATH", str(self.scratch / "compiled"))
@@ -86,8 +91,12 @@ class Rig:
             variables["CONVOY_VECTORS"] = str(vectors)
         if self.is_rehearsal:
             libraries.insert(0, str(self.build / EMULATOR))
-            variables |= {"CONVOY_BACKEND": "cuda", "CONVOY_CROSSOVER": "1", "CONVOY_DEADLINE_MS": "60000"}
+            variables |= {"CONVOY_EMULATOR_CAPABILITY": "90", "CONVOY_DEADLINE_MS": "600000"}
         return {**os.environ, **variables, "LD_LIBRARY_PATH": ":".join(libraries)}
+
+    def forced(self, route: str = "") -> dict[str, str]:
+        """The variables that send every call to the GPU, so that no figure owes anything to the CPU code."""
+        return {"CONVOY_BACKEND": route or self.route, "CONVOY_CROSSOVER": "1"}
 
     def start(self, *words: str | Path, **variables: str) -> "subprocess.Popen[str]":
         return subprocess.Popen(
@@ -102,16 +111,25 @@ class Rig:
         )
 
     def run(self, *words: str | Path, **variables: str) -> Outcome:
+        return self.run_until(None, *words, **variables)
+
+    def run_until(self, enough: str | None, *words: str | Path, **variables: str) -> Outcome:
+        """Once its errors match the pattern `enough`, the program is asked to end, and counts as having passed."""
         start = time.monotonic()
         if start >= self.deadline:
             return Outcome("timed out", "", "not started: the step's time was used up")
-        process = self.start(*words, **variables)
+        process, status, has_enough = self.start(*words, **variables), "", False
         try:
-            output, errors = process.communicate(timeout=self.deadline - start)
-            status = "passed" if process.returncode == 0 else "failed"
-        except subprocess.TimeoutExpired as late:
-            output, errors = ((text or b"").decode(errors="replace") for text in (late.stdout, late.stderr))
-            status = "timed out"
+            while not status:
+                try:
+                    output, errors = process.communicate(timeout=LOOK_EVERY)
+                    status = "passed" if process.returncode == 0 or has_enough else "failed"
+                except subprocess.TimeoutExpired as late:
+                    output, errors = ((text or b"").decode(errors="replace") for text in (late.stdout, late.stderr))
+                    status = "timed out" if time.monotonic() >= self.deadline else ""
+                    if enough and not has_enough and re.search(enough, errors):
+                        has_enough = True
+                        process.terminate()
         finally:
             end(process)
         if status != "passed":

@@ -7,11 +7,12 @@ import json
 import re
 import time
 
-from .openssl_speed import RATES, arguments, summarise
+from .openssl_speed import arguments, summarise
 from .rig import Json, Rig, end
 
 BLOCKING_CLIENTS = 256
 CLIENTS_FOR_EACH_CORE = 8
+SIGNING_RATE = r"(?m)^\+F2:\d+:2048:([\d.]+)"  # In the output of -mr.
 
 
 def sign(rig: Rig, processes: int, **variables: str) -> Json:
@@ -22,7 +23,7 @@ def sign(rig: Rig, processes: int, **variables: str) -> Json:
     convoy = (rig.convoy, "run", "--json", "-o", report, "--") if variables else ()
     outcome = rig.run(*convoy, rig.openssl, *words, **variables)
     run = {"command": " ".join(["openssl", *words])} | outcome.summary()
-    rate = re.search(RATES["rsa_private"], outcome.output)
+    rate = re.search(SIGNING_RATE, outcome.output)
     if outcome.status != "passed":
         return run
     if not rate:
@@ -50,10 +51,9 @@ def measure(rig: Rig) -> Json:
         configuration = str(rig.staged_build / "convoy.cnf")
         runs = {"doctor": rig.run(rig.convoy, "doctor", OPENSSL_CONF=configuration, **client).summary()}
         runs["all_cores"] = sign(rig, rig.cores)
-        many = 2 if rig.is_rehearsal else BLOCKING_CLIENTS
-        if not rig.is_rehearsal:
-            runs["multi"] = sign(rig, CLIENTS_FOR_EACH_CORE * rig.cores, **client)
-            runs["blocking_clients"] = sign(rig, many, **client)
+        several, many = (2, 3) if rig.is_rehearsal else (CLIENTS_FOR_EACH_CORE * rig.cores, BLOCKING_CLIENTS)
+        runs["multi"] = sign(rig, several, **client)
+        runs["blocking_clients"] = sign(rig, many, **client)
         runs["blocking_clients_forced"] = sign(rig, many, CONVOY_CROSSOVER="1", **client)
     finally:
         end(service)

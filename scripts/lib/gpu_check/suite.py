@@ -1,15 +1,13 @@
-"""Finds the tests that depend on the hardware. CTest may be missing, and cannot read a build that has moved."""
+"""Finds the tests that a real GPU can run. CTest may be missing, and cannot read a build that has moved."""
 
 import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-ROUTES = ("cuda", "opencl", "vector")
-# These call the CPU code directly, so they have no route, but they too run whatever the processor offers.
-CPU_CODE_TESTS = ("p256_cpu", "rsa_avx2", "rsa_ifma", "rsa_multiplier")
-# A test with one of these in its name or its variables is meant for other hardware than a GPU machine's.
-OTHER_HARDWARE = ("stand_in", "rsa_one_thread", "OCL_ICD_VENDORS", "POCL_MAX_WORK_GROUP_SIZE")
+ROUTES = ("cuda", "opencl")
+# A test with one of these in its name or its variables is meant for another OpenCL than a GPU's.
+OTHER_HARDWARE = ("rsa_one_thread", "OCL_ICD_VENDORS", "POCL_MAX_WORK_GROUP_SIZE")
 
 
 @dataclass
@@ -21,7 +19,6 @@ class Test:
     program: Path
     arguments: list[str]
     variables: dict[str, str]
-    obstacle: str | None  # Why it cannot run on a real device, or away from the checkout.
 
 
 def listings(folder: Path) -> list[Path]:
@@ -40,41 +37,26 @@ def calls(listing: Path, command: str) -> dict[str, list[str]]:
     return {words[0]: words[1:] for words in arguments}
 
 
-def obstacle_to(program: Path, build: Path) -> str | None:
-    if not program.is_relative_to(build):
-        return "needs the checkout"
-    if program.is_file() and b"convoy_emulator_" in program.read_bytes():
-        return "needs the emulator's controls"
-    return None
-
-
 def route_of(name: str, labels: list[str], settings: list[str]) -> str | None:
     if any(mark in text for mark in OTHER_HARDWARE for text in (name, *(each.partition("=")[0] for each in settings))):
         return None
-    return next((label for label in labels if label in ROUTES), "vector" if name in CPU_CODE_TESTS else None)
+    return next((label for label in labels if label in ROUTES and "links_emulator" not in labels), None)
 
 
-def hardware_tests(build: Path) -> list[Test]:
+def gpu_tests(build: Path) -> list[Test]:
+    """Those whose programs are in the build folder. The others need the checkout."""
     files = listings(build)
-    if not files:
-        return []
-    built_in = re.findall(r"(?m)^# Build directory: (.*)", files[0].read_text())[0]
+    built_in = re.findall(r"(?m)^# Build directory: (.*)", files[0].read_text()) if files else []
     tests = []
-    for listing in files:
-        commands, folder = calls(listing, "add_test"), listing.parent.name
+    for listing in files if built_in else []:
+        commands, folder = calls(listing, "add_test"), "/".join(listing.parent.relative_to(build).parts[1:])
         for name, words in calls(listing, "set_tests_properties").items():
             properties = dict(zip(words[1::2], words[2::2], strict=True))
             labels = properties.get("LABELS", "").split(";")
-            settings = properties.get("ENVIRONMENT", "").replace(built_in, str(build)).split(";")
-            if not (route := route_of(name, labels, settings)):
-                continue
-            program, *arguments = (word.replace(built_in, str(build)) for word in commands[name])
-            variables = dict(
-                each.split("=", 1) for each in settings if each and not each.startswith("LD_LIBRARY_PATH=")
-            )
-            obstacle = obstacle_to(Path(program), build)
-            on_hardware = name.removesuffix("_emulator")
-            tests.append(
-                Test(on_hardware, route, folder, "slow" in labels, Path(program), arguments, variables, obstacle)
-            )
+            settings = properties.get("ENVIRONMENT", "").replace(built_in[0], str(build)).split(";")
+            program, *arguments = (word.replace(built_in[0], str(build)) for word in commands[name])
+            if (route := route_of(name, labels, settings)) and Path(program).is_relative_to(build):
+                variables = dict(each.split("=", 1) for each in settings if not each.startswith("LD_LIBRARY_PATH="))
+                name_on_card = name.removesuffix("_emulator")
+                tests.append(Test(name_on_card, route, folder, "slow" in labels, Path(program), arguments, variables))
     return tests

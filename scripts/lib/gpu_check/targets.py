@@ -2,28 +2,36 @@
 
 from collections.abc import Callable
 
+from .openssl_speed import MOSTLY
 from .rig import Json
 
 Figure = Callable[[Json], float | None]
 
 
-def best_rate(step: Json, operation: str, path: str, hardware: str) -> float | None:
+def best_rate(rows: list[Json], operation: str, path: str, hardware: str) -> float | None:
     """Over all sizes. A row's hardware is "gpu" only if a GPU had a part in it."""
     wanted = (operation, path, hardware)
-    rows = [row for row in step.get("rows", []) if (row["operation"], row["path"], row["hardware"]) == wanted]
-    return max((row["per_second"] for row in rows), default=None)
+    matching = [row for row in rows if (row["operation"], row["path"], row["hardware"]) == wanted]
+    return max((row["per_second"] for row in matching), default=None)
+
+
+def rows_of(steps: Json, *names: str) -> list[Json]:
+    return [row for name in names for row in steps.get(name, {}).get("rows", [])]
 
 
 def rate(operation: str, path: str) -> Figure:
-    return lambda steps: best_rate(steps.get("bench", {}), operation, path, "gpu")
+    return lambda steps: best_rate(rows_of(steps, "headline", "bench"), operation, path, "gpu")
 
 
 def times_one_core(operation: str, *descriptors: str) -> Figure:
-    """The best of the runs of `openssl speed` with these values of `wait_descriptor`."""
+    """The best run of `openssl speed` with one of these values of `wait_descriptor`, in which the GPU did the work."""
 
     def figure(steps: Json) -> float | None:
-        runs = [steps.get("speed", {}).get("runs", {}).get(descriptor, {}) for descriptor in descriptors]
-        return max((run["times_one_core"][operation] for run in runs if run.get("status") == "passed"), default=None)
+        runs = [
+            steps.get(step, {}).get("runs", {}).get(each, {}) for step in ("speed", "routing") for each in descriptors
+        ]
+        counted = [run for run in runs if run.get("status") == "passed" and run["gpu_share"][operation] >= MOSTLY]
+        return max((run["times_one_core"][operation] for run in counted), default=None)
 
     return figure
 
@@ -34,7 +42,7 @@ TARGETS: list[tuple[str, Figure, float]] = [
     ("P-256, repeated keys, kernel alone, per second", rate("ecdsa-repeated-keys", "kernel"), 140e6),
     ("P-256, repeated keys, batch API, per second", rate("ecdsa-repeated-keys", "array"), 40e6),
     ("P-256, openssl speed, shared descriptor, times one core", times_one_core("ecdsa_verify", "shared"), 100),
-    ("RSA-2048 private, kernel alone, per second", rate("rsa2048-private", "kernel"), 1.4e6),
+    ("RSA-2048 private, kernel alone, per second", rate("rsa2048-private", "kernel"), 1.8e6),
     ("RSA-2048 private, batch API, per second", rate("rsa2048-private", "array"), 1.2e6),
     ("RSA-2048 private, openssl speed, times one core", times_one_core("rsa_private", "per_job", "shared"), 100),
     *(
@@ -55,12 +63,10 @@ def compare(steps: Json, is_gpu: bool) -> list[Json]:
 
 
 def against_cpu_code(steps: Json) -> list[Json]:
-    """Each side's best rate. `with_gpu` is null where the router left every call to the CPU."""
-    entries = []
-    for operation, path in dict.fromkeys(
-        (row["operation"], row["path"]) for row in steps.get("cpu", {}).get("rows", [])
-    ):
-        without, with_gpu = best_rate(steps["cpu"], operation, path, "cpu"), rate(operation, path)(steps)
+    """Each side's best rate. `with_gpu` is null where the GPU was not measured."""
+    entries, rows = [], rows_of(steps, "cpu")
+    for operation, path in dict.fromkeys((row["operation"], row["path"]) for row in rows):
+        without, with_gpu = best_rate(rows, operation, path, "cpu"), rate(operation, path)(steps)
         ratio = with_gpu / without if with_gpu and without else None
         entries.append(
             {"operation": operation, "path": path, "cpu_code": without, "with_gpu": with_gpu, "ratio": ratio}
