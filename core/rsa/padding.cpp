@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/number.h"
 #include "core/rsa/oaep.h"
 #include "core/rsa/pkcs1.h"
 #include "core/rsa/pss.h"
@@ -17,7 +18,7 @@ class UnpaddedSignature final : public SignaturePadding {
   bool takes(std::size_t digest_size, std::size_t bits) const override { return digest_size == (bits + 7) / 8; }
 
   bool pad(MutableBytes block, std::size_t /*bits*/, Bytes digest) const override {
-    std::ranges::copy(digest, block.begin());
+    number::copy(block, digest);
     return true;
   }
 
@@ -33,14 +34,14 @@ class UnpaddedEncryption final : public EncryptionPadding {
  public:
   bool pad(MutableBytes block, Bytes message) const override {
     if (message.size() != block.size()) return false;
-    std::ranges::copy(message, block.begin());
+    number::copy(block, message);
     return true;
   }
 
   bool can_unpad(std::size_t /*block_size*/) const override { return true; }
 
   Unpadded unpad(MutableBytes message, MutableBytes block) const override {
-    std::ranges::copy(block, message.begin());
+    number::copy(message.first(block.size()), block);
     return {true, block.size()};
   }
 };
