@@ -15,10 +15,10 @@ using Number = SecretVector<Word>;
 // A blinding value that a prime divides spoils the result. At this size that never happens.
 constexpr std::size_t kMinPrimeBits = 256;
 
-std::size_t bits_of(const BIGNUM* value) { return static_cast<std::size_t>(BN_num_bits(value)); }
+std::size_t bits_of_var(const BIGNUM* value) { return static_cast<std::size_t>(BN_num_bits(value)); }
 
-bool has_bits(const BIGNUM* value, std::size_t least, std::size_t most) {
-  return value && !BN_is_negative(value) && bits_of(value) >= least && bits_of(value) <= most;
+bool has_bits_var(const BIGNUM* value, std::size_t least, std::size_t most) {
+  return value && !BN_is_negative(value) && bits_of_var(value) >= least && bits_of_var(value) <= most;
 }
 
 std::size_t class_of(std::size_t bits) { return *std::ranges::lower_bound(kRsaClassBits, bits); }
@@ -78,19 +78,20 @@ Number less_one(Number odd) {
 }
 
 bool can_offload_public(const RsaNumbers& numbers) {
-  return has_bits(numbers.n, kRsaMinBits, kRsaClassBits.back()) && BN_is_odd(numbers.n) && has_bits(numbers.e, 1, 64);
+  return has_bits_var(numbers.n, kRsaMinBits, kRsaClassBits.back()) && BN_is_odd(numbers.n) &&
+         has_bits_var(numbers.e, 1, 64);
 }
 
 // A key that is wrong would fail the device's check. These faults are cheap to find beforehand.
 std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
   for (const BIGNUM* prime : {numbers.p, numbers.q}) {
-    if (!has_bits(prime, kMinPrimeBits, kRsaClassBits.back() / 2)) return std::nullopt;
+    if (!has_bits_var(prime, kMinPrimeBits, kRsaClassBits.back() / 2)) return std::nullopt;
   }
-  const std::size_t half = class_of(2 * std::max(bits_of(numbers.p), bits_of(numbers.q))) / 2;
+  const std::size_t half = class_of(2 * std::max(bits_of_var(numbers.p), bits_of_var(numbers.q))) / 2;
   for (const BIGNUM* value : {numbers.dp, numbers.dq, numbers.qinv}) {
-    if (!has_bits(value, 1, half)) return std::nullopt;
+    if (!has_bits_var(value, 1, half)) return std::nullopt;
   }
-  if (bits_of(numbers.n) > 2 * half || BN_is_one(numbers.e)) return std::nullopt;
+  if (bits_of_var(numbers.n) > 2 * half || BN_is_one(numbers.e)) return std::nullopt;
 
   const Number n = words_of(numbers.n, 2 * half), e = words_of(numbers.e, 64);
   const Number p = words_of(numbers.p, half), q = words_of(numbers.q, half), qinv = words_of(numbers.qinv, half);
@@ -141,7 +142,7 @@ bool is_witness_var(Limbs base, const Number& prime) {
 }  // namespace
 
 RsaKey::RsaKey(const RsaNumbers& numbers, std::optional<Secrets> secrets)
-    : bits_(bits_of(numbers.n)),
+    : bits_(bits_of_var(numbers.n)),
       e_(words_of(numbers.e, 64)[0]),
       modulus_(make_modulus_var(numbers.n, class_of(bits_))),
       secrets_(std::move(secrets)) {}

@@ -22,12 +22,12 @@ class UnpaddedSignature final : public SignaturePadding {
     return true;
   }
 
-  bool matches(MutableBytes block, std::size_t /*bits*/, Bytes digest) const override {
+  bool matches_var(MutableBytes block, std::size_t /*bits*/, Bytes digest) const override {
     return std::ranges::equal(block, digest);
   }
 
   std::optional<std::size_t> room_to_recover(std::size_t block_size) const override { return block_size; }
-  std::optional<Bytes> recover(Bytes block) const override { return block; }
+  std::optional<Bytes> recover_var(Bytes block) const override { return block; }
 };
 
 class UnpaddedEncryption final : public EncryptionPadding {

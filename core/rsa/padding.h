@@ -24,13 +24,13 @@ class SignaturePadding {
   virtual bool pad(MutableBytes block, std::size_t bits, Bytes digest) const = 0;
 
   // May overwrite the block.
-  virtual bool matches(MutableBytes block, std::size_t bits, Bytes digest) const = 0;
+  virtual bool matches_var(MutableBytes block, std::size_t bits, Bytes digest) const = 0;
 
   // The room that recovery needs, or nothing if this padding hides its digest.
   virtual std::optional<std::size_t> room_to_recover(std::size_t /*block_size*/) const { return std::nullopt; }
 
   // The digest within the block, or nothing if the padding is wrong.
-  virtual std::optional<Bytes> recover(Bytes /*block*/) const { return std::nullopt; }
+  virtual std::optional<Bytes> recover_var(Bytes /*block*/) const { return std::nullopt; }
 };
 
 // The same.

@@ -24,7 +24,7 @@ MutableBytes frame(MutableBytes block, std::uint8_t type, std::size_t payload_si
   return block.subspan(2, block.size() - payload_size - 3);
 }
 
-std::optional<Bytes> signed_payload(Bytes block) {
+std::optional<Bytes> signed_payload_var(Bytes block) {
   if (block[0] != 0 || block[1] != kSignatureType) return std::nullopt;
   const auto end = std::find_if(block.begin() + 2, block.end(), [](std::uint8_t byte) { return byte != 0xFF; });
   if (end == block.end() || *end != 0 || end + 1 < block.begin() + kOverhead) return std::nullopt;
@@ -68,8 +68,8 @@ class Pkcs1Signature final : public SignaturePadding {
   }
 
   // OpenSSL never accepts an empty payload, though it will sign one.
-  bool matches(MutableBytes block, std::size_t /*bits*/, Bytes digest) const override {
-    const auto found = recover(block);
+  bool matches_var(MutableBytes block, std::size_t /*bits*/, Bytes digest) const override {
+    const auto found = recover_var(block);
     return found && !found->empty() && std::ranges::equal(*found, digest);
   }
 
@@ -77,8 +77,8 @@ class Pkcs1Signature final : public SignaturePadding {
     return digest_size_.value_or(block_size);
   }
 
-  std::optional<Bytes> recover(Bytes block) const override {
-    const auto payload = signed_payload(block);
+  std::optional<Bytes> recover_var(Bytes block) const override {
+    const auto payload = signed_payload_var(block);
     if (!payload || !digest_size_) return payload;
     for (const Prefix& prefix : prefixes_) {
       if (payload->size() != prefix.size() + *digest_size_) continue;

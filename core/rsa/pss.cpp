@@ -49,7 +49,7 @@ class Pss final : public SignaturePadding {
     return true;
   }
 
-  bool matches(MutableBytes block, std::size_t bits, Bytes digest) const override {
+  bool matches_var(MutableBytes block, std::size_t bits, Bytes digest) const override {
     const auto [data, seal] = parts_of(block, bits);
     const bool is_too_long = block[0] >> (bits - 1) % 8 != 0;
     if (is_too_long || block.back() != kTrailer) return false;

@@ -55,8 +55,8 @@ std::optional<std::size_t> read_plaintext(std::uint8_t* out, const engine::Item&
   return is_valid ? std::optional(size) : std::nullopt;
 }
 
-bool is_verified(const engine::Item& item, const SignaturePadding& padding, Bytes digest) {
-  return padding.matches(RsaBlock(item).bytes(), rsa_key_of(item).bits(), digest);
+bool is_verified_var(const engine::Item& item, const SignaturePadding& padding, Bytes digest) {
+  return padding.matches_var(RsaBlock(item).bytes(), rsa_key_of(item).bits(), digest);
 }
 
 }  // namespace convoy::rsa

@@ -49,6 +49,6 @@ std::size_t read_block(std::uint8_t* out, const engine::Item& item);
 std::optional<std::size_t> read_plaintext(std::uint8_t* out, const engine::Item& item,
                                           const EncryptionPadding& padding);
 
-bool is_verified(const engine::Item& item, const SignaturePadding& padding, Bytes digest);
+bool is_verified_var(const engine::Item& item, const SignaturePadding& padding, Bytes digest);
 
 }  // namespace convoy::rsa

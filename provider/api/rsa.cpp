@@ -103,7 +103,7 @@ class Verifications final : public RsaArray {
   }
 
   void decode_item(std::size_t index, const engine::Item& item) override {
-    results_[index] = rsa::is_verified(item, *padding_, digest(index)) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
+    results_[index] = rsa::is_verified_var(item, *padding_, digest(index)) ? CONVOY_OK : CONVOY_BAD_SIGNATURE;
   }
 
   void compute_item(std::size_t index, const rsa::LazyEvpKey& key) override {

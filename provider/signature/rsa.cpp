@@ -66,7 +66,7 @@ class RsaSignatureContext final : public SignatureContext {
       return digest && rsa::add_verification(requests, *rsa_key(), padding(), signature, *digest);
     };
     const auto decode = [&](const engine::Item& item) {
-      return rsa::is_verified(item, *padding(), *digest) ? 1 : reject();
+      return rsa::is_verified_var(item, *padding(), *digest) ? 1 : reject();
     };
     return api::run_rsa_call(rsa_key(), rsa::RsaKind::kPublic, encode, decode, [&] { return subject.ask_default(); });
   }
@@ -81,7 +81,7 @@ class RsaSignatureContext final : public SignatureContext {
     };
     const auto decode = [&](const engine::Item& item) {
       rsa::RsaBlock block(item);
-      const auto found = padding()->recover(block.bytes());
+      const auto found = padding()->recover_var(block.bytes());
       if (!found) return reject();
       if (found->empty()) return ask_default();  // Some versions take this for success, and some for failure.
       std::ranges::copy(*found, digest.data);

@@ -55,14 +55,14 @@ void compare_signature(EVP_PKEY* key, const PaddingSettings& settings, Input& in
   if (!signature) return;  // The block is above the modulus.
 
   if (padding->room_to_recover(block.size())) {
-    const auto ours = padding->recover(block);
+    const auto ours = padding->recover_var(block);
     const auto theirs = by_default(key, EVP_PKEY_verify_recover_init, EVP_PKEY_verify_recover, settings, *signature);
     check(!ours || (theirs && std::ranges::equal(*ours, *theirs)), "the same digest is recovered");
     check(ours || !theirs || theirs->empty(), "every digest is recovered");
   }
   const int theirs = EVP_PKEY_verify(context_for(key, EVP_PKEY_verify_init, settings).get(), signature->data(),
                                      signature->size(), digest.data(), digest.size());
-  check(padding->matches(block, bits, digest) == (theirs == 1), "the same signatures are valid");
+  check(padding->matches_var(block, bits, digest) == (theirs == 1), "the same signatures are valid");
 }
 
 // The block is spoilt beneath its masks, where a change is not spread over all of it.

@@ -132,9 +132,10 @@ void Code::self_test(const engine::Workload& workload) const {
 
 void Code::run(const engine::Workload& workload, std::span<Item> items) const {
   const TraceWiper wiper;
-  compute(static_cast<const RsaWorkload&>(workload), items);
+  const auto& rsa = static_cast<const RsaWorkload&>(workload);
+  compute(rsa, items);
   for (const Item& item : items) {
-    if (item.declined) blame_key_or_throw(item);
+    if (rsa.kind() == RsaKind::kPrivate && item.declined) blame_key_or_throw(item);
   }
 }
 
