@@ -143,7 +143,9 @@ TEST_P(VectorBatches, DescriptorThatReusesTheNumberOfAClosedOneIsNotClosedInItsP
   const int number = old.front().descriptor();
   close(number);
   std::list<Job> jobs;
-  while (jobs.empty() || jobs.back().descriptor() < number) jobs.splice(jobs.end(), gathered_jobs(1));
+  while (jobs.empty() || (jobs.back().descriptor() < number && jobs.size() < 64)) {
+    jobs.splice(jobs.end(), gathered_jobs(1));
+  }
   old.clear();
   EXPECT_NE(fcntl(number, F_GETFD), -1);
   for (Job& job : jobs) job.finish();

@@ -53,7 +53,12 @@ Sweep sweep_of(const Subject& subject, std::size_t count) {
 
 class Shortage : public testing::TestWithParam<Subject> {};
 
-TEST_P(Shortage, InALoneCall) { expect_no_harm(sweep_of(GetParam(), 1)); }
+TEST_P(Shortage, InALoneCall) {
+  Sweep sweep = sweep_of(GetParam(), 1);
+  sweep.allocates =
+      !std::string_view(GetParam().name).starts_with("Estate") || (route() != "vector" && route() != "cpu");
+  expect_no_harm(sweep);
+}
 
 TEST_P(Shortage, InAnArrayOrAmongJobs) { expect_no_harm(sweep_of(GetParam(), 4)); }
 

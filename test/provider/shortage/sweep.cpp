@@ -166,8 +166,8 @@ void expect_no_harm(const Sweep& sweep) {
   progress.seconds_left = seconds ? std::stod(seconds) : 0.15;
 
   ASSERT_TRUE(in_new_process(sweep, progress, &Sweeper::count_allocations));
-  ASSERT_GT(progress.allocations, 0);
-  for (int failures = 0; failures < 5 && next_trial(progress);) {
+  ASSERT_EQ(progress.allocations > 0, sweep.allocates);
+  for (int failures = 0; sweep.allocates && failures < 5 && next_trial(progress);) {
     const testing::AssertionResult result = in_new_process(sweep, progress, &Sweeper::make_trials);
     EXPECT_TRUE(result);
     failures += result ? 0 : 1;

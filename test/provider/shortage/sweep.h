@@ -39,6 +39,9 @@ struct Sweep {
   // Whether each trial needs a new process, because the call does something only once.
   bool is_once = false;
 
+  // Whether the call needs any memory once it is warmed up.
+  bool allocates = true;
+
   // Whether the call has a new thread.
   bool is_on_new_thread = false;
 
