@@ -30,13 +30,13 @@ Dl_info file_of(Function* function) {
 // Where this thread is collecting providers. Another thread's load may reach the callback too, and then finds null.
 thread_local std::vector<const OSSL_CORE_HANDLE*>* collected = nullptr;
 
-int note_provider(const OSSL_CORE_HANDLE* /*provider*/, void* preference) {
-  static_cast<Preference*>(preference)->begin_epoch();
+int note_unload(const OSSL_CORE_HANDLE* /*provider*/, void* /*freed_preference*/) {
+  Preference::note_unload();
   return 1;
 }
 
 int collect(const OSSL_CORE_HANDLE* provider, void* preference) {
-  note_provider(provider, preference);
+  static_cast<Preference*>(preference)->note_load();
   if (!collected) return 1;
   return guarded([&] {
     collected->push_back(provider);
@@ -108,7 +108,7 @@ std::vector<HostProvider> join_providers(const OSSL_CORE_HANDLE* handle, const O
   std::vector<const OSSL_CORE_HANDLE*> handles;
   collected = &handles;
   const int is_subscribed = CONVOY_SLOT(PROVIDER_REGISTER_CHILD_CB, provider_register_child_cb)::in(
-      core)(handle, collect, note_provider, follow_properties, &preference);
+      core)(handle, collect, note_unload, follow_properties, &preference);
   collected = nullptr;
   if (!is_subscribed) throw std::bad_alloc();
 

@@ -30,7 +30,7 @@ struct HostProvider {
 };
 
 // In the order in which OpenSSL considers them, without Convoy itself. From now on `preference` follows the library
-// context, so it must last as long. Throws if memory is short.
+// context, so it must last as long as Convoy is loaded there. Throws if memory is short.
 std::vector<HostProvider> join_providers(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH* core,
                                          Preference& preference);
 

@@ -72,12 +72,7 @@ void Preference::set_default_properties(std::string_view query) noexcept {
   const auto lead = [&](int ours) { return ours < 0 ? -1 : ours - score(query, "default"); };
   lead_ = lead(score(query, "convoy"));
   yielding_lead_ = lead(score(query, "convoy", kYielding));
-  begin_epoch();
-}
-
-void Preference::begin_epoch() noexcept {
-  static std::atomic<std::uint64_t> epochs{0};
-  fetch_epoch_ = ++epochs;
+  ++changes_;
 }
 
 }  // namespace convoy::provider

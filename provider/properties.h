@@ -34,12 +34,15 @@ class Preference {
     return lead > 0 || (lead == 0 && is_first_);
   }
 
-  // It changes whenever a fetch may have come to give another answer, and no two library contexts share one.
-  std::uint64_t fetch_epoch() const { return fetch_epoch_; }
-  void begin_epoch() noexcept;
+  // It changes whenever a fetch may have come to give another answer.
+  std::uint64_t fetch_epoch() const { return changes_ + unloads_; }
+  void note_load() { ++changes_; }
+  // Counted for the whole process, since a library context that is being freed reports these after Convoy has gone.
+  static void note_unload() { ++unloads_; }
 
  private:
-  std::atomic<std::uint64_t> fetch_epoch_{0};
+  static inline std::atomic<std::uint64_t> unloads_{0};
+  std::atomic<std::uint64_t> changes_{0};
   // In clauses that match.
   std::atomic<int> lead_{0};
   std::atomic<int> yielding_lead_{0};

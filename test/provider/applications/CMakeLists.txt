@@ -3,6 +3,13 @@ convoy_gtest(applications SOURCES hsm.cpp changed_keys_test.cpp custom_methods_t
 # Applications still hold keys in the deprecated types.
 target_compile_definitions(applications_test PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 
+# OpenSSL calls back as it frees a library context, and only a memory checker sees what that touches.
+if(CONVOY_VALGRIND AND NOT CONVOY_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  convoy_add_test(lifetimes_under_valgrind ROUTES vector
+                  COMMAND ${CONVOY_VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:applications_test>
+                          --gtest_filter=*LateKeys*/EC:*TwoLibraryContexts*/EC_ConvoyFirst)
+endif()
+
 add_library(token MODULE token.cpp)
 target_include_directories(token PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(token PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
