@@ -85,7 +85,8 @@ KeyAlgorithms::KeyAlgorithms(const OSSL_CORE_HANDLE* handle, const OSSL_DISPATCH
 
 bool KeyAlgorithms::covers(int operation) {
   return operation == OSSL_OP_KEYMGMT || operation == OSSL_OP_DECODER || operation == OSSL_OP_ENCODER ||
-         operation == OSSL_OP_SIGNATURE || operation == OSSL_OP_KEYEXCH || operation == OSSL_OP_ASYM_CIPHER;
+         operation == OSSL_OP_SIGNATURE || operation == OSSL_OP_KEYEXCH || operation == OSSL_OP_KEM ||
+         operation == OSSL_OP_ASYM_CIPHER;
 }
 
 const OSSL_ALGORITHM* KeyAlgorithms::listed(int operation) const {

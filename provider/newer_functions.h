@@ -35,6 +35,14 @@ using OSSL_FUNC_signature_verify_message_update_fn = OSSL_FUNC_signature_digest_
 using OSSL_FUNC_signature_verify_message_final_fn = int(void* context);
 #endif
 
+#ifndef OSSL_FUNC_KEM_AUTH_ENCAPSULATE_INIT
+#define OSSL_FUNC_KEM_AUTH_ENCAPSULATE_INIT 12
+#define OSSL_FUNC_KEM_AUTH_DECAPSULATE_INIT 13
+using OSSL_FUNC_kem_auth_encapsulate_init_fn = int(void* context, void* key, void* sender,
+                                                   const OSSL_PARAM* parameters);
+using OSSL_FUNC_kem_auth_decapsulate_init_fn = OSSL_FUNC_kem_auth_encapsulate_init_fn;
+#endif
+
 #ifndef OSSL_OP_SKEYMGMT
 #define OSSL_OP_SKEYMGMT 15
 #define OSSL_FUNC_SKEYMGMT_FREE 1

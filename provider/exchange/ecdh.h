@@ -1,5 +1,6 @@
-// ECDH, all of it forwarded. Without it, OpenSSL would export both keys of each exchange to the default provider,
-// which would cost a TLS handshake more than the rest of Convoy does.
+// ECDH, and the key encapsulation that HPKE builds on it, all forwarded. Without them, OpenSSL would copy both keys of
+// each exchange to the default provider. That would cost a TLS handshake more than the rest of Convoy does, and the
+// copies could go stale.
 #pragma once
 
 #include "provider/stand_ins.h"

@@ -19,6 +19,7 @@ enum class Asked : std::uint8_t { kNothing, kKey, kEmptyKey };
 thread_local struct {
   KeyHandle* just_imported;  // No key has been used since. Only compared, unless OpenSSL passes it.
   KeyHandle* discarded;      // Owned.
+  KeyHandle* earlier;        // Owned.
   int selection;
   bool follows_has;
   Asked asked;
@@ -57,6 +58,17 @@ bool is_changed_form_of(const Key& old, const Key& fresh, int copied) {
           ((copied & OSSL_KEYMGMT_SELECT_OTHER_PARAMETERS) != 0 && cofactor_mode(old) != cofactor_mode(fresh)));
 }
 
+// Either may be null. A copy that was made later cannot be the one that `fresh` was discarded for.
+bool is_older_form(const void* keydata, const KeyHandle* fresh, int copied) {
+  const auto* given = static_cast<const KeyHandle*>(keydata);
+  return fresh && given && given->copy_number != 0 && given->copy_number < fresh->copy_number &&
+         is_changed_form_of(*given->key, *fresh->key, copied);
+}
+
+[[noreturn]] void refuse_changed_key() {
+  throw std::runtime_error("another provider's key has changed since Convoy copied it. Use an EVP_PKEY_dup of it");
+}
+
 int several_callbacks(const OSSL_PARAM* /*parameters*/, void* /*argument*/) { return 0; }
 
 }  // namespace
@@ -69,7 +81,8 @@ void FreshCopy::note_has(const KeyHandle* handle) {
 // OpenSSL copies a key to compare it with an empty one, and then answers by itself.
 void FreshCopy::note_import(KeyHandle& blank, int selection) {
   const Asked asked = recent.asked;
-  drop();
+  FreshCopy before = take();
+  if (before.selection_ == OSSL_KEYMGMT_SELECT_ALL) recent.earlier = before.handle_.release();
   blank.copy_number = ++copies_made;
   recent.just_imported = &blank;
   recent.selection = asked == Asked::kEmptyKey && selection != OSSL_KEYMGMT_SELECT_ALL ? 0 : selection;
@@ -93,6 +106,7 @@ void FreshCopy::free_or_keep(KeyHandle* handle) {
 FreshCopy FreshCopy::take() {
   FreshCopy taken;
   taken.handle_.reset(recent.discarded);
+  taken.earlier_.reset(recent.earlier);
   taken.selection_ = recent.selection;
   taken.follows_has_ = recent.follows_has;
   recent = {};
@@ -100,17 +114,18 @@ FreshCopy FreshCopy::take() {
 }
 
 bool FreshCopy::supersedes(const void* keydata, int selection) const {
-  const auto* given = static_cast<const KeyHandle*>(keydata);
-  // A copy that was made later cannot be the one that ours was discarded for.
-  return handle_ && given && given->copy_number != 0 && given->copy_number < handle_->copy_number &&
-         (selection_ & selection) == selection && (selection & OSSL_KEYMGMT_SELECT_KEYPAIR) != 0 &&
-         is_changed_form_of(*given->key, *handle_->key, selection_);
+  return (selection_ & selection) == selection && (selection & OSSL_KEYMGMT_SELECT_KEYPAIR) != 0 &&
+         is_older_form(keydata, handle_.get(), selection_);
 }
 
 void FreshCopy::refuse_stale(const void* keydata, int selection) const {
-  if (supersedes(keydata, selection)) {
-    throw std::runtime_error("another provider's key has changed since Convoy copied it. Use an EVP_PKEY_dup of it");
-  }
+  if (supersedes(keydata, selection)) refuse_changed_key();
+}
+
+void FreshCopy::refuse_either_stale(const void* first, const void* second) const {
+  if (is_older_form(first, earlier_.get(), OSSL_KEYMGMT_SELECT_ALL)) refuse_changed_key();
+  refuse_stale(first);
+  refuse_stale(second);
 }
 
 const void* FreshCopy::to_compare(const void* keydata, int selection) const {

@@ -31,6 +31,9 @@ class FreshCopy {
   // it, since OpenSSL may have abandoned another key's operation without a word.
   void refuse_stale(const void* keydata, int selection = OSSL_KEYMGMT_SELECT_ALL) const;
 
+  // The same, for a call that takes two keys. OpenSSL copies them in this order.
+  void refuse_either_stale(const void* first, const void* second) const;
+
   // What to compare in place of `keydata`. The fresh copy stands in only if EVP_PKEY_eq showed where it began, by
   // calling `has`. Early versions do not, and then this throws.
   const void* to_compare(const void* keydata, int selection) const;
@@ -39,6 +42,7 @@ class FreshCopy {
   bool supersedes(const void* keydata, int selection) const;
 
   std::unique_ptr<KeyHandle> handle_;
+  std::unique_ptr<KeyHandle> earlier_;  // A whole copy that was discarded just before the latest one was made.
   int selection_ = 0;
   bool follows_has_ = false;
 };

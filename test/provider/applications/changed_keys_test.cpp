@@ -105,6 +105,71 @@ TEST_F(ChangedKeys, AreTheNewPeerOfAKeyExchange) {
   EXPECT_EQ(secret.size(), 32U);
 }
 
+#if OPENSSL_VERSION_PREREQ(3, 2)
+class ChangedRecipients : public ChangedKeys {
+ protected:
+  // Null after an error. The ephemeral key is always the same.
+  static Owned<EVP_PKEY_CTX> start_encapsulating(OSSL_LIB_CTX* library, EVP_PKEY* recipient, EVP_PKEY* sender) {
+    char mode[] = OSSL_KEM_PARAM_OPERATION_DHKEM;
+    Data seed(32, 7);
+    const OSSL_PARAM given[] = {OSSL_PARAM_construct_utf8_string(OSSL_KEM_PARAM_OPERATION, mode, 0),
+                                OSSL_PARAM_octet_string(OSSL_KEM_PARAM_IKME, seed.data(), seed.size()), OSSL_PARAM_END};
+    Owned<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new_from_pkey(library, recipient, nullptr));
+    const int result = sender ? EVP_PKEY_auth_encapsulate_init(context.get(), sender, given)
+                              : EVP_PKEY_encapsulate_init(context.get(), given);
+    return result == 1 ? std::move(context) : nullptr;
+  }
+
+  Data secret_of(const Owned<EVP_PKEY_CTX>& context) {
+    Data secret(32);
+    std::size_t wrapped_size = wrapped_.size(), size = secret.size();
+    EXPECT_EQ(EVP_PKEY_encapsulate(context.get(), wrapped_.data(), &wrapped_size, secret.data(), &size), 1);
+    return secret;
+  }
+
+  // Of the last secret.
+  Data decapsulate(EVP_PKEY* recipient, EVP_PKEY* sender) const {
+    const auto context = context_for(recipient);
+    Data secret(32);
+    std::size_t size = secret.size();
+    EXPECT_EQ(sender ? EVP_PKEY_auth_decapsulate_init(context.get(), sender, nullptr)
+                     : EVP_PKEY_decapsulate_init(context.get(), nullptr),
+              1);
+    EXPECT_EQ(EVP_PKEY_CTX_set_kem_op(context.get(), OSSL_KEM_PARAM_OPERATION_DHKEM), 1);
+    EXPECT_EQ(EVP_PKEY_decapsulate(context.get(), secret.data(), &size, wrapped_.data(), wrapped_.size()), 1);
+    return secret;
+  }
+
+ private:
+  Data wrapped_ = Data(65);
+};
+
+TEST_F(ChangedRecipients, GetSecretsThatOnlyTheNewKeyOpens) {
+  const Signer sender;
+  const auto new_pair = copy_key(convoy_library(), new_.pair.get());
+  for (EVP_PKEY* const original : {static_cast<EVP_PKEY*>(nullptr), sender.pair.get()}) {
+    const auto key = old_.decoded(), ours = original ? copy_key(convoy_library(), original) : nullptr;
+    const auto early = start_encapsulating(convoy_library(), key.get(), ours.get());
+    new_.put_point_into(key.get());
+    const Data expected = secret_of(start_encapsulating(reference_library(), new_.pair.get(), original));
+    EXPECT_EQ(secret_of(early), expected);
+    EXPECT_EQ(secret_of(start_encapsulating(convoy_library(), key.get(), ours.get())), expected);
+    EXPECT_EQ(decapsulate(new_pair.get(), ours.get()), expected);
+  }
+}
+
+// The sender is copied after the recipient, but only the first time.
+TEST_F(ChangedRecipients, ThatTheDefaultProviderHoldsAreRefusedAndNeverStale) {
+  const auto key = changed_key(), unchanged = old_.pinned();
+  const auto sender = generate_key(convoy_library(), kKeyKinds[0], "provider=default");
+  for (EVP_PKEY* const each : {sender.get(), sender.get(), static_cast<EVP_PKEY*>(nullptr)}) {
+    EXPECT_FALSE(start_encapsulating(convoy_library(), key.get(), each));
+    EXPECT_NE(take_errors().find("EVP_PKEY_dup"), std::string::npos);
+  }
+  EXPECT_TRUE(start_encapsulating(convoy_library(), unchanged.get(), sender.get()));
+}
+#endif
+
 // An export to the program is no copy that could go stale.
 TEST_F(ChangedKeys, AreExportedAsTheyAreNow) {
   const auto key = old_.decoded();
