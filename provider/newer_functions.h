@@ -35,6 +35,10 @@ using OSSL_FUNC_signature_verify_message_update_fn = OSSL_FUNC_signature_digest_
 using OSSL_FUNC_signature_verify_message_final_fn = int(void* context);
 #endif
 
+#ifndef OSSL_SIGNATURE_PARAM_TLS_VERSION
+#define OSSL_SIGNATURE_PARAM_TLS_VERSION "tls-version"
+#endif
+
 #ifndef OSSL_FUNC_KEM_AUTH_ENCAPSULATE_INIT
 #define OSSL_FUNC_KEM_AUTH_ENCAPSULATE_INIT 12
 #define OSSL_FUNC_KEM_AUTH_DECAPSULATE_INIT 13

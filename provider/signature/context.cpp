@@ -22,9 +22,9 @@ void* required(void* context) {
 
 // The default provider gives an init's parameters to its digest as well. No digest takes one of these.
 bool leave_the_digest_alone(const OSSL_PARAM* parameters) {
-  constexpr std::string_view kNames[] = {OSSL_SIGNATURE_PARAM_DIGEST, OSSL_SIGNATURE_PARAM_PAD_MODE,
+  constexpr std::string_view kNames[] = {OSSL_SIGNATURE_PARAM_DIGEST,      OSSL_SIGNATURE_PARAM_PAD_MODE,
                                          OSSL_SIGNATURE_PARAM_PSS_SALTLEN, OSSL_SIGNATURE_PARAM_MGF1_DIGEST,
-                                         OSSL_SIGNATURE_PARAM_SIGNATURE};
+                                         OSSL_SIGNATURE_PARAM_SIGNATURE,   OSSL_SIGNATURE_PARAM_TLS_VERSION};
   for (; parameters && parameters->key; ++parameters) {
     if (std::ranges::count(kNames, parameters->key) == 0) return false;
   }

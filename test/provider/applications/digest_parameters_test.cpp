@@ -89,6 +89,23 @@ TEST(DigestParameters, GiveTheDefaultProvidersVerdict) {
   }
 }
 
+// libssl gives these from version 4.0.
+TEST(TlsVersionGivenAtInit, LeavesTheCallOffloaded) {
+  char digest[] = "SHA256";
+  int version = 0x0304;
+  const OSSL_PARAM given[] = {OSSL_PARAM_int("tls-version", &version),
+                              OSSL_PARAM_construct_utf8_string(OSSL_SIGNATURE_PARAM_DIGEST, digest, 0), OSSL_PARAM_END};
+  for (const KeyKind& kind : kKeyKinds) {
+    const Owned<EVP_PKEY> key = generate_key(convoy_library(), kind);
+    const Data signature = sign_sample(reference_library(), key.get());
+    const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
+    const Counted counted;
+    ASSERT_EQ(EVP_DigestVerifyInit_ex(context.get(), nullptr, digest, convoy_library(), nullptr, key.get(), given), 1);
+    EXPECT_TRUE(accepts_sample(context.get(), signature));
+    EXPECT_TRUE(counted.offloaded(kind.verification, 1));
+  }
+}
+
 TEST(PaddingGivenAtInit, IsObeyedAndOffloaded) {
   const Owned<EVP_PKEY> original = generate_key(reference_library(), kKeyKinds[1]);
   const Owned<EVP_PKEY> key = copy_key(convoy_library(), original.get());
