@@ -9,9 +9,9 @@
 
 namespace convoy {
 
-enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate, kOperationCount };
+enum Operation : std::size_t { kEcdsaVerify, kRsaPublic, kRsaPrivate, kEstate, kEcdsaSign, kOperationCount };
 inline constexpr auto kOperationNames =
-    std::to_array<std::string_view>({"ecdsa_verify", "rsa_public", "rsa_private", "estate"});
+    std::to_array<std::string_view>({"ecdsa_verify", "rsa_public", "rsa_private", "estate", "ecdsa_sign"});
 static_assert(kOperationNames.size() == kOperationCount);
 
 // Each family numbers its workloads from here, and all stay below 512. A released id never changes.

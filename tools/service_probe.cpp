@@ -55,6 +55,7 @@ std::optional<Problem> ServiceProbe::problem() {
 }
 
 std::optional<engine::Device::Traits> ServiceProbe::device_for(const engine::Workload& workload) {
+  if (workload.traits().stays_on_cpu) return std::nullopt;
   for (const engine::Seconds end = engine::now() + options_.start_deadline; engine::now() < end;
        usleep(kProbeInterval)) {
     const engine::Offer offer = client_.consult(workload, {});

@@ -25,6 +25,13 @@ struct IfmaLanes {
     return V(_mm512_maskz_permutexvar_epi64(0xff, __m512i(from), __m512i(a)));
   }
 
+  // Lane i takes word from[i] % 16 of sixteen, with no address that depends on it.
+  template <class V>
+  [[gnu::always_inline]] static V look_up(const void* words, V from) {
+    const auto* halves = static_cast<const __m512i*>(words);
+    return V(_mm512_permutex2var_epi64(_mm512_loadu_si512(halves), __m512i(from), _mm512_loadu_si512(halves + 1)));
+  }
+
   // sum - term in the lanes where `sign` is negative, and sum in the others.
   template <class V>
   [[gnu::always_inline]] static V subtract_where_negative(V sum, V sign, V term) {

@@ -15,7 +15,8 @@ struct ScratchRelease {
 
 inline constexpr std::size_t kScratchAlignment = 64;
 
-// Uninitialised, and never wiped, so it is for public values. It takes no lock. Throws std::bad_alloc.
+// Uninitialised, and never wiped, so a caller must wipe any secrets that it puts there. It takes no lock. Throws
+// std::bad_alloc.
 std::unique_ptr<void, ScratchRelease> take_scratch(std::size_t bytes);
 
 template <class Value>

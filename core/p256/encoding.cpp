@@ -35,16 +35,22 @@ bool take_integer(P256Number& number, Bytes& rest) {
   return true;
 }
 
-bool is_scalar(const P256Number& bytes) {
-  number::Number<4> value;
-  number::from_big_endian(value, bytes);
-  return !number::is_zero(value) && number::is_below(value, kP256Order);
+// Returns the end of what it has written.
+std::uint8_t* put_integer(std::uint8_t* out, const P256Number& number) {
+  std::size_t zeros = 0;
+  while (zeros + 1 < kSize && number[zeros] == 0) ++zeros;
+  const std::size_t sign_bytes = number[zeros] >> 7, size = sign_bytes + kSize - zeros;
+  out[0] = kIntegerTag;
+  out[1] = static_cast<std::uint8_t>(size);
+  out[2] = 0;
+  std::memcpy(out + 2 + sign_bytes, &number[zeros], kSize - zeros);
+  return out + 2 + size;
 }
 
 }  // namespace
 
-void read_digest(P256Request& request, Bytes digest) {
-  read_number(request.digest, digest.first(std::min(digest.size(), kSize)));
+void read_digest(P256Number& number, Bytes digest) {
+  read_number(number, digest.first(std::min(digest.size(), kSize)));
 }
 
 bool read_public_key(P256Request& request, Bytes point) {
@@ -60,7 +66,7 @@ bool read_public_key(P256Request& request, Bytes point) {
 }
 
 bool read_raw_signature(P256Request& request, Bytes signature) {
-  if (signature.size() != 2 * kSize) return false;
+  if (signature.size() != kRawSignatureBytes) return false;
   read_number(request.r, signature.first(kSize));
   read_number(request.s, signature.last(kSize));
   return true;
@@ -71,6 +77,24 @@ bool read_der_signature(P256Request& request, Bytes signature) {
   if (signature.size() < 2 || signature[0] != kSequenceTag || signature[1] != signature.size() - 2) return false;
   Bytes rest = signature.subspan(2);
   return take_integer(request.r, rest) && take_integer(request.s, rest) && rest.empty();
+}
+
+std::size_t write_raw_signature(std::uint8_t* out, const P256Number& r, const P256Number& s) {
+  std::ranges::copy(s, std::ranges::copy(r, out).out);
+  return kRawSignatureBytes;
+}
+
+std::size_t write_der_signature(std::uint8_t* out, const P256Number& r, const P256Number& s) {
+  const std::size_t size = put_integer(put_integer(out + 2, r), s) - out;
+  out[0] = kSequenceTag;
+  out[1] = static_cast<std::uint8_t>(size - 2);
+  return size;
+}
+
+bool is_scalar(std::span<const std::uint8_t, 32> bytes) {
+  number::Number<4> value;
+  number::from_big_endian(value, bytes);
+  return (number::Word{!number::is_zero(value)} & number::Word{number::is_below(value, kP256Order)}) != 0;
 }
 
 bool is_signature_in_range(const P256Request& request) { return is_scalar(request.r) && is_scalar(request.s); }

@@ -1,4 +1,4 @@
-// The batch API for P-256.
+// The batch API for verifying with P-256.
 #include "convoy/p256.h"
 
 #include "core/p256/default_verifier.h"
@@ -71,7 +71,7 @@ class Verifications final : public engine::Task {
     if (!(is_der_ ? p256::read_der_signature(request, signature) : p256::read_raw_signature(request, signature)))
       return CONVOY_MALFORMED;
     if (!p256::read_public_key(request, {item.public_key, item.public_key_size})) return CONVOY_BAD_KEY;
-    p256::read_digest(request, {item.digest, item.digest_size});
+    p256::read_digest(request.digest, {item.digest, item.digest_size});
     return CONVOY_OK;
   }
 

@@ -1,10 +1,13 @@
 #include "provider/signature/ecdsa.h"
 
 #include <openssl/core_names.h>
+#include <openssl/rand.h>
 
+#include "core/base/traces.h"
 #include "core/operations.h"
 #include "core/p256/encoding.h"
 #include "core/p256/key_uses.h"
+#include "core/p256/sign/workload.h"
 #include "provider/keymgmt/ec.h"
 #include "provider/runtime/process.h"
 #include "provider/signature/algorithm.h"
@@ -29,33 +32,49 @@ class EcdsaContext final : public SignatureContext {
            p256::read_public_key(request, ec_key().public_point());
   }
 
-  bool read_digest(P256Request& request, Subject& subject) {
+  bool read_digest(p256::P256Number& number, Subject& subject) {
     const auto digest = subject.digest();
-    if (!digest || !takes_digest_of_size(digest->size())) return false;
-    p256::read_digest(request, *digest);
+    if (!digest || !settings() || (settings()->digest_size != 0 && settings()->digest_size != digest->size())) {
+      return false;
+    }
+    p256::read_digest(number, *digest);
     return true;
   }
 
- private:
+  bool wants_random_nonce() { return settings() && settings()->nonce_type == 0; }
   const EcKey& ec_key() const { return static_cast<const EcKey&>(*key()); }
+  using SignatureContext::library;
+
+ private:
+  // What the default provider's context is set to.
+  struct Settings {
+    std::size_t digest_size = 0;  // 0 for any.
+    unsigned nonce_type = 0;      // OpenSSL 3.2 added deterministic nonces.
+  };
 
   bool may_offload(Purpose purpose) const override {
-    return purpose == Purpose::kVerify && key() && ec_key().is_p256();
+    return key() && ec_key().is_p256() && (purpose == Purpose::kVerify || !may_have_fixed_nonce_);
   }
   int verify(Bytes signature, Subject& subject) override;
-  void parameters_changed(const OSSL_PARAM* /*given*/) override { digest_size_.reset(); }
+  int sign(Output signature, Subject& subject) override;
 
-  bool takes_digest_of_size(std::size_t size) {
-    if (!digest_size_) {
-      std::size_t required = 0;
-      OSSL_PARAM wanted[] = {OSSL_PARAM_size_t(OSSL_SIGNATURE_PARAM_DIGEST_SIZE, &required), OSSL_PARAM_END};
-      if (!get(wanted)) return false;
-      digest_size_ = required;
-    }
-    return *digest_size_ == 0 || *digest_size_ == size;
+  void parameters_changed(const OSSL_PARAM* given) override {
+    settings_.reset();
+    may_have_fixed_nonce_ = may_have_fixed_nonce_ || OSSL_PARAM_locate_const(given, OSSL_SIGNATURE_PARAM_KAT);
   }
 
-  std::optional<std::size_t> digest_size_;  // 0 for any.
+  const std::optional<Settings>& settings() {
+    if (!settings_) {
+      Settings now;
+      OSSL_PARAM wanted[] = {OSSL_PARAM_size_t(OSSL_SIGNATURE_PARAM_DIGEST_SIZE, &now.digest_size),
+                             OSSL_PARAM_uint("nonce-type", &now.nonce_type), OSSL_PARAM_END};
+      if (get(wanted)) settings_ = now;
+    }
+    return settings_;
+  }
+
+  std::optional<Settings> settings_;
+  bool may_have_fixed_nonce_ = false;  // A known-answer test's cannot be read back, and outlasts its parameter.
 };
 
 class Verification final : public engine::Task {
@@ -67,7 +86,7 @@ class Verification final : public engine::Task {
   int result() const { return result_; }
 
   bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override {
-    if (!is_readable_ || !context_.read_digest(request_, subject_)) return false;
+    if (!is_readable_ || !context_.read_digest(request_.digest, subject_)) return false;
     requests.add(sizeof(P256Request), sizeof(P256Result)).request_as<P256Request>() = request_;
     return true;
   }
@@ -90,6 +109,67 @@ class Verification final : public engine::Task {
   bool is_readable_;
   int result_ = 0;
 };
+
+class Signing final : public engine::Task {
+ public:
+  Signing(EcdsaContext& context, Output signature, Subject& subject)
+      : context_(context), signature_(signature), subject_(subject) {}
+
+  int result() const { return result_; }
+
+  // Whatever the default provider would refuse is left to it, for the sake of its errors.
+  bool encode(std::size_t /*index*/, engine::RequestBuffer& requests) override {
+    p256::P256Number digest;
+    if (lacks_entropy_ || signature_.room < p256::kMostDerBytes || !context_.wants_random_nonce() ||
+        !context_.read_digest(digest, subject_)) {
+      return false;
+    }
+    const TraceWiper<512> wiper;  // Another thread may sign, and this one would then keep the key in its registers.
+    const engine::Item item = requests.add(sizeof(p256::SigningRequest), sizeof(p256::Signature));
+    if (read_secrets(item.request_as<p256::SigningRequest>() = {.digest = digest})) return true;
+    wipe(item.request);
+    requests.remove_last();
+    return false;
+  }
+
+  void decode(std::size_t /*index*/, const engine::Item& item) override {
+    const auto& [r, s] = item.result_as<p256::Signature>();
+    *signature_.size = p256::write_der_signature(signature_.data, r, s);
+    result_ = 1;
+  }
+
+  void compute(std::size_t /*index*/) override {
+    if (!lacks_entropy_) result_ = subject_.ask_default();
+  }
+
+  bool was_typical(std::size_t /*index*/) const override { return result_ == 1; }
+
+  // HAProxy signs the certificates that it generates while it holds a lock.
+  bool may_pause() const override { return !subject_.is_der_sequence(); }
+
+ private:
+  [[gnu::noinline]] bool read_secrets(p256::SigningRequest& request) {
+    lacks_entropy_ = RAND_priv_bytes_ex(context_.library(), request.entropy.data(), request.entropy.size(), 0) <= 0;
+    if (lacks_entropy_) ERR_raise(ERR_LIB_EC, EC_R_RANDOM_NUMBER_GENERATION_FAILED);
+    return !lacks_entropy_ && context_.ec_key().read_private_scalar(request.key);
+  }
+
+  EcdsaContext& context_;
+  const Output signature_;
+  Subject& subject_;
+  bool lacks_entropy_ = false;
+  int result_ = 0;
+};
+
+int EcdsaContext::sign(Output signature, Subject& subject) {
+  if (!may_offload(Purpose::kSign)) {
+    runtime::engine().count_unsupported(kEcdsaSign);
+    return subject.ask_default();
+  }
+  Signing signing(*this, signature, subject);
+  runtime::engine().run(p256::p256_sign(), signing);
+  return signing.result();
+}
 
 // An exception would become 0, which is ECDSA's verdict on a signature and not its failure.
 int EcdsaContext::verify(Bytes signature, Subject& subject) try {

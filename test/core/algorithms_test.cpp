@@ -14,7 +14,7 @@ namespace {
 
 // Add to this, and never change what is there: other processes and releases know a workload by its id.
 std::map<std::size_t, std::string> released_ids() {
-  std::map<std::size_t, std::string> names = {{0, "p256-verify"}, {1, "p256-verify-frequent"}};
+  std::map<std::size_t, std::string> names = {{0, "p256-verify"}, {1, "p256-verify-frequent"}, {2, "p256-sign"}};
   for (const std::size_t kilobits : {1, 2, 3, 4, 6, 8}) {
     const std::string size = "rsa-" + std::to_string(1024 * kilobits);
     names[64 + kilobits] = size + "-public";

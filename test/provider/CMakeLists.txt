@@ -1,6 +1,10 @@
 convoy_gtest(ecdsa SOURCES ecdsa_test.cpp api_test.cpp LIBRARIES convoy ROUTES opencl cuda vector)
 convoy_add_test(ecdsa.cpu COMMAND ecdsa_test ENVIRONMENT CONVOY_BACKEND=none)
 
+convoy_gtest(ecdsa_sign SOURCES ecdsa_sign_test.cpp LIBRARIES convoy p256_cases ROUTES vector ${CONVOY_QUICKEST_ROUTE})
+convoy_add_test(ecdsa_sign.cpu COMMAND ecdsa_sign_test ENVIRONMENT CONVOY_BACKEND=none)
+convoy_add_test(ecdsa_sign_on_avx2 COMMAND ecdsa_sign_test ROUTES vector ENVIRONMENT CONVOY_VECTOR_CODE=avx2)
+
 convoy_gtest(provider SOURCES keys_test.cpp settings_test.cpp LIBRARIES convoy_provider)
 
 convoy_gtest(pausing SOURCES pausing_test.cpp ROUTES ${CONVOY_QUICKEST_ROUTE})

@@ -29,8 +29,12 @@ class Identity:
     def calls(self, signs=0, verifies=0):
         """What Convoy offloads of so many operations under such keys, in the form of `Outcome.offloaded`."""
         rsa = {"rsa_private": signs, "rsa_public": verifies}
-        calls = {"ec": {"ecdsa_verify": verifies}, "rsa": rsa, "pss": rsa}.get(self.kind, {})
+        calls = {"ec": {"ecdsa_sign": signs, "ecdsa_verify": verifies}, "rsa": rsa, "pss": rsa}.get(self.kind, {})
         return {operation: count for operation, count in calls.items() if count}
+
+    def device_calls(self, signs=0, verifies=0):
+        """Those of them that a GPU or the service may take."""
+        return self.calls(0 if self.kind == "ec" else signs, verifies)
 
 
 class Certificates:

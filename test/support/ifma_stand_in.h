@@ -27,6 +27,16 @@ struct IfmaStandIn {
   }
 
   template <class V>
+  [[gnu::noinline]] static V look_up(const void* words, V from) {
+    using Signed [[gnu::vector_size(64)]] = std::int64_t;
+    Signed found{};
+    for (int i = 0; i < 16; ++i) {
+      found |= static_cast<const std::int64_t*>(words)[i] & opaque((((Signed(from) ^ i) & 15) - 1) >> 63);
+    }
+    return V(found);
+  }
+
+  template <class V>
   [[gnu::noinline]] static V subtract_where_negative(V sum, V sign, V term) {
     using Signed [[gnu::vector_size(64)]] = std::int64_t;
     return sum - (term & V(Signed(sign) >> 63));

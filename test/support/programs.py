@@ -14,7 +14,8 @@ from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 PATIENCE = 120  # Seconds. An OpenCL driver may first have to compile the kernels.
-OPERATIONS = ("ecdsa_verify", "rsa_public", "rsa_private", "estate")
+OPERATIONS = ("ecdsa_verify", "rsa_public", "rsa_private", "estate", "ecdsa_sign")
+HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
 ROUTES = ("cuda", "opencl", "vector", "service", "cpu")
 
 
@@ -40,15 +41,21 @@ class Outcome:
         """The calls of an operation, on all routes."""
         return sum(self.counters[f"{operation}.{route}"] for route in ROUTES)
 
+    def route_of(self, operation):
+        """ECDSA signing has no route but the vector code, which needs AVX2."""
+        if operation != "ecdsa_sign":
+            return self.route
+        return "vector" if HAS_AVX2 and self.route != "none" else "cpu"
+
     @property
     def offloaded(self):
         """The calls of each operation that took the route. No other call may have been one that it could take."""
         counters = self.counters
         assert self.processes, f"Convoy was not loaded, or the program did not exit cleanly:\n{self.output}"
-        on_cpu = sum(counters[f"{operation}.cpu"] for operation in OPERATIONS)
+        on_cpu = sum(counters[f"{operation}.cpu"] for operation in OPERATIONS if self.route_of(operation) != "cpu")
         assert on_cpu == counters["cpu_because.unsupported"] + counters["cpu_because.confirmation"], counters
         assert counters["device_faults"] == 0, counters
-        return +Counter({operation: counters[f"{operation}.{self.route}"] for operation in OPERATIONS})
+        return +Counter({name: counters[f"{name}.{self.route_of(name)}"] for name in OPERATIONS})
 
 
 class Program:

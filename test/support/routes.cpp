@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/base/instruction_set.h"
 #include "test/support/libraries.h"
 
 namespace convoy::test {
@@ -31,24 +32,29 @@ std::string route() {
   return backend == "auto" || backend == "none" ? "cpu" : backend;
 }
 
+std::string route(const std::string& operation) {
+  if (operation != "ecdsa_sign" || route() == "cpu") return route();
+  return best_instruction_set() == InstructionSet::kWords ? "cpu" : "vector";
+}
+
 Counted::Counted() : start_(read_counters()) {}
 
 std::uint64_t Counted::operator[](const std::string& name) const { return read_counters().at(name) - start_.at(name); }
 
 testing::AssertionResult Counted::offloaded(const std::string& operation, std::uint64_t calls) const {
   const Counted& grown = *this;
-  const bool is_cpu_idle = route() == "cpu" || grown[operation + ".cpu"] == 0;
-  if (grown[operation + "." + route()] == calls && is_cpu_idle && grown["device_faults"] == 0) {
+  const bool is_cpu_idle = route(operation) == "cpu" || grown[operation + ".cpu"] == 0;
+  if (grown[operation + "." + route(operation)] == calls && is_cpu_idle && grown["device_faults"] == 0) {
     return testing::AssertionSuccess();
   }
-  return testing::AssertionFailure() << "expected " << calls << " " << operation << " on " << route() << ", and got"
-                                     << describe();
+  return testing::AssertionFailure() << "expected " << calls << " " << operation << " on " << route(operation)
+                                     << ", and got" << describe();
 }
 
 testing::AssertionResult Counted::on_cpu(const std::string& operation, std::uint64_t calls,
                                          const std::string& reason) const {
   const Counted& grown = *this;
-  const bool is_route_idle = route() == "cpu" || grown[operation + "." + route()] == 0;
+  const bool is_route_idle = route(operation) == "cpu" || grown[operation + "." + route(operation)] == 0;
   if (grown[operation + ".cpu"] == calls && grown["cpu_because." + reason] == calls && is_route_idle) {
     return testing::AssertionSuccess();
   }

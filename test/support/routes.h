@@ -12,6 +12,9 @@ namespace convoy::test {
 // The route that CONVOY_BACKEND or CONVOY_SERVICE forces this run onto, or "cpu".
 std::string route();
 
+// The same for one operation. ECDSA signing has no route but the vector code, which needs AVX2.
+std::string route(const std::string& operation);
+
 // How much the counters have grown since this was made.
 class Counted {
  public:

@@ -26,6 +26,20 @@ struct Avx2 : VectorLanes<Avx2, Avx2Limb, Avx2Wide> {
   // a - bias, which must fit. The bias is a multiple of 2^32.
   [[gnu::always_inline]] static Limb narrow(Wide a, Word /*bias*/) { return Limb(a); }
 
+  // Each of the eight digits of a Limb becomes choices[digit % kChoices], with no address that depends on it.
+  using Digit = std::int32_t;
+  static constexpr std::size_t kChoices = 8;
+  [[gnu::always_inline]] static Limb look_up(const Digit* choices, Limb digits) {
+    const __m256i all = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(choices));
+    return Limb(_mm256_permutevar8x32_epi32(all, __m256i(digits)));
+  }
+
+  // Hides a secret mask from the optimiser.
+  [[gnu::always_inline]] static Limb opaque(Limb a) {
+    asm("" : "+x"(a));
+    return a;
+  }
+
   // Left alone, compilers take all the products first and keep every limb at hand, and so run out of registers.
   [[gnu::always_inline]] static Wide pinned(Wide a) {
     asm volatile("" : "+x"(a));

@@ -96,25 +96,106 @@ U256 residue_of(int64_t sign, const Signed& a, const Prime& prime) {
   return residue;
 }
 
-// 59 of Bernstein and Yang's steps ("Fast constant-time gcd computation and modular inversion", 2019), on the lowest
-// digits of a, which is odd, and b. Their delta starts at 1/2, and `zeta` is -(delta + 1/2). The matrix is over 2^62.
-Matrix take_division_steps(int64_t& zeta, Word a, Word b) {
-  Word aa = 8, ab = 0, ba = 0, bb = 8;
-  for (int step = 0; step < 59; ++step) {
-    const Word is_odd = number::mask_of(b & 1), subtracts = number::mask_of(static_cast<Word>(zeta) >> 63);
-    const auto term = [&](Word value) { return ((value ^ subtracts) - subtracts) & is_odd; };
-    const Word swaps = is_odd & subtracts;
-    b += term(a);
-    ba += term(aa);
-    bb += term(ab);
-    a += b & swaps;
-    aa = (aa + (ba & swaps)) << 1;
-    ab = (ab + (bb & swaps)) << 1;
-    b >>= 1;
-    zeta = (zeta ^ static_cast<int64_t>(swaps)) - 1;
+// Bernstein and Yang's steps ("Fast constant-time gcd computation and modular inversion", 2019). Throughout, a is odd,
+// a * numerator = u * value and b * numerator = v * value.
+class SafeGcd {
+ public:
+  SafeGcd(const U256& numerator, const U256& value, const Modulus& modulus)
+      : prime_(modulus.modulus()), a_(prime_.digits), b_(digits_of(value)), v_(digits_of(numerator)) {}
+
+  // Runs several side by side. 590 steps are enough for any 256-bit numbers, by the bound that libsecp256k1 proves.
+  // This takes 600: ten rounds on whole numbers, each of three stretches on their lowest digits.
+  template <class... Each>
+  [[gnu::always_inline]] static void run(Each&... each) {
+    for (int round = 0; round < 10; ++round) {
+      (each.begin_round(), ...);
+      for (int stretch = 0; stretch < 3; ++stretch) {
+        (each.begin_stretch(), ...);
+#pragma GCC unroll 4
+        for (int step = 0; step < kSteps; ++step) (each.step(), ...);
+        (each.end_stretch(), ...);
+      }
+      (each.end_round(), ...);
+    }
   }
-  return {{static_cast<int64_t>(aa), static_cast<int64_t>(ab)}, {static_cast<int64_t>(ba), static_cast<int64_t>(bb)}};
-}
+
+  // By now b is 0, and a is 1 or -1.
+  U256 quotient() const { return residue_of(a_[4] >> 63 | 1, u_, prime_); }
+
+ private:
+  // In a stretch, one word holds a number's lowest 20 bits and its row of the matrix, as the signed sum
+  // low + of_a * 2^20 + of_b * 2^42. The rows start at 2^20, so that they can be halved with b. A row's magnitudes sum
+  // to at most 2^20, and the two rows are never parallel, so the sum of two such words cannot overflow.
+  static constexpr int kSteps = 20, kPlaceOfA = 20, kPlaceOfB = 42;
+
+  [[gnu::always_inline]] void begin_round() {
+    low_a_ = static_cast<Word>(a_[0]);
+    low_b_ = static_cast<Word>(b_[0]);
+    matrix_ = {{4, 0}, {0, 4}};  // So that it ends over 2^62.
+  }
+
+  [[gnu::always_inline]] void begin_stretch() {
+    const auto packed = [](Word low, int place) {
+      return (static_cast<int64_t>(low << (64 - kSteps)) >> (64 - kSteps)) + (int64_t{1} << (place + kSteps));
+    };
+    packed_a_ = packed(low_a_, kPlaceOfA);
+    packed_b_ = packed(low_b_, kPlaceOfB);
+  }
+
+  // An odd b has a added to it. But if zeta is negative too, a is subtracted instead, and b takes its place.
+  [[gnu::always_inline]] void step() {
+    const int64_t b = packed_b_, difference = b - packed_a_;
+    int64_t next_b = b + packed_a_, swaps = b;  // In the end, its sign says so.
+#ifdef __x86_64__                               // Masks would take half as long again.
+    asm("shl $63, %[swaps]\n cmovz %[b], %[next_b]\n"
+        "and %[zeta], %[swaps]\n cmovnz %[difference], %[next_b]\n cmovnz %[b], %[a]"
+        : [swaps] "+&r"(swaps), [next_b] "+&r"(next_b), [a] "+&r"(packed_a_)
+        : [b] "r"(b), [zeta] "r"(zeta_), [difference] "r"(difference)
+        : "cc");
+#else
+    const auto take_if_negative = [](int64_t sign, int64_t& target, int64_t value) {
+      target ^= (target ^ value) & static_cast<int64_t>(number::mask_of(static_cast<Word>(sign) >> 63));
+    };
+    swaps = b << 63 & zeta_;
+    take_if_negative(~b << 63, next_b, b);
+    take_if_negative(swaps, next_b, difference);
+    take_if_negative(swaps, packed_a_, b);
+#endif
+    packed_b_ = next_b >> 1;
+    zeta_ = (zeta_ ^ swaps >> 63) - 1;
+  }
+
+  [[gnu::always_inline]] void end_stretch() {
+    const auto row_of = [](int64_t packed) {
+      const auto above = [&](int place) { return (packed + (int64_t{1} << (place - 1))) >> place; };
+      return Row{above(kPlaceOfA) - (above(kPlaceOfB) << (kPlaceOfB - kPlaceOfA)), above(kPlaceOfB)};
+    };
+    const auto low_of = [a = low_a_, b = low_b_](Row row) { return (row.of_a * a + row.of_b * b) >> kSteps; };
+    const auto after = [m = matrix_](Row row) {
+      return Row{row.of_a * m.a.of_a + row.of_b * m.b.of_a, row.of_a * m.a.of_b + row.of_b * m.b.of_b};
+    };
+    const Row a = row_of(packed_a_), b = row_of(packed_b_);
+    low_a_ = low_of(a);
+    low_b_ = low_of(b);
+    matrix_ = {after(a), after(b)};
+  }
+
+  [[gnu::always_inline]] void end_round() {
+    apply(matrix_, a_, b_);
+    apply(matrix_, u_, v_, &prime_);
+  }
+
+  [[gnu::always_inline]] static void apply(const Matrix& m, Signed& a, Signed& b, const Prime* prime = nullptr) {
+    b = combine_and_halve(m.b, std::exchange(a, combine_and_halve(m.a, a, b, prime)), b, prime);
+  }
+
+  const Prime prime_;
+  Signed a_, b_, u_ = {}, v_;
+  int64_t zeta_ = -1;  // -(delta + 1/2), where their delta starts at 1/2.
+  Word low_a_ = 0, low_b_ = 0;
+  Matrix matrix_;
+  int64_t packed_a_ = 0, packed_b_ = 0;
+};
 
 // The ends of a number: its lowest digit, and its top bits at a place that it shares with another.
 struct Ends {
@@ -204,18 +285,17 @@ Matrix take_euclids_steps_var(Word a, Word b, Word enough) {
 
 }  // namespace
 
-// Throughout, a * numerator = u * value and b * numerator = v * value. 590 steps are enough for any 256-bit numbers, by
-// the bound that libsecp256k1 proves. After them b is 0, and a is 1 or -1.
 U256 divide(const U256& numerator, const U256& value, const Modulus& modulus) {
-  const Prime prime(modulus.modulus());
-  Signed a = prime.digits, b = digits_of(value), u = {}, v = digits_of(numerator);
-  int64_t zeta = -1;
-  for (int round = 0; round < 10; ++round) {
-    const Matrix m = take_division_steps(zeta, static_cast<Word>(a[0]), static_cast<Word>(b[0]));
-    b = combine_and_halve(m.b, std::exchange(a, combine_and_halve(m.a, a, b)), b);
-    v = combine_and_halve(m.b, std::exchange(u, combine_and_halve(m.a, u, v, &prime)), v, &prime);
-  }
-  return residue_of(a[4] >> 63 | 1, u, prime);
+  SafeGcd gcd(numerator, value, modulus);
+  SafeGcd::run(gcd);
+  return gcd.quotient();
+}
+
+void divide_both(Division& one, Division& other) {
+  SafeGcd first(one.numerator, one.value, one.modulus), second(other.numerator, other.value, other.modulus);
+  SafeGcd::run(first, second);
+  one.value = first.quotient();
+  other.value = second.quotient();
 }
 
 U256 divide_var(const U256& numerator, const U256& value, const Modulus& modulus) {
@@ -224,17 +304,8 @@ U256 divide_var(const U256& numerator, const U256& value, const Modulus& modulus
   return gcd.run_var<kDigits>(prime) ? residue_of(1, gcd.v, prime) : divide(numerator, value, modulus);
 }
 
-// Montgomery's trick. The factors of 2^-256 that the products gather on the way up cancel on the way down.
 void divide_all_var(const U256& numerator, std::span<U256> values, const Modulus& modulus, U256* scratch) {
-  const auto multiply = [&](const U256& a, const U256& b) __attribute__((noinline)) { return modulus.multiply(a, b); };
-  scratch[0] = values[0];
-  for (std::size_t i = 1; i < values.size(); ++i) scratch[i] = multiply(scratch[i - 1], values[i]);
-  U256 quotient = divide_var(numerator, scratch[values.size() - 1], modulus);
-  for (std::size_t i = values.size() - 1; i > 0; --i) {
-    const U256 value = std::exchange(values[i], multiply(quotient, scratch[i - 1]));
-    quotient = multiply(quotient, value);
-  }
-  values[0] = quotient;
+  divide_all(values, modulus, scratch, [&](const U256& product) { return divide_var(numerator, product, modulus); });
 }
 
 // Half of Euclid's algorithm on n and the scalar, in Lehmer's manner. Throughout, a = s * scalar and b = t * scalar

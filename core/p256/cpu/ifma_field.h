@@ -14,6 +14,10 @@ template <class Instructions>
 struct Ifma : VectorLanes<Ifma<Instructions>, IfmaLimb, IfmaWide>, Instructions {
   static constexpr const char* kName = "AVX-512 IFMA";
 
+  // For look_up.
+  using Digit = std::int64_t;
+  static constexpr std::size_t kChoices = 16;
+
   [[gnu::always_inline]] static IfmaWide load_row(const std::array<const U256*, 8>& values, std::size_t i) {
     return Instructions::template join_halves<IfmaWide>(values[i], values[i + 4]);
   }

@@ -9,6 +9,8 @@
 
 #include "core/p256/cpu/batch.h"
 #include "core/p256/cpu/curve_over.h"
+#include "core/p256/sign/signing_lanes.h"
+#include "core/p256/sign/sums.h"
 #include "test/core/p256/intervals.h"
 
 namespace convoy::p256 {
@@ -64,6 +66,26 @@ TYPED_TEST(P256Bounds, HoldForNewKeys) {
 TYPED_TEST(P256Bounds, HoldForBuildingTables) {
   EXPECT_NO_THROW(Table(kFirstKeyLayout).build(this->curve_, kGenerator, 4096));
   EXPECT_NO_THROW(SingleRows(this->curve_, std::vector(kFullBatch, kGenerator)));
+}
+
+// A lookup gives the limbs of some entry, so each point is any entry or its negative.
+TYPED_TEST(P256Bounds, HoldForSigning) {
+  using Element = typename TypeParam::Element;
+  constexpr std::size_t kLanes = TypeParam::kLanes, kRows = signing_layout(Spread::kBatch, kLanes).rows;
+  const auto load = [](Element& x, Element& y, std::size_t /*step*/) {
+    TypeParam::load(x, {});
+    TypeParam::load(y, {});
+    TypeParam::negate_where_odd(y, nullptr);
+  };
+  Division beside = {{1}, {1}, kModN};
+  EXPECT_NO_THROW(SecretSums<TypeParam>::x_of_one(signing_layout(Spread::kLone, kLanes).rows / kLanes, load, beside));
+  for (std::size_t groups = 1; groups <= kMostSigningGroups; ++groups) {
+    std::vector<typename Formulas<TypeParam>::Affine> points(kRows * groups);
+    for (auto& [x, y] : points) load(x, y, 0);
+    std::vector<Element> scratch(kRows / 2 * groups);
+    std::vector<U256> xs(groups * kLanes);
+    EXPECT_NO_THROW(SecretSums<TypeParam>::xs_of_many(points.data(), kRows, scratch.data(), xs, beside)) << groups;
+  }
 }
 
 // Returns whether that changed the first.

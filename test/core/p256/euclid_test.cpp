@@ -26,6 +26,11 @@ TEST(P256Division, IsRightForRandomAndExtremeValues) {
       for (const Number& numerator : {values[random() % values.size()], value, prime - value, Number(0)}) {
         const p256::U256 expected = words_of(numerator * value.inverse(prime) % prime);
         EXPECT_EQ(p256::divide(words_of(numerator), words_of(value), *modulus), expected) << value.hex();
+        p256::Division one = {words_of(numerator), words_of(value), *modulus}, other = one,
+                       idle = {{6}, {3}, p256::kModN};
+        p256::divide_both(one, idle);
+        p256::divide_both(idle, other);
+        EXPECT_TRUE(one.value == expected && other.value == expected && idle.value == p256::U256{3}) << value.hex();
         EXPECT_EQ(p256::divide_var(words_of(numerator), words_of(value), *modulus), expected) << value.hex();
       }
     }

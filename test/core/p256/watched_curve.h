@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "core/p256/cpu/curve.h"
 
@@ -22,6 +23,7 @@ class WatchedCurve final : public p256::Curve {
   }
   void write_powers_var(std::span<const p256::PublicKey> keys, std::span<p256::Point* const> places) const override {
     curve_.write_powers_var(keys, places);
+    if (after_powers) after_powers(places);
     if (broken == kPowers) places[0]->y[1] ^= 1;
     for (p256::Point* place : broken == kAllPowers ? places : places.first(0)) *place = {};
   }
@@ -50,6 +52,7 @@ class WatchedCurve final : public p256::Curve {
   }
 
   Function broken = kNone;
+  std::function<void(std::span<p256::Point* const> places)> after_powers;
   mutable int times_to_give_up = 0;
   mutable int whole_ladders = 0;
   mutable std::ptrdiff_t exceptions = 0;

@@ -77,7 +77,9 @@ TEST(ServiceMessages, EveryWorkloadsKnownRequestsArriveWholeAndAreAdmitted) {
     engine::RequestBuffer sent, received;
     workload->add_known_request(0, sent);
     const auto read = service::read_requests(message_of(*workload, sent), read_key, received);
-    ASSERT_TRUE(read && read->workload == workload && read->are_admitted) << workload->traits().name;
+    ASSERT_TRUE(read && read->workload == workload) << workload->traits().name;
+    ASSERT_EQ(read->are_admitted, !workload->traits().stays_on_cpu) << workload->traits().name;
+    if (!read->are_admitted) continue;
     const bool is_blinded = rsa && rsa->kind() == RsaKind::kPrivate;
     const std::size_t kept = sent[0].request.size() / (is_blinded ? 2 : 1);
     EXPECT_EQ(to_hex(received[0].request.first(kept)), to_hex(sent[0].request.first(kept)));

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import nginx
@@ -35,8 +36,12 @@ def client(convoy, socket_path):
 
 def assert_shared_batches(server, service, identity, handshakes):
     served = service.finish(signal.SIGTERM)
-    assert served.offloaded == server.offloaded
-    for operation, least in identity.calls(signs=handshakes, verifies=2 * handshakes).items():
+    signed_locally = server.offloaded["ecdsa_sign"]
+    assert served.answered("ecdsa_sign") == 0 and signed_locally >= identity.calls(signs=handshakes).get(
+        "ecdsa_sign", 0
+    )
+    assert served.offloaded == server.offloaded - Counter(ecdsa_sign=signed_locally)
+    for operation, least in identity.device_calls(signs=handshakes, verifies=2 * handshakes).items():
         assert served.offloaded[operation] >= max(least, 2 * served.counters[f"{operation}.batches"]), served.counters
 
 

@@ -95,6 +95,7 @@ TEST_P(CustomMethods, ThatAreTheDefaultAreNotBypassed) {
     EXPECT_TRUE(verifies_sample(nullptr, key.get(), sign_sample(reference_library(), original_.get())));
   }
   EXPECT_EQ(counted[GetParam().verification + std::string(".cpu")], 2U);
+  EXPECT_EQ(counted[GetParam().signing + std::string(".cpu")], 2U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Keys, CustomMethods, testing::ValuesIn(kKeyKinds), testing::PrintToStringParamName());

@@ -82,7 +82,7 @@ TEST_P(Neighbours, DigestsOfTheLegacyProviderStillSign) {
 
   const Owned<OSSL_LIB_CTX> library = configured(beside("legacy"));
   expect_offloading(library.get());
-  if (!kind().signing) return;  // ECDSA takes none of its digests.
+  if (kind().name == std::string_view("EC")) return;  // ECDSA takes none of its digests.
   const Owned<EVP_PKEY> key = generate_key(library.get(), kind());
   const Data signature = sign_sample(library.get(), key.get(), "MD4");
   EXPECT_EQ(signature, sign_sample(legacy_alone.get(), copy_key(legacy_alone.get(), key.get()).get(), "MD4"));

@@ -93,9 +93,7 @@ void expect_offloaded_verifying(OSSL_LIB_CTX* library, const KeyKind& kind, EVP_
 void expect_offloaded_signing(OSSL_LIB_CTX* library, const KeyKind& kind, EVP_PKEY* key, EVP_PKEY* original) {
   const Counted counted;
   EXPECT_TRUE(verifies_sample(reference_library(), original, sign_sample(library, key))) << take_errors();
-  if (kind.signing) {
-    EXPECT_TRUE(counted.offloaded(kind.signing, 1));
-  }
+  EXPECT_TRUE(counted.offloaded(kind.signing, 1));
 }
 
 }  // namespace convoy::test

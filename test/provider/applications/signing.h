@@ -13,11 +13,11 @@ namespace convoy::test {
 // A kind of key that Convoy offloads.
 struct KeyKind {
   const char* name;
-  const char* verification;  // The operation that counts it.
-  const char* signing;       // Null if that stays with the default provider.
+  const char* verification;  // The operations that count them.
+  const char* signing;
 };
 
-inline constexpr KeyKind kKeyKinds[] = {{"EC", "ecdsa_verify", nullptr}, {"RSA", "rsa_public", "rsa_private"}};
+inline constexpr KeyKind kKeyKinds[] = {{"EC", "ecdsa_verify", "ecdsa_sign"}, {"RSA", "rsa_public", "rsa_private"}};
 
 inline std::ostream& operator<<(std::ostream& stream, const KeyKind& kind) { return stream << kind.name; }
 

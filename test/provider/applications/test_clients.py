@@ -25,4 +25,5 @@ def test_handshakes_of_python_threads_share_batches(convoy, identity, installed)
     assert python.output == f"{pairs} handshakes\n"
     for operation, least in identity.calls(signs=2 * pairs, verifies=4 * pairs).items():
         assert python.offloaded[operation] >= least
+    for operation in identity.device_calls(signs=1, verifies=1):
         assert python.counters[f"{operation}.batches"] < python.offloaded[operation]

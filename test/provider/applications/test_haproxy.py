@@ -2,10 +2,10 @@
 
 import os
 import signal
-from pathlib import Path
 
 import pytest
 from haproxy import running, sandbox
+from programs import HAS_AVX2
 from tls import client_context, fetch_in_burst
 
 CLIENTS = 32
@@ -34,19 +34,22 @@ def test_handshakes_share_batches(serve, convoy, identity, more):
     haproxy = serve(convoy.but(CONVOY_MAX_WAIT_US=20_000), f"{THREADS_ALLOWED}\n{more}", bursts=2)
     for operation, least in identity.calls(signs=handshakes, verifies=2 * handshakes).items():
         assert haproxy.offloaded[operation] >= least
+    for operation in identity.device_calls(signs=1, verifies=1):
         assert haproxy.offloaded[operation] >= 2 * haproxy.counters[f"{operation}.batches"]
 
 
 def test_every_client_is_served_where_haproxy_forbids_the_threads_that_a_device_needs(serve, convoy, identity):
     """The limit that HAProxy sets does not bind root, so root hands over to nobody."""
     counters = serve(convoy, more="uid 65534" if os.geteuid() == 0 else "").counters
-    assert counters["cpu_because.no_resources"] >= sum(identity.calls(signs=CLIENTS, verifies=2 * CLIENTS).values())
+    assert counters["cpu_because.no_resources"] >= sum(
+        identity.device_calls(signs=CLIENTS, verifies=2 * CLIENTS).values()
+    )
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root may chroot")
 def test_every_client_is_served_where_a_chroot_hides_the_driver(serve, convoy, identity, tmp_path):
     counters = serve(convoy, f'{THREADS_ALLOWED}\nchroot "{tmp_path}"').counters
-    assert counters["cpu_because.no_device"] >= sum(identity.calls(signs=CLIENTS, verifies=2 * CLIENTS).values())
+    assert counters["cpu_because.no_device"] >= sum(identity.device_calls(signs=CLIENTS, verifies=2 * CLIENTS).values())
 
 
 def test_an_opencl_driver_does_not_take_over_its_signals(serve, convoy, identity):
@@ -66,17 +69,16 @@ def test_default_settings_use_convoys_own_code_inside_the_sandbox(serve, convoy,
     assert counters["device_faults"] == 0
     if identity.kind == "ec":
         assert counters["ecdsa_verify.vector"] > haproxy.answered("ecdsa_verify") / 2, counters
-    elif "avx2" in Path("/proc/cpuinfo").read_text().split():
+        assert not HAS_AVX2 or counters["ecdsa_sign.vector"] > handshakes / 2, counters
+    elif HAS_AVX2:
         assert counters["rsa_private.vector"] > handshakes / 2, counters
         assert counters["rsa_private.vector"] >= 2 * counters["rsa_private.batches"] > 0, counters
 
 
 @pytest.mark.parametrize("crossover", [None, 1], ids=["default settings", "every call batched"])
-def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(
-    installed, certificates, convoy, crossover
-):
+def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(installed, identity, convoy, crossover):
     """A job that paused there would leave the lock to the next job on its thread, and HAProxy would abort."""
-    identity, bursts = certificates.identity("rsa"), 4
+    (signing,), bursts = identity.calls(signs=1), 4
     signer = convoy.folder / "signer.pem"
     signer.write_text(identity.authority.read_text() + identity.authority_key.read_text())
     context = client_context(identity)
@@ -87,6 +89,9 @@ def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(
             fetch_in_burst(context, port, CLIENTS, name=f"site-{burst}-{{}}.test")
         outcome = haproxy.finish(signal.SIGUSR1)
     assert outcome.status == 0, outcome.output
-    assert outcome.answered("rsa_private") >= 2 * bursts * CLIENTS
-    if "avx2" in Path("/proc/cpuinfo").read_text().split():
-        assert outcome.counters["rsa_private.vector"] > outcome.counters["rsa_private.batches"] > 0, outcome.counters
+    assert outcome.answered(signing) >= 2 * bursts * CLIENTS
+    if HAS_AVX2:
+        assert outcome.counters[f"{signing}.vector"] >= outcome.counters[f"{signing}.batches"] + (
+            identity.kind == "rsa"
+        )
+        assert outcome.counters[f"{signing}.batches"] > 0, outcome.counters

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from nginx import running
+from programs import HAS_AVX2
 from tls import client_context, fetch
 
 WORKERS = 3
@@ -75,7 +76,9 @@ def test_default_settings_make_no_lone_call_wait(serve, convoy, identity):
 
 
 @pytest.mark.parametrize("identity", ["ec"], indirect=True)
-def test_workers_verify_under_frequent_keys_in_convoys_own_code(serve, convoy):
-    nginx, pages = serve(convoy.unforced(), pages_per_generation=50 * WORKERS)
+def test_workers_sign_and_verify_in_convoys_own_code(serve, convoy):
+    nginx, pages = serve(convoy.unforced(), pages_per_generation=60 * WORKERS)
     assert nginx.answered("ecdsa_verify") >= 2 * pages
     assert nginx.counters["ecdsa_verify.vector"] > nginx.answered("ecdsa_verify") / 2, nginx.counters
+    assert nginx.answered("ecdsa_sign") >= pages
+    assert not HAS_AVX2 or nginx.counters["ecdsa_sign.vector"] > pages / 2, nginx.counters

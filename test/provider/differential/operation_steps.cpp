@@ -34,8 +34,16 @@ struct Use {
   std::string where;
 };
 
-// An init may copy the key to Convoy, and on a binary curve that takes random bytes.
-void fix_nonce() { reseed(0); }
+// Convoy's nonces are not the default provider's, so its verdict on an ECDSA signature stands for the bytes.
+bool is_signed_by(EVP_PKEY* key, const char* digest, const Data& message, const Data& signature) {
+  if (group_of(key) == "SM2") return false;  // See Use.
+  const Owned<EVP_PKEY> copy(EVP_PKEY_dup(key));
+  const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
+  return copy &&
+         EVP_DigestVerifyInit_ex(context.get(), nullptr, digest, nullptr, "provider=default", copy.get(), nullptr) ==
+             1 &&
+         EVP_DigestVerify(context.get(), signature.data(), signature.size(), message.data(), message.size()) == 1;
+}
 
 template <class Init>
 Owned<EVP_MD_CTX> start(const Use& use, const Scheme& scheme, const Init& init) {
@@ -56,11 +64,11 @@ void sign(World& world) {
   Data bytes(512);
   std::size_t size = bytes.size();
   const auto context = lacks_rsa_secret(use.key) ? nullptr : start(use, scheme, EVP_DigestSignInit_ex);
-  fix_nonce();
   const int result = context ? EVP_DigestSign(context.get(), bytes.data(), &size, message.data(), message.size()) : -9;
   bytes.resize(result == 1 ? size : 0);
-  const bool is_predictable = !use.library && (use.is_ec() || scheme.rsa_padding == RSA_PKCS1_PADDING);
+  const bool is_predictable = !use.library && !use.is_ec() && scheme.rsa_padding == RSA_PKCS1_PADDING;
   report("sign" + use.where, result, is_predictable ? bytes : Data());
+  if (result == 1 && use.is_ec()) report("signed by its key", is_signed_by(use.key, scheme.digest, message, bytes));
   if (result == 1) world.signatures.push_back({scheme, bytes});
 }
 
@@ -146,11 +154,12 @@ void use_message_api(World& world) {
   std::size_t size = bytes.size();
   const bool is_started =
       !lacks_rsa_secret(key) && EVP_PKEY_sign_message_init(context.get(), algorithm.get(), nullptr) == 1;
-  fix_nonce();
   const bool is_signed =
       is_started && EVP_PKEY_sign(context.get(), bytes.data(), &size, message.data(), message.size()) == 1;
   bytes.resize(is_signed ? size : 0);
-  report(std::string("sign with ") + name, is_signed, bytes);
+  const bool is_ec = is_signed && EVP_PKEY_is_a(key, "EC");
+  report(std::string("sign with ") + name, is_signed, is_ec ? Data() : bytes);
+  if (is_ec) report("signed by its key", is_signed_by(key, "SHA256", message, bytes));
   if (!is_signed || EVP_PKEY_verify_message_init(context.get(), algorithm.get(), nullptr) != 1) return;
 
   EVP_PKEY_CTX_set_signature(context.get(), bytes.data(), bytes.size());

@@ -19,7 +19,14 @@ def transcript(host, build, kind="keys", sequences=SEQUENCES):
 @pytest.fixture(scope="module")
 def expected(plain, build):
     lines = transcript(plain, build).output.splitlines()
-    for call in ("verify = 1", "verify = 0", "change point = 1", "compare RSA parameters = 1", "derive = 1"):
+    for call in (
+        "verify = 1",
+        "verify = 0",
+        "change point = 1",
+        "compare RSA parameters = 1",
+        "derive = 1",
+        "its key = 1",
+    ):
         assert any(call in line for line in lines), call
     return lines
 
@@ -41,7 +48,9 @@ def assert_same(outcome, expected):
 def test_recommended_configuration_changes_nothing_about_keys(convoy, build, expected):
     outcome = transcript(convoy.unforced(), build)
     assert_same(outcome, expected)
-    assert all(outcome.answered(operation) > 0 for operation in ("ecdsa_verify", "rsa_public", "rsa_private"))
+    assert all(
+        outcome.answered(operation) > 0 for operation in ("ecdsa_verify", "ecdsa_sign", "rsa_public", "rsa_private")
+    )
 
 
 def test_plain_preference_changes_nothing_about_keys_when_offloading(convoy, configuration, build, expected):
@@ -52,6 +61,7 @@ def test_plain_preference_changes_nothing_about_keys_when_offloading(convoy, con
     outcome = transcript(convoy.but(OPENSSL_CONF=plain_preference, CONVOY_BACKEND="vector", CONVOY_CROSSOVER=1), build)
     assert_same(outcome, expected)
     assert outcome.counters["ecdsa_verify.vector"] > 0
+    assert outcome.counters[f"ecdsa_sign.{outcome.route_of('ecdsa_sign')}"] > 0
 
 
 @pytest.mark.parametrize(("kind", "operations"), [("EC", ["ecdsa_verify"]), ("RSA", ["rsa_public", "rsa_private"])])
@@ -64,4 +74,5 @@ def test_signature_contexts_behave_as_the_default_providers(plain, convoy, build
     outcome = transcript(convoy, build, kind, sequences)
     assert_same(outcome, expected)
     assert all(outcome.counters[f"{operation}.{route}"] > sequences for operation in operations), outcome.counters
+    assert kind != "EC" or outcome.counters[f"ecdsa_sign.{outcome.route_of('ecdsa_sign')}"] > sequences
     assert outcome.counters["device_faults"] == 0

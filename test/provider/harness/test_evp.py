@@ -9,7 +9,7 @@ ESTATE_STANZAS = Path(__file__).with_name("evpciph_estate.txt")
 
 # Each file, and the operations that it must bring to the device.
 FILES = {
-    "evppkey_ecdsa.txt": {"ecdsa_verify"},
+    "evppkey_ecdsa.txt": {"ecdsa_sign", "ecdsa_verify"},
     "evppkey_rsa.txt": {"rsa_public", "rsa_private"},
     "evppkey_rsa_common.txt": {"rsa_public", "rsa_private"},
     "evppkey_ecc.txt": set(),

@@ -30,7 +30,7 @@ def test_each_case_ends_as_it_does_in_the_baseline(ssl_test, source):
         offloaded += convoy.offloaded
         passed, failed = passed + verdicts.count(True), failed + verdicts.count(False)
     print(f"\nssl_test: {passed} cases pass and {failed} fail either way; {convoy.route} answered {dict(offloaded)}")
-    assert offloaded.keys() == {"ecdsa_verify", "rsa_public", "rsa_private"}
+    assert offloaded.keys() == {"ecdsa_sign", "ecdsa_verify", "rsa_public", "rsa_private"}
 
 
 def test_sabotage_fails_cases_that_pass_in_the_baseline(ssl_test):

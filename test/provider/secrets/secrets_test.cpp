@@ -212,11 +212,35 @@ TEST_P(Secrets, OfAFreedKeyAreFoundOnlyIfTheyAreWithoutConvoy) {
     ASSERT_TRUE(eventually(is_no_worse)) << way.name << ": " << testing::PrintToString(found) << " against "
                                          << testing::PrintToString(usual);
   }
-  const std::string operation = GetParam().signing ? GetParam().signing : GetParam().verification;
-  EXPECT_GE(counted[operation + "." + route()], std::size(kWays));
+  const std::string operation = GetParam().signing;
+  EXPECT_GE(counted[operation + "." + route(operation)], std::size(kWays));
 }
 
 INSTANTIATE_TEST_SUITE_P(Keys, Secrets, testing::ValuesIn(kKeyKinds), testing::PrintToStringParamName());
+
+// The heap stays for the life of its process.
+TEST(SecureHeapDeathTest, KeepsTheOnlyCopyOfASigningKeyBetweenCalls) {
+  const auto sign_and_search = [] {
+    CRYPTO_secure_malloc_init(1 << 20, 16);
+    const Key key = generated("EC", convoy_library());
+    const std::vector<Needle> needles = needles_of(key.get());
+    keep_freed_blocks();
+    const std::vector<std::size_t> before = search_memory(needles);
+    const Counted counted;
+    const auto sign = [&](std::size_t) { sign_sample(convoy_library(), key.get()); };
+    sign(0);
+    in_jobs(100, sign, 16);
+    in_threads(100, sign, 8);
+    const std::vector<std::size_t> after = search_memory(needles);
+    std::cerr << testing::PrintToString(before) << " and then " << testing::PrintToString(after);
+    _exit(before[0] > 0 && std::ranges::equal(after, before, std::less_equal()) && counted.offloaded("ecdsa_sign", 201)
+              ? 0
+              : 1);
+  };
+  if (route("ecdsa_sign") == "cpu") return;  // The default provider leaves what it will.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(sign_and_search(), testing::ExitedWithCode(0), "");
+}
 
 }  // namespace
 }  // namespace convoy::test

@@ -90,7 +90,7 @@ TEST_P(Composite, SignsAndVerifiesOnTheRoute) {
 
     const Counted signing;
     EXPECT_EQ(reference.verify(ours.sign()), 1) << take_errors();
-    EXPECT_TRUE(!kind.signing || signing.offloaded(kind.signing, 1)) << signing.describe();
+    EXPECT_TRUE(signing.offloaded(kind.signing, 1));
 
     const Counted verifying;
     Data signature = reference.sign();
