@@ -15,7 +15,7 @@ def bench(command):
 
 def test_every_operation_gives_right_answers_on_the_cpu(bench, tmp_path):
     report = bench("--seconds 0.001 --callers 2 --sizes 2 ecdsa p256 rsa2048 estate handshake", CONVOY_BACKEND="none")
-    assert len({row["operation"] for row in report["rows"]}) == 12
+    assert len({row["operation"] for row in report["rows"]}) == 14
     for row in report["rows"]:
         assert row["per_second"] > 0 and 0 < row["p50_seconds"] <= row["p99_seconds"] and row["hardware"] == "cpu"
         items = row["samples"] * (row["at_once"] if row["path"] == "array" else 1)

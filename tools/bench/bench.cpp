@@ -35,6 +35,8 @@ std::vector<Benchmark> benchmarks() {
       EcdsaWork{.caller = kContext, .uses = p256::kUsesThatEarnATable});
   add("p256-forgeries", "P-256: refusing forgeries under 64 keys", bench_ecdsa,
       EcdsaWork{.caller = kContext, .keys = 64, .is_forged = true});
+  add("ecdsa-sign", "P-256: signing a digest", bench_ecdsa_signing, false);
+  add("ecdsa-sign-fresh-context", "P-256: a whole EVP_DigestSign", bench_ecdsa_signing, true);
   for (const std::size_t bits : rsa::kRsaClassBits) {
     add(formatted("rsa%zu-private", bits), formatted("RSA-%zu: signing, without padding", bits), bench_rsa,
         rsa::RsaKind::kPrivate, bits);

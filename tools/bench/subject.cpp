@@ -69,6 +69,7 @@ class Suite {
   // On the first GPU that the settings choose.
   void kernel() {
     const runtime::Settings& settings = session_.settings();
+    if (subject_.workload().traits().stays_on_cpu) return;
     if (!settings.service.empty()) return session_.note("kernel needs the GPU in this process, and not in a service");
     const std::vector<gpu::Adapter> adapters = runtime::gpu_adapters(settings.backend);
     const std::size_t index = settings.devices.empty() ? 0 : settings.devices.front();
@@ -115,6 +116,7 @@ class Suite {
   }
 
   void start_devices() {
+    if (subject_.workload().traits().stays_on_cpu) return;
     if (std::exchange(has_started_, true) || session_.report().machine.devices.empty()) return;
     // Enough work for the router to want a device, unless it has been told to use one anyway.
     const double worthwhile = 0.05 / subject_.workload().traits().cpu_seconds;

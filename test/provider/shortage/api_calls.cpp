@@ -171,6 +171,26 @@ Call rsa_verify_under_restricted_key(std::size_t count) {
                           {valid, valid}, CONVOY_BAD_KEY);
 }
 
+// Odd items have a key of 0.
+Call p256_sign(std::size_t count) {
+  std::array<Data, 2> keys = {Data(32), Data(32)};
+  BIGNUM* scalar = nullptr;
+  EVP_PKEY_get_bn_param(samples().ec_key.get(), OSSL_PKEY_PARAM_PRIV_KEY, &scalar);
+  BN_bn2binpad(Owned<BIGNUM>(scalar).get(), keys[0].data(), 32);
+  return [=] {
+    std::vector<Data> signatures(count, Data(CONVOY_P256_MOST_DER_BYTES));
+    std::vector<convoy_p256_sign_item> items(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      items[i] = {samples().digest.data(), 32, keys[i % 2].data(), 32, signatures[i].data(), signatures[i].size()};
+    }
+    Results results(count);
+    const convoy_status status = convoy_p256_sign(CONVOY_SIGNATURE_DER, items.data(), count, results.data());
+    return judge(status, results, CONVOY_BAD_KEY, [&](std::size_t i) {
+      return samples().is_ecdsa_signature({items[i].signature, items[i].signature_size});
+    });
+  };
+}
+
 Call rsa_sign(std::size_t count) {
   return rsa_transform(convoy_rsa_sign, kPss, count, {samples().digest, Data(31)}, CONVOY_BAD_ARGUMENT,
                        [](const Data& output) { return output == samples().pss_signatures[0]; });

@@ -10,6 +10,7 @@ namespace convoy::test {
 // Of the C API, on arrays of `count` items. Those with odd numbers are invalid.
 Call p256_verify(std::size_t count);
 Call p256_verify_under_bad_key(std::size_t count);
+Call p256_sign(std::size_t count);
 Call rsa_sign(std::size_t count);
 Call rsa_verify(std::size_t count);
 Call rsa_verify_pkcs1(std::size_t count);
@@ -28,6 +29,7 @@ Call read_counters(std::size_t count);
 Call evp_ecdsa_verify(std::size_t count);
 Call evp_ecdsa_verify_under_changed_key(std::size_t count);
 Call evp_ecdsa_digest_verify(std::size_t count);
+Call evp_ecdsa_sign(std::size_t count);
 Call evp_rsa_sign(std::size_t count);
 Call evp_rsa_verify(std::size_t count);
 Call evp_rsa_encrypt(std::size_t count);

@@ -148,6 +148,18 @@ Call evp_ecdsa_digest_verify(std::size_t count) {
   });
 }
 
+Call evp_ecdsa_sign(std::size_t count) {
+  return from_callers(count, [=, key = Key(copy_key(convoy_library(), samples().ec_key.get()))](std::size_t /*i*/) {
+    const auto context = context_for(key, EVP_PKEY_sign_init, nullptr);
+    if (!context) return Answer::kError;
+    std::array<std::uint8_t, 72> signature{};
+    std::size_t size = signature.size();
+    if (EVP_PKEY_sign(context.get(), signature.data(), &size, samples().digest.data(), 32) != 1) return Answer::kError;
+    const Spared spared;
+    return samples().is_ecdsa_signature({signature.data(), size}) ? Answer::kRight : Answer::kWrong;
+  });
+}
+
 Call evp_rsa_sign(std::size_t count) {
   return transformation("rsa_private", count, EVP_PKEY_sign_init, use_pss, EVP_PKEY_sign, {samples().digest, Data(31)},
                         [](const Data& output) { return output == samples().pss_signatures[0]; });

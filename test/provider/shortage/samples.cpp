@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "core/estate/cpu/estate.h"
+#include "test/provider/signer.h"
 #include "test/support/libraries.h"
 #include "test/support/rsa_keys.h"
 
@@ -52,6 +53,10 @@ std::array<Data, 2> with_damaged_copy(const Data& valid) {
 }
 
 }  // namespace
+
+bool Samples::is_ecdsa_signature(Bytes signature) const {
+  return verify_digest(reference_library(), ec_key.get(), signature, digest) == 1;
+}
 
 bool use_pss(EVP_PKEY_CTX* context) {
   return set_text(context, OSSL_PKEY_PARAM_PAD_MODE, "pss") && use_sha256(context) &&

@@ -15,6 +15,9 @@ struct Samples {
   // Whether the ciphertext is the digest, under OAEP with SHA-256.
   bool is_encrypted_digest(const Data& ciphertext) const;
 
+  // Whether it is one of the digest, under the EC key.
+  bool is_ecdsa_signature(Bytes signature) const;
+
   Data message = Data(40, 'm');
   Data digest;  // The message's SHA-256.
 

@@ -22,6 +22,7 @@ void PrintTo(const Subject& subject, std::ostream* out) { *out << subject.name; 
 constexpr Subject kSubjects[] = {
     {"P256Verify", p256_verify, "ecdsa_verify", true, false},
     {"P256BadKey", p256_verify_under_bad_key, "ecdsa_verify", true, false},
+    {"P256Sign", p256_sign, "ecdsa_sign", true, true},
     {"RsaSign", rsa_sign, "rsa_private", true, true},
     {"RsaVerify", rsa_verify, "rsa_public", true, true},
     {"RsaVerifyPkcs1", rsa_verify_pkcs1, "rsa_public", true, true},
@@ -38,6 +39,7 @@ constexpr Subject kSubjects[] = {
     {"EvpEcdsaVerify", evp_ecdsa_verify, "ecdsa_verify", true, true},
     {"EvpChangedKey", evp_ecdsa_verify_under_changed_key, "ecdsa_verify", true, false},
     {"EvpEcdsaDigestVerify", evp_ecdsa_digest_verify, "ecdsa_verify", true, true},
+    {"EvpEcdsaSign", evp_ecdsa_sign, "ecdsa_sign", true, true},
     {"EvpRsaSign", evp_rsa_sign, "rsa_private", true, true},
     {"EvpRsaVerify", evp_rsa_verify, "rsa_public", true, true},
     {"EvpRsaEncrypt", evp_rsa_encrypt, "rsa_public", true, true},

@@ -89,7 +89,7 @@ class Sweeper {
   const char* count_allocations() {
     if (!warm_up() || attempt({LONG_MAX, false}) != Answer::kRight) return "a call was not right with memory to spare";
     progress_.allocations = allocations_;
-    const bool has_route = sweep_.operation.empty() || counter(sweep_.operation + "." + route()) > 0;
+    const bool has_route = sweep_.operation.empty() || counter(sweep_.operation + "." + route(sweep_.operation)) > 0;
     return has_route ? nullptr : "the route was not taken";
   }
 

@@ -4,6 +4,7 @@
 #include <crypto_mb/cpu_features.h>
 #include <crypto_mb/ec_nistp256.h>
 #include <crypto_mb/rsa.h>
+#include <openssl/rand.h>
 
 #include <algorithm>
 #include <memory>
@@ -49,6 +50,24 @@ bool verify(const Lanes<const p256::P256Request>& requests) {
     y[lane] = words[lane][1];
   }
   return mbx_nistp256_ecdsa_verify_mb8(r, s, digest, x, y, nullptr, nullptr) == MBX_STATUS_OK;
+}
+
+bool sign(const p256::P256Number& key, const Lanes<const p256::P256Number>& digests,
+          std::array<p256::Signature, kLanes>& signatures) {
+  int64u key_words[4], nonce_words[kLanes][4];
+  std::ranges::reverse_copy(key, reinterpret_cast<int8u*>(key_words));
+  if (RAND_priv_bytes(reinterpret_cast<int8u*>(nonce_words), sizeof nonce_words) != 1) return false;
+  int8u *r[kLanes], *s[kLanes];
+  const int8u* digest[kLanes];
+  const int64u *keys[kLanes], *nonces[kLanes];
+  for (std::size_t lane = 0; lane < kLanes; ++lane) {
+    r[lane] = signatures[lane].r.data();
+    s[lane] = signatures[lane].s.data();
+    digest[lane] = digests[lane]->data();
+    keys[lane] = key_words;
+    nonces[lane] = nonce_words[lane];
+  }
+  return mbx_nistp256_ecdsa_sign_mb8(r, s, digest, nonces, keys, nullptr) == MBX_STATUS_OK;
 }
 
 RsaPower rsa_power(const rsa::RsaSampleKey& sample, rsa::RsaKind kind) {

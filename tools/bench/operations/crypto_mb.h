@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 
+#include "core/p256/sign/workload.h"
 #include "core/p256/workload.h"
 #include "core/rsa/samples.h"
 #include "core/rsa/workload.h"
@@ -24,6 +25,10 @@ bool runs_here();
 
 // Whether all are valid.
 bool verify(const Lanes<const p256::P256Request>& requests);
+
+// Draws the nonces from OpenSSL's private generator, and returns whether it could sign all.
+bool sign(const p256::P256Number& key, const Lanes<const p256::P256Number>& digests,
+          std::array<p256::Signature, kLanes>& signatures);
 
 // Raises big-endian numbers of the key's size, and returns whether it could. For one thread.
 using RsaPower = std::function<bool(const Lanes<const std::uint8_t>& in, const Lanes<std::uint8_t>& out)>;

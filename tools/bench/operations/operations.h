@@ -22,6 +22,7 @@ struct EcdsaWork {
 enum class RapidStage { kOffline, kOnline, kVerify };
 
 void bench_ecdsa(Session& session, EcdsaWork work);
+void bench_ecdsa_signing(Session& session, bool has_fresh_contexts);
 void bench_rsa(Session& session, rsa::RsaKind kind, std::size_t bits);
 void bench_estate(Session& session, convoy_estate_variant variant);
 void bench_rapid_auth(Session& session, RapidStage stage);
