@@ -5,11 +5,14 @@
 
 #include "core/base/lasting.h"
 #include "core/base/number.h"
-#include "core/rsa/cpu/traces.h"
+#include "core/base/traces.h"
 #include "core/rsa/samples.h"
 
 namespace convoy::rsa {
 namespace {
+
+// All the frames below a function that holds a TraceWiper fit in this.
+constexpr std::size_t kStackBytes = 6 << 10;
 
 using engine::Item;
 
@@ -131,7 +134,7 @@ void Code::self_test(const engine::Workload& workload) const {
 }
 
 void Code::run(const engine::Workload& workload, std::span<Item> items) const {
-  const TraceWiper wiper;
+  const TraceWiper<kStackBytes> wiper;
   const auto& rsa = static_cast<const RsaWorkload&>(workload);
   compute(rsa, items);
   for (const Item& item : items) {
@@ -198,7 +201,7 @@ const Code* code_for([[maybe_unused]] InstructionSet set) {
 }
 
 void compute_in_words(Operation& operation, Item item) {
-  const TraceWiper wiper;
+  const TraceWiper<kStackBytes> wiper;
   operation(word_multiplier(rsa_key_of(item).modulus().class_bits), {&item, 1});
 }
 

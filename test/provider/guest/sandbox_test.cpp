@@ -102,8 +102,14 @@ Work changed_key(OSSL_LIB_CTX* library) {
   return verify;
 }
 
+Work ecdsa_signing(OSSL_LIB_CTX* library) {
+  const std::shared_ptr<EVP_PKEY> key = generate_key(library, kKeyKinds[0]);
+  return [=](std::size_t /*number*/) { return !sign_sample(library, key.get()).empty(); };
+}
+
 Work work_of(const std::string& operation, OSSL_LIB_CTX* library) {
   if (operation == "changed_key") return changed_key(library);
+  if (operation == "ecdsa_sign") return ecdsa_signing(library);
   if (operation == "rsa_private") return rsa_2048(library);
   if (operation == "estate") return long_messages(library);
   const std::shared_ptr<Traffic> traffic = Traffic::of(operation, library);
@@ -162,8 +168,8 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
 };
 
 INSTANTIATE_TEST_SUITE_P(, LoneCaller,
-                         testing::Combine(testing::Values("ecdsa_verify", "rsa_public", "rsa_private", "estate",
-                                                          "changed_key"),
+                         testing::Combine(testing::Values("ecdsa_verify", "ecdsa_sign", "rsa_public", "rsa_private",
+                                                          "estate", "changed_key"),
                                           testing::Bool(), testing::Bool()));
 
 TEST_P(LoneCaller, MakesNoSystemCallThatItWouldNotMakeWithoutConvoy) {
@@ -181,7 +187,9 @@ TEST_P(LoneCaller, MakesNoneInItsFirstCallsWithAServiceEither) {
 }
 
 class SandboxedJobs : public LoneCaller {};
-INSTANTIATE_TEST_SUITE_P(, SandboxedJobs, testing::Values(std::tuple("ecdsa_verify", false, false)));
+INSTANTIATE_TEST_SUITE_P(, SandboxedJobs,
+                         testing::Values(std::tuple("ecdsa_verify", false, false),
+                                         std::tuple("ecdsa_sign", false, false)));
 
 TEST_P(SandboxedJobs, MakeOnlyTheSystemCallsThatTheManualLists) {
   variables["BACKEND"] = "vector";

@@ -1,19 +1,16 @@
 // What a batch leaves behind it: on the stack, in the registers and in the memory that it frees.
-#include <ucontext.h>
-
 #include <cstdlib>
 
 #include "test/core/rsa/cpu/fixture.h"
 
 // A sanitizer changes the frames, and has an allocator of its own.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#include "test/support/painted_stack.h"
 
 namespace convoy::test {
 namespace {
 
 using Words = std::span<const std::uint64_t>;
-
-constexpr std::uint64_t kPaint = 0x1111;
 
 std::uint64_t stack_canary() {
   std::uint64_t canary = 0;
@@ -39,39 +36,9 @@ void inspect_and_free(void* memory, std::size_t size) {
 }
 
 struct Traces {
-  std::vector<std::uint64_t> stack = std::vector(std::size_t{1} << 14, kPaint);
-  std::array<std::uint64_t, 32 * 8 + 9> registers{};  // Vector ones, and then those that a callee need not keep.
+  PaintedStack stack;
   std::ptrdiff_t secrets_freed = 0;
 };
-
-// What the call on the painted stack works with.
-struct Call {
-  const rsa::Code* code;
-  const engine::Workload* workload;
-  std::vector<engine::Item> items;
-  Traces traces;
-} call;
-
-void run_and_save_registers() {
-  std::uint64_t* const registers = call.traces.registers.data();
-  const std::size_t has_avx512 = __builtin_cpu_supports("avx512f");
-  call.code->run(*call.workload, call.items);
-  asm volatile(
-      ".set i, 0\n .irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n mov %%\\r, 2048 + 8 * i(%0)\n .set i, i + 1\n "
-      ".endr\n"
-      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n vmovdqu %%ymm\\i, 64 * \\i(%0)\n .endr"
-      :
-      : "b"(registers)
-      : "memory");
-  if (!has_avx512) return;
-  asm volatile(
-      ".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, "
-      "28, "
-      "29, 30, 31\n vmovdqu64 %%zmm\\i, 64 * \\i(%0)\n .endr"
-      :
-      : "b"(registers)
-      : "memory");
-}
 
 class RsaTraces : public RsaCodeTest {
  protected:
@@ -99,27 +66,26 @@ class RsaTraces : public RsaCodeTest {
       if (kind == RsaKind::kPublic) requests.add_public(key, key.random(random_));
       if (kind == RsaKind::kProduct) requests.add_product(key, {key.random(random_), key.random(random_)});
     }
-    call = {&code(), &requests.workload(), requests.items()};
-    ucontext_t caller, painted;
-    getcontext(&painted);
-    painted.uc_stack = {.ss_sp = call.traces.stack.data(), .ss_size = 8 * call.traces.stack.size()};
-    painted.uc_link = &caller;
-    makecontext(&painted, run_and_save_registers, 0);
-    most_secrets_freed = &call.traces.secrets_freed;
-    swapcontext(&caller, &painted);
+    const rsa::Code& tested = code();
+    const engine::Workload& workload = requests.workload();
+    std::vector<engine::Item> items = requests.items();
+    const std::function<void()> run = [&] { tested.run(workload, items); };
+    Traces traces;
+    most_secrets_freed = &traces.secrets_freed;
+    traces.stack.run(run);
     most_secrets_freed = nullptr;
     requests.expect_right_answers();
-    return std::move(call.traces);
+    return traces;
   }
 };
 
 TEST_F(RsaTraces, ARunLeavesNoSecretAnywhereAndStaysWithinAJobsStack) {
   for_each_workload([](const Traces& traces) {
-    EXPECT_EQ(count_secrets(traces.stack), 0) << std::hex << *std::ranges::find_if(traces.stack, looks_secret);
-    EXPECT_EQ(count_secrets(traces.registers), 0);
+    const Words stack = traces.stack.words;
+    EXPECT_EQ(count_secrets(stack), 0) << std::hex << *std::ranges::find_if(stack, looks_secret);
+    EXPECT_EQ(count_secrets(traces.stack.registers), 0);
     EXPECT_EQ(traces.secrets_freed, 0);
-    const auto deepest = std::ranges::find_if(traces.stack, [](std::uint64_t word) { return word != kPaint; });
-    EXPECT_LE(8 * (traces.stack.end() - deepest), 7 << 10);
+    EXPECT_LE(traces.stack.bytes_used(), 7U << 10);
   });
 }
 
