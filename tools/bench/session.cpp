@@ -97,7 +97,11 @@ Session::Session(Options options)
       plain_library_(OSSL_LIB_CTX_new()),
       convoy_library_(load_convoy()) {
   const bool is_named = settings_.backend != runtime::Backend::kAuto && settings_.backend != runtime::Backend::kNone;
-  if (is_named && report_.machine.devices.empty()) {
+  // The CPU code stays on beside a GPU that is named, and does not stand for it.
+  const auto is_its = [&](const Device& device) {
+    return settings_.backend == runtime::backend_of(kVector) || device.route != kRouteNames[kVector];
+  };
+  if (is_named && std::ranges::none_of(report_.machine.devices, is_its)) {
     throw std::runtime_error("that back end has no device here. `convoy doctor` lists those that there are");
   }
 }
