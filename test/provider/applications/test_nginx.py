@@ -71,8 +71,9 @@ def test_workers_of_every_generation_get_a_device(serve, convoy, identity):
 def test_default_settings_make_no_lone_call_wait(serve, convoy, identity):
     nginx, pages = serve(convoy.but(CONVOY_CROSSOVER=None))
     for operation, least in identity.calls(signs=pages, verifies=2 * pages).items():
-        assert nginx.counters[f"{operation}.cpu"] == nginx.answered(operation) >= least
-    assert not [name for name in nginx.counters if name.endswith(".batches")]
+        by_default, alone = nginx.counters[f"{operation}.cpu"], nginx.counters[f"{operation}.vector"]
+        assert by_default + alone == nginx.answered(operation) >= least
+        assert nginx.counters[f"{operation}.batches"] == alone
 
 
 @pytest.mark.parametrize("identity", ["ec"], indirect=True)
