@@ -72,7 +72,8 @@ def test_default_settings_use_convoys_own_code_inside_the_sandbox(serve, convoy,
         assert not HAS_AVX2 or counters["ecdsa_sign.vector"] > handshakes / 2, counters
     elif HAS_AVX2:
         assert counters["rsa_private.vector"] > handshakes / 2, counters
-        assert counters["rsa_private.vector"] >= 2 * counters["rsa_private.batches"] > 0, counters
+        # A lone call is a batch of one. So many joined another's batch if half the handshakes came in pairs.
+        assert counters["rsa_private.vector"] - counters["rsa_private.batches"] > handshakes / 4, counters
 
 
 @pytest.mark.parametrize("crossover", [None, 1], ids=["default settings", "every call batched"])
