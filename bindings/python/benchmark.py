@@ -47,6 +47,7 @@ def cases(count: int) -> Iterator[Case]:
     signers = [ec.generate_private_key(ec.SECP256R1()) for _ in range(P256_KEYS)]
     proofs = [key.sign(message, ECDSA) for key, message in zip(itertools.cycle(signers), messages)]
     verifiers = [key.public_key() for key in signers]
+    yield Case("p256_sign", convoy.p256_sign, lambda k, m: k.sign(m, ECDSA), signers, [messages])
     yield Case("p256_verify", convoy.p256_verify, lambda k, m, s: k.verify(s, m, ECDSA), verifiers, [messages, proofs])
 
     private = rsa.generate_private_key(65537, 2048)

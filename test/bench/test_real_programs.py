@@ -20,7 +20,7 @@ def shares_in(table):
 
 def test_convoy_answers_every_program_and_cryptographys_wheel(measure):
     shares = shares_in(measure("--set=crossover=1", "--set=backend=vector"))
-    assert len(shares) == 20 and {share for (_, work), share in shares.items() if "verified" in work} == {"100%"}
+    assert len(shares) == 20 and {row: share for row, share in shares.items() if share != "100%"} == {}
 
 
 def test_setting_reaches_the_rows_that_are_picked(measure):

@@ -2,6 +2,7 @@
 // items' values, and their statuses as one `bytes`.
 #include <nanobind/nanobind.h>
 
+#include <array>
 #include <stdexcept>
 #include <vector>
 
@@ -80,6 +81,24 @@ nb::tuple p256_verify(nb::handle key_values, const nb::tuple& message_values, co
     }
     return convoy_p256_verify(format_of(is_der), items.data(), count, results);
   }));
+}
+
+nb::tuple p256_sign(nb::handle key_values, const nb::tuple& message_values, bool is_prehashed, bool is_der) {
+  const Argument given[] = {{"keys", key_values}, {"messages", message_values}};
+  const std::size_t count = count_items(given);
+  Inputs keys(given[0], count, &Key::scalar), messages(given[1], count);
+  const EVP_MD* hash = is_prehashed ? nullptr : sha256();
+  std::vector<std::array<std::uint8_t, CONVOY_P256_MOST_DER_BYTES>> room(count);
+  std::vector<convoy_p256_sign_item> items(count);
+  const Statuses statuses = run_unlocked(count, [&](convoy_status* results) {
+    if (hash) messages.replace_with_digests(hash);
+    for (std::size_t i = 0; i < count; ++i) {
+      items[i] = {messages[i].data(), messages[i].size(), keys[i].data(),
+                  keys[i].size(),     room[i].data(),     room[i].size()};
+    }
+    return convoy_p256_sign(format_of(is_der), items.data(), count, results);
+  });
+  return answer(statuses, Py_None, [&](std::size_t i) { return nb::bytes(room[i].data(), items[i].signature_size); });
 }
 
 // The options of an RSA call, which are checked once and then serve many calls. An empty name is no hash.
@@ -223,12 +242,10 @@ NB_MODULE(_library, module) {  // NOLINT(performance-unnecessary-value-param)
   Unlocked::guard_forks_and_exit();
 
   module.attr("version") = convoy_version();
-<<<<<<< HEAD
   nb::class_<RsaScheme>(module, "RsaScheme").def(nb::init<int, const char*, const char*, int>());
-=======
->>>>>>> 6f29b7d (Verify P-256 on IFMA, and a lone signature with halved scalars)
   module.def("status_text", [](int status) { return convoy_status_text(static_cast<convoy_status>(status)); });
   module.def("counters", counters);
+  module.def("p256_sign", p256_sign);
   module.def("p256_verify", p256_verify);
   module.def("rsa_verify", rsa_verify);
   module.def("rsa_sign", rsa_transform<convoy_rsa_sign>);

@@ -10,6 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+from programs import HAS_AVX2
 
 EC = [ec.derive_private_key(secret, ec.SECP256R1()) for secret in (0xC0FFEE, 0xBEEF, 0xFACADE)]
 RSA = [rsa.generate_private_key(65537, bits) for bits in (1024, 2048)]
@@ -45,6 +46,8 @@ def statuses(results):
 def counted(operation, count):
     """That many calls take the route that the environment names."""
     route = os.environ["CONVOY_BACKEND"]
+    if operation == "ecdsa_sign" and route != "none":  # Its keys never go to a GPU.
+        route = "vector" if HAS_AVX2 else "cpu"
     if route == "none" or (route, operation) == ("vector", "estate"):
         route = "cpu"
     before = Counter(convoy.counters())

@@ -15,7 +15,7 @@ CLAIMS = {"sub": "vehicle 17"}
 UNCHANGED = jwt.PyJWS()
 SIGNERS = {"ES256": EC[0], "RS256": RSA[1], "PS256": RSA[1]}
 VERIFYING = {"ES256": "ecdsa_verify", "RS256": "rsa_public", "PS256": "rsa_public"}
-SIGNING = {"RS256": "rsa_private", "PS256": "rsa_private"}
+SIGNING = {"ES256": "ecdsa_sign", "RS256": "rsa_private", "PS256": "rsa_private"}
 each_algorithm = pytest.mark.parametrize("algorithm", SIGNERS)
 
 

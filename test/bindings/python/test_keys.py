@@ -94,6 +94,11 @@ def test_p256_key_is_read(data):
     key = convoy.P256Key(data)
     assert (key.point, key.is_private) == (point(EC[0]), is_among(data, P256_PRIVATE))
     assert convoy.p256_verify([key, data], [b""] * 2, [ecdsa(EC[0], b"")] * 2) == [True, True]
+    signatures = convoy.p256_sign([key, data], [b""] * 2)
+    if key.is_private:
+        assert convoy.p256_verify(point(EC[0]), [b""] * 2, signatures)
+    else:
+        assert {signatures.reason(0), signatures.reason(1)} == {"the key is public, and a private key is needed"}
 
 
 @each_of(RSA_PUBLIC | RSA_PRIVATE)

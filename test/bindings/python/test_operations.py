@@ -7,7 +7,7 @@ from pathlib import Path
 import convoy
 import pytest
 from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import padding, utils
+from cryptography.hazmat.primitives.asymmetric import ec, padding, utils
 from samples import EC, ESTATE, RSA, counted, ecdsa, point, private, public, statuses
 
 MESSAGES = [b"", b"a message", bytes(1000)]
@@ -36,6 +36,27 @@ def test_bad_p256_item_fails_alone():
     keys = [key, key, b"\4" + bytes(64), "nonsense", key, key]
     results = convoy.p256_verify(keys, [b""] * 6, [signature, b"", signature, signature, SIGNATURES[1], signature])
     assert statuses(results) == ["OK", "MALFORMED", "BAD_KEY", "BAD_KEY", "BAD_SIGNATURE", "OK"]
+
+
+def test_p256_signatures_pass_cryptographys_check_and_never_repeat():
+    with counted("ecdsa_sign", 30):
+        signatures = convoy.p256_sign(EC * 10, MESSAGES * 10)
+    for key, message, signature in zip(EC * 10, MESSAGES * 10, signatures, strict=True):
+        key.public_key().verify(signature, message, ec.ECDSA(hashes.SHA256()))
+    assert len(set(signatures)) == 30
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_p256_signs_digests_in_raw_form_with_a_bare_scalar(kind):
+    scalar, digest = kind(EC[0].private_numbers().private_value.to_bytes(32, "big")), hashlib.sha256(b"signed").digest()
+    with counted("ecdsa_sign", 2):
+        signatures = [convoy.p256_sign(keys, [digest], prehashed=True, format="raw")[0] for keys in (scalar, [scalar])]
+    assert convoy.p256_verify(POINTS[0], [b"signed"] * 2, signatures, format="raw")
+
+
+def test_bad_p256_signing_key_fails_alone():
+    results = convoy.p256_sign([bytes(32), b"\xff" * 32, POINTS[0], "nonsense", RSA[0], EC[0]], [b""] * 6)
+    assert statuses(results) == ["BAD_KEY"] * 5 + ["OK"] and results[:5] == [None] * 5
 
 
 @pytest.mark.parametrize(

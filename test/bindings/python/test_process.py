@@ -76,13 +76,12 @@ time.sleep(0.05)
     assert plain.run(sys.executable, "-c", program).output == ""
 
 
-@pytest.mark.parametrize("imports", ["convoy, ssl, samples", "ssl, hashlib, jwt, convoy"])
+@pytest.mark.parametrize("imports", ["convoy, ssl, jwt", "ssl, hashlib, jwt, convoy"])
 def test_convoy_that_the_host_configures_serves_the_package(plain, build, tmp_path, imports):
     shutil.copy(build / "convoy.so", tmp_path / "installed.so")
     configuration = (build / "convoy.cnf").read_text().replace(str(build / "convoy.so"), str(tmp_path / "installed.so"))
     (tmp_path / "host.cnf").write_text(configuration + "\n[convoy_sect]\noperations = ecdsa_verify\n")
     program = f"""
-import sys; sys.path.append({os.path.dirname(__file__)!r})
 import {imports}
 ssl.create_default_context()
 assert {VERIFY} and convoy.rsa_sign({private(RSA[0])}, [b""] * 8)

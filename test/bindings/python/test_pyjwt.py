@@ -20,4 +20,4 @@ def test_pyjwts_own_tests_pass_and_reach_convoy(plain):
     tests = Path(subprocess.check_output([FETCH, "pyjwt-source"], text=True).strip()) / "tests"
     words = ("-q", "-p", "no:cacheprovider", *(tests / name for name in FILES))
     outcome = plain.run(sys.executable, "-B", "-c", RUN, *words)
-    assert outcome.offloaded.keys() >= {"ecdsa_verify", "rsa_public", "rsa_private"}
+    assert outcome.offloaded.keys() == {"ecdsa_sign", "ecdsa_verify", "rsa_public", "rsa_private"}

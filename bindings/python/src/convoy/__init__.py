@@ -1,4 +1,4 @@
-"""P-256 verification, RSA and ESTATE in batches, on a GPU or the processor's vector units.
+"""ECDSA P-256, RSA and ESTATE in batches, on a GPU or the processor's vector units.
 
 Each function takes sequences of one length and gives `Results`, in which a bad item fails alone. A wrong type raises
 TypeError. Unequal lengths and unknown options raise ValueError. The interpreter's lock is released for the work.
@@ -10,7 +10,7 @@ from convoy import _openssl  # noqa: F401  It loads openssl.cnf, which must come
 from convoy import _library
 from convoy._estate import estate_open, estate_seal
 from convoy._keys import P256Key, RsaKey
-from convoy._p256 import p256_verify
+from convoy._p256 import p256_sign, p256_verify
 from convoy._results import Results, Status
 from convoy._rsa import rsa_decrypt, rsa_encrypt, rsa_sign, rsa_verify
 
@@ -22,6 +22,7 @@ __all__ = [
     "counters",
     "estate_open",
     "estate_seal",
+    "p256_sign",
     "p256_verify",
     "rsa_decrypt",
     "rsa_encrypt",

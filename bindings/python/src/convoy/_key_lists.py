@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import TypeAlias
 
 from convoy import _key_formats as formats
-from convoy._arguments import snapshot
+from convoy._arguments import BytesLike, snapshot
 from convoy._key_cache import KeyCache, name_of
 from convoy._keys import P256Key, ParsedKey, RsaKey
 from convoy._openssl import Key
@@ -92,6 +92,14 @@ class KeyReader:
         return handle
 
 
+class P256SigningKeyReader(KeyReader):
+    """Also takes a bare scalar. Verifying must not: a point's x would pass for one, and anyone could sign under it."""
+
+    def _read_new(self, key: object, parsed: Parsed) -> object:
+        is_scalar = isinstance(key, BytesLike) and memoryview(key).nbytes in self._raw_sizes
+        return key if is_scalar else self._parse(key, parsed)
+
+
 def private_outputs(answer: Answer, handles: Handles, key_faults: KeyFaults) -> Results[bytes | None]:
     """The results of an operation that needs private keys, with the cause for each item whose key is public."""
     statuses = answer[1]
@@ -103,4 +111,5 @@ def private_outputs(answer: Answer, handles: Handles, key_faults: KeyFaults) -> 
 
 
 P256_KEYS = KeyReader(P256Key, raw_sizes=(33, 65))
+P256_SIGNING_KEYS = P256SigningKeyReader(P256Key, raw_sizes=(32,))
 RSA_KEYS = KeyReader(RsaKey)

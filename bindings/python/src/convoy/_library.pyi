@@ -12,7 +12,6 @@ _RsaTransform: TypeAlias = Callable[[RsaScheme, bytes, Handles, str, _Items, boo
 _Estate: TypeAlias = Callable[[int, object, _Items, _Items, object], Answer]
 
 version: str
-<<<<<<< HEAD
 rsa_sign: _RsaTransform
 rsa_encrypt: _RsaTransform
 rsa_decrypt: _RsaTransform
@@ -21,11 +20,10 @@ estate_open: _Estate
 
 class RsaScheme:
     def __init__(self, padding: int, hash: str, mgf1_hash: str, salt_size: int, /) -> None: ...
-=======
->>>>>>> 6f29b7d (Verify P-256 on IFMA, and a lone signature with halved scalars)
 
 def status_text(status: int, /) -> str: ...
 def counters() -> dict[str, int]: ...
+def p256_sign(keys: Handles, messages: _Items, is_prehashed: bool, is_der: bool, /) -> Answer: ...
 def p256_verify(
     keys: Handles, messages: _Items, signatures: _Items, is_prehashed: bool, is_der: bool, /
 ) -> _Verdicts: ...

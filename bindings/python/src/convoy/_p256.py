@@ -6,13 +6,24 @@ from typing import Literal, TypeAlias
 from convoy import _library
 from convoy._arguments import BytesLike, choice, of_type, snapshot
 from convoy._key_formats import KeyData
-from convoy._key_lists import P256_KEYS
+from convoy._key_lists import P256_KEYS, P256_SIGNING_KEYS, private_outputs
 from convoy._keys import P256Key
 from convoy._results import Results
 
 Keys: TypeAlias = P256Key | KeyData | Iterable[P256Key | KeyData]
 
 IS_DER = {"der": True, "raw": False}
+
+
+def p256_sign(
+    keys: Keys, messages: Iterable[BytesLike], *, prehashed: bool = False, format: Literal["der", "raw"] = "der"
+) -> Results[bytes | None]:
+    """Signs each message, with the options of `p256_verify`. A key may also be its scalar, in 32 big-endian bytes."""
+    is_der = choice("format", format, IS_DER)
+    of_type("prehashed", prehashed, bool)
+    handles, key_faults = P256_SIGNING_KEYS.read(keys)
+    inputs = snapshot("messages", messages)
+    return private_outputs(_library.p256_sign(handles, inputs, prehashed, is_der), handles, key_faults)
 
 
 def p256_verify(

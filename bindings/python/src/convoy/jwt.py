@@ -70,6 +70,13 @@ class ECAlgorithm(pyjwt.ECAlgorithm):
     def prepare_key(self, key: Any) -> Any:
         return super().prepare_key(_loaded(key, self._keys, super().prepare_key))
 
+    def sign(self, msg: bytes, key: Any) -> bytes:
+        if self.hash_alg is SHA256 and (handle := _handle_of(key, P256_KEYS)):
+            (signature,), _ = _library.p256_sign(handle, (msg,), False, False)
+            if signature:
+                return signature
+        return super().sign(msg, key)
+
     def verify(self, msg: bytes, key: Any, sig: bytes) -> bool:
         if self.hash_alg is SHA256 and (handle := _handle_of(key, P256_KEYS)):
             _, status = _library.p256_verify(handle, (msg,), (sig,), False, False)
