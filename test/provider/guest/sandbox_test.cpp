@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "convoy/convoy.h"
+#include "core/base/instruction_set.h"
 #include "test/provider/applications/signing.h"
 #include "test/provider/robustness/child.h"
 #include "test/provider/robustness/traffic.h"
@@ -152,7 +153,9 @@ class LoneCaller : public testing::TestWithParam<std::tuple<std::string, bool, b
     const Counted through_the_provider;
     std::uint64_t counted = 0;
     const bool has_table = operation == "ecdsa_verify" || operation == "changed_key";
-    EXPECT_EQ(convoy_counter(has_table ? "ecdsa_verify.vector" : (operation + ".cpu").c_str(), &counted), CONVOY_OK);
+    const bool has_code = operation != "estate" && best_instruction_set() >= InstructionSet::kAvx2;
+    const std::string counter = has_table ? "ecdsa_verify.vector" : operation + (has_code ? ".vector" : ".cpu");
+    EXPECT_EQ(convoy_counter(counter.c_str(), &counted), CONVOY_OK);
     EXPECT_GT(counted, has_table ? kLoneCalls / 2 : 0);
   }
 
