@@ -27,10 +27,15 @@ struct Avx2 {
     return x;
   }
 
-  // The intrinsic's factors have another type, so GCC would keep two copies of them, and spill both.
+  // The intrinsic's factors have another type, so GCC would keep two copies of them, and spill both. Clang, if it may
+  // take a factor from memory, stores it there first.
   static Row times(Row a, Row b) {
     Row product;
-    asm("vpmuldq %2, %1, %0" : "=x,x"(product) : "x,x"(a), "x,m"(b));
+#ifdef __clang__
+    asm("vpmuldq %2, %1, %0" : "=x"(product) : "x"(a), "x"(b));
+#else
+    asm("vpmuldq %2, %1, %0" : "=x"(product) : "x"(a), "xm"(b));
+#endif
     return product;
   }
 
