@@ -6,6 +6,7 @@
 
 #include "core/base/number.h"
 #include "core/base/owned.h"
+#include "core/base/traces.h"
 
 namespace convoy::rsa {
 namespace {
@@ -83,7 +84,7 @@ bool can_offload_public(const RsaNumbers& numbers) {
 }
 
 // A key that is wrong would fail the device's check. These faults are cheap to find beforehand.
-std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
+[[gnu::noinline]] std::optional<RsaKey::Secrets> make_secrets(const RsaNumbers& numbers) {
   for (const BIGNUM* prime : {numbers.p, numbers.q}) {
     if (!has_bits_var(prime, kMinPrimeBits, kRsaClassBits.back() / 2)) return std::nullopt;
   }
@@ -154,6 +155,7 @@ std::shared_ptr<const RsaKey> RsaKey::make_public(const RsaNumbers& numbers) {
 
 std::shared_ptr<const RsaKey> RsaKey::make_private(const RsaNumbers& numbers) {
   if (!can_offload_public(numbers)) return nullptr;
+  const TraceWiper<2048> wiper;
   std::optional<Secrets> secrets = make_secrets(numbers);
   if (!secrets) return nullptr;
   return std::shared_ptr<const RsaKey>(new RsaKey(numbers, std::move(secrets)));

@@ -38,7 +38,7 @@ class PaintedStack {
 
   static void call_and_save_registers() {
     std::uint64_t* const saved = running_->registers.data();
-    const bool has_avx512 = __builtin_cpu_supports("avx512f");
+    const std::size_t has_avx512 = __builtin_cpu_supports("avx512f");  // A bool would make half-painted words.
     (*running_->call_)();
     asm volatile(
         ".set i, 0\n .irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n"

@@ -15,7 +15,7 @@ from pathlib import Path
 LOOPBACK = "127.0.0.1"
 PATIENCE = 120  # Seconds. An OpenCL driver may first have to compile the kernels.
 OPERATIONS = ("ecdsa_verify", "rsa_public", "rsa_private", "estate", "ecdsa_sign")
-HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
+HAS_AVX2, HAS_IFMA = (flag in Path("/proc/cpuinfo").read_text().split() for flag in ("avx2", "avx512ifma"))
 ROUTES = ("cuda", "opencl", "vector", "service", "cpu")
 
 

@@ -12,7 +12,7 @@ namespace convoy::rsa {
 namespace {
 
 // All the frames below a function that holds a TraceWiper fit in this.
-constexpr std::size_t kStackBytes = 6 << 10;
+constexpr std::size_t kStackBytes = 5632;
 
 using engine::Item;
 

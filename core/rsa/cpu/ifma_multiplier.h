@@ -8,6 +8,7 @@
 
 namespace convoy::rsa {
 
+// The multipliers' Lanes: those instructions, and what rows.h lists.
 template <class Instructions>
 struct Limbs52 : Instructions {
   using Row [[gnu::vector_size(64)]] = Word;

@@ -7,8 +7,7 @@
 //   select(mask, a, b)    a in the lanes where the mask is all ones, and b where it is 0.
 //   opaque(x)             x, but the compiler may not regroup the sum around it, or turn a mask into a branch.
 //
-// These templates are read within a target region, which GCC does not extend to a template's lambdas. So they have
-// none.
+// These templates have no lambdas, because GCC does not extend a target region to them.
 #pragma once
 
 #include <cstddef>

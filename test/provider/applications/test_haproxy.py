@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from haproxy import running, sandbox
-from programs import HAS_AVX2
+from programs import HAS_AVX2, HAS_IFMA
 from tls import client_context, fetch_in_burst
 
 CLIENTS = 32
@@ -73,7 +73,9 @@ def test_default_settings_use_convoys_own_code_inside_the_sandbox(serve, convoy,
     elif HAS_AVX2:
         assert counters["rsa_private.vector"] > handshakes / 2, counters
         # A lone call is a batch of one. So many joined another's batch if half the handshakes came in pairs.
-        assert counters["rsa_private.vector"] - counters["rsa_private.batches"] > handshakes / 4, counters
+        # On AVX2 a batch gains too little to be worth waiting for.
+        joined = counters["rsa_private.vector"] - counters["rsa_private.batches"]
+        assert not HAS_IFMA or joined > handshakes / 4, counters
 
 
 @pytest.mark.parametrize("crossover", [None, 1], ids=["default settings", "every call batched"])
@@ -93,6 +95,6 @@ def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(
     assert outcome.answered(signing) >= 2 * bursts * CLIENTS
     if HAS_AVX2:
         assert outcome.counters[f"{signing}.vector"] >= outcome.counters[f"{signing}.batches"] + (
-            identity.kind == "rsa"
+            identity.kind == "rsa" and HAS_IFMA
         )
         assert outcome.counters[f"{signing}.batches"] > 0, outcome.counters

@@ -76,6 +76,14 @@ def test_default_settings_make_no_lone_call_wait(serve, convoy, identity):
         assert nginx.counters[f"{operation}.batches"] == alone
 
 
+@pytest.mark.parametrize("identity", ["rsa"], indirect=True)
+def test_workers_leave_only_their_first_rsa_signatures_to_the_default_provider(serve, convoy):
+    nginx, pages = serve(convoy.unforced(), pages_per_generation=40 * WORKERS)
+    assert nginx.answered("rsa_private") >= pages
+    assert nginx.counters["rsa_private.cpu"] > 0
+    assert not HAS_AVX2 or nginx.counters["rsa_private.vector"] > pages / 2, nginx.counters
+
+
 @pytest.mark.parametrize("identity", ["ec"], indirect=True)
 def test_workers_sign_and_verify_in_convoys_own_code(serve, convoy):
     nginx, pages = serve(convoy.unforced(), pages_per_generation=60 * WORKERS)

@@ -89,6 +89,18 @@ TEST_F(RsaTraces, ARunLeavesNoSecretAnywhereAndStaysWithinAJobsStack) {
   });
 }
 
+TEST_F(RsaTraces, MakingAKeyLeavesNoSecretOnTheStackOrInARegister) {
+  const RsaTestKey key = rsa_key(2048);
+  const rsa::RsaNumbers numbers = key.numbers();
+  const auto first = rsa::RsaKey::make_private(numbers);  // For the dynamic linker.
+  std::shared_ptr<const rsa::RsaKey> second;
+  PaintedStack stack;
+  stack.run([&] { second = rsa::RsaKey::make_private(numbers); });
+  EXPECT_TRUE(first && second);
+  EXPECT_EQ(count_secrets(stack.words), 0) << std::hex << *std::ranges::find_if(stack.words, looks_secret);
+  EXPECT_EQ(count_secrets(stack.registers), 0);
+}
+
 TEST_F(RsaTraces, TheWatchOnFreedMemorySeesASecret) {
   std::ptrdiff_t planted = 0;
   most_secrets_freed = &planted;
