@@ -45,7 +45,9 @@ class LoneLanes final : public SigningLanes {
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
         const unsigned width = kLayout.width(row++);
         const auto [index, is_negative] = digits.at(position, width);
-        choose(chosen[lane], {entries, row_size(width)}, index);
+        Point four[4];
+        choose<4>(four, entries, row_size(width) / 4, index / 4);
+        choose<1>(&chosen[lane], four, 4, index % 4);
         signs[lane] = is_negative;
         position += width;
         entries += row_size(width);
@@ -60,24 +62,27 @@ class LoneLanes final : public SigningLanes {
     unsigned row = 0, position = 0;
   };
 
-  // The mask is hidden, or the compiler could make masked loads of it, which a processor may skip.
-  [[gnu::always_inline]] static void choose(Point& out, std::span<const Point> row, Word index) {
-    using Digit = typename Lanes::Digit;
-    constexpr std::size_t kParts = sizeof(Point) / sizeof(Limb);
-    const Limb wanted = Limb{} + static_cast<Digit>(index);
+  // Copies one of several runs of points, and reads them all. Runs of four keep the processor busier than single points
+  // do. The mask is hidden, or the compiler could make masked loads of it, which a processor may skip.
+  template <std::size_t kRun>
+  [[gnu::always_inline]] static void choose(Point* out, const Point* points, std::size_t runs, Word index) {
+    constexpr std::size_t kParts = kRun * sizeof(Point) / sizeof(Limb);
+    const Limb wanted = Limb{} + static_cast<typename Lanes::Digit>(index);
     Limb parts[kParts] = {}, place = {};
 #pragma GCC unroll 4
-    for (const Point& entry : row) {
+    for (std::size_t run = 0; run < runs; ++run) {
       const Limb mask = Lanes::opaque(Limb(place == wanted));
       place += 1;
-#pragma GCC unroll 2
+#pragma GCC unroll 8
       for (std::size_t i = 0; i < kParts; ++i) {
         Limb part;
-        std::memcpy(&part, reinterpret_cast<const char*>(&entry) + i * sizeof part, sizeof part);
+        std::memcpy(&part, reinterpret_cast<const char*>(points + run * kRun) + i * sizeof part, sizeof part);
         parts[i] |= part & mask;
       }
     }
-    std::memcpy(&out, parts, sizeof out);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kParts; ++i)
+      std::memcpy(reinterpret_cast<char*>(out) + i * sizeof(Limb), &parts[i], sizeof(Limb));
   }
 
   const std::unique_ptr<const Point[]> entries_;

@@ -10,6 +10,7 @@ if(CONVOY_HOST_HAS_AVX2 AND NOT CONVOY_SANITIZE)
   convoy_gtest(p256_sign_traces SOURCES traces_test.cpp ENVIRONMENT GTEST_FILTER=-*.Steps*)
   convoy_add_test(p256_sign_steps COMMAND p256_sign_traces_test --gtest_filter=*.Steps* LABELS slow)
   convoy_gtest(p256_sign_timing SOURCES timing_test.cpp LABELS slow)
+  set_source_files_properties(timing_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
   find_program(CONVOY_CLANGXX clang++)
   if(CONVOY_CLANGXX AND CONVOY_VALGRIND)

@@ -1,6 +1,6 @@
-// Looks for a difference in time between fixed secrets and random ones, on the real instructions, as Reparaz, Balasch
-// and Verbauwhede do in "Dude, is my code constant time?" (2017). The two classes come in random order, so whatever
-// else the machine is doing falls on both alike. It can hide a leak for a while, but cannot invent one.
+// Looks for a difference in time between fixed secrets and random ones, on the real instructions. One of each is timed
+// in turn, in random order, and a sign test asks whether either is the slower more often than chance allows. Whatever
+// else the machine is doing falls on both alike, so it can hide a leak for a while, but cannot invent one.
 #include <gtest/gtest.h>
 #include <x86intrin.h>
 
@@ -11,11 +11,10 @@
 namespace convoy::test {
 namespace {
 
-// Chance alone passes 4.5 once in 150,000 times.
-constexpr double kLeak = 10;
+// In standard deviations. Chance alone reaches it about once in 10^15 times.
+constexpr double kLeak = 8;
 
-// Takes a few dozen cycles for each of a nonce's leading bits that is 0, up to four. Code that skips them does the
-// reverse.
+// Stalls for some cycles at each of a nonce's leading bits that is 0, up to twelve.
 class Leaky final : public p256::SigningLanes {
  public:
   explicit Leaky(const SigningLanes& lanes) : lanes_(lanes) {}
@@ -25,7 +24,7 @@ class Leaky final : public p256::SigningLanes {
 
   void multiply(std::span<const p256::U256> nonces, p256::U256* xs, p256::Division& beside) const override {
     for (const p256::U256& nonce : nonces) {
-      for (int zeros = std::min(4, std::countl_zero(nonce[3])); zeros > 0; --zeros) __rdtsc();
+      for (int zeros = std::min(12, std::countl_zero(nonce[3])); zeros > 0; --zeros) _mm_lfence();
     }
     lanes_.multiply(nonces, xs, beside);
   }
@@ -34,29 +33,10 @@ class Leaky final : public p256::SigningLanes {
   const SigningLanes& lanes_;
 };
 
-struct Sample {
-  std::uint64_t time;
-  bool is_fixed;
-};
-
-// Welch's t.
-double difference_in(std::span<const Sample> samples) {
-  std::array<double, 2> count{}, mean{}, squares{};
-  for (const auto& [time, kind] : samples) {
-    const double step = static_cast<double>(time) - mean[kind];
-    mean[kind] += step / ++count[kind];
-    squares[kind] += step * (static_cast<double>(time) - mean[kind]);
-  }
-  if (std::min(count[0], count[1]) < 2) return HUGE_VAL;
-  const auto variance_of_mean = [&](std::size_t kind) { return squares[kind] / (count[kind] - 1) / count[kind]; };
-  return std::abs(mean[0] - mean[1]) / std::sqrt(variance_of_mean(0) + variance_of_mean(1));
-}
-
 class SigningTime : public testing::TestWithParam<Variant> {
  protected:
   // Both classes are prepared by the same instructions. In the fixed one, the key and the nonce are masked to one bit.
-  Sample take_sample(const p256::SigningLanes& lanes, std::size_t bit) {
-    const bool is_fixed = (random_() & 1) != 0;
+  [[gnu::noinline]] std::uint64_t time_of(const p256::SigningLanes& lanes, bool is_fixed, std::size_t bit) {
     const std::uint64_t mask = number::mask_of(!is_fixed);
     for (p256::SigningRequest& request : batch_.requests) {
       for (p256::P256Number* secret : {&request.key, &request.entropy}) {
@@ -71,20 +51,21 @@ class SigningTime : public testing::TestWithParam<Variant> {
     _mm_lfence();
     p256::sign(lanes, batch_.items);
     _mm_lfence();
-    return {__rdtsc() - start, is_fixed};
+    return __rdtsc() - start;
   }
 
-  // Interruptions only add time, so the quickest samples tell the most.
-  double largest_difference(const p256::SigningLanes& lanes, std::size_t bit) {
-    std::vector<Sample> samples(lanes.capacity() == 1 ? 100'000 : 10'000);
-    for (Sample& sample : samples) sample = take_sample(lanes, bit);
-    std::ranges::sort(samples, {}, &Sample::time);
-    double largest = 0;
-    for (const std::size_t percent : {10, 30, 50, 90}) {
-      largest = std::max(largest, difference_in(std::span(samples).first(samples.size() * percent / 100)));
+  double difference_in(const p256::SigningLanes& lanes, std::size_t bit) {
+    double excess = 0, unequal = 0;
+    for (std::size_t pairs = lanes.capacity() == 1 ? 50'000 : 5'000; pairs > 0; --pairs) {
+      const bool is_fixed_first = (random_() & 1) != 0;
+      const std::uint64_t first = time_of(lanes, is_fixed_first, bit), second = time_of(lanes, !is_fixed_first, bit);
+      if (first == second) continue;
+      excess += (first > second) == is_fixed_first ? 1 : -1;
+      ++unequal;
     }
-    std::cout << GetParam() << ", bit " << bit << ": t = " << largest << '\n';
-    return largest;
+    const double deviations = excess / std::sqrt(unequal);
+    std::cout << GetParam() << ", bit " << bit << ": " << deviations << " standard deviations\n" << std::flush;
+    return std::abs(deviations);
   }
 
   std::mt19937_64 random_{std::random_device()()};
@@ -93,13 +74,13 @@ class SigningTime : public testing::TestWithParam<Variant> {
 };
 
 TEST_P(SigningTime, DoesNotDependOnTheKeyOrTheNonce) {
-  for (const std::size_t bit : {0, 200}) EXPECT_LT(largest_difference(lanes_, bit), kLeak);
+  for (const std::size_t bit : {0, 200}) EXPECT_LT(difference_in(lanes_, bit), kLeak);
 }
 
 TEST_P(SigningTime, ShowsAPlantedLeak) {
   const Leaky leaky(lanes_);
   int rounds = 1;
-  while (largest_difference(leaky, 200) < kLeak) ASSERT_LT(++rounds, 40);
+  while (difference_in(leaky, 200) < kLeak) ASSERT_LT(++rounds, 20);
 }
 
 INSTANTIATE_TEST_SUITE_P(, SigningTime, testing::ValuesIn(real_variants()), testing::PrintToStringParamName());
