@@ -70,7 +70,8 @@ def test_valgrind_finds_no_leak_in_what_clang_makes(tmp_path):
     """The linker takes each function from the first file that has it, so only tables are left to the libraries."""
     program = tmp_path / "constant_time"
     sources = [*SECRET_SOURCES, AVX2, HERE / "stand_in_signing.cpp", HERE / "constant_time.cpp"]
-    clang("-O2", "-fPIC", *sources, *os.environ["CONVOY_TEST_LIBRARIES"].split(":"), "-o", program)
+    apart = "-DIfmaStandIn=ClangsStandIn"  # The two compilers pass its vectors differently.
+    clang("-O2", "-fPIC", apart, *sources, *os.environ["CONVOY_TEST_LIBRARIES"].split(":"), "-o", program)
     valgrind = [os.environ["CONVOY_TEST_VALGRIND"], "--quiet", "--error-exitcode=1", program]
     subprocess.run(valgrind, check=True)
     leaking = subprocess.run([*valgrind, "leak"], check=False, capture_output=True, text=True)
