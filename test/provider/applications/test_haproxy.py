@@ -79,22 +79,26 @@ def test_default_settings_use_convoys_own_code_inside_the_sandbox(serve, convoy,
 
 
 @pytest.mark.parametrize("crossover", [None, 1], ids=["default settings", "every call batched"])
-def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(installed, identity, convoy, crossover):
+def test_certificates_are_generated_under_a_lock_while_handshakes_share_batches(
+    installed, certificates, identity, convoy, crossover
+):
     """A job that paused there would leave the lock to the next job on its thread, and HAProxy would abort."""
-    (signing,), bursts = identity.calls(signs=1), 4
+    (issuing,), bursts = identity.calls(signs=1), 4
+    server = certificates.identity("rsa")  # HAProxy cannot serve generated certificates for an EC key of its own.
     signer = convoy.folder / "signer.pem"
     signer.write_text(identity.authority.read_text() + identity.authority_key.read_text())
     context = client_context(identity)
     host = convoy.unforced().but(CONVOY_STATS="stderr", CONVOY_BACKEND="vector", CONVOY_CROSSOVER=crossover)
     more, binding = "nbthread 2\ntune.ssl.default-dh-param 2048", f'ca-sign-file "{signer}" generate-certificates'
-    with running(host, installed("haproxy"), identity, more, "none", binding) as (haproxy, port):
+    with running(host, installed("haproxy"), server, more, "none", binding) as (haproxy, port):
         for burst in range(bursts):
             fetch_in_burst(context, port, CLIENTS, name=f"site-{burst}-{{}}.test")
         outcome = haproxy.finish(signal.SIGUSR1)
     assert outcome.status == 0, outcome.output
-    assert outcome.answered(signing) >= 2 * bursts * CLIENTS
+    counters = outcome.counters
+    assert outcome.answered(issuing) >= bursts * CLIENTS
+    assert outcome.answered("rsa_private") + outcome.answered("ecdsa_sign") >= 2 * bursts * CLIENTS
     if HAS_AVX2:
-        assert outcome.counters[f"{signing}.vector"] >= outcome.counters[f"{signing}.batches"] + (
-            identity.kind == "rsa" and HAS_IFMA
-        )
-        assert outcome.counters[f"{signing}.batches"] > 0, outcome.counters
+        assert counters[f"{issuing}.vector"] > 0, counters
+        assert counters["rsa_private.vector"] >= counters["rsa_private.batches"] + HAS_IFMA, counters
+        assert counters["rsa_private.batches"] > 0, counters

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from programs import LOOPBACK, free_port
+from programs import HAS_AVX2, LOOPBACK, free_port
 
 FETCH = Path(__file__).resolve().parents[3] / "scripts/lib/fetch"
 LOGINS = 2
@@ -91,3 +91,12 @@ def test_certificate_logins_work_and_are_counted(log_in, sshd, keys, live_stats,
     if reaches_providers(sshd):
         counter = "ecdsa_verify.cpu" if keys.name.startswith("ecdsa") else "rsa_public.cpu"
         assert sum(program["counters"][counter] for program in programs.values()) >= LOGINS
+
+
+@pytest.mark.parametrize("keys", ["ecdsa"], indirect=True)
+def test_logins_work_when_convoy_makes_the_hosts_signature(log_in, sshd, live_stats, plain, build):
+    """Each login has processes of its own, which would never sign often enough to leave the default provider."""
+    log_in(CONVOY_LIVE_STATS=live_stats, CONVOY_BACKEND="vector", CONVOY_CROSSOVER=1)
+    programs = json.loads(plain.run(build / "convoy", "stats", live_stats, "--json").output)["programs"]
+    if reaches_providers(sshd) and HAS_AVX2:
+        assert sum(program["counters"]["ecdsa_sign.vector"] for program in programs.values()) >= LOGINS

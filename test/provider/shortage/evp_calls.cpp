@@ -155,6 +155,7 @@ Call evp_ecdsa_sign(std::size_t count) {
     std::array<std::uint8_t, 72> signature{};
     std::size_t size = signature.size();
     if (EVP_PKEY_sign(context.get(), signature.data(), &size, samples().digest.data(), 32) != 1) return Answer::kError;
+    if (size > signature.size()) return Answer::kError;  // The default provider passes on its encoder's -1 as the size.
     const Spared spared;
     return samples().is_ecdsa_signature({signature.data(), size}) ? Answer::kRight : Answer::kWrong;
   });
