@@ -1,5 +1,7 @@
 // Linked into a copy of the module in place of the search for GPUs: a device that calls every P-256 signature valid at
 // once. What is left of a call's cost is the host's.
+#include <algorithm>
+
 #include "core/p256/workload.h"
 #include "provider/runtime/backends.h"
 
@@ -8,23 +10,24 @@ namespace {
 
 using p256::P256Verdict;
 
-// It gets through its self-test by asking which verdict each known answer has.
-class InstantStream final : public engine::Stream {
- public:
-  void prepare(const engine::Workload& /*workload*/) override { is_in_self_test_ = true; }
+bool is_self_test(const engine::Workload& workload, std::span<engine::Item> items) {
+  if (items.size() != workload.known_answer_count()) return false;
+  engine::RequestBuffer known;
+  workload.add_known_request(0, known);
+  return std::ranges::equal(known[0].request, items[0].request);
+}
 
+// It gets through a self-test by asking which verdict each known answer has.
+struct InstantStream final : engine::Stream {
   void run(const engine::Workload& workload, std::span<engine::Item> items) override {
     for (engine::Item& item : items) item.result_as<P256Verdict>() = P256Verdict::kValid;
-    for (std::size_t i = 0; is_in_self_test_ && i < items.size(); ++i) {
+    if (!is_self_test(workload, items)) return;
+    for (std::size_t i = 0; i < items.size(); ++i) {
       for (const auto verdict : {P256Verdict::kInvalidSignature, P256Verdict::kInvalidKey}) {
         if (!workload.is_known_answer(i, items[i])) items[i].result_as<P256Verdict>() = verdict;
       }
     }
-    is_in_self_test_ = false;
   }
-
- private:
-  bool is_in_self_test_ = false;
 };
 
 struct InstantDevice final : engine::Device {
