@@ -360,6 +360,11 @@ class BrokenGenerator : public EcdsaSigning {
     OSSL_LIB_CTX_load_config(library.get(), build_file("convoy.cnf").c_str());
   }
 
+  void SetUp() override {
+    if (!RAND_get0_private(library.get())) GTEST_SKIP() << "this OpenSSL cannot make TEST-RAND its generator";
+    EcdsaSigning::SetUp();
+  }
+
   void give(Data bytes) const {
     const OSSL_PARAM given[] = {OSSL_PARAM_octet_string(OSSL_RAND_PARAM_TEST_ENTROPY, bytes.data(), bytes.size()),
                                 OSSL_PARAM_END};

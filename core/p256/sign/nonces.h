@@ -57,7 +57,7 @@ class Nonces {
   }
 
  private:
-  static constexpr std::size_t kCount = sizeof(Words) / sizeof(Word);
+  static constexpr std::size_t kCount = sizeof(Words) / 8;
   static constexpr std::size_t kRequestWords = 13;
   static_assert(sizeof(SigningRequest) == kRequestWords * sizeof(Word));
 

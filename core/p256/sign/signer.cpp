@@ -1,5 +1,6 @@
 #include "core/p256/sign/signer.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "core/p256/cpu/keys.h"
@@ -29,17 +30,23 @@ std::size_t Signer::start_up_cost(const engine::Workload& /*workload*/) const {
   return spread_ == Spread::kLone ? 16 : 48;
 }
 
-void Signer::run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const { sign(lanes(), items); }
+void Signer::run(const engine::Workload& /*workload*/, std::span<engine::Item> items) const {
+  while (!items.empty()) {
+    const auto some = items.first(std::min(items.size(), lanes().capacity()));
+    sign(lanes(), some);
+    items = items.subspan(some.size());
+  }
+}
 
 // A full batch takes every step that a smaller one does.
 void Signer::self_test(const engine::Workload& workload) const {
-  const std::size_t known = workload.known_answer_count(), capacity = lanes().capacity();
+  const std::size_t known = workload.known_answer_count();
   engine::RequestBuffer requests;
-  std::vector<engine::Item> items(capacity == 1 ? known : capacity);
+  std::vector<engine::Item> items(std::max(known, lanes().capacity()));
   for (std::size_t i = 0; i < items.size(); ++i) workload.add_known_request(i % known, requests);
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = requests[i];
+  run(workload, items);
   for (std::size_t i = 0; i < items.size(); ++i) {
-    if (i % capacity == 0) run(workload, std::span(items).subspan(i, capacity));
     if (!workload.is_known_answer(i % known, items[i])) {
       throw std::runtime_error("wrong answer in the self-test of P-256 signing on " + name());
     }
