@@ -142,7 +142,7 @@ TEST_F(P256Api, CountersAreTheProvidersOwn) {
   EXPECT_EQ(convoy_counter("ecdsa_verify.abacus", &after), CONVOY_BAD_ARGUMENT);
   std::size_t listed = 0;
   for (; convoy_counter_name(listed); ++listed) EXPECT_NO_THROW(counted[convoy_counter_name(listed)]);
-  EXPECT_EQ(listed, 4U * 6 + 1 + 11);
+  EXPECT_EQ(listed, 5U * 6 + 1 + 11);
 }
 
 }  // namespace

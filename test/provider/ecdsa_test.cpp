@@ -212,7 +212,7 @@ TEST_F(Ecdsa, OtherCurvesAreForwarded) {
   EXPECT_TRUE(were_forwarded(10));
 }
 
-TEST_F(Ecdsa, SigningIsForwarded) {
+TEST_F(Ecdsa, SigningAfterAQueryOfTheSizeIsOffloaded) {
   const Data message = random_data(random, 50);
   const Owned<EVP_MD_CTX> context(EVP_MD_CTX_new());
   ASSERT_EQ(
@@ -223,7 +223,7 @@ TEST_F(Ecdsa, SigningIsForwarded) {
   Data signature(size);
   ASSERT_EQ(EVP_DigestSign(context.get(), signature.data(), &size, message.data(), message.size()), 1);
   EXPECT_EQ(finish(start("SHA256", false), message, Bytes(signature).first(size)), 1);
-  EXPECT_EQ(counted.describe(), " nothing");
+  EXPECT_TRUE(counted.offloaded("ecdsa_sign", 1));
 }
 
 TEST_F(Ecdsa, ChangedKeyIsNotRememberedByItsOldPoint) {
