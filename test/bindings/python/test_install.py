@@ -39,7 +39,7 @@ def environment(tmp_path_factory):
     wheel = shutil.move(wheel, folder)
     assert "-cp312-abi3-" in wheel
 
-    # A later Python than the one that built it.
+    # A later Python than the one that built it, with a newer OpenSSL of its own.
     later = run(ROOT / "scripts/lib/fetch", "python-3.14").splitlines()[-1]
     run(f"{later}/bin/python", "-m", "venv", folder / "venv")
     run(folder / "venv/bin/pip", "install", "--no-index", wheel, PATH=os.devnull)

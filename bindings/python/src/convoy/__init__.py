@@ -4,6 +4,9 @@ Each function takes sequences of one length and gives `Results`, in which a bad 
 TypeError. Unequal lengths and unknown options raise ValueError. The interpreter's lock is released for the work.
 """
 
+# An interpreter may bring its own libcrypto, as conda's does. If the system's came first, `ssl` could not be imported.
+import hashlib  # noqa: F401
+
 from convoy import _openssl  # noqa: F401  It loads openssl.cnf, which must come before the library is looked for.
 
 # isort: split
