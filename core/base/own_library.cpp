@@ -31,13 +31,28 @@ OSSL_LIB_CTX* intact_library(Lasting<Owned<OSSL_LIB_CTX>>& lasting, bool (*fetch
   return library.get();
 }
 
+bool has_ecdsa(OSSL_LIB_CTX* library) {
+  return has<EVP_KEYMGMT_fetch, EVP_KEYMGMT_free>(library, "EC") &&
+         has<EVP_SIGNATURE_fetch, EVP_SIGNATURE_free>(library, "ECDSA");
+}
+
+bool has_generator(OSSL_LIB_CTX* library) {
+  return has<EVP_RAND_fetch, EVP_RAND_free>(library, "CTR-DRBG") &&
+         has<EVP_CIPHER_fetch, EVP_CIPHER_free>(library, "AES-256-CTR") &&
+         has<EVP_CIPHER_fetch, EVP_CIPHER_free>(library, "AES-256-ECB");
+}
+
 }  // namespace
 
 OSSL_LIB_CTX* p256_library() {
   static Lasting<Owned<OSSL_LIB_CTX>> lasting;
+  return intact_library(lasting, has_ecdsa);
+}
+
+OSSL_LIB_CTX* p256_signing_library() {
+  static Lasting<Owned<OSSL_LIB_CTX>> lasting;
   return intact_library(lasting, [](OSSL_LIB_CTX* library) {
-    return has<EVP_KEYMGMT_fetch, EVP_KEYMGMT_free>(library, "EC") &&
-           has<EVP_SIGNATURE_fetch, EVP_SIGNATURE_free>(library, "ECDSA");
+    return has_ecdsa(library) && has<EVP_MD_fetch, EVP_MD_free>(library, "SHA512") && has_generator(library);
   });
 }
 
@@ -48,9 +63,7 @@ OSSL_LIB_CTX* rsa_library() {
            has<EVP_SIGNATURE_fetch, EVP_SIGNATURE_free>(library, "RSA") &&
            has<EVP_ASYM_CIPHER_fetch, EVP_ASYM_CIPHER_free>(library, "RSA") &&
            has<EVP_MD_fetch, EVP_MD_free>(library, "SHA256") && has<EVP_MD_fetch, EVP_MD_free>(library, "SHAKE256") &&
-           has<EVP_RAND_fetch, EVP_RAND_free>(library, "CTR-DRBG") &&
-           has<EVP_CIPHER_fetch, EVP_CIPHER_free>(library, "AES-256-CTR") &&
-           has<EVP_CIPHER_fetch, EVP_CIPHER_free>(library, "AES-256-ECB");
+           has_generator(library);
   });
 }
 

@@ -6,8 +6,11 @@
 namespace convoy {
 
 // Each has the default provider alone. So the caller need not have loaded any, and these calls do not come back to
-// ours. They are never freed, and so outlast keys that are freed late. Both throw if memory is short.
+// ours. They are never freed, and so outlast keys that are freed late. They throw if memory is short.
 OSSL_LIB_CTX* p256_library();
-OSSL_LIB_CTX* rsa_library();  // With digests, and what the random generator is made of.
+
+// These two also have digests, and what the random generator is made of.
+OSSL_LIB_CTX* p256_signing_library();
+OSSL_LIB_CTX* rsa_library();
 
 }  // namespace convoy

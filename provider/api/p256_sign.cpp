@@ -25,7 +25,7 @@ class Signings final : public engine::Task {
   Signings(convoy_signature_format format, convoy_p256_sign_item* items, convoy_status* results)
       : is_der_(format == CONVOY_SIGNATURE_DER), items_(items), results_(results) {
     const CancellationDeferred deferred;
-    if (RAND_priv_bytes_ex(library_, entropy_.data(), entropy_.size(), 0) <= 0) {
+    if (RAND_priv_bytes_ex(nullptr, entropy_.data(), entropy_.size(), 0) <= 0) {
       throw std::runtime_error("the private random generator has failed");
     }
   }
@@ -48,22 +48,10 @@ class Signings final : public engine::Task {
 
   void compute(std::size_t index) override { compute_range(index, index + 1); }
 
-  // Importing a key costs as much as signing, so neighbours share theirs where they can.
+  // The default provider leaves its nonce on the stack.
   void compute_range(std::size_t first, std::size_t end) override {
-    const TraceWiper<1024> wiper;
-    std::optional<p256::DefaultSigner> signer;
-    const std::uint8_t* key = nullptr;
-    for (std::size_t index = first; index < end; ++index) {
-      const convoy_p256_sign_item& item = items_[index];
-      if (const convoy_status status = check(item); status != CONVOY_OK) {
-        results_[index] = status;
-        continue;
-      }
-      if (std::exchange(key, item.private_key) != item.private_key) signer.emplace(library_, key_of(item));
-      p256::P256Number digest;
-      p256::read_digest(digest, {item.digest, item.digest_size});
-      write(index, signer->sign(digest));
-    }
+    const TraceWiper<6144> wiper;
+    sign_by_default(first, end);
   }
 
   bool was_typical(std::size_t index) const override { return results_[index] == CONVOY_OK; }
@@ -89,6 +77,23 @@ class Signings final : public engine::Task {
     return has_room(item) ? CONVOY_OK : CONVOY_SHORT_BUFFER;
   }
 
+  // Importing a key costs as much as signing, so neighbours share theirs where they can.
+  [[gnu::noinline]] void sign_by_default(std::size_t first, std::size_t end) {
+    std::optional<p256::DefaultSigner> signer;
+    const std::uint8_t* key = nullptr;
+    for (std::size_t index = first; index < end; ++index) {
+      const convoy_p256_sign_item& item = items_[index];
+      if (const convoy_status status = check(item); status != CONVOY_OK) {
+        results_[index] = status;
+        continue;
+      }
+      if (std::exchange(key, item.private_key) != item.private_key) signer.emplace(key_of(item));
+      p256::P256Number digest;
+      p256::read_digest(digest, {item.digest, item.digest_size});
+      write(index, signer->sign(digest));
+    }
+  }
+
   void write(std::size_t index, const Signature& signature) {
     const auto write_signature = is_der_ ? p256::write_der_signature : p256::write_raw_signature;
     items_[index].signature_size = write_signature(items_[index].signature, signature.r, signature.s);
@@ -98,8 +103,6 @@ class Signings final : public engine::Task {
   const bool is_der_;
   convoy_p256_sign_item* const items_;
   convoy_status* const results_;
-  OSSL_LIB_CTX* const library_ =
-      OSSL_LIB_CTX_set0_default(nullptr);  // An array's other threads have their own default.
   decltype(SigningRequest::entropy) entropy_{};
 };
 

@@ -149,6 +149,8 @@ bool EcKey::is_p256() const {
 
 Bytes EcKey::public_point() const {
   return public_point_.get([&] {
+    // OpenSSL 3.0.0 crashes if it is asked for a point that the key lacks.
+    if (!has(OSSL_KEYMGMT_SELECT_PUBLIC_KEY)) return std::vector<std::uint8_t>();
     std::vector<std::uint8_t> point(65);
     point.resize(
         ask_quietly(*this, OSSL_PARAM_octet_string(OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY, point.data(), point.size())));

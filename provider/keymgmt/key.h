@@ -34,6 +34,8 @@ class Key : public Wrapper<CONVOY_SLOT(KEYMGMT_FREE, keymgmt_free)> {
     return starts_[is_for_signing];
   }
 
+  bool has(int selection) const { return forward<CONVOY_SLOT(KEYMGMT_HAS, keymgmt_has)>(selection) == 1; }
+
   bool get(OSSL_PARAM* wanted) const {
     return forward<CONVOY_SLOT(KEYMGMT_GET_PARAMS, keymgmt_get_params)>(wanted) == 1;
   }

@@ -11,11 +11,15 @@
 #include <set>
 
 #include "convoy/p256.h"
+#include "core/base/number.h"
 #include "core/p256/encoding.h"
 #include "test/core/p256/number.h"
 #include "test/provider/signer.h"
 #include "test/support/callers.h"
 #include "test/support/routes.h"
+#ifdef __x86_64__
+#include "test/support/painted_stack.h"
+#endif
 
 namespace convoy::test {
 namespace {
@@ -292,6 +296,54 @@ TEST_F(EcdsaSigning, BadItemOfAnArrayFailsAlone) {
 }
 
 // One key signs one digest throughout, so that only the entropy and the place tell the nonces apart.
+TEST_F(EcdsaSigning, ArraysIgnoreTheCallersPropertiesOnEveryRoute) {
+  const Owned<OSSL_LIB_CTX> library(OSSL_LIB_CTX_new());
+  ASSERT_NE(RAND_get0_private(library.get()), nullptr);
+  ASSERT_EQ(EVP_set_default_properties(library.get(), "fips=yes"), 1);
+  const std::vector<Data> digests = {digest};
+  SigningArray array({&key, 1}, digests);
+  {
+    const DefaultLibrary in_force(library.get());
+    ASSERT_EQ(array.sign(), CONVOY_OK);
+  }
+  EXPECT_TRUE(key.verifies(array[0], digest));
+  EXPECT_EQ(counted[has_vector_code() ? "ecdsa_sign.vector" : "ecdsa_sign.cpu"], 1U);
+}
+
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST_F(EcdsaSigning, ArraysLeaveNoWordOfTheKeyOrTheNonceOnTheStack) {
+  const std::vector<Data> digests = {digest};
+  SigningArray array({&key, 1}, digests);
+  PaintedStack stack;
+  for (int call = 0; call < 3; ++call) {
+    stack.run([&] { array.sign(); });
+    const std::set<std::uint64_t> left(stack.words.begin(), stack.words.end());
+    for (const Data& secret : {from_hex(key.nonce_of(array[0], digest)), Data(key.bytes.begin(), key.bytes.end())}) {
+      for (const std::uint64_t word : number::resized<4>(secret)) {
+        EXPECT_FALSE(left.contains(word) || left.contains(__builtin_bswap64(word))) << "call " << call;
+      }
+    }
+  }
+  EXPECT_EQ(counted[has_vector_code() ? "ecdsa_sign.vector" : "ecdsa_sign.cpu"], 3U);
+}
+#endif
+
+TEST_F(EcdsaSigning, KeyWithNoPublicPointSignsButDoesNotVerify) {
+  char group[] = "prime256v1";
+  Data native(key.bytes.rbegin(), key.bytes.rend());
+  OSSL_PARAM parts[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
+                        OSSL_PARAM_BN(OSSL_PKEY_PARAM_PRIV_KEY, native.data(), native.size()), OSSL_PARAM_END};
+  const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(convoy_library(), "EC", nullptr));
+  EVP_PKEY* made = nullptr;
+  ASSERT_TRUE(EVP_PKEY_fromdata_init(maker.get()) == 1 &&
+              EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_KEYPAIR, parts) == 1);
+  const Owned<EVP_PKEY> bare(made);
+  const Data signature = signed_digest(signing_context(convoy_library(), bare.get()), digest);
+  EXPECT_TRUE(key.verifies(signature, digest));
+  EXPECT_EQ(verify_digest(convoy_library(), bare.get(), signature, digest), -1);
+  EXPECT_EQ(counted["ecdsa_verify.cpu"], 1U);
+}
+
 TEST_F(EcdsaSigning, NoncesAreEvenlySpreadAndNeverRepeatAcrossThreadsJobsAndArrays) {
   constexpr std::size_t kEach = 1024, kAll = 4 * kEach;
   std::vector<Data> signatures(2 * kEach);

@@ -67,6 +67,7 @@ bool OffloadPolicy::is_review_due(const WorkloadState& state, Seconds now) const
 }
 
 Destination OffloadPolicy::destination_of_call(const WorkloadState& state, std::uint64_t number) const {
+  if (!state.offload.may_leave_cpu) return Destination::kCpu;
   const std::size_t peak = state.concurrency.peak();
   const bool are_too_few = !service_ && peak < state.options.crossover.value_or(2);
   if (are_too_few || !state.offload.uses_devices.load(kRelaxed)) return Destination::kCpu;

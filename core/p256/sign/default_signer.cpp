@@ -5,24 +5,23 @@
 #include <array>
 #include <stdexcept>
 
+#include "core/base/own_library.h"
 #include "core/p256/encoding.h"
 
 namespace convoy::p256 {
 namespace {
 
-constexpr const char* kByDefault = "provider=default";
-
 void require_signing(bool has_succeeded) {
   if (has_succeeded) return;
-  throw std::runtime_error("OpenSSL could not sign. It may lack memory, random bytes or the default provider");
+  throw std::runtime_error("OpenSSL could not sign. It may lack memory or random bytes");
 }
 
-Owned<EVP_PKEY> import_private_key(OSSL_LIB_CTX* library, Bytes big_endian) {
+Owned<EVP_PKEY> import_private_key(Bytes big_endian) {
   SecretVector<std::uint8_t> native(big_endian.rbegin(), big_endian.rend());
   char group[] = SN_X9_62_prime256v1;
   OSSL_PARAM parameters[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
                              OSSL_PARAM_BN(OSSL_PKEY_PARAM_PRIV_KEY, native.data(), native.size()), OSSL_PARAM_END};
-  const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(library, "EC", kByDefault));
+  const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(p256_signing_library(), "EC", nullptr));
   EVP_PKEY* key = nullptr;
   require_signing(maker && EVP_PKEY_fromdata_init(maker.get()) > 0 &&
                   EVP_PKEY_fromdata(maker.get(), &key, EVP_PKEY_KEYPAIR, parameters) > 0);
@@ -31,8 +30,8 @@ Owned<EVP_PKEY> import_private_key(OSSL_LIB_CTX* library, Bytes big_endian) {
 
 }  // namespace
 
-DefaultSigner::DefaultSigner(OSSL_LIB_CTX* library, std::span<const std::uint8_t, 32> key)
-    : context_(EVP_PKEY_CTX_new_from_pkey(library, import_private_key(library, key).get(), kByDefault)) {
+DefaultSigner::DefaultSigner(std::span<const std::uint8_t, 32> key)
+    : context_(EVP_PKEY_CTX_new_from_pkey(p256_signing_library(), import_private_key(key).get(), nullptr)) {
   require_signing(context_ && EVP_PKEY_sign_init(context_.get()) > 0);
 }
 

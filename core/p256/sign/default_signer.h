@@ -12,8 +12,8 @@ namespace convoy::p256 {
 // For one thread. It throws if OpenSSL fails, as when it is short of memory or its generator is broken.
 class DefaultSigner {
  public:
-  // The key is big-endian, and in [1, n). The library must have the default provider, and gives the random bytes.
-  DefaultSigner(OSSL_LIB_CTX* library, std::span<const std::uint8_t, 32> key);
+  // The key is big-endian, and in [1, n).
+  explicit DefaultSigner(std::span<const std::uint8_t, 32> key);
 
   Signature sign(const P256Number& digest);
 

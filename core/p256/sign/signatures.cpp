@@ -38,8 +38,8 @@ void finish(engine::Item& item, U256 r, const U256& inverse, Word is_nonce_in_ra
   const std::span nonces(memory.data(), count), xs(memory.data() + count, count);
   lanes.hash(items, nonces.data());
 
-  // A nonce of n or more is still worked on, so that it spoils no other. One of 0 makes every inverse 0, and so every
-  // s.
+  // A nonce above n is still worked on, so that it spoils no other. A nonce of exactly 0 or n makes every s of the
+  // batch 0, and so all are declined.
   static_assert(8 * kMostSigningGroups <= 64, "each nonce has a bit");
   Word too_large = 0;
   for (std::size_t i = 0; i < count; ++i) too_large |= number::reduce_once(nonces[i], kN) << i;

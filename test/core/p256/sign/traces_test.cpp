@@ -116,7 +116,7 @@ TEST_P(SigningTraces, AreSeenWhereNothingWipesThem) {
 
 // Valgrind shows more, but cannot run IFMA. A trap is slow, and nine requests are enough for an affine level.
 TEST_P(SigningTraces, StepsAreTheSameForAnySecretsUnlikeThoseOfAVariableTimeDivision) {
-  if (GetParam().curve->lanes() < 8) return;
+  if (GetParam().curve->lanes() < 8) GTEST_SKIP() << "Valgrind checks the machine code for AVX2";
   SigningBatch batch(std::min<std::size_t>(9, lanes_->capacity()), random_);
   const auto sign = [&] { p256::sign(*lanes_, batch.items); };
   const auto divide = [&] { p256::divide_var({1}, p256::number_of(batch.requests[0].key), p256::kModN); };
