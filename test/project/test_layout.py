@@ -53,4 +53,6 @@ def test_kernels_need_only_portable_c():
 def test_top_level_has_only_the_known_folders():
     files = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).split()
     folders = {file.split("/")[0] for file in files if "/" in file and not file.startswith(".")}
-    assert folders == set("provider gpu core include tools bindings test examples docs cmake scripts".split())
+    assert folders == set(
+        ["provider", "gpu", "core", "include", "tools", "bindings", "test", "examples", "docs", "cmake", "scripts"]
+    )
