@@ -1,5 +1,5 @@
-// An eventfd or epoll descriptor in somebody else's program. Daemons close descriptors that they did not open, and
-// then use the numbers again. These kinds have no inode to know them by, so each carries a mark.
+// An eventfd, timerfd or epoll descriptor in somebody else's program. Daemons close descriptors that they did not open,
+// and then use the numbers again. These kinds have no inode to know them by, so each carries a mark.
 #pragma once
 
 #include <cstdint>

@@ -100,8 +100,11 @@ void ArrayRun::receive(Piece& piece) {
   if (piece.exchange) {
     piece.call->wait_for(std::move(piece.exchange));
     unsent_ -= piece.indexes.size();
-  } else {
+  } else if (pool_.await(*piece.call)) {
     piece.call->wait();
+  } else {
+    piece.call = std::make_shared<BlockingCall>();  // A worker may yet answer the old one.
+    piece.call->outcomes.assign(piece.indexes.size(), Reason::kOverloaded);
   }
   decode(piece);
 }

@@ -9,7 +9,7 @@ namespace convoy::engine {
 
 class BlockingCall final : public Call {
  public:
-  // Leaves the call ready to be submitted again.
+  // Leaves the call ready to be submitted again. WorkerPool::await, which has a deadline, comes first.
   bool wait() override {
     sleep_until(kForever);
     state_ = kAwake;
@@ -27,14 +27,14 @@ class BlockingCall final : public Call {
 
   bool is_woken() const { return state_ == kWoken; }
 
- private:
-  enum : std::uint32_t { kAwake, kAsleep, kWoken };
-
   void sleep_until(Seconds until) {
     std::uint32_t awake = kAwake;
     state_.compare_exchange_strong(awake, kAsleep);
     while (!is_woken() && (until == kForever || now() < until)) sleep_on(state_, kAsleep, until);
   }
+
+ private:
+  enum : std::uint32_t { kAwake, kAsleep, kWoken };
 
   Futex state_{kAwake};
 };

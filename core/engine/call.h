@@ -48,7 +48,7 @@ class Call {
   virtual WakeFd* shared_fd() const { return nullptr; }
 
   bool is_array_piece = false;
-  bool is_abandoned = false;  // Whoever was given up on may yet write to the requests, so they cannot be reused.
+  std::atomic<bool> is_abandoned{false};  // Whoever was given up on may yet write to it, so it cannot be reused.
   std::size_t unanswered = 0;
   std::atomic<bool> is_computed{false};  // These two are for a VectorQueue.
   Seconds arrival = 0;

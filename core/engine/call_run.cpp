@@ -15,10 +15,10 @@ namespace {
 // A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
 struct EmptiedAfterUse {
   ~EmptiedAfterUse() {
-    // In the child of a fork, a thread that is gone may have been in the middle of using it.
-    if (generation != process_generation() || call.is_abandoned) return;
+    const bool is_in_child = generation != process_generation();
+    if (call.is_abandoned && !is_in_child) return;
     if (is_secret) call.requests.wipe();
-    call.requests.clear();
+    if (!is_in_child) call.requests.clear();  // A thread that is gone may have been in the middle of using its keys.
   }
 
   Call& call;
@@ -124,7 +124,7 @@ void CallRun::open_or_close_lone_route(bool may_be_open) {
 }
 
 JobCall::Use CallRun::use_job() const {
-  return {job_context_, {parts_.options.share_descriptor, parts_.pool.service() != nullptr}, {in_flight_, &gathering_}};
+  return {job_context_, {parts_.options.share_descriptor, parts_.pool.service() != nullptr}, in_flight_};
 }
 
 template <class Send>
@@ -143,8 +143,9 @@ Outcome CallRun::hand_off(const Send& send) {
 
 Outcome CallRun::send_to_devices() {
   return hand_off([&](const std::shared_ptr<Call>& call) -> Outcome {
-    if (parts_.pool.service()) return send_to_service(*call);
+    if (parts_.pool.service()) return send_to_service(call);
     if (const auto refusal = parts_.pool.submit(state_, call, now_)) return *refusal;
+    if (!job_context_ && !parts_.pool.await(static_cast<BlockingCall&>(*call))) return Reason::kOverloaded;
     if (!call->wait()) return Reason::kForked;
     call->requests.prefetch();
     parts_.pool.waker().help();
@@ -152,7 +153,9 @@ Outcome CallRun::send_to_devices() {
   });
 }
 
-Outcome CallRun::send_to_service(Call& call) {
+Outcome CallRun::send_to_service(const std::shared_ptr<Call>& shared) {
+  if (job_context_) parts_.pool.service_jobs().add(shared);
+  Call& call = *shared;
   std::unique_ptr<Exchange> exchange = parts_.pool.service()->send(state_.workload, call);
   if (exchange && !call.wait_for(std::move(exchange))) return Reason::kForked;
   if (call.outcomes[0].is_offloaded()) {
@@ -165,7 +168,6 @@ Outcome CallRun::send_to_service(Call& call) {
 // Whoever takes the batch may be held up for any time. So a thread waits for it only about as long as the scheduler
 // could explain, and a job not at all. The call is then left to the batch, and its caller starts again alone.
 Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, const CpuChoice::Plan& plan) {
-  constexpr Seconds kLostTurns = 0.01;
   if (!job_context_ && parts_.options.cores == 0) note_current_core();
   call->is_computed.store(false, kRelaxed);
   call->outcomes.assign(1, Reason::kFault);
@@ -174,11 +176,12 @@ Outcome CallRun::join_vector_batch(const std::shared_ptr<Call>& call, const CpuC
   if (batch.empty()) {
     if (!call->let_others_join(now_ + parts_.options.max_wait)) return Reason::kForked;
     if (call->is_computed) return call->outcomes[0];
-    batch = gathering_.take_batch_of(*call);
+    batch = gathering_.take_batch_of(call);
     if (batch.empty()) {
       if (!job_context_) call->let_others_join(now() + 4 * plan.per_request * real(plan.batch) + kLostTurns);
-      call->is_abandoned = !call->is_computed;
-      return call->is_abandoned ? Reason::kOverloaded : call->outcomes[0];
+      if (call->is_computed) return call->outcomes[0];
+      call->is_abandoned = true;
+      return Reason::kOverloaded;
     }
     Load came = state_.load_beside(job_context_ != nullptr);
     came.requests = batch.size();

@@ -52,7 +52,7 @@ std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind) {
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;
   if (ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot)) {
-    if (call_in(slot).traces_) return nullptr;
+    if (call_in(slot).in_flight_) return nullptr;
     if (!call_in(slot).wake_fd_->is_usable()) withdraw(context, std::exchange(slot, nullptr));
   }
   if (!slot) {
@@ -78,14 +78,14 @@ void JobCall::replace_if_abandoned(Slot& slot) {
   slot = std::move(fresh);
 }
 
-JobCall::Use::Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, const Traces& traces)
+JobCall::Use::Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, FadingCount::Entry in_flight)
     : context_(context), call_(of(context, kind)) {
-  if (call_) (*this)->traces_ = traces;
+  if (call_) (*this)->in_flight_ = in_flight;
 }
 
 JobCall::Use::~Use() {
   if (!call_) return;
-  (*this)->traces_.reset();
+  (*this)->in_flight_.reset();
   if (!(*this)->is_announced_) {
     // A real pause empties the context's list of added descriptors.
     std::size_t added = 0;
@@ -163,16 +163,30 @@ bool JobCall::wait() {
 bool JobCall::wait_for(std::unique_ptr<Exchange> exchange) {
   if (waits_on_descriptors()) watched_ = exchange->descriptors();
   if (!waits_on_descriptors() || !wake_fd_->watch(watched_)) return Call::wait_for(std::move(exchange));
-  exchange_ = std::move(exchange);
-  unsigned early_resumes = 0;
-  while (pause() && !exchange_->try_finish()) avoid_spinning(this, early_resumes);
-  end_exchange();
+  sent_at_.store(now(), kRelaxed);
+  for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
+    exchange_ = exchange.release();
+    const bool is_in_child = !pause();
+    exchange = take_exchange();
+    if (is_in_child || !exchange || exchange->try_finish()) break;
+  }
+  if (!exchange) {
+    is_abandoned = true;
+    outcomes[0] = Reason::kOverloaded;
+  }
+  end(std::move(exchange));
   return !wake_fd_->is_inherited();
 }
 
-void JobCall::end_exchange() {
-  if (exchange_ && !wake_fd_->is_inherited()) wake_fd_->unwatch(watched_);
-  exchange_.reset();
+// The signal takes the place of the channel, which may be what keeps the job's descriptor readable.
+void JobCall::withdraw_exchange_sent_before(Seconds time) {
+  std::unique_ptr<Exchange> exchange = sent_at_.load(kRelaxed) < time ? take_exchange() : nullptr;
+  if (exchange) wake();
+  end(std::move(exchange));
+}
+
+void JobCall::end(std::unique_ptr<Exchange> exchange) {
+  if (exchange && !wake_fd_->is_inherited()) wake_fd_->unwatch(watched_);
 }
 
 // The application runs its other ready jobs before it comes back to this one.
@@ -203,12 +217,9 @@ void JobCall::take_wake() {
 
 // A job whose context is freed during a pause never comes back, so this leaves the engine on its behalf.
 void JobCall::orphan() {
-  end_exchange();
+  end(take_exchange());
   if (wake_fd_->is_inherited()) return;
-  if (traces_) {
-    traces_->in_flight.leave();
-    traces_->queue->remove(*this);
-  }
+  if (in_flight_) in_flight_->leave();
   const std::lock_guard lock(callback_mutex_);
   if (state_.exchange(State::kOrphaned) == State::kSignalled) wake_fd_->clear();
 }

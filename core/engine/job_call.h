@@ -10,7 +10,6 @@
 
 #include "core/engine/call.h"
 #include "core/engine/concurrency.h"
-#include "core/engine/vector_queue.h"
 #include "core/engine/wake_fd.h"
 
 namespace convoy::engine {
@@ -24,18 +23,12 @@ class JobCall final : public Call {
 
   static bool expects_callback(ASYNC_WAIT_CTX* context);
 
-  // Where the engine has a record of a job's call, which must go if the job never comes back.
-  struct Traces {
-    FadingCount::Entry in_flight;
-    VectorQueue* queue = nullptr;
-  };
-
   // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
   // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
   class Use {
    public:
     // Is false if there is no descriptor to be had, or if a paused job is using the context.
-    Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, const Traces& traces);
+    Use(ASYNC_WAIT_CTX* context, WakeFd::Kind kind, FadingCount::Entry in_flight);
     Use(const Use&) = delete;
     ~Use();
 
@@ -61,6 +54,11 @@ class JobCall final : public Call {
   // Takes from the front of the list the calls that have the same `shared_fd`, and wakes them for the price of one.
   static void wake_together(CallList& calls);
 
+  // Any thread may call this. If the job is ever resumed, it then computes its own answer.
+  void withdraw_exchange_sent_before(Seconds time);
+
+  bool is_listed = false;  // In ServiceJobs.
+
  private:
   enum class State { kWaiting, kPaused, kSignalled, kCalledBack, kOrphaned };
 
@@ -73,16 +71,18 @@ class JobCall final : public Call {
   void wake(WakeFd::Check check);
   bool pause();
   void take_wake();
-  void end_exchange();
+  std::unique_ptr<Exchange> take_exchange() { return std::unique_ptr<Exchange>(exchange_.exchange(nullptr)); }
+  void end(std::unique_ptr<Exchange> exchange);
   void orphan();
   static void withdraw(ASYNC_WAIT_CTX* context, void* slot);
 
   const std::shared_ptr<WakeFd> wake_fd_;
   const bool is_fd_shared_;
   std::atomic<State> state_{State::kWaiting};
-  std::optional<Traces> traces_;  // While a Use holds it.
-  bool is_announced_ = false;     // Whether the job has really paused since the descriptor was added.
-  std::unique_ptr<Exchange> exchange_;
+  std::optional<FadingCount::Entry> in_flight_;  // While a Use holds it.
+  bool is_announced_ = false;                    // Whether the job has really paused since the descriptor was added.
+  std::atomic<Exchange*> exchange_{nullptr};     // Only during a pause. Whoever takes it owns it.
+  std::atomic<Seconds> sent_at_{0};
   Exchange::Descriptors watched_{};
 
   // Held during the callback, so that its argument is not freed under it. The callback may itself free the context.

@@ -57,6 +57,20 @@ std::shared_ptr<WakeFd> WakeFd::of_this_thread(bool can_watch) {
   return wake_fd;
 }
 
+// One that is signalled gets no write, so the jobs that share it need not all check. Some must, since a job that is
+// never resumed keeps it signalled for good.
+bool WakeFd::is_usable() {
+  constexpr Seconds kCheckIsFreshFor = 100e-6;
+  if (is_inherited() || is_spoiled_) return false;
+  if (pending_ > 0) {
+    const Seconds time = now();
+    if (time < checked_at_.load(kRelaxed) + kCheckIsFreshFor) return true;
+    checked_at_.store(time, kRelaxed);
+  }
+  if (!event_.is_intact() || (epoll_.number() >= 0 && !epoll_.is_intact())) is_spoiled_ = true;
+  return !is_spoiled_;
+}
+
 bool WakeFd::watch(std::span<const int> others) const {
   if (!epoll_.is_intact()) return false;
   for (std::size_t added = 0; added < others.size(); ++added) {

@@ -35,8 +35,8 @@ class WakeFd {
   // Whether this process got it by fork, and so shares it with its parent.
   bool is_inherited() const { return generation_ != process_generation(); }
 
-  // Whether it is neither inherited nor closed. One that is signalled was looked at then, and is spared a system call.
-  bool is_usable() const { return !is_inherited() && !is_spoiled_ && (pending_ > 0 || is_intact()); }
+  // Whether it is neither inherited nor closed.
+  bool is_usable();
 
   // Whether the application can have run since `is_usable` was asked.
   enum class Check { kNeeded, kJustMade };
@@ -59,7 +59,6 @@ class WakeFd {
  private:
   static std::shared_ptr<WakeFd> make_new(bool can_watch);
   static std::shared_ptr<WakeFd> of_this_thread(bool can_watch);
-  bool is_intact() const { return event_.is_intact() && (epoll_.number() < 0 || epoll_.is_intact()); }
   void write(Check check);
   void read();
 
@@ -67,6 +66,7 @@ class WakeFd {
   const MarkedDescriptor epoll_;
   const unsigned generation_ = process_generation();
   std::atomic<bool> is_spoiled_{false};
+  std::atomic<Seconds> checked_at_{0};  // While it was signalled.
   std::atomic<std::size_t> pending_{0};
   std::atomic<std::size_t> signallers_{0};
 };

@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "core/base/descriptor.h"
+
 namespace convoy::service {
 namespace {
 
@@ -79,17 +81,24 @@ Received Channel::wait_for_answer(engine::Seconds now) noexcept {
   return receive_message(socket_->descriptor(), message_);
 }
 
+bool Channel::has_timer() {
+  std::optional<MarkedDescriptor>& timer = socket_->timer();
+  if (timer && timer->is_intact()) return true;
+  timer_ends_ = 0;
+  return timer.emplace(move_out_of_the_way(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC))).number() >= 0;
+}
+
 // The timer of an earlier call is left running if this one should be over long before it ends. That saves a system
 // call.
 engine::Exchange::Descriptors Channel::descriptors() noexcept {
   if (timer_ends_ < deadline_ - patience_ / 2) set_timer();
-  return {socket_->descriptor(), socket_->timer()};
+  return {socket_->descriptor(), socket_->timer()->number()};
 }
 
 void Channel::set_timer() noexcept {
   timer_ends_ = deadline_;
   const itimerspec once{.it_value = timespec_of(deadline_ + 1e-6)};
-  timerfd_settime(socket_->timer(), TFD_TIMER_ABSTIME, &once, nullptr);
+  if (socket_->timer()->is_intact()) timerfd_settime(socket_->timer()->number(), TFD_TIMER_ABSTIME, &once, nullptr);
 }
 
 }  // namespace convoy::service

@@ -23,7 +23,7 @@ class Channel {
   // Returns false if there is no answer yet, and still time for one. Otherwise the call has it, or there is a failure.
   bool receive(engine::Call& call, bool may_block, std::optional<Failure>& failure) noexcept;
 
-  bool has_timer() { return socket_->timer() >= 0; }
+  bool has_timer();                                      // Makes one if it has none, or if the program has closed it.
   engine::Exchange::Descriptors descriptors() noexcept;  // Needs the timer.
 
  private:

@@ -60,7 +60,8 @@ class Client::ChannelExchange final : public engine::Exchange {
 
   // Returns why the call was not sent.
   std::optional<Reason> start() {
-    std::unique_lock lock(client_.mutex_);
+    Lock lock = client_.try_to_lock();
+    if (!lock) return Reason::kOverloaded;
     if (const auto refusal = client_.take_channel(channel_)) return refusal;
     session_number_ = client_.session_number_;
     auto& sent_keys = client_.session_->sent_keys;
@@ -121,6 +122,18 @@ class Client::ChannelExchange final : public engine::Exchange {
 
 Client::Client(Connection& connection, const engine::Options& options, engine::Counters& counters)
     : connection_(connection), options_(options), counters_(counters) {}
+
+Client::Lock Client::try_to_lock() {
+  Lock lock = mutex_.lock_within(options_.deadline);
+  if (lock && must_end_session_.exchange(false)) session_.reset();
+  return lock;
+}
+
+Client::Lock Client::lock_or_end_session() {
+  Lock lock = try_to_lock();
+  if (!lock) must_end_session_ = true;
+  return lock;
+}
 
 // ---- Calls ----
 
@@ -186,8 +199,8 @@ void Client::close_idle_channels(std::size_t most_kept) {
 }
 
 void Client::return_channel(std::uint64_t session_number, std::unique_ptr<Channel> channel, bool is_reusable) noexcept {
-  const std::lock_guard lock(mutex_);
-  if (!session_ || session_number != session_number_) return;
+  const Lock lock = lock_or_end_session();
+  if (!lock || !session_ || session_number != session_number_) return;
   if (is_reusable && session_->idle_channels.size() < session_->most_idle_channels) {
     session_->idle_channels.push_back(std::move(channel));
   } else {
@@ -196,7 +209,8 @@ void Client::return_channel(std::uint64_t session_number, std::unique_ptr<Channe
 }
 
 Reason Client::lose_channel(std::uint64_t session_number, Failure failure) noexcept {
-  const std::lock_guard lock(mutex_);
+  const Lock lock = lock_or_end_session();
+  if (!lock) return Reason::kFault;
   if (!session_ || session_number != session_number_) return failure_ ? why_unavailable() : Reason::kFault;
   lose_session(failure);
   return why_unavailable();
@@ -206,8 +220,8 @@ Reason Client::lose_channel(std::uint64_t session_number, Failure failure) noexc
 void Client::forget_key(std::uint64_t serial) noexcept {
   const SystemCallGuard guard;
   if (!has_sent_keys_ || is_inherited()) return;
-  const std::lock_guard lock(mutex_);
-  if (!session_ || !session_->sent_keys[serial % session_->sent_keys.size()]) return;
+  const Lock lock = lock_or_end_session();
+  if (!lock || !session_ || !session_->sent_keys[serial % session_->sent_keys.size()]) return;
   const Notice notice{.kind = Notice::Kind::kForgetKey, .key_serial = serial};
   const SocketIdentity& socket = session_->socket->identity();
   if (!socket.is_intact() || send_message(socket.descriptor, bytes_of_message(notice)) != 0) {
@@ -221,7 +235,8 @@ engine::Offer Client::consult(const engine::Workload& workload, const engine::De
   constexpr std::size_t kSpareChannels = 16;  // For arrays, and for other workloads.
   const SystemCallGuard guard;
   if (is_inherited()) return {.refusal = Reason::kForked};
-  const std::lock_guard lock(mutex_);
+  const Lock lock = try_to_lock();
+  if (!lock) return {.refusal = Reason::kOverloaded};
   if (ensure_session()) read_session();
   if (!session_ || failure_) return {.refusal = why_unavailable()};
 

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -15,6 +14,7 @@
 #include "core/engine/counters.h"
 #include "core/engine/options.h"
 #include "core/engine/service.h"
+#include "core/engine/timed_mutex.h"
 #include "core/service/channel.h"
 #include "core/service/connection.h"
 
@@ -62,6 +62,12 @@ class Client final : public engine::Service {
     std::map<std::size_t, LastReport> reports;  // By workload id.
   };
 
+  // Both own nothing if a stopped thread holds the lock. The second is for a change that may not be lost: the next
+  // holder then ends the session, which frees its channels and has the service wipe its keys.
+  using Lock = engine::TimedMutex::Lock;
+  Lock try_to_lock();
+  Lock lock_or_end_session();
+
   // All of these need the lock.
   bool ensure_session();
   void read_session();
@@ -89,7 +95,8 @@ class Client final : public engine::Service {
   const unsigned generation_ = process_generation();
 
   std::atomic<bool> has_sent_keys_{false};  // Until then, freeing a key makes no system call.
-  mutable std::mutex mutex_;
+  std::atomic<bool> must_end_session_{false};
+  mutable engine::TimedMutex mutex_;
   std::optional<Session> session_;
   std::uint64_t session_number_ = 0;
   std::optional<Failure> failure_;

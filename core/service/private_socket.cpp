@@ -2,7 +2,6 @@
 
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "core/base/cancellation.h"
 #include "core/base/descriptor.h"
+#include "core/base/lasting.h"
 #include "core/service/protocol.h"
 #include "core/service/sockets.h"
 
@@ -20,21 +20,19 @@ namespace {
 using Record = PrivateSocket::Record;
 
 // The calls of a session that was lost may still be in flight beside those of the next.
-std::array<Record, 2 * (kMostChannels + 1)> records;
+constinit Undying<std::array<Record, 2 * (kMostChannels + 1)>> records;
 
 void release(Record& record) {
   const SocketIdentity socket{record.descriptor, record.inode.exchange(0)};
-  if (socket.is_intact()) {
-    close(socket.descriptor);
-    if (itimerspec unused; record.timer >= 0 && timerfd_gettime(record.timer, &unused) == 0) close(record.timer);
-  }
+  if (socket.is_intact()) close(socket.descriptor);
+  record.timer.reset();
   record.owner = 0;
 }
 
 void release_inherited() {
   const CancellationDeferred deferred;
   const int error = errno;
-  for (Record& record : records) {
+  for (Record& record : records.value) {
     if (const unsigned owner = record.owner; owner != 0 && owner != process_generation()) release(record);
   }
   errno = error;
@@ -53,17 +51,16 @@ std::unique_ptr<PrivateSocket> PrivateSocket::open(const SocketIdentity& carrier
   error = EMFILE;
   std::unique_ptr<PrivateSocket> socket(new PrivateSocket);
   release_in_children(release_inherited);
-  auto* record = std::ranges::find_if(records, [&](Record& each) {
+  auto* record = std::ranges::find_if(records.value, [&](Record& each) {
     unsigned none = 0;
     return each.owner == none && each.owner.compare_exchange_strong(none, socket->generation_);
   });
-  if (record == records.end()) return nullptr;
+  if (record == records.value.end()) return nullptr;
   socket->record_ = record;
 
   std::array<int, 2> pair{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair.data()) != 0) return nullptr;
   socket->identity_ = SocketIdentity::of(move_out_of_the_way(pair[0]));
-  record->timer = -1;
   record->descriptor = socket->descriptor();
   record->inode = socket->identity_.inode;
   if (socket->descriptor() >= 0) {
@@ -79,11 +76,6 @@ PrivateSocket::~PrivateSocket() {
   const CancellationDeferred deferred;
   if (identity_.is_intact()) shutdown(descriptor(), SHUT_RDWR);
   release(*record_);
-}
-
-int PrivateSocket::timer() {
-  if (record_->timer < 0) record_->timer = move_out_of_the_way(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
-  return record_->timer;
 }
 
 }  // namespace convoy::service

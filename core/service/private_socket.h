@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "core/base/bytes.h"
 #include "core/base/fork.h"
+#include "core/base/marked_descriptor.h"
 
 namespace convoy::service {
 
@@ -33,14 +35,14 @@ class PrivateSocket {
   const SocketIdentity& identity() const { return identity_; }
   int descriptor() const { return identity_.descriptor; }
 
-  // A timerfd that is closed with the socket, made on first use. -1 if there is none to be had.
-  int timer();
+  // The place for a timerfd, which is closed with the socket.
+  std::optional<MarkedDescriptor>& timer() { return record_->timer; }
 
   // What the child of a fork must close.
   struct Record {
     std::atomic<unsigned> owner;  // The generation of the process that made the socket, or 0 if it is free.
     std::atomic<int> descriptor;
-    std::atomic<int> timer;
+    std::optional<MarkedDescriptor> timer;
     std::atomic<ino_t> inode;
   };
 

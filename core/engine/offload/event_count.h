@@ -4,9 +4,8 @@
 #include <atomic>
 #include <climits>
 #include <cstdint>
-#include <mutex>
 
-#include "core/engine/system.h"
+#include "core/engine/timed_mutex.h"
 
 namespace convoy::engine {
 
@@ -16,7 +15,7 @@ class EventCount {
   std::uint32_t read() const { return count_; }
 
   // Releases the lock meanwhile. May return early.
-  void wait(std::unique_lock<std::mutex>& lock, std::uint32_t seen, Seconds until = kForever) {
+  void wait(TimedMutex::Lock& lock, std::uint32_t seen, Seconds until = kForever) {
     ++sleepers_;
     lock.unlock();
     sleep_on(count_, seen, until);

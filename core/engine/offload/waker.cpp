@@ -17,14 +17,14 @@ void Waker::wake(CallList& calls) {
       kind.push(calls.pop());
     }
   }
-  if (!alone.empty()) {
-    List& list = list_of_this_core();
-    std::unique_lock lock(list.mutex);
+  List& list = list_of_this_core();
+  if (auto lock = alone.empty() ? TimedMutex::Lock() : list.mutex.lock_within(kLostTurns)) {
     while (!alone.empty()) list.calls.push(alone.pop());
     list.has_calls.store(true, std::memory_order_relaxed);
     lock.unlock();
     drain(list);
   }
+  while (!alone.empty()) alone.pop()->wake();
   if (called_back.empty()) return;
   ++calling_back_;
   while (!called_back.empty()) called_back.pop()->wake();
@@ -33,8 +33,8 @@ void Waker::wake(CallList& calls) {
 
 void Waker::drain(List& list) {
   while (list.has_calls.load(std::memory_order_relaxed)) {
-    std::unique_lock lock(list.mutex);
-    if (list.calls.empty()) return;
+    TimedMutex::Lock lock = list.mutex.lock_within(kLostTurns);
+    if (!lock || list.calls.empty()) return;
     const std::shared_ptr<Call> call = list.calls.pop();
     list.has_calls.store(!list.calls.empty(), std::memory_order_relaxed);
     lock.unlock();

@@ -3,9 +3,9 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 
 #include "core/engine/call.h"
+#include "core/engine/timed_mutex.h"
 
 namespace convoy::engine {
 
@@ -26,7 +26,7 @@ class Waker {
  private:
   struct alignas(64) List {
     std::atomic<bool> has_calls{false};
-    std::mutex mutex;
+    TimedMutex mutex;
     CallList calls;
   };
 

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -17,10 +16,10 @@ namespace convoy::engine {
 // Every function needs its owner's lock. It has a thread of its own only while it has others to watch.
 class Watchdog {
  public:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = TimedMutex::Lock;
   using GiveUp = std::function<void(std::string_view problem, bool is_fatal, CallList& answered)>;
 
-  Watchdog(std::mutex& mutex, Waker& waker) : mutex_(mutex), waker_(waker) {}
+  Watchdog(TimedMutex& mutex, Waker& waker) : mutex_(mutex), waker_(waker) {}
 
   // Threads are detached, since one may hang in a driver for ever, so each keeps `owner` alive. Throws if the process
   // may start no thread, or if too many are stuck already.
@@ -43,7 +42,7 @@ class Watchdog {
 
   void patrol();
 
-  std::mutex& mutex_;
+  TimedMutex& mutex_;
   Waker& waker_;
   std::vector<Stay*> stays_;  // Has room for one on each thread.
   std::size_t threads_ = 0;   // Leaves out the watchdog's own, and those that are overdue.

@@ -50,13 +50,23 @@ WorkerPool::WorkerPool(std::enable_shared_from_this<Parts>& owner, const Options
       service_(backends.make_service ? backends.make_service(options_, counters_) : nullptr),
       devices_(states, backends) {}
 
+// Owns nothing if a stopped thread holds the lock, or that of a queue, which is taken under it. With no patience, it
+// does not wait for the first at all.
+WorkerPool::Lock WorkerPool::lock_for_caller(Seconds patience) {
+  Lock lock = patience > 0 ? mutex_.lock_within(patience) : Lock(mutex_, std::try_to_lock);
+  for (const WorkloadState& state : states_) {
+    if (lock && state.offload.queue.is_held_up(std::max(patience, options_.deadline))) lock.unlock();
+  }
+  return lock;
+}
+
 // A caller does not wait for the lock, unless a fixed crossover needs a first verdict. The next one will review.
 void WorkerPool::review(WorkloadState& state, const Load& load) {
   const CancellationDeferred deferred;
+  if (service_) service_jobs_.withdraw_overdue(options_.deadline, now());
   CallList answered;
-  Lock lock(mutex_, std::try_to_lock);
-  if (!lock && (options_.is_measuring() || state.offload.uses_devices)) return;
-  if (!lock) lock.lock();
+  Lock lock = lock_for_caller(options_.is_measuring() || state.offload.uses_devices ? 0 : options_.deadline);
+  if (!lock) return;
   policy_.review(state, load, now(), answered);
   start_what_is_wanted(answered);
   for (DeviceState& device : devices_) {
@@ -69,8 +79,8 @@ void WorkerPool::review(WorkloadState& state, const Load& load) {
 }
 
 PieceRoute WorkerPool::route_piece(WorkloadState& state, std::size_t remaining, std::size_t unsent) {
-  const Lock lock(mutex_);
-  return policy_.route_piece(state, remaining, unsent, now());
+  const Lock lock = lock_for_caller(options_.deadline);
+  return lock ? policy_.route_piece(state, remaining, unsent, now()) : PieceRoute{.reason = Reason::kOverloaded};
 }
 
 Offer WorkerPool::make_offer(WorkloadState& state, const HostLoad& host) {
@@ -80,29 +90,48 @@ Offer WorkerPool::make_offer(WorkloadState& state, const HostLoad& host) {
 }
 
 std::optional<Reason> WorkerPool::submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now) {
+  if (mutex_.is_wanted_since(now - options_.deadline)) return Reason::kOverloaded;
   const WorkloadQueue::Admission admission =
-      state.offload.queue.push(call, DeviceScheduler::expected_callers(state, now), now);
+      state.offload.queue.push(call, DeviceScheduler::expected_callers(state, now), now, options_.deadline);
   if (admission.needs_worker) notify_workers();
   return admission.refusal;
+}
+
+// The watchdog bounds a device's time, but a caller may be stopped while it holds a lock that the workers need, or
+// before it has woken a worker or a call that it took on. A call is given up if that seems so twice running.
+bool WorkerPool::await(BlockingCall& call) {
+  for (bool is_under_way = true;;) {
+    call.sleep_until(now() + options_.deadline);
+    if (call.is_woken()) return true;
+    if (!is_under_way) break;
+    notify_workers();
+    const Lock lock = mutex_.lock_within(options_.deadline);
+    is_under_way = lock && call.unanswered > 0;
+  }
+  call.is_abandoned = true;
+  return false;
 }
 
 void WorkerPool::forget_key(std::uint64_t serial) {
   if (service_) return service_->forget_key(serial);
   if (device_count_ == 0) return;
-  const Lock lock(mutex_);
-  for (DeviceState& device : devices_) device.has_dead_keys = true;
+  has_dead_keys_ = true;
   notify_workers();
 }
 
+// A signal handler that calls exit may have interrupted this very thread while it held a lock. No worker can then get
+// past that lock either.
 void WorkerPool::stop() {
+  const Seconds patience = std::max(options_.deadline, 0.25);
   CallList answered;
-  Lock lock(mutex_);
+  Lock lock = lock_for_caller(patience);
+  if (!lock) return;
   devices_.stop();
   policy_.devices_changed(now(), answered);
   for (EventCount& workers : work_arrived_) workers.notify_all();
   wake(lock, answered);
-  lock.lock();
-  watchdog_.wait_for_threads(lock);
+  lock = mutex_.lock_within(patience);
+  if (lock) watchdog_.wait_for_threads(lock);
 }
 
 template <class Body>
@@ -233,6 +262,9 @@ void WorkerPool::work(Worker worker) {
 
 DeviceScheduler::Assigned WorkerPool::assign(Worker& worker, CallList& answered) {
   DeviceState& device = worker.device;
+  if (has_dead_keys_.exchange(false)) {
+    for (DeviceState& each : devices_) each.has_dead_keys = true;
+  }
   try {
     const auto assigned = scheduler_.assign(device, worker.assignment, now(), answered);
     if (device.generation != worker.generation) {

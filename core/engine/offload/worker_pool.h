@@ -6,13 +6,14 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "core/engine/blocking_call.h"
 #include "core/engine/counters.h"
 #include "core/engine/offload/device_scheduler.h"
 #include "core/engine/offload/event_count.h"
+#include "core/engine/offload/service_jobs.h"
 #include "core/engine/offload/waker.h"
 #include "core/engine/offload/watchdog.h"
 
@@ -27,6 +28,7 @@ class WorkerPool {
              Counters& counters, const WorkloadStates& states);
 
   Service* service() const { return service_.get(); }  // Null unless this process is a client.
+  ServiceJobs& service_jobs() { return service_jobs_; }
   Waker& waker() { return waker_; }
 
   // For the questions that need no lock.
@@ -39,6 +41,9 @@ class WorkerPool {
 
   // Queues a call for the devices, or says why not.
   std::optional<Reason> submit(WorkloadState& state, const std::shared_ptr<Call>& call, Seconds now);
+
+  // Sleeps until a submitted call is woken. Returns false, and abandons the call, if a stopped thread is in its way.
+  bool await(BlockingCall& call);
 
   void forget_key(std::uint64_t serial);
 
@@ -63,6 +68,7 @@ class WorkerPool {
     Seconds frees_memory_at = kForever;
   };
 
+  Lock lock_for_caller(Seconds patience);
   template <class Body>
   bool start_thread(const Body& body);
   void start_what_is_wanted(CallList& answered);
@@ -86,14 +92,16 @@ class WorkerPool {
   Counters& counters_;
   const WorkloadStates& states_;
   const std::unique_ptr<Service> service_;
+  ServiceJobs service_jobs_;
   Waker waker_;
 
   std::atomic<std::size_t> fork_spoilers_{0};
   std::array<EventCount, DeviceLifecycle::kMostDevices> work_arrived_;  // By the device's index.
   std::atomic<std::size_t> device_count_{0};
   std::atomic<std::size_t> lost_devices_{0};
+  std::atomic<bool> has_dead_keys_{false};
 
-  std::mutex mutex_;
+  TimedMutex mutex_;
   DeviceLifecycle devices_;
   OffloadPolicy policy_{states_, devices_, service_.get()};
   DeviceScheduler scheduler_{options_, states_, devices_, policy_};

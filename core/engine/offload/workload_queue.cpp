@@ -15,12 +15,14 @@ WorkloadQueue::Contents WorkloadQueue::contents() const {
   return contents_;
 }
 
-WorkloadQueue::Admission WorkloadQueue::push(const std::shared_ptr<Call>& call, std::size_t expected, Seconds now) {
+WorkloadQueue::Admission WorkloadQueue::push(const std::shared_ptr<Call>& call, std::size_t expected, Seconds now,
+                                             Seconds patience) {
   const std::size_t count = call->requests.size();
   call->outcomes.assign(count, Reason::kFault);
   call->unanswered = count;
 
-  const std::lock_guard lock(mutex_);
+  const TimedMutex::Lock lock = mutex_.lock_within(patience);
+  if (!lock) return {Reason::kOverloaded};
   if (closed_for_) return {closed_for_};
   if (contents_.requests + count > limit_) return {Reason::kOverloaded};
   slices_.push_back({call, 0, count, now, call->is_array_piece});

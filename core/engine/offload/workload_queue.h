@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "core/engine/call.h"
+#include "core/engine/timed_mutex.h"
 #include "core/engine/workload.h"
 
 namespace convoy::engine {
@@ -34,7 +34,10 @@ class WorkloadQueue {
   Contents contents() const;
 
   // `expected` is how many single calls can be waiting at most.
-  Admission push(const std::shared_ptr<Call>& call, std::size_t expected, Seconds now);
+  Admission push(const std::shared_ptr<Call>& call, std::size_t expected, Seconds now, Seconds patience);
+
+  // Whether a caller has been stopped within `push`. All the other functions would wait for it.
+  bool is_held_up(Seconds patience) const { return !mutex_.lock_within(patience); }
 
   // Moves the oldest requests into an empty batch. Their callers count as waiting until `release`.
   void take(std::size_t count, std::vector<Slice>& batch);
@@ -49,7 +52,7 @@ class WorkloadQueue {
 
  private:
   const std::size_t limit_;
-  mutable std::mutex mutex_;
+  mutable TimedMutex mutex_;
   std::vector<Slice> slices_;
   Contents contents_;
   std::optional<Reason> closed_for_ = Reason::kBelowCrossover;

@@ -1,5 +1,7 @@
-// The engine with each of its allocations failed in turn, on whichever thread makes it.
+// The engine with each of its allocations failed in turn, on whichever thread makes it, and with a caller stopped at
+// each.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <new>
@@ -13,9 +15,17 @@ std::atomic<long> allocations_before_failure{-1};
 std::atomic<bool> do_workers_stay_short{false};
 thread_local bool is_spared = false;  // The test's own allocations are.
 
+std::atomic<long> allocations_before_stop{-1};
+std::atomic<bool> is_stopped{false};
+thread_local bool may_be_stopped = false;
+
 }  // namespace
 
 void* operator new(std::size_t size) {
+  if (may_be_stopped && allocations_before_stop-- == 0) {
+    is_stopped = true;
+    is_stopped.wait(true);
+  }
   const long left = is_spared ? 1 : allocations_before_failure--;
   void* memory = left == 0 || (left < 0 && do_workers_stay_short) ? nullptr : std::malloc(size);
   return memory ? memory : throw std::bad_alloc();
@@ -109,6 +119,75 @@ TEST(Memory, LastingShortageOnWorkersAndTheWatchdogLeavesTheCpuToAnswer) {
     has_run_short = allocations_before_failure.exchange(-1) < 0;
   }
   EXPECT_GT(spared, 20);
+}
+
+void let_go() {
+  is_stopped = false;
+  is_stopped.notify_all();
+}
+
+// Some of the allocations are made under the queue's lock.
+TEST(StoppedCaller, HoldsUpNoOtherThatGathersOnTheCpu) {
+  const SquareWorkload workload(50e-6);
+  const FakeLanes lanes;
+  engine::Engine engine(test_options(2), {.vector_codes = {&lanes}, .vector_route = 1});
+  std::array<std::atomic<std::uint64_t>, 3> calls{};
+  std::vector<std::jthread> callers;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    callers.emplace_back([&, i](const std::stop_token& end) {
+      for (may_be_stopped = i == 0; !end.stop_requested(); ++calls[i]) {
+        Squares task(calls[i] % 1000);
+        engine.run(workload, task);
+        EXPECT_TRUE(task.are_right());
+      }
+    });
+  }
+  ASSERT_TRUE(eventually([&] { return counter_of(engine, "square.vector") > 0; }));
+  for (long allocations = 0; allocations < 50 && !HasFailure(); ++allocations) {
+    allocations_before_stop = allocations;
+    EXPECT_TRUE(eventually([] { return is_stopped.load(); }));
+    const std::uint64_t goal = std::max(calls[1], calls[2]) + 2;
+    EXPECT_TRUE(eventually([&] { return calls[1] > goal && calls[2] > goal; })) << allocations;
+    let_go();
+  }
+}
+
+// The first call starts the search under the pool's lock. A later one makes the queue grow under the queue's lock.
+TEST(StoppedCaller, HoldsUpNeitherCallersOfADeviceNorExit) {
+  engine::Options options = test_options(1);
+  options.deadline = 0.02;
+  for (const bool is_first : {true, false}) {
+    long allocations = 0;
+    for (bool was_stopped = true; was_stopped && !HasFailure(); ++allocations) {
+      Rig rig(options);
+      std::atomic<int> running = 0;
+      std::vector<std::jthread> threads;
+      const auto start = [&](const auto& body) {
+        ++running;
+        threads.emplace_back([&running, body] { body(), --running; });
+      };
+      const auto square = [&] { EXPECT_TRUE(rig.square(3)); };
+      rig.device->search.shut();
+      if (!is_first) {
+        start(square);
+        rig.device->search.wait_for(1);
+      }
+      allocations_before_stop = allocations;
+      start([&] { may_be_stopped = true, square(); });
+      for (int tries = 0; tries < 50 && !is_stopped; ++tries) usleep(1000);
+      rig.device->search.open();
+      EXPECT_TRUE(eventually([&] { return is_stopped || running == 0; }));
+      was_stopped = is_stopped;
+      start(square);
+      start([&] { square_or_run_short(rig, 5); });
+      EXPECT_TRUE(eventually([&] { return running == (was_stopped ? 1 : 0); })) << allocations;
+      start([&] { rig.engine.stop(); });
+      EXPECT_TRUE(eventually([&] { return running == (was_stopped ? 1 : 0); })) << allocations;
+      let_go();
+    }
+    EXPECT_GT(allocations, 4);
+  }
+  allocations_before_stop = -1;
 }
 
 }  // namespace

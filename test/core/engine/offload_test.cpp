@@ -45,7 +45,7 @@ class Offloading : public testing::Test {
     for (std::size_t i = 0; i < count; ++i) {
       Squares(i).encode(0, calls.emplace_back(std::make_shared<engine::BlockingCall>())->requests);
       state.concurrency.enter(now, false);
-      ASSERT_FALSE(state.offload.queue.push(calls.back(), 100, now).refusal);
+      ASSERT_FALSE(state.offload.queue.push(calls.back(), 100, now, engine::kForever).refusal);
     }
   }
 

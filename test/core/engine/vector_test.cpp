@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <list>
@@ -157,6 +158,54 @@ TEST_P(VectorBatches, JobThatIsNeverResumedHoldsUpNobody) {
   jobs.back().finish();
   EXPECT_EQ(counted("square.vector"), before + 1);
   for (Job& job : jobs) job.finish();
+}
+
+TEST_P(VectorBatches, JobThatIsNeverResumedDoesNotHideThatTheDescriptorWasTakenOver) {
+  std::list<Job> forgotten = gathered_jobs(1);
+  const int number = forgotten.front().descriptor();
+  std::array<int, 2> log{};
+  ASSERT_EQ(pipe(log.data()), 0);
+  ASSERT_EQ(dup2(log[0], number), number);
+  usleep(1000);
+  Job job([&] { square(7); });
+  if (!job.step()) {
+    EXPECT_NE(job.descriptor(), number);
+    job.step();
+  }
+  EXPECT_TRUE(forgotten.front().step());
+  for (const int each : {number, log[0], log[1]}) EXPECT_EQ(close(each), 0);
+  EXPECT_EQ(counted("square.cpu"), 0U);
+}
+
+TEST_P(VectorBatches, JobThatFinishesInTheChildOfAForkLeavesNoSecretThere) {
+  static const SquareWorkload private_work({1, "square", 0, 50e-6, 16, true, true});
+  struct Remembering final : Squares {
+    using Squares::Squares;
+    bool encode(std::size_t index, engine::RequestBuffer& requests) override {
+      const bool is_encoded = Squares::encode(index, requests);
+      request = &requests[0].request_as<std::uint64_t>();
+      return is_encoded;
+    }
+    const std::uint64_t* request = nullptr;
+  };
+  std::optional<Remembering> task;
+  Job job([&] { engine.run(private_work, task.emplace(7)); });
+  ASSERT_TRUE(eventually([&] {
+    in_jobs(16, [&](std::size_t i) {
+      Squares other(i);
+      engine.run(private_work, other);
+    });
+    if (!job.step() && !task->request) job.finish();  // It paused only to count the jobs.
+    return !job.is_finished();
+  }));
+  ASSERT_EQ(*task->request, 7U);
+  const pid_t child = fork();
+  if (child == 0) std::_Exit(job.step() && task->are_right() && *task->request == 0 ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  job.finish();
+  EXPECT_EQ(counted("square.cpu"), 0U);
 }
 
 TEST_P(VectorBatches, BlockedPauseStillGetsItsAnswer) {

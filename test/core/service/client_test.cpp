@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include <fstream>
@@ -21,6 +22,14 @@ constexpr uid_t kNobody = 65534;
 
 bool has_no_other_thread() {
   return kIsSanitized || std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")) == 1;
+}
+
+// Each channel that a job has used has one.
+std::set<int> open_timers() {
+  std::set<int> timers = open_descriptors();
+  itimerspec unused{};
+  std::erase_if(timers, [&](int number) { return timerfd_gettime(number, &unused) != 0; });
+  return timers;
 }
 
 class Client : public testing::Test {
@@ -156,6 +165,44 @@ TEST_F(Client, JobWhoseContextIsFreedGivesUpItsChannel) {
     for (int i = 0; i < 20; ++i) abandon();
     EXPECT_EQ(open_descriptors().size(), before);
     EXPECT_TRUE(traffic->is_offloaded(1));
+  });
+}
+
+TEST_F(Client, JobThatIsNeverResumedGivesUpItsChannelAndCanStillFinish) {
+  for (const char* descriptor : {"per_job", "shared"}) {
+    in_child(service_.forced({{"DEADLINE_MS", "500"}, {"WAIT_DESCRIPTOR", descriptor}}), [&] {
+      const auto traffic = Traffic::of("ecdsa_verify");
+      std::list<Job> jobs;
+      ASSERT_TRUE(eventually([&] {
+        if (jobs.emplace_back([&] { EXPECT_TRUE(traffic->call(0)); }).step()) jobs.pop_back();
+        return jobs.size() == 4;
+      }));
+      EXPECT_FALSE(open_timers().empty());
+      EXPECT_TRUE(eventually([&] { return traffic->is_offloaded(1) && open_timers().empty(); }));
+      const Counted counted;
+      for (Job& job : jobs) job.finish();
+      EXPECT_TRUE(counted.on_cpu("ecdsa_verify", 4, "overloaded"));
+      pollfd wake{jobs.front().descriptor(), POLLIN};
+      EXPECT_EQ(poll(&wake, 1, 0), 0);
+    });
+  }
+}
+
+TEST_F(Client, NeitherSetsNorClosesATimerThatTheProgramHasTakenOver) {
+  in_child(service_.forced(), [&] {
+    const auto traffic = Traffic::of("ecdsa_verify");
+    const Counted counted;
+    Job job([&] { EXPECT_TRUE(traffic->call(0)); });
+    job.finish();
+    const std::set<int> taken = open_timers();
+    ASSERT_EQ(taken.size(), 1U);
+    const int number = dup2(timerfd_create(CLOCK_MONOTONIC, 0), *taken.begin());
+    in_child([&] { EXPECT_NE(fcntl(number, F_GETFD), -1); });
+    in_jobs(1, [&](std::size_t) { EXPECT_TRUE(traffic->call(1)); });
+    itimerspec setting{};
+    EXPECT_EQ(timerfd_gettime(number, &setting), 0);
+    EXPECT_EQ(setting.it_value.tv_sec + setting.it_value.tv_nsec, 0);
+    EXPECT_TRUE(counted.offloaded("ecdsa_verify", 2));
   });
 }
 
