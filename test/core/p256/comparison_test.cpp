@@ -86,7 +86,8 @@ class Signatures {
   std::uint64_t count_ = 0;
 };
 
-// Each case goes to every instruction set that this processor has.
+// Each case goes to every vector instruction set that this processor has. Plain words, which are given no new keys in
+// use, take the third of them that have most tables.
 TEST(P256Comparison, EveryVerdictIsTheDefaultProviders) {
   const std::uint64_t count = from_environment("CONVOY_P256_CASES", 6000);
   Random random(from_environment("CONVOY_P256_SEED", 1));
@@ -95,8 +96,10 @@ TEST(P256Comparison, EveryVerdictIsTheDefaultProviders) {
   // With no tables; with room for some, but not for the generator's wide one; and with room for most.
   std::array<std::vector<std::unique_ptr<CpuRig>>, 3> rigs;
   for (const p256::Curve* curve : p256_curves()) {
-    rigs[0].push_back(std::make_unique<CpuRig>(*curve, curve->lanes() > 1 ? 0 : 32 << 20));  // Words take no new keys.
-    rigs[1].push_back(std::make_unique<CpuRig>(*curve, curve->lanes() > 1 ? 4 << 20 : 32 << 20));
+    if (curve->lanes() > 1) {
+      rigs[0].push_back(std::make_unique<CpuRig>(*curve, 0));
+      rigs[1].push_back(std::make_unique<CpuRig>(*curve, 4 << 20));
+    }
     rigs[2].push_back(std::make_unique<CpuRig>(*curve, 24 << 20));
   }
 
