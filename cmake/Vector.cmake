@@ -6,24 +6,16 @@ option(CONVOY_CRYPTO_MB "Compare with Intel's crypto_mb in `convoy bench`, if it
 set(CONVOY_HAS_VECTOR ${CONVOY_VECTOR})
 set(CONVOY_HAS_CRYPTO_MB OFF)
 
-# convoy_compile_for(words|avx2|ifma FILE...)
-# Compiles arithmetic for one instruction set of core/base/instruction_set.h. Unoptimised or sanitized, its frames would
-# not fit an ASYNC job's stack. Such a file must define nothing that another file could share, so all its code is a
-# template over its own lanes. On other processors than x86-64 it must compile to nothing.
-function(convoy_compile_for set)
-  set(options -O2 -fno-sanitize=all)
-  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND NOT set STREQUAL words)
-    list(APPEND options -mavx2 -mbmi2)
-    if(set STREQUAL ifma)
-      list(APPEND options -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512ifma)
-    endif()
-  endif()
-  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS ${options})
+# convoy_compile_arithmetic(FILE...)
+# Unoptimised or sanitized, such a file's frames would not fit an ASYNC job's stack. It marks for itself, with
+# core/base/target_region.h, any part that needs more than x86-64.
+function(convoy_compile_arithmetic)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all)
   # GCC 12 crashes if it is given headers that were precompiled with other options.
   set_source_files_properties(${ARGN} PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
-convoy_compile_for(words core/rsa/cpu/avx2.cpp core/rsa/cpu/ifma.cpp)
+convoy_compile_arithmetic(core/rsa/cpu/avx2.cpp core/rsa/cpu/ifma.cpp)
 
 if(NOT CONVOY_VECTOR)
   set_source_files_properties(core/algorithms.cpp PROPERTIES COMPILE_DEFINITIONS CONVOY_NO_VECTOR)

@@ -1,7 +1,7 @@
 // The few AVX-512 instructions that IFMA code needs beyond the compiler's own vector arithmetic. Such code is a
 // template over this struct, so that tests can run it on any processor over test/support/ifma_stand_in.h.
 //
-// Only a file that cmake/Vector.cmake compiles for IFMA includes this. `V` is any vector of eight 64-bit lanes.
+// It is included only within a target_region.h region for IFMA. `V` is any vector of eight 64-bit lanes.
 #pragma once
 
 #include <immintrin.h>

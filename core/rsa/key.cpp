@@ -7,6 +7,7 @@
 #include "core/base/number.h"
 #include "core/base/owned.h"
 #include "core/base/traces.h"
+#include "core/rsa/cpu/ring.h"
 
 namespace convoy::rsa {
 namespace {
@@ -31,12 +32,6 @@ Number words_of(const BIGNUM* value, std::size_t bits) {
   return words;
 }
 
-Number words_of(Limbs limbs) {
-  Number words((limbs.size() + 1) / 2);
-  number::copy(words, limbs);
-  return words;
-}
-
 LimbVector limbs_of(const Number& words) {
   LimbVector limbs(2 * words.size());
   number::copy(limbs, words);
@@ -46,12 +41,6 @@ LimbVector limbs_of(const Number& words) {
 Number product(const Number& a, const Number& b) {
   Number out(a.size() + b.size());
   number::multiply(out, a, b);
-  return out;
-}
-
-Number remainder(const Number& value, const Number& modulus) {
-  Number quotient(value.size()), out(modulus.size());
-  number::divide(quotient, out, value, modulus);
   return out;
 }
 
@@ -121,23 +110,25 @@ bool can_offload_public(const RsaNumbers& numbers) {
                          limbs_of(q_unit)};
 }
 
-Owned<BIGNUM> bignum_of(number::Words words) {
-  Owned<BIGNUM> value(BN_lebin2bn(bytes_of(words).data(), static_cast<int>(words.size_bytes()), nullptr));
-  if (!value) throw std::bad_alloc();
-  return value;
-}
+// Fermat's test, in constant time. The base is below 2^8 times the key's modulus.
+[[gnu::noinline]] bool is_witness(Limbs base, Limbs prime, const RsaKey::Modulus& modulus) {
+  const Multiplier multiplier = word_multiplier(32 * prime.size());
+  Ring ring(multiplier, 2);
+  const Residues power = ring.make_residues(), one = ring.make_residues();
+  ring.set_moduli({bytes_of(prime)}, {bytes_of(Limbs(modulus.r_squared))});
+  ring.reduce(power, {bytes_of(base)});
+  ring.times_r(power, power);
+  ring.times_r(power, power);
+  const Word is_multiple = number::is_zero(ring.least(power, 0));
 
-// Fermat's test. Only its verdict, and whether the prime divides the base, show in the time that it takes.
-bool is_witness_var(Limbs base, const Number& prime) {
-  const Owned<BN_CTX> context(BN_CTX_new());
-  const Owned<BIGNUM> power(BN_new());
-  const Owned<BIGNUM> residue = bignum_of(remainder(words_of(base), prime));
-  if (!context || !power ||
-      !BN_mod_exp_mont_consttime(power.get(), residue.get(), bignum_of(less_one(prime)).get(), bignum_of(prime).get(),
-                                 context.get(), nullptr)) {
-    throw std::bad_alloc();
-  }
-  return !BN_is_zero(residue.get()) && !BN_is_one(power.get());
+  Number exponent(prime.size() / 2 + 1), unit(prime.size() / 2);
+  number::copy(exponent, prime);
+  exponent[0] ^= 1;
+  ring.raise(power, {exponent.data()});
+  unit[0] = 1;
+  ring.set(one, 0, bytes_of(std::span(unit)));
+  ring.multiply(power, power, one);
+  return (is_multiple | static_cast<Word>(number::equal(ring.least(power, 0), unit))) == 0;
 }
 
 }  // namespace
@@ -165,10 +156,11 @@ std::shared_ptr<const RsaKey> RsaKey::make_private(const RsaNumbers& numbers) {
 // then the right result was due, so not even a Carmichael number can pass its failures off as a device's.
 bool RsaKey::is_to_blame_var(Limbs input, Limbs blinding) const {
   constexpr std::uint32_t kTwo[] = {2};
+  const TraceWiper<2048> wiper;
+  const Secrets& key = *secrets();
   for (const Limbs base : {Limbs(kTwo), input, blinding}) {
     if (has_false_prime()) break;
-    if (is_witness_var(base, words_of(secrets()->p)) || is_witness_var(base, words_of(secrets()->q)))
-      has_false_prime_ = true;
+    if (is_witness(base, key.p, key.modulus) || is_witness(base, key.q, key.modulus)) has_false_prime_ = true;
   }
   return has_false_prime();
 }

@@ -70,8 +70,8 @@ class RsaKey final : public engine::Key {
   const Secrets* secrets() const { return secrets_ ? &*secrets_ : nullptr; }
 
   // Whether the key, and so not the device, is why a private operation on these operands failed its check. It is
-  // blamed only on proof that p or q is composite. Costs up to three private operations, and needs no library context.
-  // Timing shows the verdict, and whether a prime divides an operand.
+  // blamed only on proof that p or q is composite. Costs up to six powers in plain words, and needs no library context.
+  // Timing shows only which of them gave the proof.
   bool is_to_blame_var(Limbs input, Limbs blinding) const;
 
   // Whether it has ever been to blame. Testing the primes up front would cost every key many private operations.

@@ -40,7 +40,7 @@ struct Avx2 {
   }
 
   static Row spread(const Row& row, std::size_t place) {
-    if constexpr (kWidth == 4) return Row(_mm256_broadcast_sd(reinterpret_cast<const double*>(&row) + place));
+    if constexpr (kWidth == 4) return Row{} + reinterpret_cast<const Word*>(&row)[place];
     if constexpr (kWidth == 2) return Row(_mm256_permutevar_pd(__m256d(row), _mm256_set1_epi64x(2 * place)));
     return row;
   }

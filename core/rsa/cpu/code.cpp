@@ -11,8 +11,9 @@
 namespace convoy::rsa {
 namespace {
 
-// All the frames below a function that holds a TraceWiper fit in this.
-constexpr std::size_t kStackBytes = 5632;
+// All the frames below a function that holds a TraceWiper fit in this, with the registers that a signal saves below
+// them.
+constexpr std::size_t kStackBytes = 5888;
 
 using engine::Item;
 
@@ -200,7 +201,13 @@ const Code* code_for([[maybe_unused]] InstructionSet set) {
   return nullptr;
 }
 
+// One copy of that multiplier's code serves every size, so the smallest tests it.
 void compute_in_words(Operation& operation, Item item) {
+  static Lasting<bool> is_tested;
+  is_tested.get([] {
+    check_mixed_exponents(word_multiplier(kRsaClassBits.front()));
+    return true;
+  });
   const TraceWiper<kStackBytes> wiper;
   operation(word_multiplier(rsa_key_of(item).modulus().class_bits), {&item, 1});
 }

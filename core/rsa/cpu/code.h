@@ -50,7 +50,8 @@ class Code final : public engine::VectorCode {
 // Null if the processor lacks the set, or RSA has no code for it.
 const Code* code_for(InstructionSet set);
 
-// Answers a request modulo n on any processor, as a Code would. It is for secrets, and gains no speed.
+// Answers a request modulo n on any processor, as a Code would. It is for secrets, and gains no speed. Throws if its
+// self-test fails.
 void compute_in_words(Operation& operation, engine::Item item);
 
 }  // namespace convoy::rsa

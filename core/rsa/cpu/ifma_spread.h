@@ -48,7 +48,8 @@ class IfmaSpread {
 
   // The scan has the pipes to itself while each square's carries settle.
   static void square(const Moduli& moduli, Row* value, std::size_t times, Scan<Lanes>& scan) {
-    Row power[kRows];
+    Row registers[kRows];
+    Row* const power = kIsShort ? registers : value;
     CONVOY_UNROLLED for (std::size_t r = 0; r < kRows; ++r) power[r] = value[r];
     while (times-- > 0) {
       IfmaSpread(moduli, power, power).template run<true>(power, moduli.layout.limbs);

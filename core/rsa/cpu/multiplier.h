@@ -11,6 +11,7 @@ namespace convoy::rsa {
 // A secret exponent is read this many bits at a time. A wider window saves less than it costs to scan its table.
 inline constexpr std::size_t kWindowBits = 5;
 inline constexpr std::size_t kTableEntries = std::size_t{1} << kWindowBits;
+inline constexpr std::size_t kLookupRows = kWindowBits + kTableEntries / 4;
 
 // Every pointer in this file is to rows, and is aligned to them.
 
@@ -26,6 +27,7 @@ struct Lookup {
   Word* out;
   const Word* table;
   const Word* indexes;
+  Word* scratch;  // kLookupRows of them.
 };
 
 // No branch or address in these functions depends on a value, and an output may be an input.

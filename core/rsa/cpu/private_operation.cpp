@@ -2,6 +2,7 @@
 // no inversion. A key's constants cost less than a hundredth of it, so they are made for each call, and no secret is
 // kept.
 #include <algorithm>
+#include <memory>
 
 #include "core/rsa/cpu/operations.h"
 #include "core/rsa/cpu/ring.h"
@@ -27,6 +28,7 @@ struct Half {
   bool is_p;
 };
 
+// Its arrays are kept out of the frames that the powers run beneath, since code.cpp has little stack to wipe them in.
 class Roots {
  public:
   explicit Roots(const Multiplier& multiplier)
@@ -40,8 +42,7 @@ class Roots {
   // For as many requests as fit side by side. If they are too few, the last of them fills the other numbers too.
   void take(std::span<const Item> items) {
     items_ = items;
-    ring_.set_moduli(each([](Half half) { return bytes_of(half.prime()); }),
-                     each([](Half half) { return bytes_of(Limbs(half.secrets().modulus.r_squared)); }));
+    set_primes();
     blind();
     raise_to_d_less_one();
     unblind();
@@ -58,14 +59,23 @@ class Roots {
     return all;
   }
 
+  [[gnu::noinline]] void set_primes() {
+    ring_.set_moduli(each([](Half half) { return bytes_of(half.prime()); }),
+                     each([](Half half) { return bytes_of(Limbs(half.secrets().modulus.r_squared)); }));
+  }
+
+  [[gnu::noinline]] void reduce(Residues out, Bytes (Half::*operand)() const) {
+    ring_.reduce(out, each([&](Half half) { return (half.*operand)(); }));
+  }
+
   // Leaves the Montgomery forms of x * r^e in the value, and of x * r^(e - 1) in the unblinder.
   void blind() {
     // One random residue is as good as another, so this one serves as the Montgomery form of r. The blinding value has
     // as many bytes as n, so it is below 2^8 * p * q, and that is below R times either prime.
-    ring_.reduce(value_, each([](Half half) { return half.blinding(); }));
+    reduce(value_, &Half::blinding);
     ring_.raise_var(unblinder_, value_, each([](Half half) { return rsa_key_of(half.item).e() - 1; }));
 
-    ring_.reduce(factor_, each([](Half half) { return half.input(); }));
+    reduce(factor_, &Half::input);
     ring_.times_r(factor_, factor_);
     ring_.times_r(factor_, factor_);
     ring_.multiply(unblinder_, unblinder_, factor_);
@@ -91,7 +101,7 @@ class Roots {
   }
 
   // The root is the sum of each prime's residue times the other prime, modulo n.
-  void combine(std::size_t request) {
+  [[gnu::noinline]] void combine(std::size_t request) {
     const auto wide = [&](std::size_t index) { return std::span(plain_).subspan(2 * index * words_, 2 * words_); };
     const MutableWords spare = wide(2), other_prime = spare.first(words_);
     for (const std::size_t number : {2 * request, 2 * request + 1}) {
@@ -113,10 +123,10 @@ class Roots {
 }  // namespace
 
 void take_roots(const Multiplier& multiplier, std::span<Item> items) {
-  Roots roots(multiplier);
+  const auto roots = std::make_unique<Roots>(multiplier);
   const std::size_t side_by_side = multiplier.layout.numbers() / 2;
   for (std::size_t first = 0; first < items.size(); first += side_by_side) {
-    roots.take(items.subspan(first, std::min(side_by_side, items.size() - first)));
+    roots->take(items.subspan(first, std::min(side_by_side, items.size() - first)));
   }
 }
 

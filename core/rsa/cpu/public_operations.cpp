@@ -82,6 +82,7 @@ class Group {
     PerNumber<Bytes> moduli, seeds;
     for (std::size_t i = 0; i < ring_.numbers(); ++i) {
       const RsaKey& key = *keys[i];
+      // Unbalanced primes put a key's private operations, and so their check, in a larger class than its modulus.
       const RsaKey::Modulus& modulus =
           key.modulus().class_bits == ring_.bits() ? key.modulus() : key.secrets()->modulus;
       moduli[i] = bytes_of(Limbs(modulus.n));

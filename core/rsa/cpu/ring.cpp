@@ -139,9 +139,9 @@ void Ring::raise_var(Residues out, Words base, const PerNumber<Word>& exponents)
 
 void Ring::raise(Residues value, const PerNumber<const Word*>& exponents) {
   if (table_.empty()) {
-    own_table_ = Scratch((multiplier_.table_rows + 1) * layout().lanes);
+    own_table_ = Scratch((multiplier_.table_rows + 1 + kLookupRows) * layout().lanes);
     table_ = own_table_.take(multiplier_.table_rows * layout().lanes);
-    indexes_ = own_table_.take(layout().lanes);
+    indexes_ = own_table_.take((1 + kLookupRows) * layout().lanes);  // The lookup's scratch space follows them.
   }
   multiplier_.store_entry(layout(), table_.data(), 0, montgomery_one().data());
   number::copy(factor_, value);
@@ -155,7 +155,7 @@ void Ring::raise(Residues value, const PerNumber<const Word*>& exponents) {
       const Word index = bits_at(exponents[number], position) & (kTableEntries - 1);
       std::fill_n(&indexes_[number * layout().width], layout().width, index);
     }
-    const Lookup lookup = {out.data(), table_.data(), indexes_.data()};
+    const Lookup lookup = {out.data(), table_.data(), indexes_.data(), &indexes_[layout().lanes]};
     multiplier_.square(moduli_, value.data(), times, &lookup);
   };
   std::size_t position = (bits() - 1) / kWindowBits * kWindowBits;

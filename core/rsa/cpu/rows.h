@@ -59,6 +59,7 @@ class Scan {
     out_ = rows_at<Lanes>(lookup->out);
     end_ = out_ + layout.rows;
     entries_ = rows_at<Lanes>(lookup->table);
+    masks_ = rows_at<Lanes>(lookup->scratch);
     for (std::size_t bit = 0; bit < kWindowBits; ++bit) {
       masks_[bit] = Lanes::opaque(Row{} - (*rows_at<Lanes>(lookup->indexes) >> bit & 1));
     }
@@ -73,8 +74,9 @@ class Scan {
   static constexpr std::size_t kPartBits = 2, kParts = kTableEntries >> kPartBits;
   [[gnu::always_inline]] void advance(std::size_t step) {
     if (out_ == end_) return;
-    if (step < kParts) parts_[step] = choose<0, kPartBits>(entries_ + (step << kPartBits));
-    if (step == kParts) emit(choose<kPartBits, kWindowBits>(parts_));
+    Row* const parts = masks_ + kWindowBits;
+    if (step < kParts) parts[step] = choose<0, kPartBits>(entries_ + (step << kPartBits));
+    if (step == kParts) emit(choose<kPartBits, kWindowBits>(parts));
   }
 
   void finish() {
@@ -103,7 +105,8 @@ class Scan {
   Row* out_ = nullptr;
   Row* end_ = nullptr;
   const Row* entries_ = nullptr;
-  Row masks_[kWindowBits], parts_[kParts];
+  Row* masks_ = nullptr;  // One for each bit of the indexes, and then the parts.
+  static_assert(kWindowBits + kParts <= kLookupRows);
 };
 
 // `Arithmetic` has a Multiplier's first three functions and its sizes, but over rows. Its `square` need not finish its

@@ -1,6 +1,7 @@
 // What a batch leaves behind it: on the stack, in the registers and in the memory that it frees.
 #include <cstdlib>
 
+#include "core/base/number.h"
 #include "test/core/rsa/cpu/fixture.h"
 
 // A sanitizer changes the frames, and has an allocator of its own.
@@ -38,6 +39,7 @@ void inspect_and_free(void* memory, std::size_t size) {
 struct Traces {
   PaintedStack stack;
   std::ptrdiff_t secrets_freed = 0;
+  std::size_t frame_bytes = 0;  // Of the work alone, without the wiping.
 };
 
 class RsaTraces : public RsaCodeTest {
@@ -75,6 +77,9 @@ class RsaTraces : public RsaCodeTest {
     traces.stack.run(run);
     most_secrets_freed = nullptr;
     requests.expect_right_answers();
+    PaintedStack unwiped;
+    unwiped.run([&] { tested.compute(requests.workload(), items); });
+    traces.frame_bytes = unwiped.bytes_used();
     return traces;
   }
 };
@@ -86,6 +91,9 @@ TEST_F(RsaTraces, ARunLeavesNoSecretAnywhereAndStaysWithinAJobsStack) {
     EXPECT_EQ(count_secrets(traces.stack.registers), 0);
     EXPECT_EQ(traces.secrets_freed, 0);
     EXPECT_LE(traces.stack.bytes_used(), 7U << 10);
+
+    // A signal may come in the deepest frame. Linux then skips 128 bytes, and saves AVX-512's registers in 3,376.
+    EXPECT_LE(traces.frame_bytes + 128 + 3376, traces.stack.bytes_used());
   });
 }
 
@@ -99,6 +107,17 @@ TEST_F(RsaTraces, MakingAKeyLeavesNoSecretOnTheStackOrInARegister) {
   EXPECT_TRUE(first && second);
   EXPECT_EQ(count_secrets(stack.words), 0) << std::hex << *std::ranges::find_if(stack.words, looks_secret);
   EXPECT_EQ(count_secrets(stack.registers), 0);
+}
+
+TEST_F(RsaTraces, BlamingAKeyLeavesNoSecretOnTheStack) {
+  const Key key(rsa_key(2048));
+  std::vector<std::uint32_t> operand(64);
+  number::copy(operand, key.offloaded()->secrets()->p);  // A multiple of a prime is no witness against it.
+  EXPECT_FALSE(key.offloaded()->is_to_blame_var(operand, operand));
+  PaintedStack stack;
+  stack.run([&] { key.offloaded()->is_to_blame_var(operand, operand); });
+  EXPECT_EQ(count_secrets(stack.words), 0);
+  EXPECT_LE(stack.bytes_used(), 3U << 10);
 }
 
 TEST_F(RsaTraces, TheWatchOnFreedMemorySeesASecret) {
