@@ -10,7 +10,7 @@ namespace convoy {
 // A processor that has one also has those before it.
 enum class InstructionSet : std::uint8_t { kWords, kAvx2, kIfma };
 
-// The last that this processor has. cmake/Vector.cmake compiles each set's code for the features that are tested here.
+// The last that this processor has. target_region.h compiles each set's code for the features that are tested here.
 inline InstructionSet best_instruction_set() {
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return InstructionSet::kWords;
