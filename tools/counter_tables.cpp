@@ -87,8 +87,8 @@ std::string table_of_routes(const Counters& counters) {
   }
   if (rows.empty()) {
     return "  Convoy saw no P-256, RSA or ESTATE call. If the program made some, they bypassed the providers: it uses\n"
-           "  older functions such as ECDSA_verify or RSA_sign, or has its own copy of libcrypto. No setting changes "
-           "that.\n";
+           "  older functions such as ECDSA_verify or RSA_sign, or has its own copy of libcrypto. No setting changes\n"
+           "  that. But if it went on in the background, as a daemon does, run it in the foreground.\n";
   }
   std::ranges::replace(headings, std::string("cpu"), std::string("OpenSSL"));
   headings.insert(headings.begin(), "calls");

@@ -92,7 +92,9 @@ void test_vector_codes(const runtime::Settings& settings, Diagnosis& diagnosis) 
       }
       const auto run = [&] { code->self_test(*workload); };
       const char* const cure = "Report this as a fault in Convoy. Meanwhile the default provider answers in its place";
-      run_self_test(*finding, *workload, run, cure, diagnosis.problems);
+      std::vector<SelfTest>& tests = finding->self_tests;
+      const bool is_listed = !tests.empty() && tests.back().workload == workload->traits().name;
+      if (run_self_test(*finding, *workload, run, cure, diagnosis.problems) && is_listed) tests.pop_back();
     }
   }
 }

@@ -16,7 +16,7 @@ std::string table_of_batches(const ProgramTotals& program) {
   const auto time = [](double microseconds) {
     return std::isinf(microseconds) ? "long" : with_prefix(microseconds / 1e6, "s");
   };
-  std::vector<Cells> rows = {{"batches", "", "count", "mean size", "99% within", "mean wait", "99% within"}};
+  std::vector<Cells> rows = {{"batches", "", "count", "mean size", "p99 size", "mean wait", "p99 wait"}};
   for (const auto& [operation, route, sizes, waits] : program.batches()) {
     Cells& row = rows.emplace_back(Cells{operation, route, with_commas(sizes.count()), formatted("%.1f", sizes.mean()),
                                          size(sizes.bound_for(0.99))});
