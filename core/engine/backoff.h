@@ -13,8 +13,6 @@ class Backoff {
   explicit Backoff(Seconds shortest) : shortest_(shortest) {}
   Backoff() = default;
 
-  bool is_first_try() const { return pause_ == 0; }
-
   // Returns the time of the next try.
   Seconds after_failure(Seconds now) {
     pause_ = now < next_try_ + kLongest ? std::min(2 * pause_, kLongest) : shortest_;

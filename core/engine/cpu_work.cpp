@@ -35,10 +35,6 @@ class CpuWork::Borrowed {
 
 void CpuWork::answer_alone(Task& task, const CpuChoice::Route& route, Reason reason) const {
   if (!route.candidate) return answer_by_default(task, 0, 1, reason);
-  if (parts_.options.is_measuring() && !task.pays_alone()) {
-    task.compute(0);
-    return parts_.counters.count_calls(state_.operation(), Reason::kBelowCrossover);
-  }
   if (answer_in_one_run(task, 0, 1, route) > 0) parts_.counters.count_batch(state_.operation(), parts_.vector_route, 1);
 }
 

@@ -30,10 +30,6 @@ class Task {
   // learns no cost from it.
   virtual bool was_typical(std::size_t /*index*/) const { return true; }
 
-  // Whether a lone call would gain from the vector code, with all that its key still needs set up. Asked once for each
-  // such call, unless the crossover is fixed.
-  virtual bool pays_alone() { return true; }
-
   // Whether a single call may pause its caller's ASYNC job. A caller that may hold a lock must say no, since the next
   // job on its thread could ask for the same lock. Asked only within a job.
   virtual bool may_pause() const { return true; }

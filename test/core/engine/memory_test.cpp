@@ -132,9 +132,9 @@ TEST(StoppedCaller, HoldsUpNoOtherThatGathersOnTheCpu) {
   const FakeLanes lanes;
   engine::Engine engine(test_options(2), {.vector_codes = {&lanes}, .vector_route = 1});
   std::array<std::atomic<std::uint64_t>, 3> calls{};
-  std::vector<std::jthread> callers;
+  std::array<std::jthread, 3> callers;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    callers.emplace_back([&, i](const std::stop_token& end) {
+    callers[i] = std::jthread([&, i](const std::stop_token& end) {
       for (may_be_stopped = i == 0; !end.stop_requested(); ++calls[i]) {
         Squares task(calls[i] % 1000);
         engine.run(workload, task);

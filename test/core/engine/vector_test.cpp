@@ -275,14 +275,11 @@ class LoneCalls : public testing::TestWithParam<bool> {
   struct Square final : Squares {
     using Squares::Squares;
     bool was_typical(std::size_t /*index*/) const override { return false; }  // So its guess stands.
-    bool pays_alone() override { return pays; }
-    bool pays = true;
   };
 
-  void square(std::size_t calls, bool pays = true) {
+  void square(std::size_t calls) {
     for (std::size_t i = 0; i < calls; ++i) {
       Square task(i);
-      task.pays = pays;
       GetParam() ? engine.run_array(workload, task, 1) : engine.run(workload, task);
       EXPECT_TRUE(task.are_right());
     }
@@ -301,15 +298,6 @@ TEST_P(LoneCalls, FirstGoToTheDefaultProviderUntilTheSelfTestWouldPay) {
   EXPECT_EQ(lanes.largest_batch, 0U);
   square(1000);
   EXPECT_EQ(counter_of(engine, "square.vector"), 1000U);
-}
-
-TEST_P(LoneCalls, WhoseKeysWouldNotPayGoToTheDefaultProvider) {
-  square(100, false);
-  EXPECT_EQ(lanes.largest_batch, 0U);
-  square(100);
-  square(100, false);
-  EXPECT_EQ(counter_of(engine, "cpu_because.below_crossover"), 200U);
-  EXPECT_EQ(counter_of(engine, "square.vector"), 100U);
 }
 
 TEST_P(LoneCalls, GoToTheDefaultProviderOnceTheCodeHasFailed) {
