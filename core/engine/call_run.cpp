@@ -12,6 +12,9 @@
 namespace convoy::engine {
 namespace {
 
+// To make a wait descriptor, add it to the application's epoll set, remove it and close it.
+constexpr Seconds kNewDescriptor = 5e-6;
+
 // A job's call lasts as long as its connection, and must hold no secret and no key meanwhile.
 struct EmptiedAfterUse {
   ~EmptiedAfterUse() {
@@ -54,7 +57,7 @@ Outcome CallRun::wait_if_it_pays() {
   const bool is_job = job_context_ != nullptr;
   Destination destination = ask_policy();
   CpuChoice::Plan plan{1, 0};
-  if (destination != Destination::kDevices) plan = state_.cpu.plan(state_.load_beside(is_job));
+  if (destination != Destination::kDevices) plan = plan_for_cpu();
 
   if (bool starts_probe = false;
       is_job && destination == Destination::kCpu && plan.batch == 1 && should_count_hidden_jobs(starts_probe)) {
@@ -63,7 +66,7 @@ Outcome CallRun::wait_if_it_pays() {
     if (starts_probe) state_.probe_ends_by = 0;
     now_ = now();
     destination = ask_policy();
-    plan = state_.cpu.plan(state_.load_beside(is_job));
+    plan = plan_for_cpu();
   }
   open_or_close_lone_route(destination == Destination::kCpu && plan.batch == 1);
 
@@ -73,7 +76,7 @@ Outcome CallRun::wait_if_it_pays() {
     outcome = send_to_devices();
     if (outcome.is_final()) return outcome;
     now_ = now();
-    plan = state_.cpu.plan(state_.load_beside(is_job));
+    plan = plan_for_cpu();
   }
   if (plan.batch > 1) return hand_off([&](const auto& call) { return join_vector_batch(call, plan); });
   if (is_beside_devices) beside_devices_ = state_.offload.beside_devices.enter(now_);
@@ -96,12 +99,25 @@ Destination CallRun::ask_policy() {
   return would_block_other_jobs && !parts_.options.offloads_every_call() ? Destination::kCpu : destination;
 }
 
-// Probes take under 1% of the jobs' time, and none if no number of jobs could gain from pausing.
+// A TLS server has a new wait context for each connection. Its descriptor may cost more than the largest batch saves.
+bool CallRun::is_too_cheap_for_a_new_descriptor() const {
+  return job_context_ && !parts_.options.share_descriptor && JobCall::lacks_descriptor(job_context_) &&
+         state_.cpu.plan({SIZE_MAX, 1, kJobHandOff + kNewDescriptor}).batch == 1;
+}
+
+CpuChoice::Plan CallRun::plan_for_cpu() const {
+  const CpuChoice::Plan plan = state_.cpu.plan(state_.load_beside(job_context_ != nullptr));
+  return plan.batch > 1 && is_too_cheap_for_a_new_descriptor() ? state_.cpu.plan({1, 1, 0}) : plan;
+}
+
+// Probes take under 1% of the jobs' time, and none if no number of jobs could gain from pausing. They give
+// descriptors to contexts that last, whose later calls then gather.
 bool CallRun::should_count_hidden_jobs(bool& starts_probe) {
   if (now_ < state_.probe_ends_by.load(kRelaxed)) return true;
   Seconds due = state_.next_probe.load(kRelaxed);
   if (now_ < due || !state_.cpu.is_past_start_up()) return false;
-  const Seconds interval = std::clamp(200 * kJobHandOff * real(state_.concurrency.peak()), 0.002, 0.5);
+  const Seconds pause = kJobHandOff + (is_too_cheap_for_a_new_descriptor() ? kNewDescriptor : 0);
+  const Seconds interval = std::clamp(200 * pause * real(state_.concurrency.peak()), 0.002, 0.5);
   if (!state_.next_probe.compare_exchange_strong(due, now_ + interval, kRelaxed)) return false;
 
   const Reason refusal = state_.offload.refusal.load(kRelaxed);

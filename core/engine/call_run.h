@@ -35,6 +35,8 @@ class CallRun {
   Outcome hand_off(const Send& send);
 
   Destination ask_policy();
+  bool is_too_cheap_for_a_new_descriptor() const;
+  CpuChoice::Plan plan_for_cpu() const;
   bool should_count_hidden_jobs(bool& starts_probe);
   void compute_vector_batch(const Calls& batch) noexcept;
   void open_or_close_lone_route(bool may_be_open);

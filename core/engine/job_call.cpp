@@ -48,6 +48,12 @@ bool JobCall::expects_callback(ASYNC_WAIT_CTX* context) {
   return ASYNC_WAIT_CTX_get_callback(context, &callback, &argument) != 0;
 }
 
+bool JobCall::lacks_descriptor(ASYNC_WAIT_CTX* context) {
+  OSSL_ASYNC_FD descriptor = -1;
+  void* slot = nullptr;
+  return !ASYNC_WAIT_CTX_get_fd(context, &kDescriptorKey, &descriptor, &slot) && !expects_callback(context);
+}
+
 std::shared_ptr<Call>* JobCall::of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind) {
   OSSL_ASYNC_FD descriptor = -1;
   void* slot = nullptr;

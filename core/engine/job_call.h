@@ -23,6 +23,9 @@ class JobCall final : public Call {
 
   static bool expects_callback(ASYNC_WAIT_CTX* context);
 
+  // Whether a pause would give the application a descriptor to poll that this context has not had.
+  static bool lacks_descriptor(ASYNC_WAIT_CTX* context);
+
   // Holds the context's call for one use. An application learns of a descriptor only when the job pauses, and HAProxy
   // aborts if a context lists one that it was never told of. So one that was added for nothing is taken back.
   class Use {

@@ -70,6 +70,28 @@ TEST_P(VectorBatches, JobsOfOneThreadFillBatches) {
   EXPECT_EQ(lanes.largest_batch, 8U);
 }
 
+// A batch saves 5 us on each of these calls, which pays for a pause but not for a descriptor as well.
+TEST(CheapCalls, GatherOnlyInWaitContextsThatLast) {
+  const SquareWorkload workload(48e-6);
+  const FakeLanes lanes({{1, 8}, {8, 48}});
+  engine::Engine engine(test_options(1), {.vector_codes = {&lanes}, .vector_route = 1});
+  const auto square = [&](std::size_t number) {
+    Squares task(number);
+    engine.run(workload, task);
+    EXPECT_TRUE(task.are_right());
+  };
+  EXPECT_TRUE(eventually([&] {
+    const std::uint64_t before = counter_of(engine, "square.batches");
+    in_jobs(1000, square, 16);
+    const bool have_gathered = counter_of(engine, "square.batches") < before + 500;
+    Job fresh([&] { square(3); });
+    const bool has_paused = !fresh.step();
+    fresh.finish();
+    return have_gathered && !has_paused;
+  }));
+  EXPECT_EQ(counter_of(engine, "square.cpu"), 0U);
+}
+
 TEST_P(VectorBatches, JobsOfSeveralThreadsEachGetTheirOwnAnswers) {
   in_threads(4, [&](std::size_t) {
     in_jobs(
