@@ -165,7 +165,7 @@ TEST_P(P256Halved, RefuseAnROfSmallOrderOnTheTwist) {
 
 // With a digest of 0, the equation holds on the twist alone.
 TEST_P(P256Halved, RefuseAKeyOnTheTwist) {
-  const Number x = x_on_the_twist(), p = curve_prime();
+  const Number x = x_on_the_twist(), &p = curve_prime();
   const Number y = (p - Twist::y_squared_at(x)).power((p + 1) / 4, p);
   const P256Case forged = {"key on the twist", request_for(0, 3, Twist(x).x_of_multiple(3).value() % n_, {x, y}),
                            p256::P256Verdict::kInvalidKey};

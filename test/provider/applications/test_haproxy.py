@@ -72,10 +72,20 @@ def test_default_settings_use_convoys_own_code_inside_the_sandbox(serve, convoy,
         assert not HAS_AVX2 or counters["ecdsa_sign.vector"] > handshakes / 2, counters
     elif HAS_AVX2:
         assert counters["rsa_private.vector"] > handshakes / 2, counters
-        # A lone call is a batch of one. So many joined another's batch if half the handshakes came in pairs.
-        # On AVX2 a batch gains too little to be worth waiting for.
-        joined = counters["rsa_private.vector"] - counters["rsa_private.batches"]
-        assert not HAS_IFMA or joined > handshakes / 4, counters
+
+
+@pytest.mark.skipif(not HAS_IFMA, reason="a batch of RSA pays only on IFMA")
+def test_rsa_handshakes_share_cpu_batches_inside_the_sandbox(installed, certificates, convoy, tmp_path_factory):
+    """A fixed crossover keeps the choice from depending on times, which a busy machine would spoil."""
+    bursts, server = 8, certificates.identity("rsa")
+    host = convoy.unforced().but(CONVOY_STATS="stderr", CONVOY_BACKEND="vector", CONVOY_CROSSOVER=1)
+    more = f"nbthread 1\n{sandbox(tmp_path_factory.mktemp('empty'))}"
+    with running(host.but(CONVOY_MAX_WAIT_US=20_000), installed("haproxy"), server, more) as (haproxy, port):
+        for _ in range(bursts):
+            fetch_in_burst(client_context(server), port, CLIENTS)
+        counters = haproxy.finish(signal.SIGUSR1).counters
+    # A lone call is a batch of one. So many joined another's batch if half the handshakes came in pairs.
+    assert counters["rsa_private.vector"] - counters["rsa_private.batches"] > bursts * CLIENTS / 4, counters
 
 
 @pytest.mark.parametrize("crossover", [None, 1], ids=["default settings", "every call batched"])
