@@ -2,6 +2,7 @@
 // may never resume it. A client has no thread to notice that, so other callers look from time to time.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -18,7 +19,9 @@ class ServiceJobs {
     if (call.is_listed) return;
     const TimedMutex::Lock lock = mutex_.lock_within(kLostTurns);
     if (!lock) return;
-    calls_.push_back(std::static_pointer_cast<JobCall>(job_call));
+    // A weak pointer keeps its call's memory, so the list must not outgrow the jobs that exist at once.
+    const auto vacant = std::ranges::find_if(calls_, [](const auto& each) { return each.expired(); });
+    (vacant == calls_.end() ? calls_.emplace_back() : *vacant) = std::static_pointer_cast<JobCall>(job_call);
     call.is_listed = true;
   }
 
