@@ -5,7 +5,7 @@ namespace convoy {
 void wipe_registers() {
 #ifdef __x86_64__
   // No vector or mask register holds anything across a call. The C library's memcpy uses AVX-512's too.
-  if (__builtin_cpu_supports("avx")) {
+  if (__builtin_cpu_supports("avx")) {  // NOLINT(bugprone-branch-clone): it does not read assembly.
     asm volatile("vzeroall");
   } else {
     asm volatile(".irp i, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n pxor %xmm\\i, %xmm\\i\n .endr");

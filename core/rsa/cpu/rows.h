@@ -116,7 +116,8 @@ class MultiplierFrom {
  public:
   static Multiplier make(std::size_t bits, std::size_t width, std::size_t limbs) {
     const std::size_t rows = (limbs + width - 1) / width;
-    return {.layout = {sizeof(typename Lanes::Row) / sizeof(Word), width, Lanes::kLimbBits, limbs, rows},
+    constexpr std::size_t kRowBytes = sizeof(typename Lanes::Row);
+    return {.layout = {kRowBytes / sizeof(Word), width, Lanes::kLimbBits, limbs, rows},
             .bits = bits,
             .folders = Arithmetic::kFolders,
             .excess = Arithmetic::kExcess,

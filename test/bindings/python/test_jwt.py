@@ -1,6 +1,7 @@
 """With convoy.jwt, PyJWT gives its own answers, and Convoy computes them."""
 
 import gc
+import re
 import sys
 
 import convoy.jwt
@@ -36,7 +37,7 @@ def outcome_of(call, *arguments):
     try:
         return call(*arguments)
     except Exception as fault:
-        return type(fault), str(fault)
+        return type(fault), re.sub(r" at 0x\w+", "", str(fault))  # One of PyJWT's messages has an address.
 
 
 @each_algorithm

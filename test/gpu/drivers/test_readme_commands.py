@@ -59,9 +59,9 @@ def cores_used_since(start):
 
 
 def test_driver_starts_if_the_jobs_leave_it_descriptors_and_else_the_log_says_so(run_limited, speed):
-    """The emulator then proves slower than the CPU, and gets no calls."""
+    """Vector code verifies under one key for less than a job's pause costs, so that would rightly start no driver."""
     start = os.times()
-    counters, log = run_limited(speed, CONVOY_BACKEND="cuda")
+    counters, log = run_limited(speed, CONVOY_BACKEND="cuda", CONVOY_VECTOR_CODE="words")
     # A driver starts once the work takes a quarter of a core, which a busy machine may not give. A fixed crossover
     # starts it at the same point: when every job is waiting.
     if "convoy:" not in log and cores_used_since(start) < 0.5:
@@ -73,6 +73,8 @@ def test_driver_starts_if_the_jobs_leave_it_descriptors_and_else_the_log_says_so
 
 
 def test_jobs_are_offloaded_to_a_driver_that_started_before_them(run_limited, speed):
-    counters, log = run_limited(speed, CONVOY_BACKEND="cuda", CONVOY_CROSSOVER="1")
+    # Signing comes first. Its jobs would take all the descriptors before a verification could start the driver.
+    operations = "all" if has_room_for_every_job(speed) else "ecdsa_verify"
+    counters, log = run_limited(speed, CONVOY_BACKEND="cuda", CONVOY_CROSSOVER="1", CONVOY_OPERATIONS=operations)
     assert counters["ecdsa_verify.cuda"] > 0 and counters["device_faults"] == 0, log
     assert counters["cpu_because.no_resources"] == 0 or not has_room_for_every_job(speed)
