@@ -328,20 +328,25 @@ TEST_F(EcdsaSigning, ArraysLeaveNoWordOfTheKeyOrTheNonceOnTheStack) {
 }
 #endif
 
-TEST_F(EcdsaSigning, KeyWithNoPublicPointSignsButDoesNotVerify) {
+// OpenSSL 4.0 computes the point. Earlier versions cannot verify without it.
+TEST_F(EcdsaSigning, KeyGivenNoPublicPointSignsAndVerifiesAsInTheDefaultProvider) {
   char group[] = "prime256v1";
   Data native(key.bytes.rbegin(), key.bytes.rend());
   OSSL_PARAM parts[] = {OSSL_PARAM_utf8_string(OSSL_PKEY_PARAM_GROUP_NAME, group, sizeof group - 1),
                         OSSL_PARAM_BN(OSSL_PKEY_PARAM_PRIV_KEY, native.data(), native.size()), OSSL_PARAM_END};
-  const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(convoy_library(), "EC", nullptr));
-  EVP_PKEY* made = nullptr;
-  ASSERT_TRUE(EVP_PKEY_fromdata_init(maker.get()) == 1 &&
-              EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_KEYPAIR, parts) == 1);
-  const Owned<EVP_PKEY> bare(made);
-  const Data signature = signed_digest(signing_context(convoy_library(), bare.get()), digest);
+  const auto imported_into = [&](OSSL_LIB_CTX* library) {
+    const Owned<EVP_PKEY_CTX> maker(EVP_PKEY_CTX_new_from_name(library, "EC", nullptr));
+    EVP_PKEY* made = nullptr;
+    EXPECT_TRUE(EVP_PKEY_fromdata_init(maker.get()) == 1 &&
+                EVP_PKEY_fromdata(maker.get(), &made, EVP_PKEY_KEYPAIR, parts) == 1);
+    return Owned<EVP_PKEY>(made);
+  };
+  const Owned<EVP_PKEY> ours = imported_into(convoy_library()), theirs = imported_into(reference_library());
+  const Data signature = signed_digest(signing_context(convoy_library(), ours.get()), digest);
   EXPECT_TRUE(key.verifies(signature, digest));
-  EXPECT_EQ(verify_digest(convoy_library(), bare.get(), signature, digest), -1);
-  EXPECT_EQ(counted["ecdsa_verify.cpu"], 1U);
+  const int verdict = verify_digest(reference_library(), theirs.get(), signature, digest);
+  EXPECT_EQ(verify_digest(convoy_library(), ours.get(), signature, digest), verdict);
+  EXPECT_EQ(counted["ecdsa_verify." + (verdict == 1 ? route() : "cpu")], 1U);
 }
 
 TEST_F(EcdsaSigning, NoncesAreEvenlySpreadAndNeverRepeatAcrossThreadsJobsAndArrays) {

@@ -54,7 +54,7 @@ namespace {
 template <class Field>
 void expect_right_near_multiples_of_p() {
   if (best_instruction_set() < InstructionSet::kAvx2) GTEST_SKIP() << "this processor has no AVX2";
-  const Number p = curve_prime(), inverse = Number::power_of_two(Field::kRadixBits).inverse(p);
+  const Number &p = curve_prime(), inverse = Number::power_of_two(Field::kRadixBits).inverse(p);
   std::vector<Number> offsets(Field::kLanes, 0);
   for (int bit = 0; bit < 256; ++bit) {
     offsets.insert(offsets.end(), {Number::power_of_two(bit), p - Number::power_of_two(bit)});
