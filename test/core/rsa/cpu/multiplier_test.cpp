@@ -18,7 +18,7 @@ using namespace rsa;
 std::vector<Multiplier> all_in_use(InstructionSet set, MakeMultiplier& make) {
   static std::set<std::pair<std::size_t, std::size_t>> asked;
   asked.clear();
-  Code(
+  const Code asker(
       set, *+[](std::size_t bits, std::size_t numbers) {
         asked.emplace(bits, numbers);
         return Multiplier{};
