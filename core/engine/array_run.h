@@ -56,7 +56,9 @@ class ArrayRun {
   WorkloadState& state_;
   Task& task_;
   const std::size_t count_;
-  const CpuWork cpu_{parts_, state_, state_.concurrency.of_this_thread().arrive(0)};
+
+  // Call 0 is always timed. An array that took lone runs without timing them would never try batches again.
+  const CpuWork cpu_{parts_, state_, count_ > 1 ? 0 : state_.concurrency.of_this_thread().arrive(0)};
   std::atomic<std::size_t> taken_{0};
   std::atomic<std::size_t> unsent_{0};  // Items that are being packed for the devices, or are with the service.
 };
