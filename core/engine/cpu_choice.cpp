@@ -64,12 +64,11 @@ CpuChoice::Plan CpuChoice::plan(const Load& load) const {
 }
 
 // A candidate's route that has not run lately is priced from this one, by their declared speeds. So the guesses follow
-// the machine, and a route that lost through bad luck is tried again, for about a hundredth of the time. A run that
-// also built tables says nothing of what a retry would cost.
+// the machine, and a route that lost through bad luck is tried again, for about a hundredth of the time.
 void CpuChoice::learn(const Route& route, Seconds time, Seconds now) const {
   route.cost.learn(time);
   const Seconds cost = route.cost.get();
-  route.stale_at.store(now + std::clamp(2000 * std::min(time, 4 * route.guess), 0.25, 30.0), kRelaxed);
+  route.stale_at.store(now + std::clamp(2000 * time, 0.25, 30.0), kRelaxed);
   for (const Route& other : routes_) {
     if (now >= other.stale_at.load(kRelaxed)) other.cost.start_again(other.guess * cost / route.guess);
   }

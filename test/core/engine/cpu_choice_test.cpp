@@ -84,12 +84,6 @@ TEST_F(Choice, CodeThatIsSlowerThanTheDefaultProviderIsLeftAndLaterTriedAgain) {
   EXPECT_EQ(&choice.best_for(1).candidate->code, &lone);
 }
 
-TEST_F(Choice, BatchesThatLostWhileTablesWereBuiltComeBackWithinASecond) {
-  while (choice.best_for(16).requests > 1) measure(choice.best_for(16), 5e-3, 1);
-  measure(choice.best_for(1), 20e-6, 2);
-  EXPECT_EQ(choice.best_for(16).requests, 16U);
-}
-
 TEST_F(Choice, FewCallsThatLoseTheirCoreChangeNothing) {
   const CpuChoice::Route& route = choice.best_for(1);
   for (int i = 0; i < 8; ++i) choice.learn(route, 0.1, 1);

@@ -148,6 +148,20 @@ TEST(Routing, VectorCodeThatIsSlowerIsLeftAndTakenUpAgain) {
   EXPECT_GT(settled(simulation).rate(), 6.7 * kDefaultRate);
 }
 
+// As when the first batches also build tables.
+TEST(Routing, ArraysReturnToBatchesThatWereSlowAtFirst) {
+  Simulation simulation({.has_vector_code = true, .frequent_share = 1});
+  simulation.set_jobs(1);
+  simulation.run_for(0.01);
+  simulation.set_jobs(0);
+  simulation.batch_slowness = 10;
+  simulation.add_arrays(64'001);
+  const double on_lone_runs = simulation.run_for(0.2).rate();
+  EXPECT_TRUE(on_lone_runs > 20 * kDefaultRate && on_lone_runs < 25 * kDefaultRate) << on_lone_runs;
+  simulation.batch_slowness = 1;
+  EXPECT_GT(settled(simulation).rate(), 40 * kDefaultRate);
+}
+
 TEST(Routing, NoLoadIsSlowerThanTheDefaultProviderOnAnyDevice) {
   for (const SimulatedGpu& gpu : {kFastGpu, SimulatedGpu{10e-3, 20e-6}, kUselessGpu}) {
     for (const std::size_t jobs : {2, 7, 8, 9, 10, 14, 20, 32, 100, 300, 450, 1000}) {

@@ -58,7 +58,7 @@ class Gpu final : public engine::Device {
 // The speeds of the IFMA code.
 class Lanes final : public engine::VectorCode {
  public:
-  explicit Lanes(const double& slowness) : slowness_(slowness) {}
+  explicit Lanes(const Simulation& simulation) : simulation_(simulation) {}
 
   std::string name() const override { return "simulated"; }
   std::vector<Speed> speeds(const Workload& workload) const override {
@@ -69,12 +69,13 @@ class Lanes final : public engine::VectorCode {
   void run(const Workload& workload, std::span<Item> items) const override {
     const std::vector<Speed> all = speeds(workload);
     const Speed speed = *std::ranges::lower_bound(all, items.size(), {}, &Speed::requests);
-    simulated::compute_for(slowness_ * Simulation::kDefaultCost * static_cast<double>(speed.requests) / speed.speed_up);
+    const double slowness = simulation_.vector_slowness * (items.size() > 1 ? simulation_.batch_slowness : 1);
+    simulated::compute_for(slowness * Simulation::kDefaultCost * static_cast<double>(speed.requests) / speed.speed_up);
     square_items(items);
   }
 
  private:
-  const double& slowness_;
+  const Simulation& simulation_;
 };
 
 class Verifications final : public Squares {
@@ -135,7 +136,7 @@ engine::Backends Simulation::backends(const Setup& setup) {
     return devices;
   };
   engine::Backends all{.finder = find, .vector_route = 1};
-  vector_code_ = std::make_unique<Lanes>(vector_slowness);
+  vector_code_ = std::make_unique<Lanes>(*this);
   if (setup.has_vector_code) all.vector_codes.push_back(vector_code_.get());
   return all;
 }

@@ -76,6 +76,7 @@ class Simulation {
 
   std::deque<SimulatedGpu> gpus;
   double vector_slowness = 1;
+  double batch_slowness = 1;  // Of the vector code's runs of more than one request.
   std::size_t searches = 0;
 
  private:
