@@ -49,7 +49,7 @@ class Call {
 
   bool is_array_piece = false;
   std::atomic<bool> is_abandoned{false};  // Whoever was given up on may yet write to it, so it cannot be reused.
-  std::size_t unanswered = 0;
+  std::atomic<std::size_t> unanswered{0};
   std::atomic<bool> is_computed{false};  // These two are for a VectorQueue.
   Seconds arrival = 0;
   Seconds time_with_service = 0;  // Until the service answered, however much later the caller looked.
@@ -104,8 +104,7 @@ struct Slice {
     for (std::size_t i = 0; i < count; ++i) {
       call->outcomes[first + i] = results.empty() ? outcome : outcome_of(results[i], outcome);
     }
-    call->unanswered -= count;
-    if (call->unanswered == 0) answered.push(std::move(call));
+    if ((call->unanswered -= count) == 0) answered.push(std::move(call));
   }
 
   std::shared_ptr<Call> call;

@@ -159,19 +159,19 @@ Outcome CallRun::hand_off(const Send& send) {
 
 Outcome CallRun::send_to_devices() {
   return hand_off([&](const std::shared_ptr<Call>& call) -> Outcome {
-    if (parts_.pool.service()) return send_to_service(call);
+    if (job_context_ && !parts_.pool.paused_jobs().add(call)) return Reason::kOverloaded;
+    if (parts_.pool.service()) return send_to_service(*call);
     if (const auto refusal = parts_.pool.submit(state_, call, now_)) return *refusal;
     if (!job_context_ && !parts_.pool.await(static_cast<BlockingCall&>(*call))) return Reason::kOverloaded;
     if (!call->wait()) return Reason::kForked;
+    if (job_context_ && static_cast<JobCall&>(*call).is_given_up()) return Reason::kOverloaded;
     call->requests.prefetch();
     parts_.pool.waker().help();
     return call->outcomes[0];
   });
 }
 
-Outcome CallRun::send_to_service(const std::shared_ptr<Call>& shared) {
-  if (job_context_) parts_.pool.service_jobs().add(shared);
-  Call& call = *shared;
+Outcome CallRun::send_to_service(Call& call) {
   std::unique_ptr<Exchange> exchange = parts_.pool.service()->send(state_.workload, call);
   if (exchange && !call.wait_for(std::move(exchange))) return Reason::kForked;
   if (call.outcomes[0].is_offloaded()) {

@@ -27,7 +27,7 @@ class CallRun {
   Outcome wait_if_it_pays();
   Outcome offload_without_pausing();
   Outcome send_to_devices();
-  Outcome send_to_service(const std::shared_ptr<Call>& shared);
+  Outcome send_to_service(Call& call);
   Outcome join_vector_batch(const std::shared_ptr<Call>& call, const CpuChoice::Plan& plan);
 
   // Encodes the task into a call that this caller can wait on, lets `send` get it answered, and decodes the answer.

@@ -142,7 +142,13 @@ void JobCall::wake_together(CallList& calls) {
   const std::shared_ptr<WakeFd> shared = static_cast<const JobCall&>(calls.front()).wake_fd_;
   CallList sharers;
   std::size_t count = 0;
-  for (; !calls.empty() && calls.front().shared_fd() == shared.get(); ++count) sharers.push(calls.pop());
+  while (!calls.empty() && calls.front().shared_fd() == shared.get()) {
+    std::shared_ptr<Call> call = calls.pop();
+    if (!static_cast<JobCall&>(*call).claim_wake()) continue;
+    sharers.push(std::move(call));
+    ++count;
+  }
+  if (count == 0) return;
   std::size_t orphans = 0;
   shared->signal(count, WakeFd::Check::kNeeded, [&] {
     while (!sharers.empty()) {
@@ -155,6 +161,8 @@ void JobCall::wake_together(CallList& calls) {
 // A callback is owed only for a pause, and ASYNC_block_pause may forbid that. So a job that has one is marked as paused
 // for no longer than ASYNC_pause_job takes, and goes straight on if it is answered at any other time.
 bool JobCall::wait() {
+  Owed unless_woken = Owed::kNothing;
+  owed_.compare_exchange_strong(unless_woken, Owed::kWake);
   for (unsigned early_resumes = 0;; avoid_spinning(this, early_resumes)) {
     if (callback_ && !change_state(State::kWaiting, State::kPaused)) break;
     if (!pause()) return false;
@@ -162,7 +170,20 @@ bool JobCall::wait() {
     if (state_ != State::kWaiting) break;
   }
   take_wake();
+  if (is_given_up()) {
+    is_abandoned = true;
+  } else {
+    owed_.store(Owed::kNothing, kRelaxed);
+  }
   return true;
+}
+
+bool JobCall::give_up_if_stranded(bool are_workers_held_up) {
+  Owed seen = owed_;
+  if (seen != Owed::kWake && seen != Owed::kLateWake) return false;
+  const bool is_late = are_workers_held_up || unanswered == 0;
+  const Owed next = !is_late ? Owed::kWake : seen == Owed::kWake ? Owed::kLateWake : Owed::kGivenUp;
+  return owed_.compare_exchange_strong(seen, next) && next == Owed::kGivenUp;
 }
 
 // A client has no thread to make a callback, so a job that expects one blocks.
@@ -187,7 +208,7 @@ bool JobCall::wait_for(std::unique_ptr<Exchange> exchange) {
 // The signal takes the place of the channel, which may be what keeps the job's descriptor readable.
 void JobCall::withdraw_exchange_sent_before(Seconds time) {
   std::unique_ptr<Exchange> exchange = sent_at_.load(kRelaxed) < time ? take_exchange() : nullptr;
-  if (exchange) wake();
+  if (exchange) wake_unanswered();
   end(std::move(exchange));
 }
 

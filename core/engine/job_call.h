@@ -47,7 +47,9 @@ class JobCall final : public Call {
   JobCall(std::shared_ptr<WakeFd> wake_fd, bool is_shared) : wake_fd_(std::move(wake_fd)), is_fd_shared_(is_shared) {}
 
   bool wait() override;
-  void wake() override { wake(WakeFd::Check::kNeeded); }
+  void wake() override {
+    if (claim_wake()) wake(WakeFd::Check::kNeeded);
+  }
   bool let_others_join(Seconds until) override;
   bool wait_for(std::unique_ptr<Exchange> exchange) override;
   bool waits_on_descriptors() const override { return !has_callback(); }
@@ -60,10 +62,19 @@ class JobCall final : public Call {
   // Any thread may call this. If the job is ever resumed, it then computes its own answer.
   void withdraw_exchange_sent_before(Seconds time);
 
-  bool is_listed = false;  // In ServiceJobs.
+  // Whether the job, at this look and the last, was in `wait` with its workers held up or its answer long complete. The
+  // wake that it was owed is then void, and the caller must follow with `wake_unanswered`.
+  bool give_up_if_stranded(bool are_workers_held_up);
+  void wake_unanswered() { wake(WakeFd::Check::kNeeded); }
+  bool is_given_up() const { return owed_ == Owed::kGivenUp; }
+
+  bool is_listed = false;  // In PausedJobs.
 
  private:
   enum class State { kWaiting, kPaused, kSignalled, kCalledBack, kOrphaned };
+
+  // Settles who wakes a job that waits for a device: whoever has its answer, or the watchdog.
+  enum class Owed { kNothing, kWake, kLateWake, kWoken, kGivenUp };
 
   // The context's call, made on first use.
   static std::shared_ptr<Call>* of(ASYNC_WAIT_CTX* context, WakeFd::Kind kind);
@@ -71,6 +82,7 @@ class JobCall final : public Call {
   static void on_context_freed(ASYNC_WAIT_CTX* context, const void* key, OSSL_ASYNC_FD descriptor, void* slot);
   void follow_callback(ASYNC_WAIT_CTX* context);
   bool change_state(State from, State to) { return state_.compare_exchange_strong(from, to); }
+  bool claim_wake() { return owed_.exchange(Owed::kWoken) != Owed::kGivenUp; }
   void wake(WakeFd::Check check);
   bool pause();
   void take_wake();
@@ -82,6 +94,7 @@ class JobCall final : public Call {
   const std::shared_ptr<WakeFd> wake_fd_;
   const bool is_fd_shared_;
   std::atomic<State> state_{State::kWaiting};
+  std::atomic<Owed> owed_{Owed::kNothing};
   std::optional<FadingCount::Entry> in_flight_;  // While a Use holds it.
   bool is_announced_ = false;                    // Whether the job has really paused since the descriptor was added.
   std::atomic<Exchange*> exchange_{nullptr};     // Only during a pause. Whoever takes it owns it.

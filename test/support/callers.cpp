@@ -63,6 +63,11 @@ int Job::descriptor() const {
   return descriptor;
 }
 
+bool Job::is_ready() const {
+  pollfd polled{descriptor(), POLLIN, 0};
+  return poll(&polled, 1, 0) == 1;
+}
+
 void in_jobs(std::size_t count, const std::function<void(std::size_t)>& body, std::size_t callers) {
   allow_many_descriptors();
   std::size_t next = 0;

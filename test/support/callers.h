@@ -26,6 +26,7 @@ class Job {
 
   // -1 until the job has one.
   int descriptor() const;
+  bool is_ready() const;  // Whether that is readable.
 
  private:
   std::function<void()> body_;

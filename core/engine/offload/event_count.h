@@ -14,12 +14,17 @@ class EventCount {
  public:
   std::uint32_t read() const { return count_; }
 
-  // Releases the lock meanwhile. May return early.
-  void wait(TimedMutex::Lock& lock, std::uint32_t seen, Seconds until = kForever) {
+  // May return early.
+  void wait(std::uint32_t seen, Seconds until) {
     ++sleepers_;
-    lock.unlock();
     sleep_on(count_, seen, until);
     --sleepers_;
+  }
+
+  // Releases the lock meanwhile.
+  void wait(TimedMutex::Lock& lock, std::uint32_t seen, Seconds until) {
+    lock.unlock();
+    wait(seen, until);
     lock.lock();
   }
 

@@ -1,7 +1,5 @@
 #include "core/engine/offload/waker.h"
 
-#include "core/engine/job_call.h"
-
 namespace convoy::engine {
 
 Waker::List& Waker::list_of_this_core() { return lists_[current_core() % lists_.size()]; }
@@ -28,6 +26,12 @@ void Waker::wake(CallList& calls) {
   if (called_back.empty()) return;
   ++calling_back_;
   while (!called_back.empty()) called_back.pop()->wake();
+  --calling_back_;
+}
+
+void Waker::wake_given_up(JobCall& call) {
+  ++calling_back_;
+  call.wake_unanswered();
   --calling_back_;
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <atomic>
 
-#include "core/engine/call.h"
+#include "core/engine/job_call.h"
 #include "core/engine/timed_mutex.h"
 
 namespace convoy::engine {
@@ -16,6 +16,9 @@ class Waker {
  public:
   // Empties `calls`. Call it with no lock held.
   void wake(CallList& calls);
+
+  // For a job that has been given up, whose call may still be in a list.
+  void wake_given_up(JobCall& call);
 
   // For a caller that has just been woken.
   void help() { drain(list_of_this_core()); }

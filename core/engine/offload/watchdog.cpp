@@ -1,6 +1,7 @@
 #include "core/engine/offload/watchdog.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <stdexcept>
 #include <utility>
 
@@ -69,9 +70,9 @@ void Watchdog::wait_for_threads(Lock& lock) {
 // An overdue thread may come back and enter its driver again, to close it, so the patrol goes on while there is one.
 void Watchdog::patrol() {
   CallList answered;
-  Lock lock(mutex_);
-  while (threads_ > 0 || !stays_.empty()) {
-    wakes_at_ = kForever;
+  Lock lock = lock_between_rounds();
+  for (Seconds next_round = now() + interval_; threads_ > 0 || !stays_.empty(); lock = lock_between_rounds()) {
+    wakes_at_ = next_round;
     for (Stay* stay : stays_) {
       if (stay->is_overdue) continue;
       if (now() < stay->due) {
@@ -82,16 +83,24 @@ void Watchdog::patrol() {
       stay->give_up("it missed its deadline", false, answered);
       if (--threads_ == 0) changed_.notify_all();
     }
-    if (answered.empty()) {
-      changed_.wait(lock, changed_.read(), wakes_at_);
-    } else {
-      lock.unlock();
-      waker_.wake(answered);
-      lock.lock();
-    }
+    const std::uint32_t seen = changed_.read();
+    const Seconds until = wakes_at_;
+    lock.unlock();
+    answered.empty() ? changed_.wait(seen, until) : waker_.wake(answered);
+    if (now() < next_round) continue;
+    round_(false);
+    next_round = now() + interval_;
   }
   is_patrolling_ = false;
   changed_.notify_all();
+}
+
+// A stopped caller may hold the lock for any time, and the rounds must go on.
+Watchdog::Lock Watchdog::lock_between_rounds() {
+  for (;; changed_.wait(changed_.read(), now() + interval_)) {
+    if (Lock lock = mutex_.lock_within(interval_)) return lock;
+    round_(true);
+  }
 }
 
 }  // namespace convoy::engine

@@ -1,10 +1,12 @@
 // Runs the threads that enter drivers, and gives up on those that stay there too long.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/engine/call.h"
@@ -19,7 +21,12 @@ class Watchdog {
   using Lock = TimedMutex::Lock;
   using GiveUp = std::function<void(std::string_view problem, bool is_fatal, CallList& answered)>;
 
-  Watchdog(TimedMutex& mutex, Waker& waker) : mutex_(mutex), waker_(waker) {}
+  // It is called without the lock, and told whether some thread has held that for a whole interval.
+  using Round = std::function<void(bool is_held_up)>;
+
+  // It makes a round once in each `interval`, but no more than four times a second.
+  Watchdog(TimedMutex& mutex, Waker& waker, Seconds interval, Round round)
+      : mutex_(mutex), waker_(waker), interval_(std::max(interval, 0.25)), round_(std::move(round)) {}
 
   // Threads are detached, since one may hang in a driver for ever, so each keeps `owner` alive. Throws if the process
   // may start no thread, or if too many are stuck already.
@@ -41,9 +48,12 @@ class Watchdog {
   };
 
   void patrol();
+  Lock lock_between_rounds();
 
   TimedMutex& mutex_;
   Waker& waker_;
+  const Seconds interval_;
+  const Round round_;
   std::vector<Stay*> stays_;  // Has room for one on each thread.
   std::size_t threads_ = 0;   // Leaves out the watchdog's own, and those that are overdue.
   bool is_patrolling_ = false;

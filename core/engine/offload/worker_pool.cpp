@@ -63,7 +63,7 @@ WorkerPool::Lock WorkerPool::lock_for_caller(Seconds patience) {
 // A caller does not wait for the lock, unless a fixed crossover needs a first verdict. The next one will review.
 void WorkerPool::review(WorkloadState& state, const Load& load) {
   const CancellationDeferred deferred;
-  if (service_) service_jobs_.withdraw_overdue(options_.deadline, now());
+  if (service_) paused_jobs_.withdraw_overdue(options_.deadline, now());
   CallList answered;
   Lock lock = lock_for_caller(options_.is_measuring() || state.offload.uses_devices ? 0 : options_.deadline);
   if (!lock) return;
@@ -333,6 +333,12 @@ void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answere
   policy_.devices_changed(now(), answered);
   work_arrived_[device.index].notify_all();
   notify_workers();
+}
+
+// What `await` does for a thread.
+void WorkerPool::look_after_jobs(bool are_workers_held_up) {
+  notify_workers();
+  paused_jobs_.wake_stranded(are_workers_held_up, waker_);
 }
 
 void WorkerPool::notify_workers() {

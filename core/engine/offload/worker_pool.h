@@ -13,7 +13,7 @@
 #include "core/engine/counters.h"
 #include "core/engine/offload/device_scheduler.h"
 #include "core/engine/offload/event_count.h"
-#include "core/engine/offload/service_jobs.h"
+#include "core/engine/offload/paused_jobs.h"
 #include "core/engine/offload/waker.h"
 #include "core/engine/offload/watchdog.h"
 
@@ -28,7 +28,7 @@ class WorkerPool {
              Counters& counters, const WorkloadStates& states);
 
   Service* service() const { return service_.get(); }  // Null unless this process is a client.
-  ServiceJobs& service_jobs() { return service_jobs_; }
+  PausedJobs& paused_jobs() { return paused_jobs_; }
   Waker& waker() { return waker_; }
 
   // For the questions that need no lock.
@@ -83,6 +83,7 @@ class WorkerPool {
   bool watch(Lock& lock, DeviceState& device, unsigned generation, Seconds allowed, const Body& body,
              CallList& answered);
 
+  void look_after_jobs(bool are_workers_held_up);
   void notify_workers();
   void wake(Lock& lock, CallList& answered);
 
@@ -92,7 +93,7 @@ class WorkerPool {
   Counters& counters_;
   const WorkloadStates& states_;
   const std::unique_ptr<Service> service_;
-  ServiceJobs service_jobs_;
+  PausedJobs paused_jobs_;
   Waker waker_;
 
   std::atomic<std::size_t> fork_spoilers_{0};
@@ -105,7 +106,7 @@ class WorkerPool {
   DeviceLifecycle devices_;
   OffloadPolicy policy_{states_, devices_, service_.get()};
   DeviceScheduler scheduler_{options_, states_, devices_, policy_};
-  Watchdog watchdog_{mutex_, waker_};
+  Watchdog watchdog_{mutex_, waker_, options_.deadline, [this](bool is_held_up) { look_after_jobs(is_held_up); }};
 };
 
 }  // namespace convoy::engine

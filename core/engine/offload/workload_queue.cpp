@@ -19,7 +19,7 @@ WorkloadQueue::Admission WorkloadQueue::push(const std::shared_ptr<Call>& call, 
                                              Seconds patience) {
   const std::size_t count = call->requests.size();
   call->outcomes.assign(count, Reason::kFault);
-  call->unanswered = count;
+  call->unanswered.store(count, kRelaxed);
 
   const TimedMutex::Lock lock = mutex_.lock_within(patience);
   if (!lock) return {Reason::kOverloaded};

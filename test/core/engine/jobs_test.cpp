@@ -68,11 +68,11 @@ TEST_P(Jobs, DescriptorIsReadableOnlyWhileAnAnswerWaits) {
   rig.device->batch.shut();
   Job job = squaring(7);
   ASSERT_FALSE(job.step());
-  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_FALSE(job.is_ready());
   rig.device->batch.open();
-  EXPECT_TRUE(eventually([&] { return is_readable(job.descriptor()); }));
+  EXPECT_TRUE(eventually([&] { return job.is_ready(); }));
   EXPECT_TRUE(job.step());
-  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_FALSE(job.is_ready());
   EXPECT_EQ(rig["square.fake"], 1U);
 }
 
@@ -83,7 +83,7 @@ TEST_P(Jobs, JobThatIsResumedEarlyPausesAgain) {
   rig.device->batch.open();
   while (!job.step()) {
   }
-  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_FALSE(job.is_ready());
   EXPECT_EQ(rig["square.fake"], 1U);
 }
 
@@ -97,7 +97,7 @@ TEST_P(Jobs, CallbackIsUsedInsteadOfTheDescriptor) {
   rig.device->batch.open();
   EXPECT_EQ(ASYNC_WAIT_CTX_get_status(job.context()), ASYNC_STATUS_OK);
   ASSERT_TRUE(eventually([&] { return callbacks == 1; }));
-  EXPECT_FALSE(is_readable(job.descriptor()));
+  EXPECT_FALSE(job.is_ready());
   EXPECT_TRUE(job.step());
   EXPECT_EQ(rig["square.fake"], 1U);
 }

@@ -190,5 +190,46 @@ TEST(StoppedCaller, HoldsUpNeitherCallersOfADeviceNorExit) {
   allocations_before_stop = -1;
 }
 
+// The job's call is queued first. The thread is then stopped as it makes the queue grow, and the workers wait for it.
+TEST(StoppedCaller, HoldsUpNoJobThatIsAlreadyQueued) {
+  engine::Options options = test_options(1);
+  options.deadline = 0.02;
+  std::uint64_t given_up = 0;
+  for (const bool shares_descriptor : {false, true}) {
+    options.share_descriptor = shares_descriptor;
+    bool was_stopped = true;
+    for (long allocations = 0; was_stopped && !HasFailure(); ++allocations) {
+      Rig rig(options);
+      rig.device->search.shut();
+      Job job([&] { EXPECT_TRUE(rig.square(7)); });
+      ASSERT_FALSE(job.step());
+      rig.device->search.wait_for(1);
+
+      std::atomic<bool> has_ended = false;
+      allocations_before_stop = allocations;
+      std::jthread caller([&] {
+        may_be_stopped = true;
+        EXPECT_TRUE(rig.square(3));
+        has_ended = true;
+      });
+      for (int tries = 0; tries < 50 && !is_stopped; ++tries) usleep(1000);
+      rig.device->search.open();
+      EXPECT_TRUE(eventually([&] { return is_stopped || has_ended; }));
+      was_stopped = is_stopped;
+      EXPECT_TRUE(eventually([&] { return job.is_ready(); })) << allocations;
+      EXPECT_TRUE(job.step());
+      given_up += rig["cpu_because.overloaded"];
+
+      // The wake that comes too late must leave no signal behind.
+      let_go();
+      caller.join();
+      EXPECT_TRUE(rig.comes_back());
+      EXPECT_TRUE(eventually([&] { return !job.is_ready(); }));
+    }
+  }
+  allocations_before_stop = -1;
+  EXPECT_GE(given_up, 2U);
+}
+
 }  // namespace
 }  // namespace convoy::test
