@@ -159,8 +159,9 @@ Outcome CallRun::hand_off(const Send& send) {
 
 Outcome CallRun::send_to_devices() {
   return hand_off([&](const std::shared_ptr<Call>& call) -> Outcome {
-    if (job_context_ && !parts_.pool.paused_jobs().add(call)) return Reason::kOverloaded;
+    const bool is_looked_after = !job_context_ || parts_.pool.paused_jobs().add(call);
     if (parts_.pool.service()) return send_to_service(*call);
+    if (!is_looked_after) return Reason::kOverloaded;
     if (const auto refusal = parts_.pool.submit(state_, call, now_)) return *refusal;
     if (!job_context_ && !parts_.pool.await(static_cast<BlockingCall&>(*call))) return Reason::kOverloaded;
     if (!call->wait()) return Reason::kForked;

@@ -66,6 +66,8 @@ class JobCall final : public Call {
   // wake that it was owed is then void, and the caller must follow with `wake_unanswered`.
   bool give_up_if_stranded(bool are_workers_held_up);
   void wake_unanswered() { wake(WakeFd::Check::kNeeded); }
+
+  // It turns false again if the owed wake comes after all, since the answer is then complete.
   bool is_given_up() const { return owed_ == Owed::kGivenUp; }
 
   bool is_listed = false;  // In PausedJobs.

@@ -79,11 +79,14 @@ Destination OffloadPolicy::destination_of_call(const WorkloadState& state, std::
   return taken_before(number + 1) > taken_before(number) ? Destination::kCpuBesideDevices : Destination::kDevices;
 }
 
+void OffloadPolicy::note_demand(WorkloadState& state, const Load& load, Seconds now) {
+  survey_cores(now);
+  if (!service_) devices_.note_demand(state, load, now);
+}
+
 void OffloadPolicy::review(WorkloadState& state, const Load& load, Seconds now, CallList& answered) {
   constexpr Seconds kReviewInterval = 0.005;
-  survey_cores(now);
   if (service_) return consult_service(*service_, state, load, now);
-  devices_.note_demand(state, load, now);
   publish(state, now, answered);
   state.offload.next_review = devices_.is_known_to_be_empty() ? kForever : now + kReviewInterval;
 }

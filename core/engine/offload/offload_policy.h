@@ -45,7 +45,10 @@ class OffloadPolicy {
 
   // All that follows needs the lock. Calls added to `answered` must be woken once it is released.
 
-  // Counts the load as demand, and decides afresh where single calls go.
+  // Counts the load as demand, which may make a device wanted.
+  void note_demand(WorkloadState& state, const Load& load, Seconds now);
+
+  // Follows `note_demand`, and decides afresh where single calls go.
   void review(WorkloadState& state, const Load& load, Seconds now, CallList& answered);
   void publish(WorkloadState& state, Seconds now, CallList& answered);
 

@@ -39,7 +39,9 @@ void PausedJobs::wake_stranded(bool are_workers_held_up, Waker& waker) {
     if (!lock || place >= calls_.size()) return;
     const std::shared_ptr<JobCall> call = calls_[place].lock();
     lock.unlock();
-    if (call && call->give_up_if_stranded(are_workers_held_up)) waker.wake_given_up(*call);
+    // A callback that has blocked a worker would block the watchdog too.
+    if (!call || (call->has_callback() && waker.is_calling_back())) continue;
+    if (call->give_up_if_stranded(are_workers_held_up)) waker.wake_given_up(*call);
   }
 }
 

@@ -1,6 +1,7 @@
 // Wakes the callers of a finished batch.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 
@@ -22,6 +23,10 @@ class Waker {
 
   // For a caller that has just been woken.
   void help() { drain(list_of_this_core()); }
+
+  bool has_listed_calls() const {
+    return std::ranges::any_of(lists_, [](const List& list) { return list.has_calls.load(); });
+  }
 
   // Whether some thread is in the application's code.
   bool is_calling_back() const { return calling_back_ > 0; }

@@ -59,6 +59,7 @@ bool Watchdog::watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const s
 void Watchdog::wait_for_threads(Lock& lock) {
   constexpr Seconds kPatienceWithCallbacks = 0.25;
   const auto is_in_time = [](const Stay* stay) { return now() < stay->due; };
+  changed_.notify_all();
   for (Seconds until = now() + kPatienceWithCallbacks; threads_ > 0 || (is_patrolling_ && stays_.empty());) {
     changed_.wait(lock, changed_.read(), until);
     if (now() < until) continue;
@@ -67,11 +68,16 @@ void Watchdog::wait_for_threads(Lock& lock) {
   }
 }
 
-// An overdue thread may come back and enter its driver again, to close it, so the patrol goes on while there is one.
+// An overdue thread may come back and enter its driver again, to close it. And the last worker may have left calls in a
+// list that a stopped caller holds.
+bool Watchdog::is_needed() const {
+  return threads_ > 0 || !stays_.empty() || (!are_rounds_over_ && waker_.has_listed_calls());
+}
+
 void Watchdog::patrol() {
   CallList answered;
   Lock lock = lock_between_rounds();
-  for (Seconds next_round = now() + interval_; threads_ > 0 || !stays_.empty(); lock = lock_between_rounds()) {
+  for (Seconds next_round = now() + interval_; is_needed(); lock = lock_between_rounds()) {
     wakes_at_ = next_round;
     for (Stay* stay : stays_) {
       if (stay->is_overdue) continue;
@@ -88,7 +94,7 @@ void Watchdog::patrol() {
     lock.unlock();
     answered.empty() ? changed_.wait(seen, until) : waker_.wake(answered);
     if (now() < next_round) continue;
-    round_(false);
+    if (!are_rounds_over_) round_(false);
     next_round = now() + interval_;
   }
   is_patrolling_ = false;
@@ -98,8 +104,8 @@ void Watchdog::patrol() {
 // A stopped caller may hold the lock for any time, and the rounds must go on.
 Watchdog::Lock Watchdog::lock_between_rounds() {
   for (;; changed_.wait(changed_.read(), now() + interval_)) {
-    if (Lock lock = mutex_.lock_within(interval_)) return lock;
-    round_(true);
+    if (Lock lock = lock_within_(interval_)) return lock;
+    if (!are_rounds_over_) round_(true);
   }
 }
 

@@ -67,8 +67,9 @@ void WorkerPool::review(WorkloadState& state, const Load& load) {
   CallList answered;
   Lock lock = lock_for_caller(options_.is_measuring() || state.offload.uses_devices ? 0 : options_.deadline);
   if (!lock) return;
+  policy_.note_demand(state, load, now());
+  start_what_is_wanted(answered);  // First, so that no job is queued before there is a watchdog.
   policy_.review(state, load, now(), answered);
-  start_what_is_wanted(answered);
   for (DeviceState& device : devices_) {
     const DeviceState::Support& support = device.support_for(state);
     if (support.stage == DeviceState::Support::Stage::kWanted || support.needs_timing) {
@@ -105,7 +106,7 @@ bool WorkerPool::await(BlockingCall& call) {
     if (call.is_woken()) return true;
     if (!is_under_way) break;
     notify_workers();
-    const Lock lock = mutex_.lock_within(options_.deadline);
+    const Lock lock = lock_for_caller(options_.deadline);
     is_under_way = lock && call.unanswered > 0;
   }
   call.is_abandoned = true;
@@ -123,6 +124,7 @@ void WorkerPool::forget_key(std::uint64_t serial) {
 // past that lock either.
 void WorkerPool::stop() {
   const Seconds patience = std::max(options_.deadline, 0.25);
+  watchdog_.end_rounds();
   CallList answered;
   Lock lock = lock_for_caller(patience);
   if (!lock) return;

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -106,7 +107,8 @@ class WorkerPool {
   DeviceLifecycle devices_;
   OffloadPolicy policy_{states_, devices_, service_.get()};
   DeviceScheduler scheduler_{options_, states_, devices_, policy_};
-  Watchdog watchdog_{mutex_, waker_, options_.deadline, [this](bool is_held_up) { look_after_jobs(is_held_up); }};
+  Watchdog watchdog_{mutex_, waker_, options_.deadline, std::bind_front(&WorkerPool::lock_for_caller, this),
+                     std::bind_front(&WorkerPool::look_after_jobs, this)};
 };
 
 }  // namespace convoy::engine

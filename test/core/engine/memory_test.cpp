@@ -231,5 +231,29 @@ TEST(StoppedCaller, HoldsUpNoJobThatIsAlreadyQueued) {
   EXPECT_GE(given_up, 2U);
 }
 
+// The thread is stopped as it starts the search for devices, perhaps before there is a watchdog.
+TEST(StoppedCaller, HoldsUpNoJobThatComesAsItStartsTheWorkers) {
+  engine::Options options = test_options(1);
+  options.deadline = 0.02;
+  long allocations = 0;
+  for (bool was_stopped = true; was_stopped && !HasFailure(); ++allocations) {
+    Rig rig(options);
+    std::atomic<bool> has_ended = false;
+    allocations_before_stop = allocations;
+    const std::jthread caller([&] {
+      may_be_stopped = true;
+      EXPECT_TRUE(rig.square(3));
+      has_ended = true;
+    });
+    EXPECT_TRUE(eventually([&] { return is_stopped || has_ended; }));
+    was_stopped = is_stopped;
+    Job job([&] { EXPECT_TRUE(rig.square(7)); });
+    EXPECT_TRUE(job.step() || (eventually([&] { return job.is_ready(); }) && job.step())) << allocations;
+    let_go();
+  }
+  allocations_before_stop = -1;
+  EXPECT_GT(allocations, 4);
+}
+
 }  // namespace
 }  // namespace convoy::test

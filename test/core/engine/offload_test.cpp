@@ -23,6 +23,7 @@ class Offloading : public testing::Test {
       for (auto& entry : entries) entry = state.concurrency.enter(now, false);
       for (const auto& entry : entries) entry.leave();
       state.concurrency.of_this_thread().arrive(100);
+      policy.note_demand(state, state.load_of_calls(), now);
       policy.review(state, state.load_of_calls(), now, answered);
     }
   }
