@@ -91,10 +91,7 @@ class CurveOver final : public Curve {
     const std::size_t groups = sums.r.size() / kLanes, rows = sums.terms.size() / sums.r.size();
     const auto points = scratch_for<Affine>(rows * groups);
     const auto scratch = scratch_for<Element>(rows / 2 * groups);
-    for (std::size_t i = 0; i < rows * groups; ++i) {
-      prefetch_var(sums.terms, i * kLanes + kTermsAhead);
-      load_var(points[i].x, points[i].y, &sums.terms[i * kLanes]);
-    }
+    for (std::size_t i = 0; i < rows * groups; ++i) load_var(points[i].x, points[i].y, &sums.terms[i * kLanes]);
     return Summing<Field>::add_groups(points.get(), rows, groups, scratch.get(), kWorthAnInversion,
                                       divide_unless_zero_var, [&](std::size_t group, const Xyzz& sum) {
                                         const std::size_t first = group * kLanes;
@@ -109,6 +106,7 @@ class CurveOver final : public Curve {
     for (std::size_t first = 0; first < stride; first += kLanes) {
       load_var(multiple.x, multiple.y, &sums.terms[(digits.rows - 1) * stride + first]);
       Tools::broadcast(multiple.z, Tools::kOne);
+      multiple.zz = multiple.z;
       for (unsigned row = digits.rows - 1; row-- > 0;) {
         load_var(point.x, point.y, &sums.terms[row * stride + first]);
         Points::double_point(multiple, digits.width(row));
@@ -116,7 +114,7 @@ class CurveOver final : public Curve {
       }
       sum.x = multiple.x;
       sum.y = multiple.y;
-      sum.zz = square(multiple.z);
+      sum.zz = multiple.zz;
       sum.zzz = sum.zz * multiple.z;
       for (std::size_t term = digits.rows * stride + first; term < sums.terms.size(); term += stride) {
         prefetch_var(sums.terms, term + stride);
@@ -159,10 +157,6 @@ class CurveOver final : public Curve {
 
  private:
   static constexpr std::size_t kWorthAnInversion = 20;  // Additions.
-
-  // A batch's entries are fetched this far ahead of their use. Asked for all at once, they would push each other out of
-  // the first-level cache.
-  static constexpr std::size_t kTermsAhead = 48;
 
   struct Ladder {
     Jacobian multiple;
@@ -229,6 +223,7 @@ class CurveOver final : public Curve {
       Tools::multiply_by(power.x, Tools::kRSquared);
       Tools::multiply_by(power.y, Tools::kRSquared);
       Tools::broadcast(power.z, Tools::kOne);
+      power.zz = power.z;
       for (std::size_t i = 0; i < count; ++i) {
         if (i > 0) Points::double_point(power, 1);
         store(power, first, keys.size(), [&](std::size_t k) { return places[k * count + i]; });
@@ -244,8 +239,8 @@ class CurveOver final : public Curve {
       Tools::load(out, group * kLanes, size, [&](std::size_t i) { return &z[i]; });
     };
     const auto inverses = scratch_for<Element>(groups);
-    require(Tools::invert_all(groups, inverses.get(), denominator, divide_unless_zero_var));
-    for (std::size_t group = 0; group < groups; ++group) {
+    const auto one = [](Element& out, std::size_t /*group*/) { Tools::broadcast(out, Tools::kOne); };
+    const auto scale = [&](std::size_t group) {
       Element& inverse = inverses[group];
       Affine point;
       load(point, group * kLanes, size, place);
@@ -254,7 +249,8 @@ class CurveOver final : public Curve {
       point.x = point.x * inverse;
       point.y = point.y * inverse;
       store(point, group * kLanes, size, place);
-    }
+    };
+    require(Tools::divide_all(groups, inverses.get(), one, denominator, divide_unless_zero_var, scale));
   }
 
   // x / zz is r modulo n if it is r, or r + n where that is below p. Takes as many lanes as there are r.

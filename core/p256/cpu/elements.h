@@ -63,15 +63,18 @@ struct Elements {
     return true;
   }
 
-  // Montgomery's trick. `value(out, i)` gives the ith of `count` elements, and inverses[i] becomes its inverse.
-  template <class Value, class Divide>
-  [[gnu::noinline]] static bool invert_all(std::size_t count, Element* inverses, const Value& value,
-                                           const Divide& divide) {
+  // Montgomery's trick, for `count` fractions. `numerator(out, i)` and `denominator(out, i)` give their parts, and
+  // `use(i)` is called once quotients[i] is known, from the last to the first.
+  //
+  // Each product of denominators waits for the one before, so the rest of the work is done in between.
+  template <class Numerator, class Denominator, class Divide, class Use>
+  [[gnu::noinline]] static bool divide_all(std::size_t count, Element* quotients, const Numerator& numerator,
+                                           const Denominator& denominator, const Divide& divide, const Use& use) {
     Element rest;
-    broadcast(inverses[0], kOne);
-    multiply_up(rest, count, inverses, value);
+    broadcast(rest, kOne);
+    multiply_up(rest, count, quotients, numerator, denominator);
     if (!invert(rest, divide)) return false;
-    multiply_down(rest, count, inverses, value);
+    multiply_down(rest, count, quotients, denominator, use);
     return true;
   }
 
@@ -85,24 +88,27 @@ struct Elements {
     return pointers;
   }
 
-  template <class Value>
-  [[gnu::noinline, gnu::flatten]] static void multiply_up(Element& all, std::size_t count, Element* prefixes,
-                                                          const Value& value) {
+  template <class Numerator, class Denominator>
+  [[gnu::noinline, gnu::flatten]] static void multiply_up(Element& all, std::size_t count, Element* quotients,
+                                                          const Numerator& numerator, const Denominator& denominator) {
     for (std::size_t i = 0; i < count; ++i) {
-      Element next;
-      value(next, i);
-      (i + 1 < count ? prefixes[i + 1] : all) = prefixes[i] * next;
+      Element part;
+      numerator(part, i);
+      quotients[i] = part * all;
+      denominator(part, i);
+      all = all * part;
     }
   }
 
-  template <class Value>
-  [[gnu::noinline, gnu::flatten]] static void multiply_down(Element& rest, std::size_t count, Element* prefixes,
-                                                            const Value& value) {
+  template <class Denominator, class Use>
+  [[gnu::noinline, gnu::flatten]] static void multiply_down(Element& rest, std::size_t count, Element* quotients,
+                                                            const Denominator& denominator, const Use& use) {
     for (std::size_t i = count; i-- > 0;) {
-      Element next;
-      value(next, i);
-      prefixes[i] = prefixes[i] * rest;
-      rest = rest * next;
+      Element part;
+      denominator(part, i);
+      quotients[i] = quotients[i] * rest;
+      rest = rest * part;
+      use(i);
     }
   }
 };

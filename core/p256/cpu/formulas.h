@@ -20,9 +20,10 @@ struct Formulas {
     Element x, y;
   };
 
-  // The point (x / z^2, y / z^3), which is the cheaper to double.
+  // The point (x / z^2, y / z^3), which is the cheaper to double. Each formula leaves z^2 for the next, because the
+  // processor has time to spare for it while x is being reduced.
   struct Jacobian {
-    Element x, y, z;
+    Element x, y, z, zz;
   };
 
   // The point (x / zz, y / zzz), where zz^3 = zzz^2, which is the cheaper to add to.
@@ -32,15 +33,14 @@ struct Formulas {
 
   // The usual doubling for a = -3, with z halved, which leaves 3/2 as the only constant.
   [[gnu::noinline, gnu::flatten]] static void double_point(Jacobian& a, unsigned times) {
-    Element zz = square(a.z);
     for (; times > 0; --times) {
-      Element slope = (a.x - zz) * (a.x + zz);
+      Element slope = (a.x - a.zz) * (a.x + a.zz);
       const Element yy = square(a.y);
       a.z = a.y * a.z;
       Field::three_halves(slope, slope);
       const Element xyy = a.x * yy;
       a.x = square(slope) - twice(xyy);
-      if (times > 1) zz = square(a.z);
+      a.zz = square(a.z);
       a.y = slope * (xyy - a.x) - square(yy);
     }
   }
@@ -48,11 +48,11 @@ struct Formulas {
   // These three leave rubbish in the affine point that is added.
 
   [[gnu::noinline, gnu::flatten]] static void add(Jacobian& sum, Affine& point) {
-    const Element zz = square(sum.z);
     point.y = point.y * sum.z;
-    point.x = point.x * zz - sum.x;
-    point.y = point.y * zz - sum.y;
-    follow_chord(sum.x, sum.y, point, [&](const Element&, const Element&) { sum.z = sum.z * point.x; });
+    point.x = point.x * sum.zz - sum.x;
+    point.y = point.y * sum.zz - sum.y;
+    sum.z = sum.z * point.x;
+    follow_chord(sum.x, sum.y, point, [&](const Element&, const Element&) { sum.zz = square(sum.z); });
   }
 
   [[gnu::noinline, gnu::flatten]] static void add(Xyzz& sum, Affine& point) {

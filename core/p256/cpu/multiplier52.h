@@ -40,7 +40,9 @@ class Multiplier52 {
       } else if constexpr (Limbwise<Subtrahend>) {
         if (k >= kCount) second = second - less.limbs[k - kCount];
       }
-      const Limb sum = add_reduction(first, multiples, k) + Lanes::opaque(second + carry);
+      // The term that is ready last is added last: the reduction's while that goes on, and then the carry.
+      const Limb reduced = add_reduction(first, multiples, k);
+      const Limb sum = k <= kCount ? reduced + Lanes::opaque(second + carry) : Lanes::opaque(reduced + second) + carry;
       if (k < kCount) {
         multiples.limbs[k] = sum;
       } else {

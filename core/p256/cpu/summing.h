@@ -29,11 +29,11 @@ struct Summing {
 
   // a[i] += b[i]. Returns false, changing nothing, if `divide` does: then some two are equal or opposite.
   template <class Divide>
-  static bool add_affine(Affine* a, const Affine* b, std::size_t count, Element* scratch, const Divide& divide) {
+  static bool add_affine(Affine* a, const Affine* b, std::size_t count, Element* slopes, const Divide& divide) {
+    const auto rise = [&](Element& out, std::size_t i) { out = b[i].y - a[i].y; };
     const auto run = [&](Element& out, std::size_t i) { out = b[i].x - a[i].x; };
-    if (!Elements<Field>::invert_all(count, scratch, run, divide)) return false;
-    add_with_inverse_runs(a, b, count, scratch);
-    return true;
+    const auto add = [&](std::size_t i) { Points::add_with_slope(a[i], b[i], slopes[i]); };
+    return Elements<Field>::divide_all(count, slopes, rise, run, divide, add);
   }
 
   // Sums the rows of several groups of lanes. Row r of group g is points[r * groups + g], and `scratch` is half as long
@@ -56,14 +56,6 @@ struct Summing {
  private:
   // An affine sum is not reduced, and may be twice as large as its terms. A fourth level would gain about 1%.
   static constexpr int kMostLevels = 3;
-
-  [[gnu::noinline, gnu::flatten]] static void add_with_inverse_runs(Affine* a, const Affine* b, std::size_t count,
-                                                                    Element* slopes) {
-    for (std::size_t i = 0; i <= count; ++i) {
-      if (i < count) slopes[i] = slopes[i] * (b[i].y - a[i].y);
-      if (i > 0) Points::add_with_slope(a[i - 1], b[i - 1], slopes[i - 1]);
-    }
-  }
 
   // The formulas keep a small sum small, whatever is added to it, but would make a large one grow. Multiplying by 1
   // makes the first two points small.

@@ -64,17 +64,20 @@ bool fill(const Curve& curve, std::span<const Row> rows, std::size_t first, std:
 template <bool kHasEveryRow>
 void write_digits_var(Layout layout, const Point* row, const U256& scalar, Term* terms, std::size_t stride) {
   const OddDigits digits(scalar);
-  for (unsigned digit = 0, position = 0; digit < layout.rows; ++digit) {
-    const unsigned width = layout.width(digit);
-    const auto [index, is_negative] = digits.at(position, width);
-    const Point* entry = &row[index];
-    terms[digit * stride] = Term::of(entry, is_negative != 0);
-    position += width;
-    if constexpr (kHasEveryRow) {
-      if (stride == 1) __builtin_prefetch(entry);
-      row += row_size(width);
+  unsigned position = 0;
+  const auto write_until = [&](unsigned end, unsigned width) {
+    for (; position < end; position += width, terms += stride) {
+      const auto [index, is_negative] = digits.at(position, width);
+      *terms = Term::of(&row[index], is_negative != 0);
+      if constexpr (kHasEveryRow) {
+        __builtin_prefetch(&row[index]);
+        row += row_size(width);
+      }
     }
-  }
+  };
+  const unsigned narrow = 256 / layout.rows;
+  write_until(256 % layout.rows * (narrow + 1), narrow + 1);
+  write_until(256, narrow);
 }
 
 constexpr unsigned kSingleRowWidth = SingleRows::kLayout.width(0);

@@ -29,8 +29,8 @@ class Table {
   // Builds whole tables, one for each key. The keys are doubled side by side, so it pays to fill the lanes.
   static void build_all(const Curve& curve, std::span<const PublicKey> keys, std::span<Table* const> tables);
 
-  // Writes terms whose sum is the scalar times the key to terms[0], terms[stride] and so on. The scalar is below n. For
-  // a lone sum, whose stride is 1, it starts to fetch the entries.
+  // Writes terms whose sum is the scalar times the key to terms[0], terms[stride] and so on. The scalar is below n. It
+  // starts to fetch the entries.
   void write_terms_var(const U256& scalar, Term* terms, std::size_t stride) const;
 
  private:

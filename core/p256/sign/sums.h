@@ -60,12 +60,12 @@ class SecretSums {
       value = last.value;
       return true;
     };
+    const auto numerator = [&](Element& out, std::size_t group) { out = points[group].x; };
     const auto denominator = [&](Element& out, std::size_t group) { out = points[group].y; };
-    Tools::invert_all(groups, scratch, denominator, divide_for_xs);
-    for (std::size_t group = 0; group < groups; ++group) {
-      scratch[group] = scratch[group] * points[group].x;
+    const auto store = [&](std::size_t group) {
       Tools::store(scratch[group], group * kLanes, xs.size(), [&](std::size_t i) { return &xs[i]; });
-    }
+    };
+    Tools::divide_all(groups, scratch, numerator, denominator, divide_for_xs, store);
   }
 
  private:
