@@ -23,7 +23,8 @@ bool is_on_curve(const PublicKey& key) {
 }  // namespace
 
 U256 y_squared_at(const U256& x) {
-  return (plain_product(plain_product({x}, {x}) - WordElement{{3}}, {x}) + WordElement{kB}).words;
+  const WordElement plain = {x}, scaled = plain * kRSquared;
+  return ((scaled * plain - WordElement{{3}}) * scaled + WordElement{kB}).words;
 }
 
 std::vector<std::optional<PublicKey>> decode_keys(const Curve& curve, Requests requests) {
