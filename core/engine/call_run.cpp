@@ -123,7 +123,9 @@ bool CallRun::should_count_hidden_jobs(bool& starts_probe) {
   const Reason refusal = state_.offload.refusal.load(kRelaxed);
   const bool has_no_device = parts_.options.offloads_every_call() || refusal == Reason::kNoDevice ||
                              refusal == Reason::kUnsupported || refusal == Reason::kForked;
-  starts_probe = !has_no_device || state_.cpu.plan({SIZE_MAX, 1, state_.load_beside(true).hand_off}).batch > 1;
+  Load any_number = state_.load_beside(true);
+  any_number.requests = SIZE_MAX;
+  starts_probe = !has_no_device || state_.cpu.plan(any_number).batch > 1;
   if (starts_probe) state_.probe_ends_by = now_ + ConcurrencyEstimate::kWindow;  // The job may never be resumed.
   return starts_probe;
 }

@@ -59,7 +59,7 @@ CpuChoice::Plan CpuChoice::plan(const Load& load) const {
   const std::size_t at_hand = std::max(load.requests / load.cores, least_batch_);
   const Route& route = best_for(at_hand);
   const Plan together{std::max(std::min(at_hand, route.requests), least_batch_),
-                      route.time_for_each_of(at_hand) + load.hand_off + load.timer};
+                      route.time_for_each_of(at_hand) + load.hand_off + load.more_on_cpu};
   return route.candidate && (least_batch_ > 1 || together.per_request * kMargin < alone.per_request) ? together : alone;
 }
 

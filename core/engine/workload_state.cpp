@@ -26,7 +26,8 @@ Load WorkloadState::load_of_calls() const {
 
 Load WorkloadState::load_beside(bool is_job) const {
   const std::size_t callers = concurrency.peak(), threads = concurrency.threads();
-  if (is_job) return {callers / threads, 1, options.share_descriptor ? kSharedJobHandOff : kJobHandOff};
+  if (is_job && options.share_descriptor) return {callers / threads, 1, kSharedJobHandOff};
+  if (is_job) return {callers / threads, 1, kJobHandOff, -kOwnWakeSaves};
   const std::size_t blocked = threads == ConcurrencyEstimate::kMostThreads ? callers : std::min(callers, threads);
   return {blocked, std::min(blocked, cores()), kThreadHandOff, kThreadTimer};
 }
