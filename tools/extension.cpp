@@ -27,6 +27,11 @@ std::string providers_line(const Configuration& host) {
   return "";
 }
 
+// OpenSSL refuses a query that names a property twice.
+std::string missing_preference(const Configuration& host) {
+  return host.clause_on("convoy.rsa_keygen") || host.clause_on("convoy.rsa_import") ? "?provider=convoy" : kPreference;
+}
+
 }  // namespace
 
 std::optional<Problem> policy_conflict(const Configuration& host) {
@@ -39,7 +44,7 @@ std::optional<Problem> policy_conflict(const Configuration& host) {
     return Problem{"other_provider_preferred",
                    "default_properties in [" + host.properties_section + "] has " + *clause +
                        ", and a query can name a provider only once",
-                   "If that policy can go, replace the clause with ?provider=convoy"};
+                   "If that policy can go, replace the clause with " + missing_preference(host)};
   }
   const auto is_another = [](const ProviderEntry& entry) { return entry.is_activated() && entry.name != "convoy"; };
   if (!host.activates("default") && std::ranges::any_of(host.providers, is_another)) {
@@ -66,9 +71,7 @@ std::string extension_of(const Configuration& host, const std::string& module) {
 
 std::string extended_properties(const Configuration& host) {
   if (host.prefers_convoy()) return host.properties;
-  // OpenSSL refuses a query that names a property twice.
-  const bool has_rsa_clause = host.clause_on("convoy.rsa_keygen") || host.clause_on("convoy.rsa_import");
-  return host.properties + (host.properties.empty() ? "" : ",") + (has_rsa_clause ? "?provider=convoy" : kPreference);
+  return host.properties + (host.properties.empty() ? "" : ",") + missing_preference(host);
 }
 
 std::string as_value(std::string_view text) {

@@ -58,6 +58,7 @@ def test_ready_configuration_reaches_convoy(doctor, command, configure, ready, c
         ("= ?provider=convoy", "= ?a=b", "no_property_query", '?convoy.rsa_import=no,?provider=convoy"'),
         ("= ?provider=convoy", "= provider=convoy", "query_excludes", "question mark"),
         ("= ?provider=convoy", "= ?provider=tpm2", "other_provider_preferred", "tpm2"),
+        ("= ?provider=convoy", "= ?provider=default #", "other_provider_preferred", "convoy,?convoy.rsa_keygen=no"),
         ("= ?provider=convoy", "= ?provider=convoy, FIPS = yes", "fips", "not validated"),
         ('"\nactivate = 1', '"', "not_activated", "[convoy_sect]"),
         ("[convoy_sect]", "[convoy_sect]\ncrosover = 8", "misspelt_setting", "Did you mean crossover?"),
