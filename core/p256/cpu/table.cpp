@@ -64,11 +64,11 @@ bool fill(const Curve& curve, std::span<const Row> rows, std::size_t first, std:
 template <bool kHasEveryRow>
 void write_digits_var(Layout layout, const Point* row, const U256& scalar, Term* terms, std::size_t stride) {
   const OddDigits digits(scalar);
-  unsigned position = 0;
+  unsigned digit = 0, position = 0;
   const auto write_until = [&](unsigned end, unsigned width) {
-    for (; position < end; position += width, terms += stride) {
+    for (; position < end; position += width, ++digit) {
       const auto [index, is_negative] = digits.at(position, width);
-      *terms = Term::of(&row[index], is_negative != 0);
+      terms[digit * stride] = Term::of(&row[index], is_negative != 0);
       if constexpr (kHasEveryRow) {
         __builtin_prefetch(&row[index]);
         row += row_size(width);

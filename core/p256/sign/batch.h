@@ -45,10 +45,10 @@ class BatchLanes final : public SigningLanes {
     const std::size_t padded = (nonces.size() + kAtOnce - 1) / kAtOnce * kAtOnce;
     for (std::size_t i = 0; i < padded; ++i) scratch.digits[i] = OddDigits(nonces[std::min(i, nonces.size() - 1)]);
     choose_all(scratch.points, groups, {scratch.digits, padded});
-    SecretSums<Field>::xs_of_many(scratch.points, kLayout.rows, scratch.inverses, {xs, nonces.size()}, beside);
+    SecretSums<Field>::xs_of_many(scratch.points, kLayout.rows, scratch.quotients, {xs, nonces.size()}, beside);
     wipe_values(scratch.digits, padded);
     wipe_values(scratch.points, kLayout.rows * groups);
-    wipe_values(scratch.inverses, kLayout.rows / 2 * groups);
+    wipe_values(scratch.quotients, kLayout.rows / 2 * groups);
   }
 
  private:
@@ -68,7 +68,7 @@ class BatchLanes final : public SigningLanes {
 
   struct Scratch {
     Affine points[kLayout.rows * kMostSigningGroups];
-    Element inverses[kLayout.rows / 2 * kMostSigningGroups];
+    Element quotients[kLayout.rows / 2 * kMostSigningGroups];
     OddDigits digits[kMostSigningGroups * kLanes];
   };
 
