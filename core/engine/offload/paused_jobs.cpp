@@ -33,14 +33,13 @@ void PausedJobs::withdraw_overdue(Seconds deadline, Seconds now) {
 
 // A wake may run the application's code, so the lock is released for it. If the list is pruned meanwhile, some calls
 // are passed over until the next round.
-void PausedJobs::wake_stranded(bool are_workers_held_up, Waker& waker) {
+void PausedJobs::wake_stranded(bool are_workers_held_up, bool may_call_back, Waker& waker) {
   for (std::size_t place = 0;; ++place) {
     TimedMutex::Lock lock = mutex_.lock_within(kLostTurns);
     if (!lock || place >= calls_.size()) return;
     const std::shared_ptr<JobCall> call = calls_[place].lock();
     lock.unlock();
-    // A callback that has blocked a worker would block the watchdog too.
-    if (!call || (call->has_callback() && waker.is_calling_back())) continue;
+    if (!call || (call->has_callback() && !may_call_back)) continue;
     if (call->give_up_if_stranded(are_workers_held_up)) waker.wake_given_up(*call);
   }
 }

@@ -22,7 +22,7 @@ class PausedJobs {
 
   // For the watchdog's rounds. Wakes, with no answer, the jobs that a stopped thread seems twice running to keep
   // waiting.
-  void wake_stranded(bool are_workers_held_up, Waker& waker);
+  void wake_stranded(bool are_workers_held_up, bool may_call_back, Waker& waker);
 
  private:
   TimedMutex mutex_;

@@ -71,7 +71,7 @@ void Watchdog::wait_for_threads(Lock& lock) {
 // An overdue thread may come back and enter its driver again, to close it. And the last worker may have left calls in a
 // list that a stopped caller holds.
 bool Watchdog::is_needed() const {
-  return threads_ > 0 || !stays_.empty() || (!are_rounds_over_ && waker_.has_listed_calls());
+  return threads_ > 0 || !stays_.empty() || (!is_stopping_ && waker_.has_listed_calls());
 }
 
 void Watchdog::patrol() {
@@ -94,18 +94,19 @@ void Watchdog::patrol() {
     lock.unlock();
     answered.empty() ? changed_.wait(seen, until) : waker_.wake(answered);
     if (now() < next_round) continue;
-    if (!are_rounds_over_) round_(false);
+    round_(false);
     next_round = now() + interval_;
   }
   is_patrolling_ = false;
   changed_.notify_all();
 }
 
-// A stopped caller may hold the lock for any time, and the rounds must go on.
+// A stopped caller may hold the lock for any time, and the rounds must go on. One that holds only a queue
+// must not keep this thread from ending.
 Watchdog::Lock Watchdog::lock_between_rounds() {
   for (;; changed_.wait(changed_.read(), now() + interval_)) {
-    if (Lock lock = lock_within_(interval_)) return lock;
-    if (!are_rounds_over_) round_(true);
+    if (Lock lock = is_stopping_ ? mutex_.lock_within(interval_) : lock_within_(interval_)) return lock;
+    round_(true);
   }
 }
 

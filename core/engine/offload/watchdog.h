@@ -44,8 +44,9 @@ class Watchdog {
   // lock and returns false. Allocates nothing.
   bool watch(Lock& lock, Seconds allowed, const GiveUp& give_up, const std::function<void()>& body, CallList& answered);
 
-  // Needs no lock. A round may call back into the application, which must not happen late in its exit.
-  void end_rounds() { are_rounds_over_ = true; }
+  // These two need no lock. Once its owner is stopping, its thread stays for nothing but other threads.
+  void note_stopping() { is_stopping_ = true; }
+  bool is_stopping() const { return is_stopping_; }
 
   // Returns when every thread has ended, is overdue, or is held up in a callback.
   void wait_for_threads(Lock& lock);
@@ -70,7 +71,7 @@ class Watchdog {
   std::vector<Stay*> stays_;  // Has room for one on each thread.
   std::size_t threads_ = 0;   // Leaves out the watchdog's own, and those that are overdue.
   bool is_patrolling_ = false;
-  std::atomic<bool> are_rounds_over_{false};
+  std::atomic<bool> is_stopping_{false};
   Seconds wakes_at_ = kForever;
   EventCount changed_;
 };

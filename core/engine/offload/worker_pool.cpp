@@ -124,7 +124,7 @@ void WorkerPool::forget_key(std::uint64_t serial) {
 // past that lock either.
 void WorkerPool::stop() {
   const Seconds patience = std::max(options_.deadline, 0.25);
-  watchdog_.end_rounds();
+  watchdog_.note_stopping();
   CallList answered;
   Lock lock = lock_for_caller(patience);
   if (!lock) return;
@@ -337,10 +337,12 @@ void WorkerPool::set_aside(DeviceState& device, bool is_fatal, CallList& answere
   notify_workers();
 }
 
-// What `await` does for a thread.
+// What `await` does for a thread. A callback that has blocked a worker would block the watchdog too, and late in an
+// exit its argument may be gone.
 void WorkerPool::look_after_jobs(bool are_workers_held_up) {
   notify_workers();
-  paused_jobs_.wake_stranded(are_workers_held_up, waker_);
+  const bool may_call_back = !waker_.is_calling_back() && !watchdog_.is_stopping();
+  paused_jobs_.wake_stranded(are_workers_held_up, may_call_back, waker_);
 }
 
 void WorkerPool::notify_workers() {
