@@ -4,6 +4,9 @@
 
 #include <array>
 #include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <string>
 #include <thread>
 
 #include "test/gpu/faults/emulator.h"
@@ -17,14 +20,15 @@ namespace {
 
 // A card has four streams, so only two cards can hold five batches.
 TEST(Devices, TwoGpusBothTakeBatches) {
-  in_child({{"EMULATOR_DEVICES", "2"}}, [] {
+  testing::internal::CaptureStderr();
+  in_child({{"EMULATOR_DEVICES", "2"}, {"LOG", "stderr"}}, [] {
     const auto traffic = Traffic::of("estate_seal");
     ASSERT_TRUE(traffic->is_offloaded());
-    // Both have passed their self-tests once the driver has gone quiet.
+    // A self-test that was still running would take one of the faults.
     ASSERT_TRUE(eventually([] {
-      const std::uint64_t calls = driver_counts().calls;
-      usleep(100'000);
-      return driver_counts().modules == 2 && driver_counts().calls == calls && driver_counts().launches >= 3;
+      std::string log;
+      std::getline(std::ifstream("/proc/self/fd/2"), log, '\0');
+      return log.find("ready for") != log.rfind("ready for");
     }));
     const Counted counted;
     convoy_emulator_inject({.kind = Fault::kHangSynchronize, .times = 5});
@@ -38,6 +42,7 @@ TEST(Devices, TwoGpusBothTakeBatches) {
     }
     EXPECT_TRUE(counted.offloaded("estate", 5));
   });
+  std::cerr << testing::internal::GetCapturedStderr();
 }
 
 TEST(Devices, SecondGpuGoesOnWhenTheFirstIsLost) {
