@@ -39,7 +39,8 @@ struct Term {
 struct Layout {
   unsigned rows;  // A multiple of 4, from 16 to 64.
 
-  constexpr unsigned width(unsigned row) const { return 256 / rows + (row < 256 % rows ? 1 : 0); }
+  constexpr unsigned wider_rows() const { return 256 % rows; }
+  constexpr unsigned width(unsigned row) const { return 256 / rows + (row < wider_rows() ? 1 : 0); }
 };
 
 // Whether a sum's x is r modulo n. It is unknown if an addition met equal or opposite points, which covers every sum

@@ -65,8 +65,8 @@ template <bool kHasEveryRow>
 void write_digits_var(Layout layout, const Point* row, const U256& scalar, Term* terms, std::size_t stride) {
   const OddDigits digits(scalar);
   unsigned digit = 0, position = 0;
-  const auto write_until = [&](unsigned end, unsigned width) {
-    for (; position < end; position += width, ++digit) {
+  const auto write_until = [&](unsigned end) {
+    for (const unsigned width = layout.width(digit); digit < end; position += width, ++digit) {
       const auto [index, is_negative] = digits.at(position, width);
       terms[digit * stride] = Term::of(&row[index], is_negative != 0);
       if constexpr (kHasEveryRow) {
@@ -75,9 +75,8 @@ void write_digits_var(Layout layout, const Point* row, const U256& scalar, Term*
       }
     }
   };
-  const unsigned narrow = 256 / layout.rows;
-  write_until(256 % layout.rows * (narrow + 1), narrow + 1);
-  write_until(256, narrow);
+  write_until(layout.wider_rows());
+  write_until(layout.rows);
 }
 
 constexpr unsigned kSingleRowWidth = SingleRows::kLayout.width(0);

@@ -11,7 +11,7 @@
 namespace convoy::p256 {
 
 constexpr std::size_t table_bytes(Layout layout) {
-  return sizeof(Point) * (layout.rows + 256 % layout.rows) * row_size(256 / layout.rows);
+  return sizeof(Point) * (layout.rows + layout.wider_rows()) * row_size(256 / layout.rows);
 }
 
 // A row for every digit.
