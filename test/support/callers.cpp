@@ -63,8 +63,8 @@ int Job::descriptor() const {
   return descriptor;
 }
 
-bool Job::is_ready() const {
-  pollfd polled{descriptor(), POLLIN, 0};
+bool is_readable(int descriptor) {
+  pollfd polled{descriptor, POLLIN, 0};
   return poll(&polled, 1, 0) == 1;
 }
 

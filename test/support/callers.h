@@ -9,6 +9,8 @@
 
 namespace convoy::test {
 
+bool is_readable(int descriptor);
+
 // One ASYNC job with a wait context of its own. The body runs on a 32 KB stack, and must not throw.
 class Job {
  public:
@@ -26,7 +28,7 @@ class Job {
 
   // -1 until the job has one.
   int descriptor() const;
-  bool is_ready() const;  // Whether that is readable.
+  bool is_ready() const { return is_readable(descriptor()); }
 
  private:
   std::function<void()> body_;

@@ -1,7 +1,6 @@
 // The engine with ASYNC jobs as callers, and applications that treat their jobs in every way that OpenSSL allows.
 #include <fcntl.h>
 #include <gtest/gtest.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include "test/core/engine/fakes.h"
@@ -9,11 +8,6 @@
 
 namespace convoy::test {
 namespace {
-
-bool is_readable(int descriptor) {
-  pollfd polled{descriptor, POLLIN, 0};
-  return poll(&polled, 1, 0) == 1;
-}
 
 // The parameter is whether a thread's jobs share a descriptor.
 class Jobs : public testing::TestWithParam<bool> {

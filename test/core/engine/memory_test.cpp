@@ -250,6 +250,7 @@ TEST(StoppedCaller, HoldsUpNoJobThatComesAsItStartsTheWorkers) {
     Job job([&] { EXPECT_TRUE(rig.square(7)); });
     EXPECT_TRUE(job.step() || (eventually([&] { return job.is_ready(); }) && job.step())) << allocations;
     let_go();
+    EXPECT_TRUE(rig.comes_back());
   }
   allocations_before_stop = -1;
   EXPECT_GT(allocations, 4);

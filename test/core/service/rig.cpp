@@ -118,10 +118,7 @@ std::size_t RunningService::resident_bytes() const {
   return resident * getpagesize();
 }
 
-bool is_readable(const Descriptor& socket) {
-  pollfd readable{socket.get(), POLLIN};
-  return poll(&readable, 1, 0) == 1;
-}
+bool is_readable(const Descriptor& socket) { return convoy::test::is_readable(socket.get()); }
 
 std::optional<Data> next_message(const Descriptor& socket) {
   pollfd readable{socket.get(), POLLIN};
